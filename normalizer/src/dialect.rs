@@ -1,0 +1,195 @@
+//! A dialect: the facts on what one provider takes for one use. It is data, and has no name.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::feature::{Feature, Keyword};
+
+/// What a provider does with a feature, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// Replies obey it.
+    Enforced,
+    /// Requests with it succeed.
+    Accepted,
+    /// Requests with it succeed, and it has no effect.
+    Ignored,
+    /// Nobody knows.
+    Unknown,
+    /// The sources disagree.
+    Conflict,
+    /// Requests with it fail.
+    Rejected,
+}
+
+impl Verdict {
+    /// Whether a schema can rely on the feature.
+    pub fn is_safe(self) -> bool {
+        self <= Verdict::Accepted
+    }
+}
+
+/// One statement about a provider, with its evidence.
+///
+/// Without `above`, `except`, `only` or `charset` it covers every use of its features.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fact {
+    /// The keywords and shapes that it is about.
+    pub about: Vec<Feature>,
+    /// What the provider does.
+    pub verdict: Verdict,
+    /// It covers only a count, a bound or the length of a name above this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub above: Option<u64>,
+    /// It does not cover these formats, names or keywords.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub except: Vec<String>,
+    /// It covers only these formats, names or keywords.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub only: Vec<String>,
+    /// It covers only names with a character other than ASCII letters, digits and these.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub charset: Option<String>,
+    /// With `charset`: it also covers names that start with anything but a letter or `_`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub letter_first: bool,
+    /// How this is known.
+    pub evidence: String,
+    /// When it was last known to hold, as `YYYY-MM-DD` or `YYYY-MM`.
+    pub date: String,
+    /// The provider's words when it refuses.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+}
+
+impl Fact {
+    /// Whether the fact covers a use with this word (a format, name or keyword) and this amount.
+    pub fn covers(&self, word: &str, amount: u64) -> bool {
+        let lists = |words: &[String]| words.iter().any(|listed| listed == word);
+        self.above.is_none_or(|limit| amount > limit)
+            && !lists(&self.except)
+            && (self.only.is_empty() || lists(&self.only))
+            && (self.charset.is_none() || !self.can_spell(word))
+    }
+
+    fn can_spell(&self, name: &str) -> bool {
+        let starts_well = |first: char| !self.letter_first || first.is_ascii_alphabetic() || first == '_';
+        name.starts_with(starts_well) && name.chars().all(|letter| self.allows(letter))
+    }
+
+    /// Whether a name may hold this character.
+    pub(crate) fn allows(&self, letter: char) -> bool {
+        letter.is_ascii_alphanumeric() || self.charset.as_ref().is_none_or(|set| set.contains(letter))
+    }
+}
+
+/// What a schema describes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// The model's answer.
+    #[default]
+    Output,
+    /// A tool's arguments. These are always an object, and `{}` means that there are none.
+    Tool,
+}
+
+/// How far the normalizer goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Treatment {
+    /// The provider constrains its model with the schema.
+    #[default]
+    Enforced,
+    /// The provider only shows the schema to its model.
+    Advice,
+    /// Nothing is known: the schema is simplified, and otherwise left as written.
+    Verbatim,
+}
+
+/// What one provider takes for one use. Cloning is cheap.
+///
+/// A shape with no fact is taken. A keyword with no fact shares those of `other-keyword`.
+#[derive(Clone, Debug)]
+pub struct Dialect {
+    /// What its schemas describe.
+    pub role: Role,
+    /// How far the normalizer goes.
+    pub treatment: Treatment,
+    table: Arc<Table>,
+}
+
+#[derive(Debug)]
+struct Table {
+    facts: Vec<Fact>,
+    /// For each feature, the indexes of the facts that hold.
+    holding: Vec<Vec<usize>>,
+    /// For each feature, whether no fact speaks against it.
+    safe: [bool; Feature::COUNT],
+}
+
+impl Dialect {
+    /// Builds a dialect from layers of facts. A layer replaces what earlier ones say of a feature.
+    pub fn new<'f>(role: Role, treatment: Treatment, layers: impl IntoIterator<Item = &'f [Fact]>) -> Self {
+        let (mut facts, mut holding) = (Vec::new(), vec![Vec::new(); Feature::COUNT]);
+        for layer in layers {
+            for feature in layer.iter().flat_map(|fact| &fact.about) {
+                holding[feature.index()].clear();
+            }
+            for fact in layer {
+                fact.about.iter().for_each(|feature| holding[feature.index()].push(facts.len()));
+                facts.push(fact.clone());
+            }
+        }
+        let otherwise = holding[Feature::from(Keyword::Other).index()].clone();
+        for &keyword in Keyword::ALL {
+            let own = &mut holding[Feature::from(keyword).index()];
+            if own.is_empty() {
+                own.clone_from(&otherwise);
+            }
+        }
+        let safe = std::array::from_fn(|at| holding[at].iter().all(|&fact| facts[fact].verdict.is_safe()));
+        Dialect { role, treatment, table: Arc::new(Table { facts, holding, safe }) }
+    }
+
+    /// The facts that hold for a feature.
+    pub fn facts(&self, feature: impl Into<Feature>) -> impl Iterator<Item = &Fact> {
+        self.table.holding[feature.into().index()].iter().map(|&fact| &self.table.facts[fact])
+    }
+
+    /// The gravest fact against one use of a feature. The normalizer, the lint and the mock all
+    /// ask this.
+    pub fn objection(&self, feature: impl Into<Feature>, word: &str, amount: u64) -> Option<&Fact> {
+        let feature = feature.into();
+        if self.takes(feature) {
+            return None;
+        }
+        let against = self.facts(feature).filter(|fact| !fact.verdict.is_safe() && fact.covers(word, amount));
+        against.max_by_key(|fact| fact.verdict)
+    }
+
+    /// Whether every use of a feature is safe.
+    pub fn takes(&self, feature: impl Into<Feature>) -> bool {
+        self.table.safe[feature.into().index()]
+    }
+
+    /// Whether a feature is safe with this format, name or keyword.
+    pub fn takes_word(&self, feature: impl Into<Feature>, word: &str) -> bool {
+        let feature = feature.into();
+        self.takes(feature) || self.objection(feature, word, word.chars().count() as u64).is_none()
+    }
+
+    /// The greatest safe count, bound or length of a name.
+    pub fn limit(&self, feature: impl Into<Feature>) -> u64 {
+        let against = self.facts(feature).filter(|fact| !fact.verdict.is_safe());
+        against.filter_map(|fact| fact.above).min().unwrap_or(u64::MAX)
+    }
+
+    /// Whether the provider is known to refuse a feature outright.
+    pub fn refuses(&self, feature: impl Into<Feature>) -> bool {
+        self.objection(feature, "", 0).is_some_and(|fact| fact.verdict == Verdict::Rejected)
+    }
+}

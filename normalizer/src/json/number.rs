@@ -1,0 +1,91 @@
+//! Numbers by their exact decimal value, whatever their size or spelling.
+
+use std::cmp::Ordering;
+
+use serde_json::Number;
+
+/// The value `0.DIGITS` times ten to the `exponent`, with no zero at either end of the digits.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Decimal {
+    sign: i8,
+    exponent: i64,
+    digits: Vec<u8>,
+}
+
+impl Decimal {
+    /// Reads the text of a valid JSON number.
+    pub fn of(text: &str) -> Self {
+        let (mantissa, power) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+        let saturated = if power.starts_with('-') { i32::MIN } else { i32::MAX };
+        let power = power.parse().unwrap_or(saturated);
+        let unsigned = mantissa.trim_start_matches('-');
+        let whole = unsigned.find('.').unwrap_or(unsigned.len());
+        let all = || unsigned.bytes().filter(|&byte| byte != b'.');
+        let zeros = all().take_while(|&byte| byte == b'0').count();
+        let mut digits: Vec<u8> = all().skip(zeros).collect();
+        while digits.pop_if(|digit| *digit == b'0').is_some() {}
+        if digits.is_empty() {
+            return Decimal { sign: 0, exponent: 0, digits };
+        }
+        let sign = if mantissa.starts_with('-') { -1 } else { 1 };
+        Decimal { sign, exponent: i64::from(power) + whole as i64 - zeros as i64, digits }
+    }
+
+    pub fn is_integer(&self) -> bool {
+        self.exponent >= self.digits.len() as i64
+    }
+
+    pub fn is_positive(&self) -> bool {
+        self.sign > 0
+    }
+
+    /// Compares two numbers' texts by value.
+    pub fn compare(a: &str, b: &str) -> Ordering {
+        if let (Ok(a), Ok(b)) = (a.parse::<i64>(), b.parse::<i64>()) {
+            return a.cmp(&b);
+        }
+        let (a, b) = (Decimal::of(a), Decimal::of(b));
+        let size = (a.exponent, &a.digits).cmp(&(b.exponent, &b.digits));
+        a.sign.cmp(&b.sign).then(if a.sign < 0 { size.reverse() } else { size })
+    }
+}
+
+/// The number that `text` spells, or `None` if `serde_json` could hold only a rounded one.
+pub fn exact_number(text: &str) -> Option<Number> {
+    if let Ok(integer) = text.parse::<i64>() {
+        return Some(integer.into());
+    }
+    let number: Number = text.parse().ok()?;
+    // A double holds any 15 digits, but a long integer must not turn into a double.
+    let is_short = text.len() <= 15 && !text.contains(['e', 'E']);
+    let is_kept = || {
+        let is_long_integer = !text.contains(['.', 'e', 'E']) && number.is_f64();
+        !is_long_integer && Decimal::of(&number.to_string()) == Decimal::of(text)
+    };
+    (is_short || is_kept()).then_some(number)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn compares_by_value() {
+        let ascending = ["-1e3", "-2.5", "-0.01", "0", "1e-9", "0.5", "1", "9007199254740993.5", "1e40"];
+        for pair in ascending.windows(2) {
+            assert_eq!(Decimal::compare(pair[0], pair[1]), Ordering::Less, "{pair:?}");
+        }
+        for (a, b) in [("1", "1.0"), ("-0", "0.00"), ("1200", "1.2E3"), ("0.05", "5e-2")] {
+            assert_eq!(Decimal::of(a), Decimal::of(b));
+        }
+    }
+
+    #[test]
+    fn never_rounds() {
+        for text in ["123456789012345678901234567890", "0.12345678901234567890123", "1e-999"] {
+            let kept = exact_number(text).map(|number| Decimal::of(&number.to_string()));
+            assert!(kept.is_none_or(|kept| kept == Decimal::of(text)), "{text}");
+        }
+        assert_eq!(exact_number("18446744073709551615"), Some(u64::MAX.into()));
+    }
+}

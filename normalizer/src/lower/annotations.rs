@@ -1,0 +1,49 @@
+//! Annotations that the wire schema cannot hold.
+
+use super::tell;
+use crate::change::Rule;
+use crate::feature::Keyword;
+use crate::json::Json;
+use crate::schema::{Draft, Node, Note};
+
+/// Removes the annotations that `keeps` refuses. Those that guide the model go into the description.
+pub(crate) fn shed_notes<'a>(draft: &mut Draft<'a>, node: &mut Node<'a>, keeps: impl Fn(Keyword) -> bool) {
+    let notes = node.notes;
+    if notes.iter().all(|note| keeps(note.keyword)) {
+        return;
+    }
+    node.notes = draft.collect(notes.iter().filter(|note| keeps(note.keyword)).copied());
+    let mut sentences = Vec::new();
+    for note in notes.iter().filter(|note| !keeps(note.keyword)) {
+        let sentence = in_words(note);
+        draft.record(
+            if sentence.is_some() { Rule::DescribedNote } else { Rule::DroppedKeyword },
+            node.at,
+            note.name,
+        );
+        sentences.extend(sentence);
+    }
+    tell(draft, node, &sentences.join(" "));
+}
+
+/// Whether an annotation shows values in the user's shape, which would mislead on another shape.
+pub(super) fn shows_values(keyword: Keyword) -> bool {
+    matches!(keyword, Keyword::Default | Keyword::Examples | Keyword::Example)
+}
+
+fn in_words(note: &Note) -> Option<String> {
+    Some(match (note.keyword, note.value) {
+        (Keyword::Default, Json::Null) => return None,
+        (Keyword::Default, value) => format!("Default: {value}."),
+        (Keyword::Example, value) | (Keyword::Examples, Json::Array(&[value])) => {
+            format!("Example: {value}.")
+        }
+        (Keyword::Examples, Json::Array(values @ [_, ..])) => {
+            format!("Examples: {}.", super::describe::list(values))
+        }
+        (Keyword::Deprecated, Json::Bool(true)) => "Deprecated.".to_owned(),
+        (Keyword::ContentEncoding, Json::String(encoding)) => format!("Encoded as {encoding}."),
+        (Keyword::ContentMediaType, Json::String(media)) => format!("Holds {media}."),
+        _ => return None,
+    })
+}

@@ -1,0 +1,149 @@
+//! Bounds, patterns, formats and logic: kept where the dialect takes them, and deferred elsewhere.
+
+use super::{Lowering, describe};
+use crate::change::Rule;
+use crate::dialect::Treatment;
+use crate::feature::{Keyword, Shape};
+use crate::schema::{Carry, Check, Draft, Id, Node, Presence, Types};
+
+/// Adds a line to a node's description.
+pub(crate) fn tell<'a>(draft: &Draft<'a>, node: &mut Node<'a>, line: &str) {
+    match node.description {
+        _ if line.is_empty() => {}
+        None | Some("") => node.description = Some(draft.text(line)),
+        Some(own) => node.description = Some(draft.text(&[own, line].join("\n"))),
+    }
+}
+
+impl<'a> Lowering<'a, '_> {
+    /// Gives a wire node the checks that the dialect takes, and defers the rest.
+    pub(super) fn keep_or_defer(&mut self, wire: &mut Node<'a>, checks: &[Check<'a>]) {
+        if checks.is_empty() {
+            return;
+        }
+        let types = wire.types.unwrap_or(Types::ALL);
+        let (mut kept, mut deferred) = (Vec::<Check>::new(), Vec::new());
+        for &check in checks.iter().filter(|check| check.binds().meets(types)) {
+            let is_repeat = check.keyword() != Keyword::DependentRequired
+                && kept.iter().any(|earlier| earlier.keyword() == check.keyword());
+            match self.kept_form(check, wire, checks).filter(|_| !is_repeat) {
+                Some(form) => kept.push(form),
+                None => deferred.push(check),
+            }
+        }
+        wire.checks = self.draft.slice(&kept);
+        self.defer(wire, &deferred);
+    }
+
+    pub(super) fn defer(&mut self, wire: &mut Node<'a>, checks: &[Check<'a>]) {
+        let mut sentences = Vec::new();
+        for &check in checks {
+            let sentence = describe(&self.draft.tree, check);
+            let rule = if sentence.is_some() { Rule::DeferredKeyword } else { Rule::DroppedKeyword };
+            self.draft.record(rule, wire.at, check.keyword().name());
+            sentences.extend(sentence);
+        }
+        tell(self.draft, wire, &sentences.join(" "));
+    }
+
+    fn kept_form(&mut self, check: Check<'a>, wire: &Node<'a>, siblings: &[Check]) -> Option<Check<'a>> {
+        let dialect = self.dialect;
+        let types = wire.types.unwrap_or(Types::ALL);
+        let is_as_written = wire.carry == Carry::Itself
+            && wire.members().iter().all(|own| own.presence == Presence::Plain && own.name == own.original);
+        let is_kept = match check {
+            Check::Bound(Keyword::MinItems | Keyword::MaxItems, _)
+                if matches!(wire.carry, Carry::Entries(_)) =>
+            {
+                self.takes_bound(check)
+            }
+            _ if !is_as_written => false,
+            Check::Bound(Keyword::MinLength | Keyword::MaxLength, _) => {
+                let has_pattern =
+                    || siblings.iter().any(|own| matches!(own, Check::Pattern(_) | Check::Format(_)));
+                self.takes_bound(check) && (dialect.takes(Shape::LengthWithPattern) || !has_pattern())
+            }
+            Check::Bound(..) if check.binds() == Types::NUMBER && types.contains(Types::NUMBER) => {
+                self.takes_bound(check) && dialect.takes(Shape::FractionBound)
+            }
+            Check::Bound(keyword, limit) if types == Types::INTEGER && !self.takes_bound(check) => {
+                let inclusive = inclusive_bound(keyword, limit)
+                    .filter(|own| siblings.iter().all(|s| s.keyword() != own.0))?;
+                let form = Check::Bound(inclusive.0, self.draft.text(&inclusive.1.to_string()));
+                return self.takes_bound(form).then(|| self.respelt(wire, keyword, form));
+            }
+            Check::Bound(..) => self.takes_bound(check),
+            Check::Pattern(pattern) if dialect.takes(Keyword::Pattern) => {
+                let adapted = crate::pattern::adapt(pattern, dialect)?;
+                let is_same = adapted == pattern;
+                return Some(if is_same {
+                    check
+                } else {
+                    self.respelt(wire, Keyword::Pattern, Check::Pattern(self.draft.text(&adapted)))
+                });
+            }
+            Check::Format(format) if check.binds() == Types::NUMBER => {
+                dialect.takes_word(Shape::NumberFormat, format)
+            }
+            Check::Format(format) => dialect.takes_word(Keyword::Format, format),
+            Check::Unique | Check::DependentRequired(..) => dialect.takes(check.keyword()),
+            Check::Pattern(_) | Check::Opaque(_) | Check::Unevaluated(..) => false,
+            _ => self.keeps_logic(check),
+        };
+        is_kept.then_some(check)
+    }
+
+    fn respelt(&mut self, wire: &Node<'a>, keyword: Keyword, form: Check<'a>) -> Check<'a> {
+        self.draft.record(Rule::Respelt, wire.at, keyword.name());
+        form
+    }
+
+    fn takes_bound(&self, check: Check) -> bool {
+        let Check::Bound(keyword, limit) = check else { return false };
+        self.dialect.takes(keyword) || self.dialect.objection(keyword, "", crate::amount(limit)).is_none()
+    }
+
+    /// A rule that holds schemas stays only as advice, and only if nothing in it needs lowering.
+    pub(super) fn keeps_logic(&self, check: Check) -> bool {
+        let is_barred_at_root =
+            self.depth == 0 && check.binds() == Types::ALL && !self.dialect.takes(Shape::RootUnion);
+        self.dialect.treatment != Treatment::Enforced
+            && self.dialect.takes(check.keyword())
+            && !is_barred_at_root
+            && check.subschemas().all(|id| self.is_plain(id))
+    }
+
+    fn is_plain(&self, id: Id) -> bool {
+        let (node, dialect) = (&self.draft[id], self.dialect);
+        let is_plain_check = |check: &Check| match *check {
+            Check::Pattern(pattern) => {
+                crate::pattern::adapt(pattern, dialect).is_some_and(|same| same == pattern)
+            }
+            check => !matches!(check, Check::Opaque(_)) && dialect.takes(check.keyword()),
+        };
+        let is_legal = |name: &&str| {
+            dialect.takes_word(Shape::PropertyName, name) && dialect.takes_word(Shape::ReservedName, name)
+        };
+        let mut is_plain = !node.is_composite()
+            && (!id.is_boolean() || dialect.takes(Shape::BooleanSchema))
+            && node.prefix.is_empty()
+            && (node.items.is_some() || node.types.is_none_or(|types| !types.meets(Types::ARRAY)))
+            && (node.types.is_some() || node.literals.is_none() || dialect.takes(Shape::UntypedEnum))
+            && (node.required.is_empty() || dialect.takes(Shape::UndeclaredRequired))
+            && node.order.iter().all(|&keyword| dialect.takes(keyword))
+            && node.checks.iter().all(is_plain_check)
+            && node.members().iter().map(|own| &own.name).all(is_legal);
+        node.for_each_child(|child| is_plain = is_plain && self.is_plain(child));
+        is_plain
+    }
+}
+
+/// For integers, "above 0" is "at least 1".
+fn inclusive_bound(keyword: Keyword, limit: &str) -> Option<(Keyword, i64)> {
+    let limit: i64 = limit.parse().ok()?;
+    match keyword {
+        Keyword::ExclusiveMinimum => Some((Keyword::Minimum, limit.checked_add(1)?)),
+        Keyword::ExclusiveMaximum => Some((Keyword::Maximum, limit.checked_sub(1)?)),
+        _ => None,
+    }
+}

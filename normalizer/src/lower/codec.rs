@@ -1,0 +1,98 @@
+//! The two walks over a wire schema and a value. Each step belongs to the rule that made the node.
+
+use bumpalo::Bump;
+
+use crate::json::Json;
+use crate::place::Place;
+use crate::reply::Repair;
+use crate::schema::{Carry, Id, Tree, Types};
+
+/// A part of a value that cannot be mapped, by its place in the user's shape.
+pub(crate) struct Fault<'v> {
+    pub at: Place<'v>,
+    pub message: String,
+}
+
+impl<'v> Fault<'v> {
+    pub fn new(at: Place<'v>, message: impl Into<String>) -> Self {
+        Fault { at, message: message.into() }
+    }
+}
+
+pub(super) type Encoded<'v> = Result<Json<'v>, Fault<'v>>;
+
+/// Maps a valid value to its wire form.
+pub(crate) struct Encoder<'v> {
+    pub tree: &'v Tree<'v>,
+    pub arena: &'v Bump,
+}
+
+impl<'v> Encoder<'v> {
+    pub fn value(&self, id: Id, value: Json<'v>, at: Place<'v>) -> Encoded<'v> {
+        let node = self.tree.resolved(id);
+        if !node.union.is_empty() {
+            return crate::with_stack(|| self.union(node, value, at, |_| true));
+        }
+        let kind = Types::of(value);
+        let passes_through = node.types.is_none_or(|types| (types - node.carry.wire_type()).contains(kind));
+        match (node.carry, value) {
+            (Carry::Text(types), _) if types.contains(kind) => Ok(self.text(value)),
+            (Carry::Aliases(aliases), _) => self.literal(node, aliases, value, at),
+            (Carry::Entries(_), Json::Object(members)) => self.entries(node, members, at),
+            (Carry::Tuple, Json::Array(items)) => self.tuple(node, items, at),
+            (Carry::NullMarker, Json::Null) => Ok(self.null_marker(node)),
+            (Carry::Listed(emptiness), _) => self.listed(node, emptiness, value, at),
+            (Carry::Wrapped, _) if !passes_through => self.wrapped(node, value, at),
+            _ if !passes_through => {
+                Err(Fault::new(at, format!("the wire schema has no {} here", kind.name())))
+            }
+            (_, Json::Object(members)) => self.object(node, members, at),
+            (_, Json::Array(items)) => self.array(node, items, at),
+            _ => Ok(value),
+        }
+    }
+
+    pub(crate) fn slice<T: Copy>(&self, items: &[T]) -> &'v [T] {
+        self.arena.alloc_slice_copy(items)
+    }
+}
+
+/// Maps a reply back to the user's shape.
+///
+/// A part that is not in its wire shape is left as it is, for the validator to judge.
+pub(crate) struct Decoder<'v> {
+    pub tree: &'v Tree<'v>,
+    pub arena: &'v Bump,
+    /// By node: whether every value under it stands for itself.
+    pub plain: &'v [bool],
+    pub faults: Vec<Fault<'v>>,
+    pub repairs: Vec<Repair>,
+}
+
+impl<'v> Decoder<'v> {
+    pub fn value(&mut self, id: Id, value: Json<'v>, at: Place<'v>) -> Json<'v> {
+        if self.plain[id.index()] {
+            return value;
+        }
+        let node = self.tree.resolved(id);
+        match (node.carry, value) {
+            _ if !node.union.is_empty() => crate::with_stack(|| self.union(node, value, at)),
+            (Carry::Text(types), Json::String(text)) => self.text(types, text, at),
+            (Carry::Aliases(aliases), Json::String(text)) => self.literal(node, aliases, text, at),
+            (Carry::Entries(_), Json::Array(entries)) => self.entries(node, entries, at),
+            (Carry::Tuple, Json::Object(_)) => self.tuple(node, value, at),
+            (Carry::NullMarker, Json::Object(_)) => self.null_marker(node, value),
+            (Carry::Wrapped, _) => self.wrapped(node, value, at),
+            (Carry::Listed(_), _) => self.listed(node, value, at).unwrap_or(Json::Null),
+            (Carry::Itself, Json::Object(members)) => self.object(node, members, at),
+            (Carry::Itself, Json::Array(items)) => self.array(node, items, at),
+            _ => value,
+        }
+    }
+
+    /// Notes a fault, and gives a stand-in so that the walk finds the others too.
+    pub(crate) fn fault(&mut self, at: Place<'v>, message: impl Into<String>) -> Json<'v> {
+        self.faults.push(Fault::new(at, message));
+        Json::Null
+    }
+}

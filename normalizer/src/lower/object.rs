@@ -1,0 +1,209 @@
+//! Objects: closing them, optional properties as `null`, and aliases for refused names.
+
+use foldhash::HashMap;
+
+use super::codec::Encoded;
+use super::{Decoder, Encoder, Fault, Lowering, join, tell};
+use crate::change::Rule;
+use crate::feature::{Keyword, Shape};
+use crate::json::{Json, Member, repeated_key};
+use crate::names::Names;
+use crate::place::Place;
+use crate::schema::{Carry, Draft, Emptiness, Id, Lookup, Node, Presence, Property, Types};
+
+/// A closed wire object whose fields are all required.
+pub(crate) fn record<'a>(draft: &Draft<'a>, at: Place<'a>, fields: &[(&'a str, Id)]) -> Node<'a> {
+    Node {
+        properties: Some(
+            draft.collect(fields.iter().map(|&(name, schema)| Property::new(name, schema, true))),
+        ),
+        required: draft.collect(fields.iter().map(|field| field.0)),
+        extras: Some(Id::NEVER),
+        ..Node::of_type(at, Types::OBJECT)
+    }
+}
+
+impl<'a> Lowering<'a, '_> {
+    pub(super) fn object(&mut self, node: &Node<'a>) -> Node<'a> {
+        let node = &self.with_every_name_declared(node);
+        let mut properties = Vec::with_capacity(node.members().len() + 1);
+        for &property in node.members() {
+            if self.inhabited.has(property.schema) {
+                properties.push(self.property(property, node, true));
+            } else {
+                let at = node.at.key(self.draft.arena, "properties").key(self.draft.arena, property.name);
+                self.draft.record(Rule::Unsatisfiable, at, "optional property");
+            }
+        }
+        self.alias_names(&mut properties);
+        self.with_extras(node, properties)
+    }
+
+    /// `may_equate` is unset where `null` and absence differ even if the default is `null`.
+    pub(super) fn property(
+        &mut self,
+        property: Property<'a>,
+        parent: &Node<'a>,
+        may_equate: bool,
+    ) -> Property<'a> {
+        if property.required || self.dialect.takes(Shape::OptionalProperty) {
+            return Property { schema: self.part_id(property.schema, parent), ..property };
+        }
+        let mut wire = self.part(property.schema, parent);
+        self.draft.record(Rule::OptionalAsNull, wire.at, "");
+        let resolved = wire.reference.map_or(&wire, |target| self.draft.tree.resolved(target));
+        let has_own_null = matches!(resolved.carry, Carry::Text(types) if types.contains(Types::NULL));
+        let mut presence = Presence::NullIsAbsent;
+        let mut marker = None;
+        if !has_own_null && self.types_of(property.schema).contains(Types::NULL) {
+            if may_equate && self.draft[property.schema].note(Keyword::Default) == Some(Json::Null) {
+                self.draft.record(Rule::NullDefault, wire.at, "");
+                presence = Presence::NullByDefault;
+            } else {
+                self.draft.record(Rule::NullMarker, wire.at, "");
+                tell(
+                    self.draft,
+                    &mut wire,
+                    r#"Give null to leave it out, or {"null": true} to set it to null."#,
+                );
+                marker = Some(self.null_marker(wire.at));
+            }
+        }
+        let wire = self.or_null(wire, marker);
+        Property { schema: self.draft.add(wire), required: true, presence, ..property }
+    }
+
+    fn null_marker(&mut self, at: Place<'a>) -> Id {
+        let flag = self.draft.add(Node::of_type(at, Types::BOOLEAN));
+        if self.dialect.takes(Shape::BooleanEnum) {
+            self.draft[flag].literals = Some(&[Json::Bool(true)]);
+        }
+        self.draft.add(Node { carry: Carry::NullMarker, ..record(self.draft, at, &[("null", flag)]) })
+    }
+
+    fn or_null(&mut self, mut wire: Node<'a>, marker: Option<Id>) -> Node<'a> {
+        if let (Some(types), None) = (wire.types, marker) {
+            if let Some(literals) = wire.literals.filter(|_| !types.contains(Types::NULL)) {
+                wire.literals = Some(self.draft.collect(literals.iter().copied().chain([Json::Null])));
+            }
+            return Node { types: Some(types | Types::NULL), ..wire };
+        }
+        let (bare, null) = (self.draft.add(wire.bare()), self.draft.add(Node::of_type(wire.at, Types::NULL)));
+        let branches: Vec<Id> = [Some(bare), marker, Some(null)].into_iter().flatten().collect();
+        join(self.draft, self.dialect, &wire.annotations(), &branches)
+    }
+
+    fn alias_names(&mut self, properties: &mut [Property<'a>]) {
+        let dialect = self.dialect;
+        let is_legal = |name: &str| {
+            dialect.takes_word(Shape::PropertyName, name) && dialect.takes_word(Shape::ReservedName, name)
+        };
+        if properties.iter().all(|property| is_legal(property.name)) {
+            return;
+        }
+        let mut names: Names = properties.iter().map(|property| property.name).collect();
+        for property in properties.iter_mut().filter(|property| !is_legal(property.name)) {
+            property.name = names.claim_legal(self.draft.arena, property.name, dialect, Shape::PropertyName);
+            self.draft.record(Rule::AliasedName, self.draft[property.schema].at, property.name);
+        }
+    }
+}
+
+impl<'v> Encoder<'v> {
+    pub(super) fn object(&self, node: &Node<'v>, members: &'v [Member<'v>], at: Place<'v>) -> Encoded<'v> {
+        let mut unplaced: HashMap<&str, Json> = members.iter().copied().collect();
+        let mut wire = Vec::with_capacity(members.len());
+        for property in node.members().iter().filter(|property| property.presence != Presence::Spread) {
+            let value = unplaced.remove(property.original);
+            let encoded = self.property(property, value, at.key(self.arena, property.original))?;
+            wire.extend(encoded.map(|encoded| (property.name, encoded)));
+        }
+        let extras = members.iter().copied().filter(|member| unplaced.contains_key(member.0)).collect();
+        self.extras(node, extras, &mut wire, at)?;
+        Ok(Json::Object(self.slice(&wire)))
+    }
+
+    /// The wire form of a value, or of its absence.
+    pub(super) fn property(
+        &self,
+        property: &Property,
+        value: Option<Json<'v>>,
+        at: Place<'v>,
+    ) -> Result<Option<Json<'v>>, Fault<'v>> {
+        let node = self.tree.resolved(property.schema);
+        match (property.presence, value) {
+            (Presence::NullIsAbsent, None) | (Presence::NullByDefault, None | Some(Json::Null)) => {
+                Ok(Some(Json::Null))
+            }
+            (_, None) if node.carry == Carry::Listed(Emptiness::Absent) => Ok(Some(Json::Array(&[]))),
+            (_, None) if property.required => Err(Fault::new(at, "the wire schema requires this property")),
+            (_, None) => Ok(None),
+            (Presence::NullIsAbsent, Some(Json::Null)) if !node.union.is_empty() => {
+                self.union(node, Json::Null, at, |wire| !wire.is_null()).map(Some)
+            }
+            (Presence::NullIsAbsent, Some(value)) => match self.value(property.schema, value, at)? {
+                Json::Null => Err(Fault::new(at, "the wire schema has no null here")),
+                wire => Ok(Some(wire)),
+            },
+            (_, Some(value)) => self.value(property.schema, value, at).map(Some),
+        }
+    }
+
+    pub(super) fn null_marker(&self, node: &Node<'v>) -> Json<'v> {
+        Json::Object(self.slice(&[(node.members()[0].name, Json::Bool(true))]))
+    }
+}
+
+impl<'v> Decoder<'v> {
+    pub(super) fn object(&mut self, node: &Node<'v>, members: &'v [Member<'v>], at: Place<'v>) -> Json<'v> {
+        let mut properties = Lookup::new(node);
+        let mut decoded = bumpalo::collections::Vec::with_capacity_in(members.len(), self.arena);
+        let mut may_repeat = false;
+        for &(key, value) in members {
+            let Some(property) = properties.find(key) else {
+                let schema = self.tree.schema_of_extra(node, key).unwrap_or(Id::ANY);
+                decoded.push((key, self.value(schema, value, at.key(self.arena, key))));
+                may_repeat = true;
+                continue;
+            };
+            if let (Presence::Spread, Json::Array(entries)) = (property.presence, value) {
+                decoded.extend_from_slice(
+                    self.entries(&self.tree[self.tree.resolve(property.schema)], entries, at).members(),
+                );
+                may_repeat = true;
+            } else if let Some(value) = self.property(property, value, at.key(self.arena, property.original))
+            {
+                decoded.push((property.original, value));
+            }
+        }
+        if may_repeat {
+            self.refuse_repeats(&decoded, at);
+        }
+        Json::Object(decoded.into_bump_slice())
+    }
+
+    pub(super) fn refuse_repeats(&mut self, members: &[Member<'v>], at: Place<'v>) {
+        if let Some(key) = repeated_key(members) {
+            self.fault(at.key(self.arena, key), "the key is given more than once");
+        }
+    }
+
+    /// The user's value, or `None` for absence.
+    pub(crate) fn property(
+        &mut self,
+        property: &Property,
+        value: Json<'v>,
+        at: Place<'v>,
+    ) -> Option<Json<'v>> {
+        let node = &self.tree[property.schema];
+        match (property.presence, value) {
+            (Presence::NullIsAbsent | Presence::NullByDefault | Presence::Spread, Json::Null) => None,
+            _ if matches!(node.carry, Carry::Listed(_)) => self.listed(node, value, at),
+            _ => Some(self.value(property.schema, value, at)),
+        }
+    }
+
+    pub(super) fn null_marker(&self, node: &Node<'v>, value: Json<'v>) -> Json<'v> {
+        if value.members() == [(node.members()[0].name, Json::Bool(true))] { Json::Null } else { value }
+    }
+}

@@ -1,0 +1,65 @@
+//! The last resort: a value as JSON text in a string, where the provider enforces nothing.
+
+use super::annotations::shows_values;
+use super::{Decoder, Encoder, Lowering, shed_notes, tell};
+use crate::change::Rule;
+use crate::feature::Shape;
+use crate::json::Json;
+use crate::place::Place;
+use crate::reply::{Repair, RepairKind};
+use crate::schema::{Carry, Node, Types};
+
+impl<'a> Lowering<'a, '_> {
+    pub(super) fn any_value(&mut self, node: &Node<'a>) -> Node<'a> {
+        if !self.dialect.takes(Shape::AnyValue) {
+            return self.as_text(node, Types::ALL, "a value of any type");
+        }
+        let mut wire = node.annotations();
+        self.keep_or_defer(&mut wire, node.checks);
+        wire
+    }
+
+    pub(super) fn as_text(&mut self, node: &Node<'a>, types: Types, subject: &'static str) -> Node<'a> {
+        self.draft.record(Rule::JsonText, node.at, subject);
+        let mut wire = self.text_node(node, types);
+        let names: Vec<&str> = node.members().iter().take(30).map(|property| property.name).collect();
+        if !names.is_empty() && types == Types::OBJECT {
+            tell(self.draft, &mut wire, &format!("Its properties include {}.", names.join(", ")));
+        }
+        let checks: Vec<_> = node.checks.iter().copied().filter(|check| check.binds().meets(types)).collect();
+        self.defer(&mut wire, &checks);
+        wire
+    }
+
+    pub(super) fn text_node(&mut self, node: &Node<'a>, types: Types) -> Node<'a> {
+        let mut wire = Node { types: Some(Types::STRING), carry: Carry::Text(types), ..node.annotations() };
+        let what = match types {
+            Types::OBJECT => "A JSON object, written as a string.",
+            Types::ARRAY => "A JSON array, written as a string.",
+            _ => "Any JSON value, written as a string.",
+        };
+        tell(self.draft, &mut wire, what);
+        shed_notes(self.draft, &mut wire, |keyword| !shows_values(keyword));
+        wire
+    }
+}
+
+impl<'v> Encoder<'v> {
+    pub(super) fn text(&self, value: Json) -> Json<'v> {
+        Json::String(self.arena.alloc_str(&value.to_string()))
+    }
+}
+
+impl<'v> Decoder<'v> {
+    pub(super) fn text(&mut self, types: Types, text: &'v str, at: Place<'v>) -> Json<'v> {
+        match Json::parse(self.arena, text) {
+            Ok(value) => value,
+            // Models tend to leave out the inner quotes of a string, which is unambiguous.
+            Err(_) if types.contains(Types::STRING) && !text.trim_start().starts_with(['{', '[', '"']) => {
+                self.repairs.push(Repair::new(at.pointer(), RepairKind::BareString, text, text));
+                Json::String(text)
+            }
+            Err(error) => self.fault(at, format!("the string must hold JSON text: {error}")),
+        }
+    }
+}

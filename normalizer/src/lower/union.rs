@@ -1,0 +1,163 @@
+//! Unions. On the wire they are always in one normal form, which makes the output a fixed point.
+
+use super::codec::Encoded;
+use super::{Decoder, Encoder, Fault, Lowering, tell};
+use crate::change::Rule;
+use crate::dialect::{Dialect, Treatment};
+use crate::feature::{Keyword, Shape};
+use crate::json::Json;
+use crate::place::Place;
+use crate::schema::{Carry, Draft, Id, Node, Rigour, Types};
+use crate::simplify::fold_branches;
+
+/// Branches are compared in pairs only up to this number.
+const MAX_COMPARED: usize = 200;
+
+impl<'a> Lowering<'a, '_> {
+    pub(super) fn union(&mut self, node: &Node<'a>) -> Node<'a> {
+        let (mut live, mut branches) = (Vec::new(), Vec::new());
+        for &branch in node.union {
+            let source = if branch.is_boolean() {
+                Node { at: node.at, ..Node::default() }
+            } else {
+                self.draft[branch]
+            };
+            if self.inhabited.has(branch) {
+                let wire = crate::with_stack(|| self.node(&source));
+                branches.push(self.draft.add(wire));
+                live.push(branch);
+            } else {
+                self.draft.record(Rule::Unsatisfiable, source.at, "branch");
+            }
+        }
+        let mut outer = node.annotations();
+        let keeps_one_of =
+            self.dialect.treatment != Treatment::Enforced && self.dialect.takes(Keyword::OneOf);
+        if node.exclusive && !keeps_one_of {
+            let tree = &self.draft.tree;
+            let is_apart = |(index, &a): (usize, &Id)| live[..index].iter().all(|&b| tree.are_disjoint(a, b));
+            if live.len() <= MAX_COMPARED && live.iter().enumerate().all(is_apart) {
+                self.draft.record(Rule::DisjointOneOf, node.at, "");
+            } else {
+                self.draft.record(Rule::DeferredKeyword, node.at, "oneOf");
+                tell(self.draft, &mut outer, "Must match exactly one of the alternatives.");
+            }
+        }
+        let joined = join(self.draft, self.dialect, &outer, &branches);
+        // As advice, `oneOf` may stay if its branches are still the user's own.
+        Node { exclusive: node.exclusive && keeps_one_of && joined.union == branches, ..joined }
+    }
+}
+
+/// The union of wire schemas under the annotations of `outer`: flat, without repeats, with `null`
+/// last, and folded if it can be.
+pub(crate) fn join<'a>(
+    draft: &mut Draft<'a>,
+    dialect: &Dialect,
+    outer: &Node<'a>,
+    branches: &[Id],
+) -> Node<'a> {
+    let can_annotate_union = dialect.takes_word(Shape::UnionSibling, "description");
+    let mut flat = Vec::with_capacity(branches.len());
+    let mut pending: Vec<Id> = branches.iter().rev().copied().collect();
+    while let Some(id) = pending.pop() {
+        let node = draft[id];
+        let stays_whole = node.exclusive || node.is_annotated() && can_annotate_union;
+        let mut parts = match node.types {
+            _ if stays_whole => Vec::new(),
+            Some(types) if !types.is_single() => {
+                types.each().map(|one| draft.add(part_of_type(draft, &node, one))).collect()
+            }
+            _ => node.union.to_vec(),
+        };
+        match parts.first_mut() {
+            Some(first) if node.is_annotated() => {
+                *first = draft.add(draft.annotate(draft[*first], &node.annotations()))
+            }
+            Some(_) => {}
+            None if flat.len() <= MAX_COMPARED && flat.iter().any(|&own| draft.tree.are_same(own, id)) => {}
+            None => flat.push(id),
+        }
+        pending.extend(parts.into_iter().rev());
+    }
+    flat.sort_by_key(|&id| draft[id].types == Some(Types::NULL));
+    let union = Node { union: draft.slice(&flat), ..*outer };
+    fold_branches(draft, &union).unwrap_or(union)
+}
+
+/// What a schema says of one of its types, without its annotations.
+pub(crate) fn part_of_type<'a>(draft: &Draft<'a>, node: &Node<'a>, one: Types) -> Node<'a> {
+    let mut part = Node::of_type(node.at, one);
+    if one == Types::NULL {
+        return part;
+    }
+    part.literals = node
+        .literals
+        .map(|all| draft.collect(all.iter().copied().filter(|&own| one.contains(Types::of(own)))));
+    part.checks = draft.collect(node.checks.iter().copied().filter(|check| check.binds().meets(one)));
+    part.carry = if node.carry.wire_type() == one { node.carry } else { Carry::Itself };
+    match one {
+        Types::OBJECT => Node {
+            properties: node.properties,
+            required: node.required,
+            patterns: node.patterns,
+            extras: node.extras,
+            ..part
+        },
+        Types::ARRAY => Node { prefix: node.prefix, items: node.items, ..part },
+        _ => part,
+    }
+}
+
+impl<'v> Encoder<'v> {
+    /// The first wire form that a branch allows and that `is_usable`.
+    pub(super) fn union(
+        &self,
+        node: &Node<'v>,
+        value: Json<'v>,
+        at: Place<'v>,
+        is_usable: fn(Json) -> bool,
+    ) -> Encoded<'v> {
+        let mut nearest = Fault::new(at, "no branch of the wire schema has a place for all of this value");
+        for leaf in node.union.iter().flat_map(|&branch| self.tree.leaves(branch)) {
+            if self.contradicts_tag(leaf, value) {
+                continue;
+            }
+            match self.value(leaf, value, at) {
+                Ok(wire) if is_usable(wire) && self.tree.admits(leaf, wire, Rigour::Checks) => {
+                    return Ok(wire);
+                }
+                Err(fault) if fault.at.steps().count() > nearest.at.steps().count() => nearest = fault,
+                _ => {}
+            }
+        }
+        Err(nearest)
+    }
+
+    /// Rules a branch out before its larger parts are tried.
+    fn contradicts_tag(&self, leaf: Id, value: Json) -> bool {
+        let tags = self.tree[leaf]
+            .members()
+            .iter()
+            .filter(|own| self.tree.resolved(own.schema).carry == Carry::Itself);
+        let mut tags = tags.filter_map(|own| Some((own.original, self.tree.tag(own.schema)?)));
+        self.tree[leaf].carry == Carry::Itself
+            && tags.any(|(name, tag)| value.get(name).is_some_and(|own| own != tag))
+    }
+}
+
+impl<'v> Decoder<'v> {
+    /// Branches that would map one value back differently never overlap, so any that fits will do.
+    pub(super) fn union(&mut self, node: &Node<'v>, value: Json<'v>, at: Place<'v>) -> Json<'v> {
+        let (tree, kind) = (self.tree, Types::of(value));
+        let mut leaves = Vec::with_capacity(node.union.len());
+        node.union.iter().for_each(|&branch| tree.for_each_leaf(branch, |leaf| leaves.push(leaf)));
+        leaves.retain(|&leaf| tree[leaf].possible_types().contains(kind));
+        let fitting = |rigour| leaves.iter().copied().find(|&leaf| tree.admits(leaf, value, rigour));
+        let branch = match leaves[..] {
+            [only] => Some(only),
+            _ => fitting(Rigour::Shape).or_else(|| fitting(Rigour::Roughly)),
+        };
+        branch.map_or(value, |branch| self.value(branch, value, at))
+    }
+}

@@ -1,0 +1,59 @@
+//! The three passes that every target shares, for those who want one and nothing else.
+//!
+//! Each also mends what it cannot read as written, and says so in its changes.
+
+use serde_json::Value;
+
+use crate::error::SchemaError;
+use crate::pipeline::{Rewritten, apply};
+use crate::simplify;
+
+/// Folds nullable and primitive unions into one schema with several types.
+///
+/// Each branch's `enum`, bounds and description move up with it. A union stays if one branch's
+/// constraint would then bind another.
+///
+/// ```
+/// # use schemalect_normalizer::passes::fold_nullable;
+/// # use serde_json::json;
+/// let before = json!({"anyOf": [{"type": "integer", "minimum": 1, "maximum": 10}, {"type": "null"}]});
+/// let after = json!({"type": ["integer", "null"], "minimum": 1, "maximum": 10});
+/// assert_eq!(fold_nullable(&before)?.schema, after);
+/// # Ok::<(), schemalect_normalizer::SchemaError>(())
+/// ```
+pub fn fold_nullable(schema: &Value) -> Result<Rewritten, SchemaError> {
+    apply(schema, |draft, _| {
+        simplify::fold(draft);
+        Ok(())
+    })
+}
+
+/// Merges `allOf`, and the keywords beside `$ref` and beside unions, keeping the meaning exact.
+///
+/// ```
+/// # use schemalect_normalizer::passes::merge_constraints;
+/// # use serde_json::json;
+/// let before = json!({"allOf": [{"type": "number", "minimum": 0}, {"type": "integer", "minimum": 5}]});
+/// assert_eq!(merge_constraints(&before)?.schema, json!({"type": "integer", "minimum": 5}));
+/// # Ok::<(), schemalect_normalizer::SchemaError>(())
+/// ```
+pub fn merge_constraints(schema: &Value) -> Result<Rewritten, SchemaError> {
+    apply(schema, simplify::merge)
+}
+
+/// Removes from `required` the names that an object does not declare, if it declares others and
+/// no extras. An emptied `required` is removed. Nothing is pruned under `not`, `if` or `allOf`.
+///
+/// ```
+/// # use schemalect_normalizer::passes::prune_required;
+/// # use serde_json::json;
+/// let before = json!({"properties": {"city": {"type": "string"}}, "required": ["town"]});
+/// assert_eq!(prune_required(&before)?.schema, json!({"properties": {"city": {"type": "string"}}}));
+/// # Ok::<(), schemalect_normalizer::SchemaError>(())
+/// ```
+pub fn prune_required(schema: &Value) -> Result<Rewritten, SchemaError> {
+    apply(schema, |draft, document| {
+        simplify::prune(draft, document);
+        Ok(())
+    })
+}

@@ -1,0 +1,147 @@
+//! What people write where a type, a number, a flag or a schema belongs, and what they mean.
+
+use bumpalo::Bump;
+
+use crate::change::Rule;
+use crate::json::Json;
+use crate::place::Place;
+use crate::schema::{Check, Draft, Node, Types};
+
+/// What a type's name from a programming language stands for.
+#[derive(Clone, Copy)]
+pub(super) struct Meaning<'a> {
+    pub types: Types,
+    format: Option<&'static str>,
+    /// The type of the items, as in `list[str]`.
+    item: Option<&'a str>,
+}
+
+impl<'a> Meaning<'a> {
+    /// Reads names such as `STRING`, `int64`, `Optional[str]`, `string[]` and `number | null`.
+    pub fn of(name: &'a str) -> Option<Self> {
+        let name = name.trim();
+        let plain = |types| Some(Meaning { types, format: None, item: None });
+        let string = |format| Some(Meaning { types: Types::STRING, format: Some(format), item: None });
+        let list = |item| Some(Meaning { types: Types::ARRAY, format: None, item: Some(item) });
+        if name.len() > 80 {
+            return None;
+        }
+        if let Some(item) = name.strip_suffix("[]") {
+            return list(item);
+        }
+        let (head, inner) = match name.strip_suffix([']', '>']).and_then(|open| open.split_once(['[', '<'])) {
+            Some((head, inner)) => (head, Some(inner)),
+            None => (name, None),
+        };
+        if let Some((first, second)) = name.rsplit_once('|').filter(|_| inner.is_none() || head.contains('|'))
+        {
+            return Some(Meaning::of(first)?.or(Meaning::of(second)?));
+        }
+        match (head.to_ascii_lowercase().as_str(), inner) {
+            ("optional" | "option" | "nullable", Some(inner)) => {
+                Some(Meaning::of(inner)?.or(plain(Types::NULL)?))
+            }
+            ("array" | "list" | "set" | "vec" | "sequence", Some(item)) => list(item),
+            ("array" | "list" | "set" | "vec" | "sequence" | "tuple" | "arraylist", _) => plain(Types::ARRAY),
+            ("object" | "dict" | "dictionary" | "map" | "hashmap" | "hash" | "record" | "mapping", _) => {
+                plain(Types::OBJECT)
+            }
+            ("string" | "str" | "text" | "char" | "varchar" | "enum", None) => plain(Types::STRING),
+            (
+                "number" | "float" | "double" | "decimal" | "real" | "numeric" | "f32" | "f64" | "float32"
+                | "float64",
+                None,
+            ) => plain(Types::NUMBER),
+            ("integer" | "long" | "short" | "bigint" | "usize", None) => plain(Types::INTEGER),
+            (sized, None) if is_integer_name(sized) => plain(Types::INTEGER),
+            ("boolean" | "bool", None) => plain(Types::BOOLEAN),
+            ("null" | "none" | "nonetype" | "nil" | "undefined" | "void", None) => plain(Types::NULL),
+            ("any" | "unknown" | "mixed" | "json", None) => plain(Types::ALL),
+            ("date", None) => string("date"),
+            ("datetime" | "date-time", None) => string("date-time"),
+            ("uuid" | "guid", None) => string("uuid"),
+            _ => None,
+        }
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Meaning {
+            types: self.types | other.types,
+            format: self.format.or(other.format),
+            item: self.item.or(other.item),
+        }
+    }
+
+    /// Gives a node this type, and the items that come with it.
+    pub fn apply(self, draft: &mut Draft<'a>, node: &mut Node<'a>) {
+        node.types = Some(self.types).filter(|&types| types != Types::ALL);
+        if let Some(meaning) = self.item.and_then(Meaning::of).filter(|_| node.items.is_none()) {
+            let mut item = Node { at: node.at, ..Node::default() };
+            meaning.apply(draft, &mut item);
+            node.items = Some(draft.add(item));
+        }
+        if let Some(format) =
+            self.format.filter(|_| !node.checks.iter().any(|check| matches!(check, Check::Format(_))))
+        {
+            node.checks = draft.collect(node.checks.iter().copied().chain([Check::Format(format)]));
+        }
+    }
+
+    /// Reads a name, or a list of names in which `null` may lack its quotes.
+    pub fn of_json(json: Json<'a>) -> Option<Self> {
+        match json {
+            Json::String(name) => Meaning::of(name),
+            Json::Array(names) => {
+                let name_of = |name: &Json<'a>| if name.is_null() { Some("null") } else { name.as_str() };
+                let mut meanings = names.iter().map(|name| Meaning::of(name_of(name)?));
+                let first = meanings.next()??;
+                meanings.try_fold(first, |all, next| Some(all.or(next?)))
+            }
+            _ => None,
+        }
+    }
+}
+
+fn is_integer_name(name: &str) -> bool {
+    let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    matches!(stem, "int" | "uint") || matches!(stem, "i" | "u") && stem != name
+}
+
+/// Reads what stands in the place of a schema: a type's name, a description, or nothing.
+pub(super) fn stray_schema<'a>(draft: &mut Draft<'a>, stray: Json<'a>, at: Place<'a>) -> Node<'a> {
+    let mut node = Node { at, ..Node::default() };
+    let reading = match (Meaning::of_json(stray), stray) {
+        (Some(meaning), _) => {
+            meaning.apply(draft, &mut node);
+            "the name of a type"
+        }
+        (None, Json::String(text)) if !text.trim().is_empty() => {
+            node.description = Some(text);
+            "the description of any value"
+        }
+        _ => "any value",
+    };
+    draft.record(Rule::StraySchema, at, reading);
+    node
+}
+
+/// A number, which may be in quotes.
+pub(super) fn number<'a>(arena: &'a Bump, json: Json<'a>) -> Option<&'a str> {
+    match json {
+        Json::Number(text) => Some(text),
+        Json::String(text) => match Json::parse(arena, text) {
+            Ok(Json::Number(text)) => Some(text),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// A boolean, which may be in quotes.
+pub(super) fn flag(json: Json) -> Option<bool> {
+    match json {
+        Json::Bool(flag) => Some(flag),
+        Json::String(text) => text.to_ascii_lowercase().parse().ok(),
+        _ => None,
+    }
+}

@@ -1,0 +1,204 @@
+//! Finding what a reference names, within one document.
+
+use bumpalo::Bump;
+use foldhash::HashMap;
+use jsonschema::uri;
+
+use super::Edition;
+use crate::json::Json;
+use crate::place::{Place, pointer_steps};
+
+/// The schemas with an `$id` that enclose a place, innermost first.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Scope<'a>(Option<&'a Resource<'a>>);
+
+struct Resource<'a> {
+    id: &'a str,
+    json: Json<'a>,
+    at: Place<'a>,
+    outer: Scope<'a>,
+}
+
+/// A schema in the document. Its scope is that of its parent.
+#[derive(Clone, Copy)]
+pub(crate) struct Target<'a> {
+    pub json: &'a Json<'a>,
+    pub at: Place<'a>,
+    pub scope: Scope<'a>,
+}
+
+impl Target<'_> {
+    pub fn identity(&self) -> usize {
+        match self.json {
+            Json::Object(members @ [_, ..]) => members.as_ptr() as usize + 1,
+            other => std::ptr::from_ref(other) as usize,
+        }
+    }
+}
+
+pub(crate) struct Resolver<'a> {
+    arena: &'a Bump,
+    root: Target<'a>,
+    edition: Edition,
+    /// Resources and anchors by URI. Few schemas need it, so it is made on first use.
+    index: Option<Index<'a>>,
+    /// Large objects by key, so that many references into one stay cheap.
+    tables: HashMap<usize, HashMap<&'a str, usize>>,
+}
+
+#[derive(Default)]
+struct Index<'a> {
+    by_uri: HashMap<String, Target<'a>>,
+    dynamic_anchors: HashMap<&'a str, usize>,
+}
+
+/// The base of a document that names none.
+const DEFAULT_BASE: &str = "schema:///";
+
+impl<'a> Resolver<'a> {
+    pub fn new(arena: &'a Bump, root: Json<'a>, edition: Edition) -> Self {
+        let root = Target { json: arena.alloc(root), at: Place::default(), scope: Scope::default() };
+        Resolver { arena, root, edition, index: None, tables: HashMap::default() }
+    }
+
+    pub fn root(&self) -> Target<'a> {
+        self.root
+    }
+
+    fn id_of(&self, json: Json<'a>) -> Option<&'a str> {
+        let id = json.get(if self.edition == Edition::Draft4 { "id" } else { "$id" })?.as_str()?;
+        (self.edition > Edition::Draft7 || json.get("$ref").is_none()).then_some(id)
+    }
+
+    /// The scope inside a schema.
+    pub fn enter(&self, json: Json<'a>, at: Place<'a>, outer: Scope<'a>) -> Scope<'a> {
+        match self.id_of(json).filter(|id| !id.is_empty() && !id.starts_with('#')) {
+            Some(id) => Scope(Some(self.arena.alloc(Resource { id, json, at, outer }))),
+            None => outer,
+        }
+    }
+
+    pub fn resolve(&mut self, reference: &str, scope: Scope<'a>) -> Option<Target<'a>> {
+        let (address, fragment) = reference.split_once('#').unwrap_or((reference, ""));
+        let fragment = percent_encoding::percent_decode_str(fragment).decode_utf8().ok()?;
+        let is_pointer = fragment.is_empty() || fragment.starts_with('/');
+        if address.is_empty() && is_pointer {
+            let own =
+                scope.0.map(|own| Target { json: self.arena.alloc(own.json), at: own.at, scope: own.outer });
+            // Generators put an `id` on every node, and still mean pointers from the root.
+            return own
+                .and_then(|own| self.follow(own, &fragment))
+                .or_else(|| self.follow(self.root, &fragment));
+        }
+        let address = join(&base_of(scope), address);
+        if is_pointer {
+            let resource = *self.index().by_uri.get(&address)?;
+            return self.follow(resource, &fragment);
+        }
+        self.index().by_uri.get(&format!("{address}#{fragment}")).copied()
+    }
+
+    /// Whether the target of a dynamic reference can depend on the path that led to it.
+    pub fn is_truly_dynamic(&mut self, reference: &str) -> bool {
+        let anchor = reference.split_once('#').map_or("", |parts| parts.1);
+        self.index().dynamic_anchors.get(anchor).is_some_and(|&count| count > 1)
+    }
+
+    fn follow(&mut self, mut target: Target<'a>, pointer: &str) -> Option<Target<'a>> {
+        for step in pointer_steps(pointer) {
+            let is_table = target.json.members().len() > 32;
+            let scope =
+                if is_table { target.scope } else { self.enter(*target.json, target.at, target.scope) };
+            let (json, at) = match *target.json {
+                Json::Array(items) => {
+                    let index: usize = step.parse().ok()?;
+                    (items.get(index)?, target.at.index(self.arena, index))
+                }
+                Json::Object(members) => {
+                    let position = if is_table {
+                        let table = || members.iter().map(|member| member.0).zip(0..).collect();
+                        *self.tables.entry(target.identity()).or_insert_with(table).get(&*step)?
+                    } else {
+                        members.iter().position(|member| member.0 == step)?
+                    };
+                    (&members[position].1, target.at.key(self.arena, members[position].0))
+                }
+                _ => return None,
+            };
+            target = Target { json, at, scope };
+        }
+        Some(target)
+    }
+
+    fn index(&mut self) -> &Index<'a> {
+        if self.index.is_none() {
+            let mut index = Index::default();
+            index.by_uri.insert(DEFAULT_BASE.to_owned(), self.root);
+            self.collect(self.root, DEFAULT_BASE, false, &mut index);
+            self.index = Some(index);
+        }
+        self.index.get_or_insert_default()
+    }
+
+    /// Walks everything but literals. `is_table` is set where the keys are names, not keywords.
+    fn collect(&self, target: Target<'a>, base: &str, is_table: bool, index: &mut Index<'a>) {
+        let json = *target.json;
+        let mut base = std::borrow::Cow::Borrowed(base);
+        let mut anchors = Vec::new();
+        if let Some(id) = self.id_of(json) {
+            let (address, anchor) = id.split_once('#').unwrap_or((id, ""));
+            base = join(&base, address).into();
+            index.by_uri.entry(base.to_string()).or_insert(target);
+            anchors.extend(Some(anchor).filter(|anchor| !anchor.is_empty()));
+        }
+        let dynamic = json.get("$dynamicAnchor").and_then(Json::as_str);
+        anchors.extend(json.get("$anchor").and_then(Json::as_str).into_iter().chain(dynamic));
+        for anchor in anchors {
+            index.by_uri.entry(format!("{base}#{anchor}")).or_insert(target);
+        }
+        if let Some(anchor) =
+            dynamic.or((json.get("$recursiveAnchor") == Some(Json::Bool(true))).then_some(""))
+        {
+            *index.dynamic_anchors.entry(anchor).or_default() += 1;
+        }
+        let scope = self.enter(json, target.at, target.scope);
+        for (position, item) in json.items().iter().enumerate() {
+            self.collect(
+                Target { json: item, at: target.at.index(self.arena, position), scope },
+                &base,
+                false,
+                index,
+            );
+        }
+        for (key, value) in json.members() {
+            let is_literal = !is_table && ["enum", "const", "default", "examples"].contains(key);
+            if !is_literal && matches!(value, Json::Object(_) | Json::Array(_)) {
+                let holds_names = !is_table && ["properties", "$defs", "definitions"].contains(key);
+                let inner = Target { json: value, at: target.at.key(self.arena, key), scope };
+                self.collect(inner, &base, holds_names, index);
+            }
+        }
+    }
+}
+
+fn base_of(scope: Scope) -> String {
+    match scope.0 {
+        Some(own) => join(&base_of(own.outer), own.id.split('#').next().unwrap_or_default()),
+        None => DEFAULT_BASE.to_owned(),
+    }
+}
+
+/// Resolves a URI reference. One that is not valid stands for itself.
+fn join(base: &str, address: &str) -> String {
+    if address.is_empty() {
+        return base.to_owned();
+    }
+    let joined = uri::from_str(base).and_then(|base| uri::resolve_against(&base.borrow(), address));
+    joined.map_or_else(|_| address.to_owned(), |uri| uri.into_string())
+}
+
+/// Whether a reference names a meta-schema, which every validator knows without a network.
+pub(crate) fn is_meta_schema(reference: &str) -> bool {
+    let address = reference.trim_start_matches("https://").trim_start_matches("http://");
+    address.starts_with("json-schema.org/draft")
+}

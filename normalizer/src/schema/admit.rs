@@ -1,0 +1,131 @@
+//! Whether a value fits a node. This picks union branches and filters enums; the verdict on a
+//! reply is the validator's.
+
+use std::cmp::Ordering::{Greater, Less};
+
+use super::{Check, Id, Lookup, Node, Tree, Types};
+use crate::feature::Keyword;
+use crate::json::{Decimal, Json};
+
+/// How much of a schema a value has to meet.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Rigour {
+    /// The keys of the outermost object, and its literals up to letter case and outer spaces.
+    Roughly,
+    /// Types, keys and literals.
+    Shape,
+    /// Bounds, patterns and formats too.
+    Checks,
+}
+
+impl<'a> Tree<'a> {
+    /// Whether the value may meet the schema. Checks that hold schemas are not tried.
+    pub fn admits(&self, id: Id, value: Json, rigour: Rigour) -> bool {
+        crate::with_stack(|| self.node_admits(self.resolved(id), value, rigour))
+    }
+
+    pub fn node_admits(&self, node: &Node, value: Json, rigour: Rigour) -> bool {
+        node.types.is_none_or(|types| types.contains(Types::of(value)))
+            && node.literals.is_none_or(|literals| has_literal(literals, value, rigour))
+            && (rigour < Rigour::Checks || node.checks.iter().all(|&check| self.passes(check, value)))
+            && (node.union.is_empty() || node.union.iter().any(|&branch| self.admits(branch, value, rigour)))
+            && match value {
+                Json::Object(_) => self.admits_members(node, value, rigour),
+                Json::Array(items) if rigour > Rigour::Roughly => {
+                    items.iter().enumerate().all(|(index, &item)| {
+                        node.prefix
+                            .get(index)
+                            .copied()
+                            .or(node.items)
+                            .is_none_or(|id| self.admits(id, item, rigour))
+                    })
+                }
+                _ => true,
+            }
+    }
+
+    fn admits_members(&self, node: &Node, object: Json, rigour: Rigour) -> bool {
+        if !node.shapes_objects() {
+            return true;
+        }
+        let mut lookup = Lookup::new(node);
+        let mut required = 0;
+        let mut nested = Vec::new();
+        for &(key, value) in object.members() {
+            let property = lookup.find(key);
+            required += usize::from(property.is_some_and(|property| property.required));
+            let Some(schema) = property.map(|p| p.schema).or_else(|| self.schema_of_extra(node, key)) else {
+                continue;
+            };
+            let is_judged = rigour > Rigour::Roughly || schema == Id::NEVER || self.tag(schema).is_some();
+            match value {
+                _ if !is_judged => {}
+                // Tags and other scalars settle most branches, so containers wait.
+                Json::Object(_) | Json::Array(_) => nested.push((schema, value)),
+                _ if !self.admits(schema, value, rigour) => return false,
+                _ => {}
+            }
+        }
+        (rigour == Rigour::Roughly || required == node.members().iter().filter(|p| p.required).count())
+            && nested.into_iter().all(|(schema, value)| self.admits(schema, value, rigour))
+    }
+
+    /// The schema for a key that is not among the properties.
+    pub fn schema_of_extra(&self, node: &Node, key: &str) -> Option<Id> {
+        let pattern = node.patterns.iter().find(|(pattern, _)| self.matcher.is_match(pattern, key));
+        pattern.map(|pattern| pattern.1).or(node.extras)
+    }
+
+    /// The one value that a schema allows, if it is a constant.
+    pub fn tag(&self, id: Id) -> Option<Json<'a>> {
+        match self.resolved(id).literals {
+            Some(&[only]) => Some(only),
+            _ => None,
+        }
+    }
+
+    fn passes(&self, check: Check, value: Json) -> bool {
+        use Keyword::*;
+        let within = |count: usize, is_minimum: bool, limit: &str| {
+            Decimal::compare(&count.to_string(), limit) != if is_minimum { Less } else { Greater }
+        };
+        match (check, value) {
+            (Check::Bound(keyword, limit), Json::Number(number)) => match keyword {
+                Minimum => Decimal::compare(number, limit).is_ge(),
+                Maximum => Decimal::compare(number, limit).is_le(),
+                ExclusiveMinimum => Decimal::compare(number, limit).is_gt(),
+                ExclusiveMaximum => Decimal::compare(number, limit).is_lt(),
+                MultipleOf => is_nearly_multiple(number, limit),
+                _ => true,
+            },
+            (Check::Bound(keyword @ (MinLength | MaxLength), limit), Json::String(text)) => {
+                within(text.chars().count(), keyword == MinLength, limit)
+            }
+            (Check::Bound(keyword @ (MinItems | MaxItems), limit), Json::Array(items)) => {
+                within(items.len(), keyword == MinItems, limit)
+            }
+            (Check::Bound(keyword @ (MinProperties | MaxProperties), limit), Json::Object(members)) => {
+                within(members.len(), keyword == MinProperties, limit)
+            }
+            (Check::Pattern(pattern), Json::String(text)) => self.matcher.is_match(pattern, text),
+            (Check::Format(format), Json::String(text)) => crate::format::holds(format, text),
+            _ => true,
+        }
+    }
+}
+
+fn has_literal(literals: &[Json], value: Json, rigour: Rigour) -> bool {
+    match (value, rigour) {
+        (Json::String(text), Rigour::Roughly) => literals
+            .iter()
+            .filter_map(|literal| literal.as_str())
+            .any(|own| crate::reply::is_alike(own, text)),
+        _ => literals.contains(&value),
+    }
+}
+
+/// Errs towards yes, since a wrong no would drop a valid enum value.
+fn is_nearly_multiple(number: &str, step: &str) -> bool {
+    let quotient = number.parse::<f64>().unwrap_or(0.0) / step.parse::<f64>().unwrap_or(1.0);
+    !quotient.is_finite() || (quotient - quotient.round()).abs() <= quotient.abs() * 1e-12
+}

@@ -1,0 +1,291 @@
+//! Constraint merging: `allOf`, and the siblings of `$ref` and of unions. The meaning stays exact.
+//!
+//! A merge looks at one level. Where two parts constrain the same property, the property becomes
+//! an `allOf` of both, which is merged when the walk gets there. That is what lets recursive
+//! schemas merge at all.
+
+use foldhash::HashMap;
+
+use crate::change::Rule;
+use crate::error::SchemaError;
+use crate::feature::Keyword;
+use crate::read::Document;
+use crate::schema::{Check, Draft, Id, Node, Types};
+
+/// The most nodes and properties that merging may make, on top of ten for each that was read.
+const MAX_MERGED: usize = 200_000;
+/// The most branches that multiplying two unions may give.
+const MAX_PRODUCT: usize = 64;
+/// The most properties that copying an object into the branches of its union may give.
+const MAX_COPIES: usize = 2000;
+
+pub(crate) fn merge(draft: &mut Draft, document: &Document) -> Result<(), SchemaError> {
+    if !draft.tree.ids().any(|id| needs_merge(&draft[id])) {
+        return Ok(());
+    }
+    let mut merger = Merger::new(draft);
+    let (mut pending, mut seen) = (document.roots(), Vec::new());
+    while let Some(id) = pending.pop() {
+        seen.resize(merger.draft.tree.len(), false);
+        if std::mem::replace(&mut seen[id.index()], true) {
+            continue;
+        }
+        merger.flatten(id);
+        let node = &merger.draft[id];
+        if merger.is_spent() {
+            let (location, what) = (node.at.pointer(), "the expansion of `allOf` and unions");
+            return Err(SchemaError::TooLarge { location, what, limit: merger.allowance });
+        }
+        node.for_each_child(|child| pending.push(child));
+        pending.extend(node.reference);
+    }
+    super::share::share(draft, document);
+    Ok(())
+}
+
+fn needs_merge(node: &Node) -> bool {
+    !node.all_of.is_empty()
+        || node.is_composite() && node.constrains_directly()
+        || node.reference.is_some() && !node.union.is_empty()
+        || node.checks.iter().any(|check| matches!(check, Check::Unevaluated(..)))
+}
+
+pub(super) struct Merger<'a, 'd> {
+    pub(super) draft: &'d mut Draft<'a>,
+    /// The node for each set of conjuncts, so that recursive merges end.
+    conjunctions: HashMap<Vec<Id>, Id>,
+    conjuncts: HashMap<Id, Vec<Id>>,
+    flattened: foldhash::HashSet<Id>,
+    pub(super) spent: usize,
+    allowance: usize,
+}
+
+impl<'a, 'd> Merger<'a, 'd> {
+    fn new(draft: &'d mut Draft<'a>) -> Self {
+        let allowance = MAX_MERGED + 10 * draft.tree.len();
+        let (conjunctions, conjuncts, flattened) = Default::default();
+        Merger { draft, conjunctions, conjuncts, flattened, spent: 0, allowance }
+    }
+
+    fn is_spent(&self) -> bool {
+        self.spent > self.allowance
+    }
+
+    /// A node for the values that meet both. It is merged later.
+    pub(super) fn both(&mut self, a: Id, b: Id) -> Id {
+        let is_trivial = |id: Id| self.draft[id].is_any() && !self.draft[id].is_annotated();
+        match (a, b) {
+            _ if a == b || a == Id::NEVER || is_trivial(b) => return a,
+            _ if b == Id::NEVER || is_trivial(a) => return b,
+            _ => {}
+        }
+        let conjuncts_of = |id: Id| self.conjuncts.get(&id).cloned().unwrap_or_else(|| vec![id]);
+        let mut parts = conjuncts_of(a);
+        let new: Vec<Id> = conjuncts_of(b).into_iter().filter(|part| !parts.contains(part)).collect();
+        parts.extend(new);
+        let mut key = parts.clone();
+        key.sort_unstable();
+        if let Some(&known) = self.conjunctions.get(&key) {
+            return known;
+        }
+        self.spent += parts.len();
+        let id = self.draft.add(Node {
+            at: self.draft[a].at,
+            all_of: self.draft.slice(&parts),
+            ..Node::default()
+        });
+        self.conjunctions.insert(key, id);
+        self.conjuncts.insert(id, parts);
+        id
+    }
+
+    /// Leaves a node that is a bare reference, a bare union, or has neither.
+    fn flatten(&mut self, id: Id) {
+        if !needs_merge(&self.draft[id]) || self.is_spent() || !self.flattened.insert(id) {
+            return;
+        }
+        let node = self.draft[id];
+        if !self.conjuncts.contains_key(&id) {
+            self.draft.record(Rule::MergedConstraints, node.at, merged_keyword(&node).name());
+        }
+        let (unevaluated, checks): (Vec<Check>, Vec<Check>) =
+            node.checks.iter().partition(|check| matches!(check, Check::Unevaluated(..)));
+        let mut merged =
+            Node { reference: None, all_of: &[], union: &[], checks: self.draft.slice(&checks), ..node };
+        let mut parts: Vec<Node> =
+            node.reference.map(|target| Node::pointing_to(node.at, target)).into_iter().collect();
+        for &part in node.all_of {
+            crate::with_stack(|| self.flatten(part));
+            parts.push(self.draft[part]);
+        }
+        if !node.union.is_empty() {
+            parts.push(Node { exclusive: node.exclusive, ..Node::any_of(node.at, node.union) });
+        }
+        // Unions come last, so that it is known what their branches would have to repeat.
+        parts.sort_by_key(|part| !part.union.is_empty());
+        let spreads = unevaluated.is_empty();
+        for part in parts {
+            merged = crate::with_stack(|| self.conjoin(merged, part, spreads));
+        }
+        for check in unevaluated {
+            merged = self.close(merged, check);
+        }
+        self.draft[id] = merged;
+    }
+
+    /// The node behind any references, under the annotations on the way.
+    fn open(&mut self, mut node: Node<'a>) -> Node<'a> {
+        while let Some(target) = node.reference.filter(|_| !self.is_spent()) {
+            self.flatten(target);
+            let inner = self.draft[target];
+            let is_own = |note: &&crate::schema::Note| {
+                !matches!(note.keyword, Keyword::Schema | Keyword::Id | Keyword::LegacyId)
+            };
+            let notes = self.draft.collect(inner.notes.iter().filter(is_own).copied());
+            node = self.draft.annotate(Node { notes, ..inner }, &node.annotations());
+        }
+        node
+    }
+
+    /// `spreads` is unset where `anyOf` must stay whole, since several branches may count at once.
+    fn conjoin(&mut self, a: Node<'a>, b: Node<'a>, spreads: bool) -> Node<'a> {
+        if b.is_any() || a.reference.is_some() && a.reference == b.reference {
+            return Node {
+                at: a.at,
+                ..self.draft.annotate(Node { order: a.order, ..self.draft.annotate(a.bare(), &b) }, &a)
+            };
+        }
+        let (first, second) = (self.open(a), self.open(b));
+        let must_stay_whole = |node: &Node| !spreads && !node.union.is_empty() && !node.exclusive;
+        if !must_stay_whole(&second) && (a.is_any() || self.is_implied(&first, &second)) {
+            return self.draft.annotate(b, &a);
+        }
+        if self.is_implied(&second, &first) {
+            return self.conjoin(a, b.annotations(), spreads);
+        }
+        let (union, other) = match (first.union, second.union) {
+            ([], []) => return self.intersect(first, second),
+            ([], _) => (second, first),
+            _ => (first, second),
+        };
+        let annotations = self.draft.annotate(second.annotations(), &first).annotations();
+        let merged = if !must_stay_whole(&union) && self.is_worth_spreading(&other, &union) {
+            let (shared, other_leads) = (self.draft.add(other.bare()), first.union.is_empty());
+            self.map_branches(union, |merger, branch| {
+                let (a, b) = if other_leads { (shared, branch) } else { (branch, shared) };
+                let id = merger.both(a, b);
+                if id != a && id != b {
+                    merger.draft[id].at = merger.draft[branch].at;
+                }
+                id
+            })
+        } else if other.union.is_empty() {
+            self.intersect(other.bare(), self.as_check(&union))
+        } else {
+            self.conjoin(union.bare(), self.as_check(&other), true)
+        };
+        Node { at: a.at, order: a.order, ..self.draft.annotate(merged.bare(), &annotations) }
+    }
+
+    fn as_check(&self, union: &Node<'a>) -> Node<'a> {
+        let check = Check::Either { branches: union.union, exclusive: union.exclusive };
+        Node { at: union.at, checks: self.draft.slice(&[check]), ..Node::default() }
+    }
+
+    /// Whether `loose` says only `type`, and `strict` says as much already.
+    fn is_implied(&mut self, loose: &Node<'a>, strict: &Node<'a>) -> bool {
+        let only_type = !loose.constrains_beyond_type() && !loose.is_composite();
+        only_type
+            && strict.union.is_empty()
+            && loose.types.unwrap_or(Types::ALL).contains(strict.possible_types())
+    }
+
+    fn is_worth_spreading(&mut self, other: &Node<'a>, union: &Node<'a>) -> bool {
+        let branches = self.breadth(union);
+        if !other.union.is_empty() {
+            return branches * self.breadth(other) <= MAX_PRODUCT;
+        }
+        let adds_shape = union.union.iter().any(|&branch| self.adds_shape(branch));
+        other.members().is_empty() || adds_shape && branches * other.members().len() <= MAX_COPIES
+    }
+
+    /// The number of branches, with those of unions that are branches.
+    fn breadth(&mut self, union: &Node<'a>) -> usize {
+        let (mut pending, mut count) = (union.union.to_vec(), 0);
+        while let Some(branch) = pending.pop().filter(|_| count <= MAX_COPIES) {
+            self.flatten(branch);
+            let inner = self.open(self.draft[branch]).union;
+            count += usize::from(inner.is_empty());
+            pending.extend(inner);
+        }
+        count
+    }
+
+    /// Whether a branch says more of an object than which properties must be there.
+    fn adds_shape(&mut self, branch: Id) -> bool {
+        self.flatten(branch);
+        let node = self.open(self.draft[branch]);
+        let has_schemas = node.parts().any(|part| !self.draft[part].is_any());
+        has_schemas
+            || node.literals.is_some()
+            || node.types.is_some_and(|types| types != Types::OBJECT)
+            || node.union.iter().any(|&inner| crate::with_stack(|| self.adds_shape(inner)))
+    }
+
+    /// The union with each branch replaced and merged, less those that nothing can meet.
+    fn map_branches(&mut self, union: Node<'a>, mut replace: impl FnMut(&mut Self, Id) -> Id) -> Node<'a> {
+        let mut branches = Vec::with_capacity(union.union.len());
+        for &branch in union.union {
+            let id = replace(self, branch);
+            crate::with_stack(|| self.flatten(id));
+            branches.extend(Some(id).filter(|&id| !self.draft[id].is_never()));
+        }
+        match branches[..] {
+            [] => Node { types: Some(Types::NONE), ..union.annotations() },
+            [only] => self.draft.annotate(self.draft[only], &union),
+            _ => Node { union: self.draft.slice(&branches), ..union },
+        }
+    }
+
+    /// Applies `unevaluatedProperties` or `unevaluatedItems` to everything that was merged.
+    fn close(&mut self, node: Node<'a>, check: Check<'a>) -> Node<'a> {
+        let Check::Unevaluated(keyword, schema) = check else { return node };
+        let mut node = self.open(node);
+        let checks = self.draft.slice(&[check]);
+        if !node.union.is_empty() {
+            return self.map_branches(node, |merger, branch| {
+                let (at, all_of) = (merger.draft[branch].at, merger.draft.slice(&[branch]));
+                merger.draft.add(Node { at, all_of, checks, ..Node::default() })
+            });
+        }
+        let evaluates = |check: &Check| match check {
+            Check::Contains { .. } => keyword == Keyword::UnevaluatedItems,
+            Check::Not(_) => false,
+            check => check.in_place().next().is_some() || matches!(check, Check::Opaque(_)),
+        };
+        let depends_on_value = node.checks.iter().any(evaluates);
+        let rest = if keyword == Keyword::UnevaluatedItems { &mut node.items } else { &mut node.extras };
+        if rest.is_none() && !depends_on_value {
+            *rest = Some(schema);
+        } else if rest.is_none() && !node.checks.iter().any(|own| own.keyword() == keyword) {
+            node.checks = self.draft.collect(node.checks.iter().copied().chain([check]));
+        }
+        node
+    }
+}
+
+fn merged_keyword(node: &Node) -> Keyword {
+    let unevaluated = node.checks.iter().find(|check| matches!(check, Check::Unevaluated(..)));
+    match () {
+        () if !node.all_of.is_empty() => Keyword::AllOf,
+        () if node.reference.is_some() => Keyword::Ref,
+        () if !node.union.is_empty() => {
+            if node.exclusive {
+                Keyword::OneOf
+            } else {
+                Keyword::AnyOf
+            }
+        }
+        () => unevaluated.map_or(Keyword::AllOf, |check| check.keyword()),
+    }
+}

@@ -1,0 +1,63 @@
+//! `required` pruning: a name that an object does not declare is most often left over from a
+//! removed property, and the model should not be made to invent it.
+
+use foldhash::HashSet;
+
+use crate::change::Rule;
+use crate::read::Document;
+use crate::schema::{Check, Draft, Id, Lookup, Node, Tree};
+
+pub(crate) fn prune(draft: &mut Draft, document: &Document) {
+    if !draft.tree.ids().any(|id| may_have_stale_names(&draft[id])) {
+        return;
+    }
+    let reachable = draft.tree.reachable(&document.roots());
+    // Under `not` or `if`, or as one part among others, a name is not this object's to drop.
+    let mut borrowed = Vec::new();
+    for node in reachable.iter().map(|&id| &draft[id]) {
+        borrowed.extend(
+            node.checks.iter().flat_map(|check| check.subschemas()).chain(node.all_of.iter().copied()),
+        );
+        if node.shapes_objects() {
+            borrowed.extend(node.union.iter().copied().chain(node.reference));
+        }
+    }
+    let borrowed: HashSet<Id> = draft.tree.reachable(&borrowed).into_iter().collect();
+
+    let mut pruned = HashSet::default();
+    for &id in reachable.iter().filter(|id| !borrowed.contains(id)) {
+        let node = draft[id];
+        if !may_have_stale_names(&node) {
+            continue;
+        }
+        let mut declared = Lookup::new(&node);
+        let is_live =
+            |name: &&str| declared.find(name).is_some() || is_provided_for(&draft.tree, &node, name);
+        let (live, stale): (Vec<&str>, Vec<&str>) = node.required.iter().copied().partition(is_live);
+        stale.iter().for_each(|name| draft.record(Rule::PrunedRequired, node.at, name));
+        pruned.extend(stale.first().map(|_| id));
+        draft[id].required = draft.slice(&live);
+    }
+    // The pruned name may have been all that kept the branches of a `oneOf` apart.
+    for id in reachable.into_iter().filter(|_| !pruned.is_empty()) {
+        if draft[id].exclusive && draft.tree.leaves(id).iter().any(|leaf| pruned.contains(leaf)) {
+            draft[id].exclusive = false;
+        }
+    }
+}
+
+fn may_have_stale_names(node: &Node) -> bool {
+    !node.members().is_empty()
+        && !node.is_composite()
+        && node.extras.is_none_or(|extras| extras == Id::NEVER)
+        && node.required.len() > node.members().iter().filter(|property| property.required).count()
+}
+
+/// Whether a pattern or a conditional part declares the name.
+fn is_provided_for(tree: &Tree, node: &Node, name: &str) -> bool {
+    let parts =
+        node.checks.iter().filter(|check| !matches!(check, Check::Not(_))).flat_map(|check| check.in_place());
+    node.patterns.iter().any(|(pattern, _)| tree.matcher.is_match(pattern, name))
+        || node.extras.is_none()
+            && parts.flat_map(|part| tree.leaves(part)).any(|leaf| tree[leaf].property(name).is_some())
+}

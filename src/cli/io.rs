@@ -1,0 +1,93 @@
+//! Standard input, output and error.
+
+use std::fmt::Display;
+use std::io::{BufRead, BufReader, BufWriter, Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use encoding_rs_io::DecodeReaderBytes;
+
+use super::Outcome;
+
+/// The largest file or line that is read.
+const MAX_INPUT_BYTES: u64 = schemalect::MAX_REPLY_BYTES as u64;
+
+pub fn name_of(path: &Path) -> String {
+    if path == "-" { "<stdin>".to_owned() } else { path.display().to_string() }
+}
+
+/// Opens a file, or standard input for `-`, as UTF-8. A byte-order mark names another encoding.
+pub fn open(path: &Path) -> Result<BufReader<impl Read + use<>>> {
+    let bytes: Box<dyn Read + Send> = match path == "-" {
+        true => Box::new(std::io::stdin()),
+        false => Box::new(std::fs::File::open(path).with_context(|| name_of(path))?),
+    };
+    let text: DecodeReaderBytes<_, _> =
+        encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+    Ok(BufReader::with_capacity(64 << 10, text))
+}
+
+pub fn read(path: &Path) -> Result<String> {
+    let mut text = String::new();
+    open(path)?.take(MAX_INPUT_BYTES + 1).read_to_string(&mut text).with_context(|| name_of(path))?;
+    ensure!(
+        text.len() as u64 <= MAX_INPUT_BYTES,
+        "{}: the input is past the limit of {MAX_INPUT_BYTES} bytes",
+        name_of(path)
+    );
+    Ok(text)
+}
+
+/// Answers each line that is not blank with one line, which `answer` appends to its buffer.
+pub fn map_lines(path: &Path, mut answer: impl FnMut(&str, &mut String) -> Outcome) -> Result<Outcome> {
+    let (mut input, mut out) = (open(path)?, BufWriter::with_capacity(64 << 10, std::io::stdout().lock()));
+    let (mut line, mut reply, mut worst) = (String::new(), String::new(), Outcome::Success);
+    for number in 1.. {
+        // A program at the other end of a pipe may be waiting for the last answer.
+        if input.buffer().is_empty() {
+            out.flush()?;
+        }
+        line.clear();
+        reply.clear();
+        let place = || format!("{}:{number}", name_of(path));
+        let length = input.by_ref().take(MAX_INPUT_BYTES + 1).read_line(&mut line).with_context(place)?;
+        ensure!(
+            length as u64 <= MAX_INPUT_BYTES,
+            "{}: the line is past the limit of {MAX_INPUT_BYTES} bytes",
+            place()
+        );
+        if length == 0 {
+            break;
+        } else if !line.trim_start().is_empty() {
+            worst = worst.max(answer(&line, &mut reply));
+            reply.push('\n');
+            out.write_all(reply.as_bytes())?;
+        }
+    }
+    out.flush()?;
+    Ok(worst)
+}
+
+/// Writes a line of the result.
+pub fn print(text: impl Display) -> std::io::Result<()> {
+    let mut out = BufWriter::new(std::io::stdout().lock());
+    writeln!(out, "{text}").and_then(|()| out.flush())
+}
+
+pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    Ok(print(serde_json::to_string_pretty(value)?)?)
+}
+
+/// Writes a line to standard error. Nothing can be done if that fails.
+pub fn note(text: impl Display) {
+    _ = writeln!(std::io::stderr(), "{}", inert(&text.to_string()));
+}
+
+/// Users' text with its control characters made visible, so that it cannot steer a terminal.
+pub fn inert(text: &str) -> String {
+    let escape = |letter: char| match letter.is_control() && letter != '\n' {
+        true => letter.escape_default().to_string(),
+        false => letter.to_string(),
+    };
+    text.chars().map(escape).collect()
+}

@@ -1,0 +1,60 @@
+//! The command line: one file for each command.
+//!
+//! Results go to standard output and notes to standard error. Exit 0 is success, 1 a finding, and
+//! 2 a wrong call or unreadable input.
+
+mod convert;
+mod io;
+mod normalize;
+mod options;
+
+use std::ffi::OsString;
+
+use clap::{Parser, Subcommand};
+
+/// Rewrites JSON Schema into each LLM provider's dialect, and maps replies back.
+#[derive(Parser)]
+#[command(name = "schemalect", bin_name = "schemalect", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Normalize(normalize::Normalize),
+    Encode(convert::Encode),
+    Decode(convert::Decode),
+}
+
+/// How a command that ran to its end came out.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Outcome {
+    Success,
+    Finding,
+    BadInput,
+}
+
+/// Runs the command that the arguments name, and gives its exit status.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let cli = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli,
+        Err(usage) => return usage.print().map_or(2, |()| usage.exit_code() as u8),
+    };
+    let outcome = match cli.command {
+        Command::Normalize(command) => command.run(),
+        Command::Encode(command) => command.run(),
+        Command::Decode(command) => command.run(),
+    };
+    outcome.unwrap_or_else(|error| {
+        // A reader such as `head` has seen all that it wants.
+        if error
+            .downcast_ref::<std::io::Error>()
+            .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
+        {
+            return Outcome::Success;
+        }
+        io::note(format_args!("error: {error:#}"));
+        Outcome::BadInput
+    }) as u8
+}
