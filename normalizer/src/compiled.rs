@@ -14,8 +14,8 @@ use crate::lower::{Decoder, Encoder, Fault};
 use crate::pipeline::{Lowered, with_arena};
 use crate::place::Place;
 use crate::read::{Document, Edition};
-use crate::reply::{Decoded, Repair, Seal, candidates};
-use crate::schema::{Carry, Id, Presence, Tree};
+use crate::reply::{Decoded, Repair, Seal, extract};
+use crate::schema::{Carry, Id, Presence, Rigour, Tree};
 use crate::write::{Style, write};
 
 /// A schema compiled for one dialect. It is cheap to clone, and serves many threads at once.
@@ -131,6 +131,12 @@ impl Compiled {
             let (program, value) = (self.program(), Json::from_value(arena, value));
             let wire = Encoder { tree: &program.tree, arena }.value(program.root, value, Place::default());
             let wire = wire.map_err(|fault| refused(vec![fault.into()]))?;
+            if !program.tree.admits(program.root, wire, Rigour::Shape) {
+                return Err(refused(vec![FieldError::new(
+                    "",
+                    "the wire schema has no place for this value",
+                )]));
+            }
             wire.to_value().map_err(|inexact| refused(vec![inexact.into()]))
         })
     }
@@ -148,26 +154,11 @@ impl Compiled {
             ));
         }
         with_arena(|arena| {
-            let candidates =
-                candidates(arena, reply).map_err(|(layer, message)| extract_error(layer, message))?;
-            let (mut found, mut nearest) = (None::<(Value, Vec<Repair>)>, (0, Vec::new()));
-            for candidate in candidates {
-                match (self.decode_json(arena, candidate), &found) {
-                    (Ok(other), Some(first)) if other.0 != first.0 => {
-                        return Err(extract_error(
-                            Layer::Extract,
-                            "the reply holds several different answers".to_owned(),
-                        ));
-                    }
-                    (Ok(decoded), _) => found = found.or(Some(decoded)),
-                    // Of several that fail, the longest is most likely the answer.
-                    (Err(errors), _) => match candidate.to_string().len() {
-                        length if length > nearest.0 => nearest = (length, errors),
-                        _ => {}
-                    },
-                }
-            }
-            let (value, repairs) = found.ok_or_else(|| failed(Layer::Validate, nearest.1))?;
+            let expected = || self.program().tree.types_of(self.program().root);
+            let wire =
+                extract(arena, reply, expected).map_err(|(layer, message)| extract_error(layer, message))?;
+            let (value, repairs) =
+                self.decode_json(arena, wire).map_err(|errors| failed(Layer::Validate, errors))?;
             Ok(Decoded { value, repairs, raw: reply.to_owned() })
         })
     }

@@ -95,6 +95,7 @@ named! {
     /// Ways of using keywords that providers treat differently.
     Shape {
         InvalidSchema "invalid-schema" "a keyword whose value is not valid JSON Schema",
+        UpperCaseType "upper-case-type" "a type name in upper case, as in `STRING`",
         RootNotObject "root-not-object" "a root that is not `type: object`",
         RootUnion "root-union" "`anyOf`, `oneOf`, `allOf`, `enum`, `const` or `not` at the root",
         RootWithoutProperties "root-without-properties" "a root object with no `properties` keyword",

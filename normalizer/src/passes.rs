@@ -29,6 +29,7 @@ pub fn fold_nullable(schema: &Value) -> Result<Rewritten, SchemaError> {
 }
 
 /// Merges `allOf`, and the keywords beside `$ref` and beside unions, keeping the meaning exact.
+/// Parts that no one schema can express, such as two patterns, stay as they are.
 ///
 /// ```
 /// # use schemalect_normalizer::passes::merge_constraints;
@@ -38,7 +39,7 @@ pub fn fold_nullable(schema: &Value) -> Result<Rewritten, SchemaError> {
 /// # Ok::<(), schemalect_normalizer::SchemaError>(())
 /// ```
 pub fn merge_constraints(schema: &Value) -> Result<Rewritten, SchemaError> {
-    apply(schema, simplify::merge)
+    apply(schema, |draft, document| simplify::merge(draft, document, simplify::Remainder::AsWritten))
 }
 
 /// Removes from `required` the names that an object does not declare, if it declares others and

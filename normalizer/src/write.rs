@@ -131,7 +131,7 @@ impl<'a> Writer<'a, '_> {
             (Properties, node.properties.is_some()),
             (PatternProperties, !node.patterns.is_empty()),
             (Required, !node.required.is_empty()),
-            (AllOf, !node.all_of.is_empty() || overflow(node.checks).next().is_some()),
+            (AllOf, !node.all_of.is_empty() || needs_all_of(node.checks)),
         ];
         own.into_iter().filter(|own| own.1).for_each(|(keyword, _)| add(keyword, Field::Own));
         if spells_nullable {
@@ -186,7 +186,7 @@ impl<'a> Writer<'a, '_> {
             Field::Schema(id) if keyword == AdditionalProperties && id.is_boolean() => {
                 Json::Bool(id == schema::Id::ANY).print(self.out);
             }
-            Field::Schema(id) => self.schema(id, false),
+            Field::Schema(id) => self.schema(id, keyword == Not),
             Field::Schemas(ids) => self.list(ids.iter(), |writer, &id| writer.schema(id, false)),
             Field::Own => self.own(node, keyword),
         }
@@ -312,6 +312,10 @@ fn overflows(checks: &[Check], index: usize) -> bool {
         (earlier, check) => earlier.keyword() == check.keyword(),
     };
     matches!(checks[index], Check::Also(_)) || checks[..index].iter().any(clashes)
+}
+
+pub(crate) fn needs_all_of(checks: &[Check]) -> bool {
+    overflow(checks).next().is_some()
 }
 
 fn overflow<'a>(checks: &'a [Check<'a>]) -> impl Iterator<Item = &'a [Check<'a>]> {

@@ -2,4 +2,4 @@
 
 mod profile;
 
-pub use profile::{Api, Profile, ProfileError, Usage, Wire};
+pub use profile::{Api, Mode, Profile, ProfileError, Quirk, Reasoning, StrictTools, Usage, Wire};

@@ -17,10 +17,11 @@ pub(super) fn thin(draft: &mut Draft, root: Id, dialect: &Dialect) {
         return;
     }
     let uses = uses(&draft.tree, root);
+    let mut unaffordable = Vec::new();
     for id in draft.tree.reachable(&[root]) {
-        let (mut node, cost) = (draft[id], uses[id.index()].max(1));
+        let (node, cost) = (&draft[id], uses[id.index()].max(1));
         let (mut own_optionals, mut own_unions) = (0, 0);
-        let mut properties = None;
+        let mut positions = Vec::new();
         for (index, property) in node.members().iter().enumerate() {
             let (is_optional, is_union) =
                 (!property.required, is_union(draft.tree.resolved(property.schema)));
@@ -32,14 +33,21 @@ pub(super) fn thin(draft: &mut Draft, root: Id, dialect: &Dialect) {
                 (unions, own_unions) =
                     (unions - cost * u64::from(is_union), own_unions + u64::from(is_union));
             } else {
-                properties.get_or_insert_with(|| node.members().to_vec())[index] =
-                    listed(draft, dialect, *property);
+                positions.push(index);
             }
         }
-        if let Some(properties) = properties {
-            draft.set_properties(&mut node, &properties);
-            draft[id] = node;
+        if !positions.is_empty() {
+            unaffordable.push((id, positions));
         }
+    }
+    // A list holds a copy of its item, so the inner ones are made first.
+    for (id, positions) in unaffordable.into_iter().rev() {
+        let (mut node, mut properties) = (draft[id], draft[id].members().to_vec());
+        for index in positions {
+            properties[index] = listed(draft, dialect, properties[index]);
+        }
+        draft.set_properties(&mut node, &properties);
+        draft[id] = node;
     }
 }
 

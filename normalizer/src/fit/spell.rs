@@ -16,7 +16,7 @@ pub(super) fn spell(draft: &mut Draft, root: Id, dialect: &Dialect) {
     for &id in &reachable {
         if draft[id].reference.is_some() && draft[id].is_annotated() {
             draft[id] = annotated_reference(draft, dialect, draft[id]);
-        } else if let Some(types) = draft[id].types.filter(|types| !types.is_single()) {
+        } else if let Some(types) = draft[id].types.filter(|types| types.each().count() > 1) {
             let node = draft[id];
             if has_nullable && (types - Types::NULL).is_single() {
                 draft.record(Rule::SpeltTypes, node.at, "nullable");
@@ -68,7 +68,7 @@ fn union<'a>(draft: &mut Draft<'a>, dialect: &Dialect, mut node: Node<'a>, has_n
         && let Some(types) = first.types
         && let Some(null) = branches.pop_if(|last| draft[*last].types == Some(Types::NULL))
     {
-        first.types = Some(types | Types::NULL);
+        (first.types, first.order) = (Some(types | Types::NULL), &[]);
         first.literals = first.literals.map(|own| draft.collect(own.iter().copied().chain([Json::Null])));
         first.description = draft.join_text(first.description, draft[null].description);
     } else if for_first.description.is_none() {

@@ -149,8 +149,8 @@ impl<'v> Decoder<'v> {
             node.property(key)
                 .is_some_and(|field| field.presence != Presence::Spread || matches!(value, Json::Array(_)))
         };
-        if !object.members().iter().all(is_field) {
-            return object;
+        if let Some((key, _)) = object.members().iter().find(|member| !is_field(member)) {
+            return self.fault(at, format!("the tuple has no position {key:?}"));
         }
         let mut items = Vec::new();
         for (index, field) in node.members().iter().enumerate() {

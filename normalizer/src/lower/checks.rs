@@ -107,7 +107,15 @@ impl<'a> Lowering<'a, '_> {
     pub(super) fn keeps_logic(&self, check: Check) -> bool {
         let is_barred_at_root =
             self.depth == 0 && check.binds() == Types::ALL && !self.dialect.takes(Shape::RootUnion);
+        // These would be merged when the output is read again.
+        let is_unmerged = match check {
+            Check::Either { branches, .. } => branches
+                .iter()
+                .any(|&id| self.draft[id].required.is_empty() || self.draft[id].parts().next().is_some()),
+            other => matches!(other, Check::Also(_)),
+        };
         self.dialect.treatment != Treatment::Enforced
+            && !is_unmerged
             && self.dialect.takes(check.keyword())
             && !is_barred_at_root
             && check.subschemas().all(|id| self.is_plain(id))

@@ -113,7 +113,7 @@ impl<'v> Encoder<'v> {
             return Ok(Json::String(alias));
         }
         let is_taken = aliases.iter().any(|own| Json::String(own.0) == value);
-        match !is_taken && node.possible_types().contains(Types::of(value)) {
+        match !is_taken && self.tree.node_admits(node, value, Rigour::Shape) {
             true => Ok(value),
             false => Err(Fault::new(at, format!("{value} is not among the wire schema's values"))),
         }

@@ -4,6 +4,7 @@ use super::annotations::shows_values;
 use super::codec::Encoded;
 use super::{Decoder, Encoder, Fault, Lowering, record, shed_notes, tell};
 use crate::change::Rule;
+use crate::dialect::Role;
 use crate::feature::{Keyword, Shape};
 use crate::json::{Json, Member};
 use crate::names::Names;
@@ -59,8 +60,8 @@ impl<'a> Lowering<'a, '_> {
                 checks.retain(|&check| self.key_schema(check).is_none());
             }
         }
-        let needs_keyword =
-            wire.extras == Some(Id::NEVER) || self.depth == 0 && !dialect.takes(Shape::RootWithoutProperties);
+        let root_needs_keyword = dialect.role == Role::Tool || !dialect.takes(Shape::RootWithoutProperties);
+        let needs_keyword = wire.extras == Some(Id::NEVER) || self.depth == 0 && root_needs_keyword;
         if node.properties.is_some() || !properties.is_empty() || needs_keyword {
             self.draft.set_properties(&mut wire, &properties);
         }

@@ -132,6 +132,9 @@ impl<'v> Decoder<'v> {
             [(key, inner)] if key == field.name => self.value(field.schema, inner, at),
             // The model left the wrapper out.
             _ if self.tree.admits(field.schema, value, Rigour::Shape) => self.value(field.schema, value, at),
+            _ if value.get(field.name).is_some() => {
+                self.fault(at, format!("{:?} must be the object's only key", field.name))
+            }
             _ => value,
         }
     }

@@ -5,25 +5,38 @@ use bumpalo::Bump;
 
 use crate::error::Layer;
 use crate::json::{Json, Stumble, SyntaxFault};
+use crate::schema::Types;
 
 const REASONING_TAGS: [&str; 5] = ["think", "thinking", "reasoning", "thought", "scratchpad"];
 
 type Failure = (Layer, String);
 
-/// The JSON values in a text. Fenced ones, if there are any, are the only ones.
-pub(crate) fn candidates<'a>(arena: &'a Bump, text: &'a str) -> Result<Vec<Json<'a>>, Failure> {
+/// The one JSON value of a text. Fenced blocks go before values in prose, and of those only the
+/// `expected` types count, since prose has footnotes such as `[1]`.
+pub(crate) fn extract<'a>(
+    arena: &'a Bump,
+    text: &'a str,
+    expected: impl FnOnce() -> Types,
+) -> Result<Json<'a>, Failure> {
     let text = text.trim_start_matches('\u{feff}');
     if let Ok(whole) = Json::parse(arena, text) {
-        return Ok(vec![whole]);
+        return Ok(whole);
     }
     let mut scan =
         Scan { arena, text, fenced: Vec::new(), loose: Vec::new(), broken: None, may_balance: true };
     scan.run().map_err(|stumble| (Layer::Parse, stumble.in_text(text).to_string()))?;
-    match (scan.fenced.is_empty(), scan.broken) {
-        (false, _) => Ok(scan.fenced),
-        (true, Some(stumble)) => Err((Layer::Parse, stumble.in_text(text).to_string())),
-        (true, None) if scan.loose.is_empty() => Err((Layer::Extract, "the reply holds no JSON".to_owned())),
-        (true, None) => Ok(scan.loose),
+    if scan.fenced.is_empty() {
+        if let Some(stumble) = scan.broken {
+            return Err((Layer::Parse, stumble.in_text(text).to_string()));
+        }
+        let expected = expected();
+        scan.fenced.extend(scan.loose.iter().filter(|&&value| expected.contains(Types::of(value))));
+    }
+    match scan.fenced.split_first() {
+        Some((first, rest)) if rest.iter().all(|other| other == first) => Ok(*first),
+        Some(_) => Err((Layer::Extract, "the reply holds several different JSON values".to_owned())),
+        None if scan.loose.is_empty() => Err((Layer::Extract, "the reply holds no JSON".to_owned())),
+        None => Err((Layer::Extract, "the reply holds no JSON of the type that was asked for".to_owned())),
     }
 }
 
@@ -79,7 +92,9 @@ impl<'a> Scan<'a> {
             |name: &&str, rest: &str| rest.strip_prefix(name).is_some_and(|after| after.starts_with('>'));
         if let Some(name) = REASONING_TAGS.iter().find(|name| is_tag(name, rest)) {
             let closing = format!("</{name}>");
-            let end = rest.find(&closing).ok_or(Stumble(SyntaxFault::Truncated, self.text.len()))?;
+            let end = rest.find(&closing).ok_or_else(|| {
+                Stumble(SyntaxFault::Malformed(format!("the reply ends inside <{name}>")), self.text.len())
+            })?;
             return self.scalar_at(at + 1 + end + closing.len());
         }
         // Some chat templates hold the opening tag, so that the reply has only the closing one.
@@ -126,22 +141,31 @@ impl<'a> Scan<'a> {
     fn bracket(&mut self, at: usize) -> Result<usize, Stumble> {
         let stumble = match self.parse_at(at) {
             Ok((value, end)) => {
+                // A bracket that closes too early leaves the rest of the value behind it.
+                let after = self.text[end..].trim_start();
+                let goes_on = after
+                    .strip_prefix(',')
+                    .is_some_and(|more| more.trim_start().starts_with(['"', '{', '[']));
+                if goes_on || after.starts_with(['}', ']']) {
+                    let fault = SyntaxFault::Malformed("trailing characters".into());
+                    self.broken.get_or_insert(Stumble(fault, self.text.len() - after.len()));
+                }
                 self.loose.push(value);
                 return Ok(end);
             }
+            Err(_) if self.text[at..].trim_end() == "[" && at > 0 => return Ok(self.text.len()),
             Err(stumble @ Stumble(SyntaxFault::Truncated | SyntaxFault::TooDeep, _)) => return Err(stumble),
             Err(stumble) => stumble,
         };
         let end = if self.may_balance { balanced_end(self.text, at) } else { None };
         self.may_balance = end.is_some();
         let resume = end.unwrap_or_else(|| self.text.ceil_char_boundary(stumble.1).max(at + 1));
-        // Prose has brackets too, as in "[see above]", but seldom with quotes and colons in them.
-        let looks_like_json = self.text[at..resume].contains(['"', '\''])
-            && self.text[at..resume].contains([':', ','])
-            || self.text[..at].trim().is_empty() && self.text[resume..].trim().is_empty()
-            || end.is_none()
-                && self.text[at..].starts_with('{')
-                && self.text[resume..].lines().next().is_some_and(|line| line.contains(':'));
+        // Prose has brackets too, as in "[see above]" and "{name}".
+        let (span, after) = (&self.text[at..resume], &self.text[resume..]);
+        let sequel = if end.is_some() { "" } else { &after[..after.floor_char_boundary(40)] };
+        let looks_like_json = span.starts_with('{') && (span.contains(':') || sequel.contains(':'))
+            || span.contains(['"', '\'']) && span.contains([':', ','])
+            || self.text[..at].trim_end().is_empty() && after.trim_start().is_empty();
         if looks_like_json && self.broken.is_none() {
             self.broken = Some(stumble);
         }

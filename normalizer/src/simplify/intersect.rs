@@ -27,10 +27,10 @@ impl<'a> Merger<'a, '_> {
             // What counts as undeclared or unevaluated depends on the neighbours, which are about
             // to change. Such a part is also kept whole.
             let is_unevaluated = |check: &&Check| matches!(check, Check::Unevaluated(..));
+            let gains_pattern =
+                other.patterns.iter().any(|new| own.patterns.iter().all(|old| old.0 != new.0));
             let minds_extras = own.extras.is_some_and(|extras| !self.draft[extras].is_any());
-            if own.checks.iter().any(|check| is_unevaluated(&check))
-                || minds_extras && !other.patterns.is_empty()
-            {
+            if own.checks.iter().any(|check| is_unevaluated(&check)) || minds_extras && gains_pattern {
                 checks.push(Check::Also(self.draft.add(own.bare())));
             }
             own.checks

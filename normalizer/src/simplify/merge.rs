@@ -19,11 +19,20 @@ const MAX_PRODUCT: usize = 64;
 /// The most properties that copying an object into the branches of its union may give.
 const MAX_COPIES: usize = 2000;
 
-pub(crate) fn merge(draft: &mut Draft, document: &Document) -> Result<(), SchemaError> {
+/// What to do where parts cannot be merged into one schema, as with two patterns.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Remainder {
+    /// Merge the shapes, and keep the rest as checks.
+    AsChecks,
+    /// Leave the schema as it is written.
+    AsWritten,
+}
+
+pub(crate) fn merge(draft: &mut Draft, document: &Document, remainder: Remainder) -> Result<(), SchemaError> {
     if !draft.tree.ids().any(|id| needs_merge(&draft[id])) {
         return Ok(());
     }
-    let mut merger = Merger::new(draft);
+    let mut merger = Merger::new(draft, remainder);
     let (mut pending, mut seen) = (document.roots(), Vec::new());
     while let Some(id) = pending.pop() {
         seen.resize(merger.draft.tree.len(), false);
@@ -56,15 +65,18 @@ pub(super) struct Merger<'a, 'd> {
     conjunctions: HashMap<Vec<Id>, Id>,
     conjuncts: HashMap<Id, Vec<Id>>,
     flattened: foldhash::HashSet<Id>,
+    remainder: Remainder,
+    /// Counts the unions that became checks, and the meetings with a schema that was left as written.
+    unmerged: usize,
     pub(super) spent: usize,
     allowance: usize,
 }
 
 impl<'a, 'd> Merger<'a, 'd> {
-    fn new(draft: &'d mut Draft<'a>) -> Self {
+    fn new(draft: &'d mut Draft<'a>, remainder: Remainder) -> Self {
         let allowance = MAX_MERGED + 10 * draft.tree.len();
         let (conjunctions, conjuncts, flattened) = Default::default();
-        Merger { draft, conjunctions, conjuncts, flattened, spent: 0, allowance }
+        Merger { draft, conjunctions, conjuncts, flattened, remainder, unmerged: 0, spent: 0, allowance }
     }
 
     fn is_spent(&self) -> bool {
@@ -101,13 +113,25 @@ impl<'a, 'd> Merger<'a, 'd> {
 
     /// Leaves a node that is a bare reference, a bare union, or has neither.
     fn flatten(&mut self, id: Id) {
-        if !needs_merge(&self.draft[id]) || self.is_spent() || !self.flattened.insert(id) {
+        if !needs_merge(&self.draft[id]) || self.is_spent() {
             return;
         }
-        let node = self.draft[id];
-        if !self.conjuncts.contains_key(&id) {
-            self.draft.record(Rule::MergedConstraints, node.at, merged_keyword(&node).name());
+        let (node, before) = (self.draft[id], self.unmerged);
+        if self.flattened.insert(id) {
+            let merged = self.merged(node);
+            let has_remainder = self.unmerged > before || crate::write::needs_all_of(merged.checks);
+            if self.remainder == Remainder::AsChecks || !has_remainder {
+                self.draft[id] = merged;
+                if !self.conjuncts.contains_key(&id) {
+                    self.draft.record(Rule::MergedConstraints, node.at, merged_keyword(&node).name());
+                }
+                return;
+            }
         }
+        self.unmerged += usize::from(node.is_composite());
+    }
+
+    fn merged(&mut self, node: Node<'a>) -> Node<'a> {
         let (unevaluated, checks): (Vec<Check>, Vec<Check>) =
             node.checks.iter().partition(|check| matches!(check, Check::Unevaluated(..)));
         let mut merged =
@@ -130,7 +154,7 @@ impl<'a, 'd> Merger<'a, 'd> {
         for check in unevaluated {
             merged = self.close(merged, check);
         }
-        self.draft[id] = merged;
+        merged
     }
 
     /// The node behind any references, under the annotations on the way.
@@ -180,14 +204,17 @@ impl<'a, 'd> Merger<'a, 'd> {
                 id
             })
         } else if other.union.is_empty() {
-            self.intersect(other.bare(), self.as_check(&union))
+            let check = self.demote(&union);
+            self.intersect(other.bare(), check)
         } else {
-            self.conjoin(union.bare(), self.as_check(&other), true)
+            let check = self.demote(&other);
+            self.conjoin(union.bare(), check, true)
         };
         Node { at: a.at, order: a.order, ..self.draft.annotate(merged.bare(), &annotations) }
     }
 
-    fn as_check(&self, union: &Node<'a>) -> Node<'a> {
+    fn demote(&mut self, union: &Node<'a>) -> Node<'a> {
+        self.unmerged += 1;
         let check = Check::Either { branches: union.union, exclusive: union.exclusive };
         Node { at: union.at, checks: self.draft.slice(&[check]), ..Node::default() }
     }

@@ -9,15 +9,19 @@ mod share;
 
 pub(crate) use fold::{fold, fold_branches};
 pub(crate) use inhabit::Inhabited;
-pub(crate) use merge::merge;
+pub(crate) use merge::{Remainder, merge};
 pub(crate) use prune::prune;
 
 use crate::error::SchemaError;
 use crate::read::Document;
 use crate::schema::Draft;
 
-pub(crate) fn simplify(draft: &mut Draft, document: &Document) -> Result<(), SchemaError> {
-    merge(draft, document)?;
+pub(crate) fn simplify(
+    draft: &mut Draft,
+    document: &Document,
+    remainder: Remainder,
+) -> Result<(), SchemaError> {
+    merge(draft, document, remainder)?;
     prune(draft, document);
     fold(draft);
     Ok(())

@@ -2,30 +2,194 @@
 
 use serde::{Deserialize, Serialize};
 
-/// A wire format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Wire {
-    /// OpenAI Chat Completions, which most other providers speak too.
-    OpenaiChat,
-    /// OpenAI Responses.
-    OpenaiResponses,
-    /// Anthropic Messages.
-    AnthropicMessages,
-    /// Gemini's `generateContent`, on the Developer API and on Vertex.
-    Gemini,
-    /// Amazon Bedrock Converse.
-    BedrockConverse,
+/// Declares an enum that is spelt in kebab case in profiles, reports and on the command line.
+#[macro_export]
+#[doc(hidden)]
+macro_rules! spelt {
+    ($(#[$meta:meta])* $kind:ident { $($(#[$doc:meta])* $variant:ident $name:literal,)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        pub enum $kind {
+            $($(#[$doc])* #[serde(rename = $name)] $variant,)*
+        }
+
+        impl $kind {
+            /// Every variant.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// The name in files and reports.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+        }
+
+        impl std::fmt::Display for $kind {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                formatter.pad(self.name())
+            }
+        }
+
+        impl std::str::FromStr for $kind {
+            type Err = String;
+
+            fn from_str(name: &str) -> Result<Self, String> {
+                let known = Self::ALL.iter().copied().find(|own| own.name() == name);
+                known.ok_or_else(|| format!("`{name}` is none of: {}", [$($name),*].join(", ")))
+            }
+        }
+    };
+}
+
+spelt! {
+    /// A wire format.
+    Wire {
+        /// OpenAI Chat Completions, which most other providers speak too.
+        OpenaiChat "openai-chat",
+        /// OpenAI Responses.
+        OpenaiResponses "openai-responses",
+        /// Anthropic Messages.
+        AnthropicMessages "anthropic-messages",
+        /// Gemini's `generateContent`, on the Developer API and on Vertex.
+        Gemini "gemini",
+        /// Amazon Bedrock Converse.
+        BedrockConverse "bedrock-converse",
+    }
+}
+
+spelt! {
+    /// A way to get a value of a schema from a model.
+    Mode {
+        /// The provider's own structured output.
+        Schema "schema",
+        /// A tool that the model is made to call.
+        Tool "tool",
+        /// JSON mode, with the schema in the instructions.
+        Json "json",
+        /// Instructions alone.
+        Prompt "prompt",
+    }
+}
+
+spelt! {
+    /// Whether a provider enforces the schemas of tools.
+    StrictTools {
+        /// For each tool that has `strict: true`.
+        Flag "flag",
+        /// By a setting of the whole request, with no flag on the tool.
+        Implicit "implicit",
+        /// Whatever the request says.
+        Always "always",
+        /// Not at all, as far as is known.
+        Never "never",
+    }
+}
+
+spelt! {
+    /// Whether reasoning and its signatures go back with a tool call.
+    Reasoning {
+        /// They are sent back if they came.
+        Optional "optional",
+        /// A tool call without them is refused.
+        Required "required",
+        /// A request with them is refused.
+        Forbidden "forbidden",
+    }
+}
+
+spelt! {
+    /// A way in which a Chat Completions stream departs from OpenAI's.
+    Quirk {
+        /// Pieces of tool calls have no `index`.
+        NoIndex "no-index",
+        /// `index` starts at 1, and changes inside a call.
+        ShiftingIndex "shifting-index",
+        /// Tool calls have no `id`.
+        NoId "no-id",
+        /// Arguments arrive before the tool's name.
+        LateName "late-name",
+        /// The first piece of a call already holds arguments.
+        EarlyArguments "early-arguments",
+        /// `arguments` is an object, not a string.
+        ObjectArguments "object-arguments",
+        /// The finish reason is `stop` in spite of tool calls.
+        StopWithCalls "stop-with-calls",
+        /// The first chunk has no choices.
+        EmptyChoices "empty-choices",
+        /// Usage rides on a chunk that has choices.
+        UsageWithChoices "usage-with-choices",
+        /// Comment lines and empty `data:` lines come between events.
+        Comments "comments",
+        /// No `[DONE]` follows a normal ending.
+        NoDone "no-done",
+        /// Reasoning text comes before the answer.
+        ReasoningText "reasoning-text",
+    }
 }
 
 /// The `[api]` table of a profile.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Api {
     /// The wire formats that it serves. The first is the default.
     pub wires: Vec<Wire>,
-    /// The default base URL, if there is one for every user.
-    pub base_url: Option<String>,
-    /// The environment variable that holds the key, if one is needed.
-    pub key_variable: Option<String>,
+    /// The default base URL, as the provider's SDK takes it. Empty if each user has their own.
+    pub base_url: String,
+    /// The environment variable that holds the key.
+    pub key_variable: String,
+    /// Whether a request may go without a key.
+    pub key_optional: bool,
+    /// The header that carries the key, if not the wire's own. `authorization` takes a bearer token.
+    pub key_header: String,
+    /// The ways to get a value that it offers, best first.
+    pub modes: Vec<Mode>,
+    /// Whether and how it enforces the schemas of tools.
+    pub strict_tools: StrictTools,
+    /// Whether structured output is asked for with `strict: true`.
+    pub strict_output: bool,
+    /// Whether its own structured output can be streamed.
+    pub streams_schema: bool,
+    /// Whether the model is blind to the output schema, so that the instructions have to hold it.
+    pub schema_in_prompt: bool,
+    /// On the Gemini wire: whether schemas go in the OpenAPI fields.
+    pub openapi_fields: bool,
+    /// On the Chat wire: the field for the most tokens to generate.
+    pub length_field: String,
+    /// On the Chat wire: whether a stream's usage has to be asked for with `stream_options`.
+    pub usage_option: bool,
+    /// Whether reasoning and its signatures go back with a tool call.
+    pub reasoning: Reasoning,
+    /// How its streams depart from OpenAI's.
+    pub quirks: Vec<Quirk>,
+    /// Its error body, if not the wire's own: JSON with `"<message>"`, `"<type>"`, `"<code>"`,
+    /// `"<param>"` and `"<status>"` in place of those values.
+    pub error_body: String,
+    /// What `<prefix>` stands for in a refusal of an output schema.
+    pub output_prefix: String,
+    /// What `<prefix>` stands for in a refusal of a tool's schema.
+    pub tool_prefix: String,
+}
+
+impl Default for Api {
+    fn default() -> Self {
+        Api {
+            wires: Vec::new(),
+            base_url: String::new(),
+            key_variable: String::new(),
+            key_optional: false,
+            key_header: String::new(),
+            modes: Mode::ALL.to_vec(),
+            strict_tools: StrictTools::Flag,
+            strict_output: true,
+            streams_schema: true,
+            schema_in_prompt: false,
+            openapi_fields: false,
+            length_field: "max_tokens".to_owned(),
+            usage_option: true,
+            reasoning: Reasoning::Optional,
+            quirks: Vec::new(),
+            error_body: String::new(),
+            output_prefix: String::new(),
+            tool_prefix: String::new(),
+        }
+    }
 }

@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use schemalect_normalizer::{Compiled, Dialect, Role, SchemaError, Treatment};
 use serde_json::Value;
 
-pub use api::{Api, Wire};
+pub use api::{Api, Mode, Quirk, Reasoning, StrictTools, Wire};
 
 type File = file::File<toml::Table>;
 
@@ -193,6 +193,11 @@ impl Profile {
 
     /// What the provider takes for one use.
     pub fn dialect(&self, usage: Usage) -> &Dialect {
+        let usage = match (usage, self.api().strict_tools) {
+            (Usage::Tool, StrictTools::Never) => Usage::PlainTool,
+            (Usage::PlainTool, StrictTools::Always) => Usage::Tool,
+            _ => usage,
+        };
         self.0.dialects[usage as usize].get_or_init(|| {
             let is_verbatim = self.0.layers().filter_map(|layer| layer.verbatim).last().unwrap_or(false);
             let treatment = match usage {
