@@ -11,6 +11,13 @@
 //! # Ok::<(), schemalect::Error>(())
 //! ```
 
+// The command is part of the library so that the Python and Node packages can run it too.
+#[cfg(feature = "cli")]
+extern crate self as schemalect;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+
 pub use schemalect_normalizer::*;
 pub use schemalect_providers::*;
 

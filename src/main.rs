@@ -1,10 +1,8 @@
 //! The `schemalect` command.
 
-mod cli;
-
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    cli::run(std::env::args_os()).into()
+    schemalect::cli::run(std::env::args_os()).into()
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::feature::{Feature, Keyword};
+use crate::feature::{Feature, Keyword, Shape};
 
 /// What a provider does with a feature, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -25,6 +25,10 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// The name in profiles and reports.
+    pub fn name(self) -> &'static str {
+        ["enforced", "accepted", "ignored", "unknown", "conflict", "rejected"][self as usize]
+    }
     /// Whether a schema can rely on the feature.
     pub fn is_safe(self) -> bool {
         self <= Verdict::Accepted
@@ -73,6 +77,23 @@ impl Fact {
             && !lists(&self.except)
             && (self.only.is_empty() || lists(&self.only))
             && (self.charset.is_none() || !self.can_spell(word))
+    }
+
+    /// Which uses it covers, as words to follow the features' names; empty if it covers all.
+    pub fn scope(&self) -> String {
+        let listed = |label: &str, words: &[String]| {
+            (!words.is_empty()).then(|| format!(" {label} {}", words.join(", ")))
+        };
+        let start = if self.letter_first { ", or a first character other than a letter or _" } else { "" };
+        let parts = [
+            self.above.map(|limit| format!(" above {limit}")),
+            listed("except", &self.except),
+            listed("only for", &self.only),
+            self.charset
+                .as_ref()
+                .map(|set| format!(" with characters other than letters, digits and {set}{start}")),
+        ];
+        parts.into_iter().flatten().collect()
     }
 
     fn can_spell(&self, name: &str) -> bool {
@@ -182,14 +203,13 @@ impl Dialect {
         self.takes(feature) || self.objection(feature, word, word.chars().count() as u64).is_none()
     }
 
+    pub(crate) fn takes_property(&self, name: &str) -> bool {
+        self.takes_word(Shape::PropertyName, name) && self.takes_word(Shape::ReservedName, name)
+    }
+
     /// The greatest safe count, bound or length of a name.
     pub fn limit(&self, feature: impl Into<Feature>) -> u64 {
         let against = self.facts(feature).filter(|fact| !fact.verdict.is_safe());
         against.filter_map(|fact| fact.above).min().unwrap_or(u64::MAX)
-    }
-
-    /// Whether the provider is known to refuse a feature outright.
-    pub fn refuses(&self, feature: impl Into<Feature>) -> bool {
-        self.objection(feature, "", 0).is_some_and(|fact| fact.verdict == Verdict::Rejected)
     }
 }

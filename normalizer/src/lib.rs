@@ -27,6 +27,7 @@ mod feature;
 mod fit;
 mod format;
 mod json;
+pub mod lint;
 mod lower;
 mod names;
 pub mod passes;
@@ -37,8 +38,11 @@ mod read;
 mod reply;
 mod schema;
 mod simplify;
+mod toolset;
 mod write;
 
+#[doc(no_inline)]
+pub use bumpalo::Bump as Arena;
 pub use change::{Change, Effect, Rule};
 pub use compiled::Compiled;
 pub use dialect::{Dialect, Fact, Role, Treatment, Verdict};
@@ -48,6 +52,7 @@ pub use json::{Json, MAX_NESTING, Member, SyntaxError, SyntaxFault, exact_number
 pub use pipeline::{MAX_SCHEMA_BYTES, Rewritten, normalize_into};
 pub use place::{pointer_steps, push_step};
 pub use reply::{Decoded, Repair, RepairKind};
+pub use toolset::{CompiledTool, ToolSpec, Toolset, ToolsetError};
 
 /// The largest reply that is read, whole or streamed, in bytes.
 pub const MAX_REPLY_BYTES: usize = 64 << 20;

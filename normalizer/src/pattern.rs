@@ -192,6 +192,10 @@ impl Survey {
     }
 }
 
+pub(crate) fn is_taken(pattern: &str, dialect: &Dialect) -> bool {
+    adapt(pattern, dialect).is_some_and(|same| same == pattern)
+}
+
 /// A pattern that the dialect takes and that allows all that this one does, if there is one.
 pub(crate) fn adapt<'p>(pattern: &'p str, dialect: &Dialect) -> Option<std::borrow::Cow<'p, str>> {
     let objections = |pattern: &str| {

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use schemalect::{Compiled, FieldError, Layer, Repair};
+use schemalect::{Compiled, FieldError, InputKind, Layer, Repair};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::input::Input;
 use super::options::{Format, Purpose, Target};
 use super::{Outcome, io};
 
@@ -33,8 +34,14 @@ struct Common {
     #[arg(default_value = "-")]
     path: PathBuf,
     /// The schema as you wrote it, not the normalized one
-    #[arg(long, short, value_name = "FILE")]
-    schema: PathBuf,
+    #[arg(long, short, value_name = "FILE", required_unless_present = "tools", conflicts_with = "tools")]
+    schema: Option<PathBuf>,
+    /// The tools as you wrote them, for the arguments of a call
+    #[arg(long, value_name = "FILE", requires = "name")]
+    tools: Option<PathBuf>,
+    /// The name by which the model called the tool
+    #[arg(long, value_name = "WIRE_NAME", requires = "tools")]
+    name: Option<String>,
     #[command(flatten)]
     target: Target,
     #[command(flatten)]
@@ -61,6 +68,14 @@ enum Answer {
         layer: Layer,
         errors: Vec<FieldError>,
     },
+}
+
+#[derive(Serialize)]
+struct Named<'n> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<&'n str>,
+    #[serde(flatten)]
+    answer: Answer,
 }
 
 impl Answer {
@@ -97,30 +112,49 @@ impl Decode {
 }
 
 impl Common {
-    fn compile(&self) -> Result<Compiled> {
-        ensure!(
-            self.schema != *"-" || self.path != *"-",
-            "the schema and the input cannot both be standard input"
-        );
-        let profile = self.target.profile()?;
-        let compiled = Compiled::from_text(&io::read(&self.schema)?, profile.dialect(self.purpose.usage()));
-        compiled.with_context(|| io::name_of(&self.schema))
+    /// The schema, and the name as written if it is a tool's.
+    fn compile(&self) -> Result<(Compiled, Option<String>)> {
+        let file = self.schema.as_ref().or(self.tools.as_ref()).context("give --schema or --tools")?;
+        ensure!(*file != *"-" || self.path != *"-", "the schema and the input cannot both be standard input");
+        let input = Input::load(file, self.purpose.input.or(self.tools.as_ref().map(|_| InputKind::Tools)))?;
+        let compiled = input
+            .document
+            .compile(&self.target.profile()?, self.purpose.usage())
+            .with_context(|| input.name())?;
+        let tools = &compiled.toolset;
+        let tool = match (&self.name, compiled.schema, &tools.tools[..]) {
+            (None, Some(schema), _) => return Ok((schema, None)),
+            (None, None, [only]) => only,
+            (None, None, _) => bail!("{} holds tools; pick one with --tools and --name", input.name()),
+            (Some(name), ..) => tools.by_wire_name(name).with_context(|| {
+                let known: Vec<&str> = tools.tools.iter().map(|tool| tool.wire_name.as_str()).collect();
+                format!("no tool in {} goes by `{name}`; the names are: {}", input.name(), known.join(", "))
+            })?,
+        };
+        Ok((tool.schema.clone(), Some(tool.name.clone())))
     }
 
     fn run(&self, convert: impl Fn(&Compiled, &str) -> Answer) -> Result<Outcome> {
-        let compiled = self.compile()?;
+        let (compiled, tool) = self.compile()?;
+        let convert = |text: &str| Named { name: tool.as_deref(), answer: convert(&compiled, text) };
         if self.lines {
             return io::map_lines(&self.path, |line, out| {
-                let answer = convert(&compiled, line);
-                *out = serde_json::to_string(&answer).unwrap_or_default();
-                answer.outcome()
+                let named = convert(line);
+                *out = serde_json::to_string(&named).unwrap_or_default();
+                named.answer.outcome()
             });
         }
-        let answer = convert(&compiled, &io::read(&self.path)?);
-        match &answer {
-            _ if self.format == Format::Json => io::print_json(&answer)?,
+        let named = convert(&io::read(&self.path)?);
+        let answer = &named.answer;
+        match answer {
+            _ if self.format == Format::Json => io::print_json(&named)?,
             Answer::Value { value, repairs } => {
                 io::print_json(value)?;
+                if let Some(name) =
+                    named.name.filter(|&name| self.name.as_ref().is_some_and(|wire| wire != name))
+                {
+                    io::note(format_args!("the tool is `{name}`"));
+                }
                 for Repair { path, kind, from, to } in repairs {
                     io::note(format_args!("repaired: {path}: {from} became {to} [{kind}]"));
                 }

@@ -91,3 +91,28 @@ pub fn inert(text: &str) -> String {
     };
     text.chars().map(escape).collect()
 }
+
+/// Writes text with colours, which are left out unless it goes to a terminal.
+pub fn print_styled(text: &str) -> std::io::Result<()> {
+    writeln!(anstream::stdout().lock(), "{text}")
+}
+
+pub(super) fn fail(error: &anyhow::Error) -> Outcome {
+    note(format_args!("error: {error:#}"));
+    Outcome::BadInput
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Writes a file whole or not at all, and makes its folder.
+pub fn replace_file(path: &Path, text: &str) -> Result<()> {
+    let write = || {
+        std::fs::create_dir_all(path.parent().unwrap_or(path))?;
+        let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
+        file.write_all(text.as_bytes())?;
+        file.commit()
+    };
+    write().with_context(|| format!("{} cannot be written", path.display()))
+}

@@ -3,10 +3,15 @@
 //! Results go to standard output and notes to standard error. Exit 0 is success, 1 a finding, and
 //! 2 a wrong call or unreadable input.
 
+mod check;
 mod convert;
+mod input;
 mod io;
 mod normalize;
 mod options;
+mod project;
+mod table;
+mod targets;
 
 use std::ffi::OsString;
 
@@ -25,6 +30,8 @@ enum Command {
     Normalize(normalize::Normalize),
     Encode(convert::Encode),
     Decode(convert::Decode),
+    Check(check::Check),
+    Targets(targets::Targets),
 }
 
 /// How a command that ran to its end came out.
@@ -33,6 +40,12 @@ enum Outcome {
     Success,
     Finding,
     BadInput,
+}
+
+impl Outcome {
+    fn finding_if(is_found: bool) -> Self {
+        if is_found { Outcome::Finding } else { Outcome::Success }
+    }
 }
 
 /// Runs the command that the arguments name, and gives its exit status.
@@ -45,6 +58,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Normalize(command) => command.run(),
         Command::Encode(command) => command.run(),
         Command::Decode(command) => command.run(),
+        Command::Check(command) => command.run(),
+        Command::Targets(command) => command.run(),
     };
     outcome.unwrap_or_else(|error| {
         // A reader such as `head` has seen all that it wants.
@@ -54,7 +69,6 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         {
             return Outcome::Success;
         }
-        io::note(format_args!("error: {error:#}"));
-        Outcome::BadInput
+        io::fail(&error)
     }) as u8
 }

@@ -1,14 +1,14 @@
 //! Options that several commands share.
 
 use clap::{Args, ValueEnum};
-use schemalect::{Profile, ProfileError, Usage};
+use schemalect::{InputKind, Profile, ProfileError, Usage};
 
 /// One provider.
 #[derive(Args)]
 pub struct Target {
     /// The provider: a built-in name, or the path of a .toml profile
     #[arg(long, short, value_name = "TARGET")]
-    target: String,
+    pub target: String,
     /// Apply the profile's overrides for this model
     #[arg(long, short)]
     pub model: Option<String>,
@@ -24,26 +24,35 @@ impl Target {
 /// What a bare schema is for.
 #[derive(Args)]
 pub struct Purpose {
-    /// What a bare schema describes
-    #[arg(long = "for", value_name = "USE", default_value = "output")]
-    role: For,
+    /// What a bare schema describes [default: output]
+    #[arg(long = "for", value_name = "USE")]
+    role: Option<For>,
     /// Use the dialect of tools that the provider does not enforce
     #[arg(long)]
-    pub no_strict: bool,
+    no_strict: bool,
+    /// Settle whether an input is a `schema` or `tools`
+    #[arg(long, value_name = "KIND")]
+    pub input: Option<InputKind>,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum For {
+#[derive(Clone, Copy, PartialEq, ValueEnum, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum For {
     Output,
     Tool,
 }
 
 impl Purpose {
     pub fn usage(&self) -> Usage {
-        match self.role {
-            _ if self.no_strict => Usage::PlainTool,
-            For::Output => Usage::Output,
-            For::Tool => Usage::Tool,
+        self.usage_or(None, None)
+    }
+
+    /// The usage, with a project's settings where the command line is silent.
+    pub fn usage_or(&self, role: Option<For>, strict: Option<bool>) -> Usage {
+        match self.role.or(role) {
+            _ if self.no_strict || strict == Some(false) => Usage::PlainTool,
+            Some(For::Tool) => Usage::Tool,
+            Some(For::Output) | None => Usage::Output,
         }
     }
 }

@@ -51,6 +51,20 @@ pub(super) fn thin(draft: &mut Draft, root: Id, dialect: &Dialect) {
     }
 }
 
+/// The optional and the union-typed properties of a wire schema.
+pub(crate) fn spending(tree: &Tree, root: Id) -> [u64; 2] {
+    let (uses, mut totals) = (uses(tree, root), [0_u64; 2]);
+    for id in tree.reachable(&[root]) {
+        for property in tree[id].members() {
+            let kinds = [!property.required, is_union(tree.resolved(property.schema))];
+            for (total, _) in totals.iter_mut().zip(kinds).filter(|pair| pair.1) {
+                *total = total.saturating_add(uses[id.index()].max(1));
+            }
+        }
+    }
+    totals
+}
+
 fn is_union(node: &Node) -> bool {
     !node.union.is_empty() || node.types.is_some_and(|types| !types.is_single())
 }

@@ -10,7 +10,9 @@ mod separate;
 mod spell;
 mod tally;
 
-pub(crate) use tally::Tally;
+pub(crate) use budget::spending;
+pub(crate) use separate::MAX_BRANCHES;
+pub(crate) use tally::{LONG_ENUM, Tally};
 
 use crate::dialect::Dialect;
 use crate::error::SchemaError;

@@ -49,7 +49,7 @@ impl<'a> Lowering<'a, '_> {
             (prefix, Some(rest)) => (prefix, Some(if self.inhabited.has(rest) { rest } else { Id::NEVER })),
             // In older drafts, brackets around the one schema of `items` are a common slip.
             (&[only], None)
-                if !node.order.contains(&Keyword::PrefixItems)
+                if node.order.contains(&Keyword::Items)
                     && node.checks.iter().all(|check| !speaks_of_rest(check)) =>
             {
                 self.draft.record(Rule::RepeatedItem, node.at, "");
@@ -96,12 +96,6 @@ impl<'a> Lowering<'a, '_> {
         let checks: Vec<Check> = node.checks.iter().copied().filter(|check| !is_in_shape(check)).collect();
         self.defer(&mut wire, &checks);
         wire
-    }
-}
-
-impl Node<'_> {
-    pub(crate) fn item_schema(&self, index: usize) -> Id {
-        self.prefix.get(index).copied().or(self.items).unwrap_or(Id::ANY)
     }
 }
 

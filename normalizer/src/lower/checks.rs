@@ -124,14 +124,10 @@ impl<'a> Lowering<'a, '_> {
     fn is_plain(&self, id: Id) -> bool {
         let (node, dialect) = (&self.draft[id], self.dialect);
         let is_plain_check = |check: &Check| match *check {
-            Check::Pattern(pattern) => {
-                crate::pattern::adapt(pattern, dialect).is_some_and(|same| same == pattern)
-            }
+            Check::Pattern(pattern) => crate::pattern::is_taken(pattern, dialect),
             check => !matches!(check, Check::Opaque(_)) && dialect.takes(check.keyword()),
         };
-        let is_legal = |name: &&str| {
-            dialect.takes_word(Shape::PropertyName, name) && dialect.takes_word(Shape::ReservedName, name)
-        };
+
         let mut is_plain = !node.is_composite()
             && (!id.is_boolean() || dialect.takes(Shape::BooleanSchema))
             && node.prefix.is_empty()
@@ -140,7 +136,7 @@ impl<'a> Lowering<'a, '_> {
             && (node.required.is_empty() || dialect.takes(Shape::UndeclaredRequired))
             && node.order.iter().all(|&keyword| dialect.takes(keyword))
             && node.checks.iter().all(is_plain_check)
-            && node.members().iter().map(|own| &own.name).all(is_legal);
+            && node.members().iter().all(|own| dialect.takes_property(own.name));
         node.for_each_child(|child| is_plain = is_plain && self.is_plain(child));
         is_plain
     }

@@ -53,7 +53,7 @@ impl<'a> Lowering<'a, '_> {
                     .draft
                     .tree
                     .schema_of_extra(node, name)
-                    .filter(|&id| self.inhabited.has(id))
+                    .and_then(|id| self.borrowed(id, true))
                     .unwrap_or(Id::ANY),
                 [only] => only,
                 _ => self.draft.add(Node::any_of(node.at, self.draft.slice(schemas))),
@@ -65,6 +65,12 @@ impl<'a> Lowering<'a, '_> {
             );
             properties.push(Property::new(name, schema, position < required));
         }
+        // The free keys share the definition too.
+        let mut share = |id: Id| {
+            if properties.len() > node.members().len() { self.borrowed(id, true).unwrap_or(id) } else { id }
+        };
+        let extras = node.extras.map(&mut share);
+        let patterns: Vec<_> = node.patterns.iter().map(|&(pattern, id)| (pattern, share(id))).collect();
         let is_free = node.members().is_empty() && node.patterns.is_empty() && !properties.is_empty();
         Node {
             properties: if properties.is_empty() {
@@ -72,10 +78,21 @@ impl<'a> Lowering<'a, '_> {
             } else {
                 Some(self.draft.slice(&properties))
             },
-            patterns: self.draft.collect(node.patterns.iter().copied().chain(mentions.patterns)),
-            extras: node.extras.or((is_free || mentions.has_extras).then_some(Id::ANY)),
+            patterns: self.draft.collect(patterns.into_iter().chain(mentions.patterns)),
+            extras: extras.or((is_free || mentions.has_extras).then_some(Id::ANY)),
             ..*node
         }
+    }
+
+    /// A schema for use in a second place. One that `is_shared` and has parts is referred to, since
+    /// copies of copies would multiply.
+    fn borrowed(&mut self, schema: Id, is_shared: bool) -> Option<Id> {
+        let own = &self.draft[schema];
+        let has_parts = own.shapes_objects() || own.shapes_arrays() || own.in_place().next().is_some();
+        let pointer = Node::pointing_to(own.at, schema);
+        self.inhabited
+            .has(schema)
+            .then(|| if is_shared && has_parts { self.draft.add(pointer) } else { schema })
     }
 
     fn mention_checks(&mut self, checks: &[Check<'a>], is_shared: bool, mentions: &mut Mentions<'a>) {
@@ -115,13 +132,7 @@ impl<'a> Lowering<'a, '_> {
             return;
         }
         let node = self.draft[id];
-        let mut usable = |schema: Id| {
-            let own = &self.draft[schema];
-            let is_nested =
-                is_shared && (own.shapes_objects() || own.shapes_arrays() || own.in_place().next().is_some());
-            let pointer = Node::pointing_to(own.at, schema);
-            self.inhabited.has(schema).then(|| if is_nested { self.draft.add(pointer) } else { schema })
-        };
+        let mut usable = |schema: Id| self.borrowed(schema, is_shared);
         for property in node.members() {
             usable(property.schema).into_iter().for_each(|schema| mentions.add(property.name, Some(schema)));
         }

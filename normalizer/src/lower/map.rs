@@ -27,12 +27,10 @@ impl<'a> Lowering<'a, '_> {
         let has_room = !properties.is_empty() || dialect.takes(Shape::EmptyObject);
         let takes_map = has_room && dialect.takes(Shape::Map) && dialect.takes(Keyword::AdditionalProperties);
         let is_native = |group: &Group| {
-            let is_as_written =
-                |pattern| crate::pattern::adapt(pattern, dialect).is_some_and(|same| same == pattern);
             takes_map
-                && group
-                    .0
-                    .is_none_or(|pattern| dialect.takes(Keyword::PatternProperties) && is_as_written(pattern))
+                && group.0.is_none_or(|pattern| {
+                    dialect.takes(Keyword::PatternProperties) && crate::pattern::is_taken(pattern, dialect)
+                })
         };
         let mut wire = Node {
             types: Some(Types::OBJECT),

@@ -22,6 +22,7 @@ pub(crate) use annotations::shed_notes;
 pub(crate) use checks::tell;
 pub(crate) use codec::{Decoder, Encoder, Fault};
 pub(crate) use describe::{describe, list};
+pub(crate) use literal::awkwardness;
 pub(crate) use object::record;
 pub(crate) use root::verbatim_root;
 pub(crate) use union::{join, part_of_type};

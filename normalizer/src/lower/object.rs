@@ -9,7 +9,7 @@ use crate::feature::{Keyword, Shape};
 use crate::json::{Json, Member, repeated_key};
 use crate::names::Names;
 use crate::place::Place;
-use crate::schema::{Carry, Draft, Emptiness, Id, Lookup, Node, Presence, Property, Types};
+use crate::schema::{Carry, Check, Draft, Emptiness, Id, Lookup, Node, Presence, Property, Types};
 
 /// A closed wire object whose fields are all required.
 pub(crate) fn record<'a>(draft: &Draft<'a>, at: Place<'a>, fields: &[(&'a str, Id)]) -> Node<'a> {
@@ -29,7 +29,9 @@ impl<'a> Lowering<'a, '_> {
         let mut properties = Vec::with_capacity(node.members().len() + 1);
         for &property in node.members() {
             if self.inhabited.has(property.schema) {
-                properties.push(self.property(property, node, true));
+                let wire = self.property(property, node, true);
+                self.defer_patterns(&wire, node);
+                properties.push(wire);
             } else {
                 let at = node.at.key(self.draft.arena, "properties").key(self.draft.arena, property.name);
                 self.draft.record(Rule::Unsatisfiable, at, "optional property");
@@ -37,6 +39,24 @@ impl<'a> Lowering<'a, '_> {
         }
         self.alias_names(&mut properties);
         self.with_extras(node, properties)
+    }
+
+    /// `patternProperties` binds the declared properties that it matches, too.
+    fn defer_patterns(&mut self, property: &Property<'a>, parent: &Node<'a>) {
+        if parent.patterns.is_empty()
+            || property.schema.is_boolean()
+            || self.dialect.takes(Keyword::PatternProperties)
+        {
+            return;
+        }
+        let tree = &self.draft.tree;
+        let binds = |&&(pattern, id): &&(&str, Id)| {
+            !tree.resolved(id).is_any() && tree.matcher.is_match(pattern, property.name)
+        };
+        let checks: Vec<Check> = parent.patterns.iter().filter(binds).map(|own| Check::Also(own.1)).collect();
+        let mut wire = self.draft[property.schema];
+        self.defer(&mut wire, &checks);
+        self.draft[property.schema] = wire;
     }
 
     /// `may_equate` is unset where `null` and absence differ even if the default is `null`.
@@ -95,9 +115,7 @@ impl<'a> Lowering<'a, '_> {
 
     fn alias_names(&mut self, properties: &mut [Property<'a>]) {
         let dialect = self.dialect;
-        let is_legal = |name: &str| {
-            dialect.takes_word(Shape::PropertyName, name) && dialect.takes_word(Shape::ReservedName, name)
-        };
+        let is_legal = |name: &str| dialect.takes_property(name);
         if properties.iter().all(|property| is_legal(property.name)) {
             return;
         }

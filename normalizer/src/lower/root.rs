@@ -80,14 +80,14 @@ pub(crate) fn verbatim_root(draft: &mut Draft, root: Id, role: Role) -> Id {
     if role == Role::Output || node.types == Some(Types::OBJECT) {
         return root;
     }
-    let is_object = |leaf: &Id| {
-        draft[*leaf].types.map_or(draft[*leaf].literals.is_none(), |types| types == Types::OBJECT)
-    };
-    if draft.tree.leaves(root).iter().all(is_object) {
+    let is_object = |leaf: &Id| draft[*leaf].types == Some(Types::OBJECT);
+    let is_typeless =
+        node.types.is_none() && node.literals.is_none() && (node.shapes_objects() || !node.is_composite());
+    if is_typeless || draft.tree.leaves(root).iter().all(is_object) {
         draft.record(Rule::InferredType, node.at, "");
-        let mut top = draft.annotate(*draft.tree.resolved(root), &node.annotations());
-        top.types = Some(Types::OBJECT);
-        draft[root] = top;
+        let top =
+            if is_typeless { node } else { draft.annotate(*draft.tree.resolved(root), &node.annotations()) };
+        draft[root] = Node { types: Some(Types::OBJECT), ..top };
         return root;
     }
     let is_recursive = draft.tree.ids().any(|id| draft[id].reference == Some(root));

@@ -31,15 +31,10 @@ impl<'a> Tree<'a> {
             && (node.union.is_empty() || node.union.iter().any(|&branch| self.admits(branch, value, rigour)))
             && match value {
                 Json::Object(_) => self.admits_members(node, value, rigour),
-                Json::Array(items) if rigour > Rigour::Roughly => {
-                    items.iter().enumerate().all(|(index, &item)| {
-                        node.prefix
-                            .get(index)
-                            .copied()
-                            .or(node.items)
-                            .is_none_or(|id| self.admits(id, item, rigour))
-                    })
-                }
+                Json::Array(items) if rigour > Rigour::Roughly => items
+                    .iter()
+                    .enumerate()
+                    .all(|(index, &item)| self.admits(node.item_schema(index), item, rigour)),
                 _ => true,
             }
     }

@@ -257,6 +257,7 @@ impl<'a> Index<Id> for Draft<'a> {
 
 impl IndexMut<Id> for Draft<'_> {
     fn index_mut(&mut self, id: Id) -> &mut Self::Output {
+        debug_assert!(!id.is_boolean(), "`true` and `false` are shared by the whole tree");
         &mut self.tree.nodes[id.index()]
     }
 }

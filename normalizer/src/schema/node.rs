@@ -103,7 +103,12 @@ pub(crate) enum Emptiness {
     Forbidden,
 }
 
-impl Carry<'_> {
+impl<'a> Carry<'a> {
+    /// The user's literal that a wire literal stands for.
+    pub fn meaning(self, literal: Json<'a>) -> Json<'a> {
+        let Carry::Aliases(aliases) = self else { return literal };
+        aliases.iter().find(|own| Json::String(own.0) == literal).map_or(literal, |own| own.1)
+    }
     /// The type of the wire values that it applies to.
     pub fn wire_type(self) -> Types {
         match self {
@@ -153,6 +158,10 @@ impl<'a> Node<'a> {
 
     pub fn property(&self, name: &str) -> Option<&'a Property<'a>> {
         self.members().iter().find(|property| property.name == name)
+    }
+
+    pub fn item_schema(&self, index: usize) -> Id {
+        self.prefix.get(index).copied().or(self.items).unwrap_or(Id::ANY)
     }
 
     pub fn bound(&self, keyword: Keyword) -> Option<&'a str> {

@@ -1,6 +1,6 @@
 //! Folding nullable and primitive unions into one schema with several types.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use crate::change::Rule;
 use crate::feature::Keyword;
@@ -50,8 +50,10 @@ pub(crate) fn fold_branches<'a>(draft: &Draft<'a>, union: &Node<'a>) -> Option<N
         let overlaps = types.widened().meets(own) && !is_shared_null;
         match node.literals {
             _ if is_null(node) && overlaps => return None,
-            _ if is_null(node) => literals.push(Json::Null),
-            Some(own) if node.checks.is_empty() || !is_one_of_many => literals.extend(own),
+            _ if is_null(node) => literals.push((Json::Null, Json::Null)),
+            Some(own) if node.checks.is_empty() || !is_one_of_many => {
+                literals.extend(own.iter().map(|&literal| (literal, node.carry.meaning(literal))))
+            }
             None if !is_enum && !overlaps => {}
             _ => return None,
         }
@@ -66,19 +68,7 @@ pub(crate) fn fold_branches<'a>(draft: &Draft<'a>, union: &Node<'a>) -> Option<N
         return None;
     }
     if is_enum {
-        let (mut seen, count) = (HashSet::default(), literals.len());
-        let is_repeat_harmless =
-            |literal: &Json| !union.exclusive && (folded.carry == Carry::Itself || literal.is_null());
-        let mut is_harmful = false;
-        literals.retain(|&literal| {
-            seen.insert(literal) || {
-                is_harmful |= !is_repeat_harmless(&literal);
-                false
-            }
-        });
-        if is_harmful && literals.len() < count {
-            return None;
-        }
+        let literals = distinct(literals, union.exclusive)?;
         (folded.literals, folded.constant) = (Some(draft.slice(&literals)), false);
     }
     (folded.types, folded.checks) = (Some(types), draft.slice(&checks));
@@ -97,6 +87,19 @@ pub(crate) fn fold_branches<'a>(draft: &Draft<'a>, union: &Node<'a>) -> Option<N
     }
     folded.description = describe_branches(draft, branches(), is_one_of_many);
     Some(Node { order: union.order, ..draft.annotate(folded, union) })
+}
+
+/// Each literal once, unless a repeat has another meaning, or breaks a `oneOf`.
+fn distinct<'a>(literals: Vec<(Json<'a>, Json<'a>)>, exclusive: bool) -> Option<Vec<Json<'a>>> {
+    let (mut meanings, mut distinct) = (HashMap::default(), Vec::new());
+    for (literal, meaning) in literals {
+        match meanings.insert(literal, meaning) {
+            None => distinct.push(literal),
+            Some(earlier) if earlier == meaning && !exclusive => {}
+            Some(_) => return None,
+        }
+    }
+    Some(distinct)
 }
 
 /// Whether all that a branch says is about its own types.

@@ -42,9 +42,9 @@ impl<'a> Merger<'a, '_> {
 
         self.intersect_members(&a, &b, &mut merged);
         let positions = 0..a.prefix.len().max(b.prefix.len());
-        let item =
-            |node: &Node, index: usize| node.prefix.get(index).copied().or(node.items).unwrap_or(Id::ANY);
-        let prefix: Vec<Id> = positions.map(|index| self.both(item(&a, index), item(&b, index))).collect();
+
+        let prefix: Vec<Id> =
+            positions.map(|index| self.both(a.item_schema(index), b.item_schema(index))).collect();
         merged.prefix = self.draft.slice(&prefix);
         merged.items = either_or_both(a.items, b.items, |a, b| self.both(a, b));
         merged

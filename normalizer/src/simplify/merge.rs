@@ -228,35 +228,33 @@ impl<'a, 'd> Merger<'a, 'd> {
     }
 
     fn is_worth_spreading(&mut self, other: &Node<'a>, union: &Node<'a>) -> bool {
-        let branches = self.breadth(union);
+        let branches = self.branches(union);
         if !other.union.is_empty() {
-            return branches * self.breadth(other) <= MAX_PRODUCT;
+            return branches.len() * self.branches(other).len() <= MAX_PRODUCT;
         }
-        let adds_shape = union.union.iter().any(|&branch| self.adds_shape(branch));
-        other.members().is_empty() || adds_shape && branches * other.members().len() <= MAX_COPIES
+        let is_affordable = branches.len() * other.members().len() <= MAX_COPIES;
+        other.members().is_empty() || is_affordable && branches.iter().any(|branch| self.adds_shape(branch))
     }
 
-    /// The number of branches, with those of unions that are branches.
-    fn breadth(&mut self, union: &Node<'a>) -> usize {
-        let (mut pending, mut count) = (union.union.to_vec(), 0);
-        while let Some(branch) = pending.pop().filter(|_| count <= MAX_COPIES) {
-            self.flatten(branch);
-            let inner = self.open(self.draft[branch]).union;
-            count += usize::from(inner.is_empty());
-            pending.extend(inner);
+    /// The branches, with those of unions that are branches. It stops once there are too many.
+    fn branches(&mut self, union: &Node<'a>) -> Vec<Node<'a>> {
+        let (mut pending, mut branches) = (union.union.to_vec(), Vec::new());
+        while let Some(id) = pending.pop().filter(|_| branches.len() <= MAX_COPIES) {
+            self.flatten(id);
+            match self.open(self.draft[id]) {
+                branch if branch.union.is_empty() => branches.push(branch),
+                inner => pending.extend(inner.union),
+            }
         }
-        count
+        self.spent += branches.len();
+        branches
     }
 
     /// Whether a branch says more of an object than which properties must be there.
-    fn adds_shape(&mut self, branch: Id) -> bool {
-        self.flatten(branch);
-        let node = self.open(self.draft[branch]);
-        let has_schemas = node.parts().any(|part| !self.draft[part].is_any());
-        has_schemas
-            || node.literals.is_some()
-            || node.types.is_some_and(|types| types != Types::OBJECT)
-            || node.union.iter().any(|&inner| crate::with_stack(|| self.adds_shape(inner)))
+    fn adds_shape(&self, branch: &Node) -> bool {
+        branch.parts().any(|part| !self.draft[part].is_any())
+            || branch.literals.is_some()
+            || branch.types.is_some_and(|types| types != Types::OBJECT)
     }
 
     /// The union with each branch replaced and merged, less those that nothing can meet.

@@ -6,7 +6,7 @@ mod file;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use schemalect_normalizer::{Compiled, Dialect, Role, SchemaError, Treatment};
+use schemalect_normalizer::{Compiled, Dialect, Role, SchemaError, ToolSpec, Toolset, Treatment};
 use serde_json::Value;
 
 pub use api::{Api, Mode, Quirk, Reasoning, StrictTools, Wire};
@@ -213,6 +213,11 @@ impl Profile {
     /// Compiles a schema for one use.
     pub fn compile(&self, schema: &Value, usage: Usage) -> Result<Compiled, SchemaError> {
         Compiled::new(schema, self.dialect(usage))
+    }
+
+    /// Compiles the tools of one request, which may also have an `output` schema.
+    pub fn toolset(&self, tools: &[ToolSpec], output: Option<&Compiled>) -> Toolset {
+        Toolset::new(tools, output, self.dialect(Usage::Tool), self.dialect(Usage::PlainTool))
     }
 }
 

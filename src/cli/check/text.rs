@@ -1,0 +1,103 @@
+//! Findings for people: the source line underlined, and a table of schemas by providers.
+
+use std::collections::{BTreeSet, HashMap};
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use schemalect::check::Severity;
+
+use super::{Located, Report, grouped, verdicts};
+use crate::cli::io::{self, counted, inert};
+use crate::cli::table::{Mark, matrix};
+
+/// A run with more findings than this shows each rule once.
+const MANY: usize = 25;
+/// The bytes of a long line that are shown on each side of a fault.
+const MARGIN: usize = 60;
+
+pub(super) fn print(report: &Report, shows_all: bool) -> std::io::Result<()> {
+    let mut by_rule: HashMap<(&str, Severity), Vec<&Located>> = HashMap::new();
+    report
+        .findings
+        .iter()
+        .for_each(|own| by_rule.entry((own.finding.rule, own.finding.severity)).or_default().push(own));
+    let is_brief = !shows_all && report.findings.len() > MANY;
+    let mut out = String::new();
+    for own in &report.findings {
+        let alike = &by_rule[&(own.finding.rule, own.finding.severity)];
+        if !is_brief || std::ptr::eq(alike[0], own) {
+            out += &render(own, if is_brief { elsewhere(report, &alike[1..]) } else { None });
+            out += "\n\n";
+        }
+    }
+    let mark = |cell: Option<Severity>| {
+        cell.map_or(Mark::Good, |own| if own == Severity::Error { Mark::Bad } else { Mark::Doubtful })
+    };
+    let rows = report
+        .rows
+        .iter()
+        .zip(report.matrix())
+        .map(|(&(input, subject), cells)| (input.label(subject), cells.into_iter().map(mark).collect()));
+    out += &matrix(report.profiles.iter().map(|profile| profile.name()), rows);
+    let (errors, warnings) = (
+        counted(report.count(Severity::Error), "error"),
+        counted(report.count(Severity::Warning), "warning"),
+    );
+    let (schemas, targets) = (counted(report.rows.len(), "schema"), counted(report.profiles.len(), "target"));
+    out += &format!(
+        "\nx refused   ! not enforced, or uncertain   . no finding\n{errors} and {warnings} in {schemas}, by the profiles of {targets}"
+    );
+    io::print_styled(&out)
+}
+
+fn elsewhere(report: &Report, others: &[&Located]) -> Option<String> {
+    let rows: BTreeSet<usize> = others.iter().map(|own| own.row).collect();
+    let name = |&row: &usize| {
+        let (input, subject) = report.rows[row];
+        Some(input.document.subjects[subject].spec.name.clone())
+            .filter(|name| !name.is_empty())
+            .unwrap_or_else(|| input.name())
+    };
+    let names: Vec<String> = rows.iter().take(4).map(name).collect();
+    let more = if rows.len() > names.len() {
+        format!(" and {}", counted(rows.len() - names.len(), "other"))
+    } else {
+        String::new()
+    };
+    (!others.is_empty())
+        .then(|| format!("{} more in {}{more}; --all shows each", others.len(), names.join(", ")))
+}
+
+fn render(own: &Located, elsewhere: Option<String>) -> String {
+    let Located { finding, source, span, .. } = own;
+    let ((number, line), (_, column)) = (source.line(span.start), source.position(span.start));
+    let margin = if line.len() > 4 * MARGIN { MARGIN } else { line.len() };
+    let start = source.text.floor_char_boundary(span.start.saturating_sub(margin).max(line.start));
+    let end = source.text.ceil_char_boundary((span.end + margin).min(line.end));
+    let path = if start == line.start {
+        source.name()
+    } else {
+        format!("{}:{number}:{column}, in part", source.name())
+    };
+    let underline =
+        AnnotationKind::Primary.span(span.start - start..span.end.min(end) - start).label(verdicts(finding));
+    let snippet =
+        Snippet::source(&source.text[start..end]).line_start(number).path(inert(&path)).annotation(underline);
+
+    let level = if finding.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+    let tool = finding.tool.as_ref().map(|tool| format!(", in the tool `{tool}`")).unwrap_or_default();
+    let title = level.primary_title(inert(&format!("{}{tool}", finding.message))).id(finding.rule);
+    let line = |name: &'static str, text: String| Level::NOTE.with_name(name).message(inert(&text));
+    let evidence = grouped(finding, |concern| {
+        Some((concern.evidence.clone(), concern.date.clone())).filter(|own| !own.1.is_empty())
+    });
+    let evidence = evidence
+        .into_iter()
+        .map(|((evidence, date), targets)| line("evidence", format!("{targets}: {evidence} ({date})")));
+    let fixes = grouped(finding, |concern| concern.fix.clone());
+    let is_shared = fixes.len() == 1;
+    let fixes = fixes
+        .into_iter()
+        .map(|(fix, targets)| line("normalize", if is_shared { fix } else { format!("{targets}: {fix}") }));
+    let notes = evidence.chain(fixes).chain(elsewhere.map(|text| line("note", text)));
+    Renderer::styled().render(&[title.element(snippet).elements(notes)])
+}

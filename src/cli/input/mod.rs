@@ -1,0 +1,134 @@
+//! Inputs as users have them: JSON or YAML, schemas or tools, files or folders.
+
+mod bundle;
+mod source;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use rayon::prelude::*;
+use schemalect::{Document, InputKind};
+use walkdir::WalkDir;
+
+pub use source::Source;
+
+use super::{Outcome, io};
+
+const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];
+
+/// One file, with the schemas in it and in the files that it refers to.
+pub struct Input {
+    pub source: Source,
+    /// Its path below the folder that was named, or its own name.
+    pub relative: PathBuf,
+    pub document: Document,
+    imports: Vec<bundle::Import>,
+}
+
+impl Input {
+    pub fn load(path: &Path, kind: Option<InputKind>) -> Result<Self> {
+        Input::of(Source::read(path)?, path.file_name().unwrap_or_default().into(), kind)
+    }
+
+    pub fn of(source: Source, relative: PathBuf, kind: Option<InputKind>) -> Result<Self> {
+        let mut document = Document::parse(source.json(), kind).with_context(|| source.name())?;
+        let mut imports = Vec::new();
+        for subject in &mut document.subjects {
+            imports.extend(bundle::bundle(subject, &source.path).with_context(|| source.name())?);
+        }
+        Ok(Input { source, relative, document, imports })
+    }
+
+    pub fn name(&self) -> String {
+        self.source.name()
+    }
+
+    /// Its own file, and those that it refers to.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        std::iter::once(&self.source)
+            .chain(self.imports.iter().map(|import| &*import.source))
+            .map(|source| source.path.as_path())
+    }
+
+    /// A name for one of its schemas.
+    pub fn label(&self, subject: usize) -> String {
+        match self.document.subjects[subject].spec.name.as_str() {
+            "" => self.name(),
+            name => format!("{}: {name}", self.name()),
+        }
+    }
+
+    /// The file and the JSON Pointer at which a place of the document was written.
+    pub fn origin(&self, pointer: &str) -> (&Source, String) {
+        let imported = self.imports.iter().find_map(|import| {
+            let rest = pointer
+                .strip_prefix(&import.placed_at)
+                .filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
+            Some((&*import.source, format!("{}{rest}", import.pointer)))
+        });
+        imported.unwrap_or_else(|| (&self.source, pointer.to_owned()))
+    }
+}
+
+/// What could be read of some paths, in their order.
+#[derive(Default)]
+pub struct Inputs {
+    pub read: Vec<Input>,
+    pub failures: Vec<String>,
+}
+
+impl Inputs {
+    pub fn load(paths: &[PathBuf], kind: Option<InputKind>) -> Self {
+        let mut inputs = Inputs::default();
+        for path in paths {
+            let loaded = if path.is_dir() { load_folder(path, kind) } else { vec![Input::load(path, kind)] };
+            loaded.into_iter().for_each(|input| inputs.push(input));
+        }
+        inputs
+    }
+
+    pub fn push(&mut self, input: Result<Input>) {
+        match input {
+            Ok(input) => self.read.push(input),
+            Err(error) => self.failures.push(format!("{error:#}")),
+        }
+    }
+
+    /// Names each input that could not be read.
+    pub fn report_failures(&self) -> Outcome {
+        self.failures.iter().for_each(|failure| io::note(format_args!("error: {failure}")));
+        if self.failures.is_empty() { Outcome::Success } else { Outcome::BadInput }
+    }
+}
+
+fn load_folder(folder: &Path, kind: Option<InputKind>) -> Vec<Result<Input>> {
+    let is_foreign = |name: &str| name.starts_with('.') || ["node_modules", "target"].contains(&name);
+    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    let entries: Vec<_> = walk
+        .filter_entry(|entry| entry.depth() == 0 || !is_foreign(&entry.file_name().to_string_lossy()))
+        .collect();
+    let load = |entry: Result<walkdir::DirEntry, walkdir::Error>| -> Result<Option<Input>> {
+        let path = entry?.into_path();
+        if !path.is_file() || !has_schema_extension(&path) {
+            return Ok(None);
+        }
+        let source = Source::read(&path)?;
+        if !Document::is_plausible(source.json()) {
+            io::note(format_args!("note: {} holds no schema, and is passed over", source.name()));
+            return Ok(None);
+        }
+        Input::of(source, path.strip_prefix(folder)?.to_owned(), kind).map(Some)
+    };
+    let inputs: Vec<_> = entries.into_par_iter().filter_map(|entry| load(entry).transpose()).collect();
+    match inputs.is_empty() {
+        true => vec![Err(anyhow!(
+            "{}: the folder holds no schema in a .json, .yaml or .yml file",
+            folder.display()
+        ))],
+        false => inputs,
+    }
+}
+
+fn has_schema_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|own| EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)))
+}
