@@ -78,6 +78,20 @@ impl Compiled {
         })))
     }
 
+    /// Compiles a schema for a list, from the JSON text of the schema of one element.
+    pub fn array_of(element: &str, dialect: &Dialect) -> Result<Self, SchemaError> {
+        let schema = with_arena(|arena| {
+            let element = Json::parse(arena, element.trim_start_matches('\u{feff}'))?;
+            let edition = element.get("$schema").map(|uri| format!(r#""$schema":{uri},"#)).unwrap_or_default();
+            let items = element.to_string();
+            // Pointers start at the nearest `$id`, or else at the root, which is now one level up.
+            let has_id = element.get("$id").or(element.get("id")).is_some_and(|id| id.as_str().is_some()) && element.get("$ref").is_none();
+            let moved = || items.replace(r##""$ref":"#/"##, r##""$ref":"#/items/"##).replace(r##""$ref":"#""##, r##""$ref":"#/items""##);
+            Ok::<_, SchemaError>(format!(r#"{{{edition}"type":"array","items":{}}}"#, if has_id { items.clone() } else { moved() }))
+        })?;
+        Compiled::from_text(&schema, dialect)
+    }
+
     /// The schema to send to the provider.
     pub fn wire_schema(&self) -> &Value {
         self.0.wire.get_or_init(|| value_of(&self.0.wire_text))
@@ -148,10 +162,7 @@ impl Compiled {
         let failed = |layer, errors| DecodeError { layer, errors, raw: reply.to_owned() };
         let extract_error = |layer, message| failed(layer, vec![FieldError::new("", message)]);
         if reply.len() > crate::MAX_REPLY_BYTES {
-            return Err(extract_error(
-                Layer::Extract,
-                format!("the reply is past the limit of {} bytes", crate::MAX_REPLY_BYTES),
-            ));
+            return Err(DecodeError::too_long());
         }
         with_arena(|arena| {
             let expected = || self.program().tree.types_of(self.program().root);
@@ -173,15 +184,20 @@ impl Compiled {
         self.decode(&text_of(reply).map_err(too_deep)?)
     }
 
-    pub(crate) fn decode_json(
+    fn decode_json(
         &self,
         arena: &Bump,
         wire: Json,
     ) -> Result<(Value, Vec<Repair>), Vec<FieldError>> {
         let mut decoder = self.decoder(arena);
         let mapped = decoder.value(self.program().root, wire, Place::default());
-        let (mut value, seal) = (mapped.to_value().map_err(|inexact| vec![inexact.into()])?, self.seal()?);
-        let Decoder { faults, mut repairs, .. } = decoder;
+        let value = mapped.to_value().map_err(|inexact| vec![inexact.into()])?;
+        self.sealed(value, decoder.faults, decoder.repairs)
+    }
+
+    /// Validates a value that has been mapped back, and repairs it if need be.
+    pub(crate) fn sealed(&self, mut value: Value, faults: Vec<Fault>, mut repairs: Vec<Repair>) -> Result<(Value, Vec<Repair>), Vec<FieldError>> {
+        let seal = self.seal()?;
         if faults.is_empty() && seal.is_valid(&value) {
             return Ok((value, repairs));
         }
@@ -197,9 +213,15 @@ impl Compiled {
     }
 
     pub(crate) fn decoder<'v>(&'v self, arena: &'v Bump) -> Decoder<'v> {
-        let tree = &self.program().tree;
-        let plain = self.0.plain.get_or_init(|| plain_nodes(tree));
-        Decoder { tree, arena, plain, faults: Vec::new(), repairs: Vec::new() }
+        Decoder { tree: &self.program().tree, arena, plain: self.plain(), faults: Vec::new(), repairs: Vec::new() }
+    }
+
+    pub(crate) fn is_plain(&self, id: Id) -> bool {
+        self.plain()[id.index()]
+    }
+
+    fn plain(&self) -> &[bool] {
+        self.0.plain.get_or_init(|| plain_nodes(&self.program().tree))
     }
 
     fn seal(&self) -> Result<&Seal, Vec<FieldError>> {

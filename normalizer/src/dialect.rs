@@ -114,6 +114,8 @@ pub enum Role {
     /// The model's answer.
     #[default]
     Output,
+    /// The model's answer where it has to be an object, as in JSON mode or a forced tool.
+    ObjectOutput,
     /// A tool's arguments. These are always an object, and `{}` means that there are none.
     Tool,
 }

@@ -116,6 +116,13 @@ pub struct DecodeError {
     pub raw: String,
 }
 
+impl DecodeError {
+    pub(crate) fn too_long() -> Self {
+        let message = format!("the reply is past the limit of {} bytes", crate::MAX_REPLY_BYTES);
+        DecodeError { layer: Layer::Extract, errors: vec![FieldError::new("", message)], raw: String::new() }
+    }
+}
+
 /// Why a value has no wire form.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
 #[error("the value cannot be encoded: {}", joined(errors))]

@@ -38,6 +38,7 @@ mod read;
 mod reply;
 mod schema;
 mod simplify;
+mod stream;
 mod toolset;
 mod write;
 
@@ -52,6 +53,7 @@ pub use json::{Json, MAX_NESTING, Member, SyntaxError, SyntaxFault, exact_number
 pub use pipeline::{MAX_SCHEMA_BYTES, Rewritten, normalize_into};
 pub use place::{pointer_steps, push_step};
 pub use reply::{Decoded, Repair, RepairKind};
+pub use stream::{Patch, StreamDecoder};
 pub use toolset::{CompiledTool, ToolSpec, Toolset, ToolsetError};
 
 /// The largest reply that is read, whole or streamed, in bytes.

@@ -1,8 +1,12 @@
 //! What each LLM provider takes, as profiles, and the forms in which it takes it.
 
 pub mod check;
+#[cfg(feature = "client")]
+pub mod client;
 mod document;
 mod profile;
+#[cfg(feature = "client")]
+pub mod wire;
 
 pub use document::{
     CompiledDocument, Document, DocumentError, Found, FoundKind, InputKind, Subject, find_in_request,

@@ -25,7 +25,7 @@ impl<'a> Lowering<'a, '_> {
         }
         let is_object = top.types == Some(Types::OBJECT) && top.literals.is_none();
         let is_recursive = || self.draft.tree.ids_from(own).any(|id| self.draft[id].reference == Some(own));
-        let root = if !is_object && (dialect.role == Role::Tool || !dialect.takes(Shape::RootNotObject)) {
+        let root = if !is_object && (dialect.role != Role::Output || !dialect.takes(Shape::RootNotObject)) {
             let inner = if is_recursive() {
                 Node { notes: top.notes, ..Node::pointing_to(top.at, own) }
             } else {

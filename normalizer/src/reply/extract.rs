@@ -7,7 +7,7 @@ use crate::error::Layer;
 use crate::json::{Json, Stumble, SyntaxFault};
 use crate::schema::Types;
 
-const REASONING_TAGS: [&str; 5] = ["think", "thinking", "reasoning", "thought", "scratchpad"];
+pub(crate) const REASONING_TAGS: [&str; 5] = ["think", "thinking", "reasoning", "thought", "scratchpad"];
 
 type Failure = (Layer, String);
 

@@ -7,7 +7,7 @@ mod seal;
 use serde::Serialize;
 use serde_json::Value;
 
-pub(crate) use extract::extract;
+pub(crate) use extract::{REASONING_TAGS, extract};
 pub use repair::{Repair, RepairKind};
 pub(crate) use repair::{is_alike, only_alike};
 pub(crate) use seal::Seal;

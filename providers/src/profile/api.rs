@@ -134,6 +134,8 @@ pub struct Api {
     pub wires: Vec<Wire>,
     /// The default base URL, as the provider's SDK takes it. Empty if each user has their own.
     pub base_url: String,
+    /// The path to add to a base URL that has none, if not that of `base_url`.
+    pub base_path: String,
     /// The environment variable that holds the key.
     pub key_variable: String,
     /// Whether a request may go without a key.
@@ -152,6 +154,10 @@ pub struct Api {
     pub schema_in_prompt: bool,
     /// On the Gemini wire: whether schemas go in the OpenAPI fields.
     pub openapi_fields: bool,
+    /// On the Gemini wire: the profile whose facts hold for the other set of fields.
+    pub other_fields: String,
+    /// The rules of that profile which this provider is known not to apply.
+    pub other_fields_waived: Vec<schemalect_normalizer::Feature>,
     /// On the Chat wire: the field for the most tokens to generate.
     pub length_field: String,
     /// On the Chat wire: whether a stream's usage has to be asked for with `stream_options`.
@@ -174,6 +180,7 @@ impl Default for Api {
         Api {
             wires: Vec::new(),
             base_url: String::new(),
+base_path: String::new(),
             key_variable: String::new(),
             key_optional: false,
             key_header: String::new(),
@@ -183,6 +190,8 @@ impl Default for Api {
             streams_schema: true,
             schema_in_prompt: false,
             openapi_fields: false,
+other_fields: String::new(),
+other_fields_waived: Vec::new(),
             length_field: "max_tokens".to_owned(),
             usage_option: true,
             reasoning: Reasoning::Optional,

@@ -1,0 +1,110 @@
+//! One client for every wire format: objects, streams and tools.
+//!
+//! ```no_run
+//! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
+//! use schemalect_providers::Profile;
+//! use schemalect_providers::client::{Client, Output};
+//!
+//! #[derive(serde::Deserialize, schemars::JsonSchema)]
+//! struct Event {
+//!     title: String,
+//! }
+//!
+//! let client = Client::new(Profile::load("openai")?, "gpt-4o-mini");
+//! let event = client.generate_object(&Output::<Event>::of(), "Lunch with Lin on Friday").await?;
+//! println!("{}", event.value.title);
+//! # Ok(()) }
+//! ```
+
+mod generate;
+mod output;
+mod prompt;
+mod stream;
+mod tools;
+mod transport;
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+pub use generate::{Attempt, Generated};
+pub use output::Output;
+pub use prompt::Prompt;
+pub use stream::{ElementStream, ObjectStream};
+pub use tokio_util::sync::CancellationToken;
+pub use tools::{Finished, Step, Tool, Tools, raw_tool, tool};
+
+pub use crate::wire::{CallError, Failure};
+use crate::wire::Recording;
+use crate::{Profile, Wire};
+
+/// A provider and a model. Cloning is cheap, and clones share their connections.
+#[derive(Clone)]
+pub struct Client {
+    profile: Profile,
+    model: String,
+    wire: Wire,
+    base_url: Option<String>,
+    key: Option<String>,
+    timeout: Duration,
+    tries: u32,
+    recorder: Option<Arc<dyn Fn(Recording) + Send + Sync>>,
+    http: Arc<OnceLock<Result<reqwest::Client, CallError>>>,
+}
+
+impl Client {
+    /// A client with the profile's URL and wire, and the key in its environment variable.
+    pub fn new(profile: Profile, model: impl Into<String>) -> Self {
+        let model = model.into();
+        let profile = profile.for_model(&model);
+        let key = std::env::var(&profile.api().key_variable).ok();
+        let (wire, timeout) = (profile.api().wires[0], Duration::from_secs(600));
+        Client { profile, model, wire, base_url: None, key, timeout, tries: 3, recorder: None, http: Arc::default() }
+    }
+
+    /// Where to send requests. A URL without a path gets the provider's usual one, such as `/v1`.
+    pub fn base_url(self, url: impl Into<String>) -> Self {
+        Client { base_url: Some(url.into()), http: Arc::default(), ..self }
+    }
+
+    /// The key, in place of the environment's.
+    pub fn api_key(self, key: impl Into<String>) -> Self {
+        Client { key: Some(key.into()), ..self }
+    }
+
+    /// Another wire format than the profile's first, as for a gateway.
+    pub fn wire(self, wire: Wire) -> Self {
+        Client { wire, ..self }
+    }
+
+    /// The time allowed for a whole call, with its retries, streams and tools. The default is ten minutes.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Client { timeout, ..self }
+    }
+
+    /// How often to send a request that fails in passing. The default is three times in all.
+    pub fn tries(self, tries: u32) -> Self {
+        Client { tries, ..self }
+    }
+
+    /// Hands each exchange to `recorder`, without the key.
+    pub fn record(self, recorder: impl Fn(Recording) + Send + Sync + 'static) -> Self {
+        Client { recorder: Some(Arc::new(recorder)), ..self }
+    }
+
+    /// The profile, with its overrides for the model.
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+}
+
+/// The key and the URL, which may hold one, are left out.
+impl std::fmt::Debug for Client {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = formatter.debug_struct("Client");
+        fields.field("profile", &self.profile.name()).field("model", &self.model).field("wire", &self.wire).finish_non_exhaustive()
+    }
+}
+
+fn setup_error(cause: impl ToString) -> CallError {
+    CallError::new(Failure::Setup, cause)
+}

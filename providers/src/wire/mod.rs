@@ -1,0 +1,131 @@
+//! The wire formats as pure code: building a request, and reading a reply or a stream.
+//!
+//! Each format is one file here, and has its mirror image for the mock under [`serve`].
+
+mod anthropic;
+mod bedrock;
+mod chat;
+mod failure;
+mod framing;
+mod gemini;
+mod model;
+mod recording;
+mod responses;
+pub mod serve;
+
+use serde_json::Value;
+
+pub use failure::{CallError, Failure};
+pub use framing::{Framing, ReplyReader};
+pub use model::{Call, Choice, Ending, Format, Message, Reply, Request, Tokens, ToolResult};
+pub use recording::{RecordedRequest, RecordedResponse, Recording};
+
+use crate::{Api, Wire};
+
+/// A request as HTTP has it, less the host and the key.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outgoing {
+    /// The path below the base URL, with any query.
+    pub path: String,
+    /// The JSON body.
+    pub body: Value,
+}
+
+impl Wire {
+    /// Builds a request.
+    pub fn request(self, request: &Request, api: &Api) -> Outgoing {
+        let mut outgoing = match self {
+            Wire::OpenaiChat => chat::request(request, api),
+            Wire::OpenaiResponses => responses::request(request, api),
+            Wire::AnthropicMessages => anthropic::request(request, api),
+            Wire::Gemini => gemini::request(request, api),
+            Wire::BedrockConverse => bedrock::request(request, api),
+        };
+        merge(&mut outgoing.body, &request.extra);
+        outgoing
+    }
+
+    /// The header that carries the key, unless the profile names another.
+    pub fn key_header(self) -> &'static str {
+        match self {
+            Wire::AnthropicMessages => "x-api-key",
+            Wire::Gemini => "x-goog-api-key",
+            _ => "authorization",
+        }
+    }
+
+    /// The headers of every request, besides the key's.
+    pub fn headers(self) -> &'static [(&'static str, &'static str)] {
+        const JSON: (&str, &str) = ("content-type", "application/json");
+        match self {
+            Wire::AnthropicMessages => &[JSON, ("anthropic-version", "2023-06-01")],
+            _ => &[JSON],
+        }
+    }
+
+    /// The path that a base URL has unless it is given with one.
+    pub fn base_path(self) -> &'static str {
+        match self {
+            Wire::Gemini => "/v1beta",
+            Wire::BedrockConverse => "",
+            _ => "/v1",
+        }
+    }
+
+    fn reader(self) -> Box<dyn Reader> {
+        match self {
+            Wire::OpenaiChat => Box::<chat::Reader>::default(),
+            Wire::OpenaiResponses => Box::<responses::Reader>::default(),
+            Wire::AnthropicMessages => Box::<anthropic::Reader>::default(),
+            Wire::Gemini => Box::new(gemini::Reader),
+            Wire::BedrockConverse => Box::<bedrock::Reader>::default(),
+        }
+    }
+}
+
+/// Reads a whole body, or one event of a stream, into a reply. Text and arguments are only ever
+/// appended to, so a caller can follow them by their length.
+trait Reader: Send {
+    fn read(&mut self, event: &Value, reply: &mut Reply);
+}
+
+/// Merges objects key by key. Anything else is replaced, and `null` removes a key.
+fn merge(body: &mut Value, extra: &Value) {
+    for (key, value) in extra.as_object().into_iter().flatten() {
+        match (body.get_mut(key), value) {
+            (Some(own @ Value::Object(_)), Value::Object(_)) => merge(own, value),
+            (_, Value::Null) => _ = body.as_object_mut().map(|members| members.shift_remove(key)),
+            _ => body[key] = value.clone(),
+        }
+    }
+}
+
+/// An object without its `null` members, so that a body can be written as one literal.
+fn present(mut object: Value) -> Value {
+    object.as_object_mut().into_iter().for_each(|members| members.retain(|_, value| !value.is_null()));
+    object
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Appends to a string member, which need not exist yet.
+fn append(object: &mut Value, key: &str, piece: &str) {
+    match object.as_object_mut().map(|members| members.entry(key).or_insert(Value::Null)) {
+        Some(Value::String(own)) => own.push_str(piece),
+        Some(other) => *other = piece.into(),
+        None => {}
+    }
+}
+
+/// A model's name as one segment of a path.
+fn segment(model: &str) -> String {
+    use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+    utf8_percent_encode(model, RESERVED).to_string()
+}
