@@ -5,4 +5,6 @@ mod cli;
 mod corpus;
 mod promises;
 mod properties;
+#[cfg(feature = "cli")]
+mod real_world;
 mod replies;

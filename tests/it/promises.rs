@@ -36,7 +36,7 @@ pub fn validator(schema: &Value) -> Result<Validator, String> {
 }
 
 /// The schema with OpenAPI's `nullable` spelt as a union.
-fn without_nullable(schema: &Value) -> Value {
+pub fn without_nullable(schema: &Value) -> Value {
     match schema {
         Value::Array(items) => items.iter().map(without_nullable).collect(),
         Value::Object(members) => {

@@ -1,6 +1,6 @@
 //! Where each provider keeps the schemas of tools and of structured output.
 
-use schemalect_normalizer::{Arena, Json, Keyword, push_step};
+use schemalect_normalizer::{Arena, Json, Keyword, Member, push_step};
 
 use super::{DocumentError, InputKind};
 
@@ -105,6 +105,28 @@ pub(super) fn guess(json: Json) -> Result<InputKind, DocumentError> {
         }
         (true, false) => Ok(InputKind::Tools),
         _ => Ok(InputKind::Schema),
+    }
+}
+
+/// Whether anything in it is typical of a schema or a tool.
+pub(super) fn is_plausible(json: Json) -> bool {
+    const TYPES: [&str; 6] = ["object", "array", "string", "number", "integer", "boolean"];
+    let is_telling = |&(key, value): &Member| {
+        let says = |word: &str| value.to_string().to_lowercase().contains(word);
+        match Keyword::of(key) {
+            Keyword::Type => TYPES.into_iter().any(says),
+            Keyword::Schema => says("json-schema.org"),
+            Keyword::Defs | Keyword::Definitions => true,
+            // Settings files have these too.
+            Keyword::Dependencies | Keyword::Format | Keyword::If => false,
+            keyword => !keyword.is_annotation(),
+        }
+    };
+    match json {
+        Json::Array(entries) => {
+            entries.iter().any(|&own| own.items().is_empty() && guess(own) != Ok(InputKind::Schema))
+        }
+        _ => guess(json) != Ok(InputKind::Schema) || json.members().iter().any(is_telling),
     }
 }
 

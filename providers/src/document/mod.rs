@@ -131,29 +131,8 @@ impl Document {
 
     /// Whether a JSON text may hold schemas, unlike a `package.json`. A broken text may.
     pub fn is_plausible(text: &str) -> bool {
-        const TELLING: [&str; 11] = [
-            "properties",
-            "items",
-            "prefixItems",
-            "additionalProperties",
-            "enum",
-            "const",
-            "$ref",
-            "anyOf",
-            "oneOf",
-            "allOf",
-            "$defs",
-        ];
         let arena = Arena::new();
-        let Ok(json) = Json::parse(&arena, text) else { return true };
-        let says = |key, words: &[&str]| {
-            json.get(key)
-                .is_some_and(|own| words.iter().any(|word| own.to_string().to_lowercase().contains(word)))
-        };
-        find::guess(json) != Ok(InputKind::Schema)
-            || TELLING.iter().any(|key| json.get(key).is_some())
-            || says("type", &["object", "array", "string", "number", "integer", "boolean"])
-            || says("$schema", &["json-schema.org"])
+        Json::parse(&arena, text).map_or(true, find::is_plausible)
     }
 
     /// A document of one bare schema, from its JSON text.

@@ -17,8 +17,25 @@ macro_rules! built_in {
     ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../../profiles/", $name, ".toml")))),*] };
 }
 
-const BUILT_IN: &[(&str, &str)] =
-    &built_in!["openai", "anthropic", "gemini", "gemini-openapi", "openai-compatible"];
+const BUILT_IN: &[(&str, &str)] = &built_in![
+    "openai",
+    "anthropic",
+    "gemini",
+    "gemini-openapi",
+    "openai-compatible",
+    "azure",
+    "vertex",
+    "bedrock",
+    "xai",
+    "groq",
+    "deepseek",
+    "mistral",
+    "moonshot",
+    "cerebras",
+    "llamacpp",
+    "ollama",
+    "vllm"
+];
 
 /// The version of the profile format.
 const FORMAT: u32 = 1;

@@ -99,6 +99,7 @@ impl Check {
         }
         report.findings.sort_by_key(|own| (own.row, own.span.start));
         match self.format {
+            Format::Text if inputs.read.is_empty() => {}
             Format::Text => text::print(&report, self.all)?,
             Format::Json => io::print_json(&machine::json(&report))?,
             Format::Sarif => io::print_json(&machine::sarif(&report))?,
@@ -151,6 +152,7 @@ fn grouped<K: PartialEq>(
 fn verdicts(finding: &Finding) -> String {
     let mut groups = grouped(finding, |concern| {
         Some(match concern.verdict {
+            _ if finding.rule == UNREADABLE => (0, "cannot be normalized for"),
             schemalect::Verdict::Rejected => (0, "refused by"),
             schemalect::Verdict::Ignored => (1, "not enforced by"),
             _ => (2, "uncertain at"),

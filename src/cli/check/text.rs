@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use schemalect::check::Severity;
 
 use super::{Located, Report, grouped, verdicts};
@@ -73,15 +73,11 @@ fn render(own: &Located, elsewhere: Option<String>) -> String {
     let margin = if line.len() > 4 * MARGIN { MARGIN } else { line.len() };
     let start = source.text.floor_char_boundary(span.start.saturating_sub(margin).max(line.start));
     let end = source.text.ceil_char_boundary((span.end + margin).min(line.end));
-    let path = if start == line.start {
-        source.name()
-    } else {
-        format!("{}:{number}:{column}, in part", source.name())
-    };
+    // The place stands apart from the snippet, which may hold only a part of its line.
+    let place = Origin::path(inert(&source.name())).line(number).char_column(column);
     let underline =
         AnnotationKind::Primary.span(span.start - start..span.end.min(end) - start).label(verdicts(finding));
-    let snippet =
-        Snippet::source(&source.text[start..end]).line_start(number).path(inert(&path)).annotation(underline);
+    let snippet = Snippet::source(&source.text[start..end]).line_start(number).annotation(underline);
 
     let level = if finding.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
     let tool = finding.tool.as_ref().map(|tool| format!(", in the tool `{tool}`")).unwrap_or_default();
@@ -99,5 +95,5 @@ fn render(own: &Located, elsewhere: Option<String>) -> String {
         .into_iter()
         .map(|(fix, targets)| line("normalize", if is_shared { fix } else { format!("{targets}: {fix}") }));
     let notes = evidence.chain(fixes).chain(elsewhere.map(|text| line("note", text)));
-    Renderer::styled().render(&[title.element(snippet).elements(notes)])
+    Renderer::styled().render(&[title.element(place).element(snippet).elements(notes)])
 }

@@ -113,7 +113,7 @@ fn load_folder(folder: &Path, kind: Option<InputKind>) -> Vec<Result<Input>> {
             return Ok(None);
         }
         let source = Source::read(&path)?;
-        if !Document::is_plausible(source.json()) {
+        if kind != Some(InputKind::Schema) && !Document::is_plausible(source.json()) {
             io::note(format_args!("note: {} holds no schema, and is passed over", source.name()));
             return Ok(None);
         }

@@ -1,0 +1,203 @@
+//! Every profile on public schemas, which are not part of the project.
+//!
+//! `SHARED` names the folder that holds `schemas/` and `cases/`, and `EVERY=10` takes each tenth case.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use jsonschema::Validator;
+use llguidance::ParserFactory;
+use llguidance::api::TopLevelGrammar;
+use llguidance::toktrie::ApproximateTokEnv;
+use rayon::prelude::*;
+use rstest::rstest;
+use schemalect::check::{Severity, check};
+use schemalect::{Compiled, Document, Profile, Usage};
+use serde_json::Value;
+use walkdir::WalkDir;
+
+use crate::promises::{validator, without_nullable};
+
+const REAL_WORLD: &str = "schemas/real-world.jsonl.gz";
+
+struct Case {
+    id: String,
+    schema: Value,
+    valid: Vec<Value>,
+}
+
+/// The sample of the cases in a file or a folder.
+fn cases(path: &str) -> Vec<Case> {
+    let shared = PathBuf::from(std::env::var_os("SHARED").expect("SHARED must name the data folder"));
+    let every = std::env::var("EVERY").map_or(1, |every| every.parse().expect("EVERY must be a number"));
+    let files = WalkDir::new(shared.join(path)).sort_by_file_name();
+    let records = files.into_iter().flat_map(|entry| records(entry.unwrap().path()));
+    let case = |record: Value| Case {
+        id: record.get("id").unwrap_or(&record["name"]).to_string(),
+        schema: record.get("schema").unwrap_or(&record["inputSchema"]).clone(),
+        valid: record["valid"].as_array().cloned().unwrap_or_default(),
+    };
+    let cases: Vec<Case> = records.step_by(every).map(case).collect();
+    assert!(!cases.is_empty(), "{path} holds no case");
+    cases
+}
+
+/// The lines of a JSON Lines file, or the tools of an MCP list.
+fn records(path: &Path) -> Vec<Value> {
+    let parse = |bytes: Vec<u8>| -> Vec<Value> {
+        serde_json::Deserializer::from_slice(&bytes).into_iter().map(Result::unwrap).collect()
+    };
+    match path.extension().and_then(|own| own.to_str()) {
+        Some("gz") => parse(Command::new("gzip").arg("-dc").arg(path).output().unwrap().stdout),
+        Some("jsonl") => parse(std::fs::read(path).unwrap()),
+        Some("json") => parse(std::fs::read(path).unwrap())[0]["tools"].as_array().unwrap().clone(),
+        _ => Vec::new(),
+    }
+}
+
+/// Attempts by what they measure, each with its fault if it failed.
+#[derive(Default)]
+struct Tally(BTreeMap<String, (usize, Vec<String>)>);
+
+impl Tally {
+    fn record(&mut self, measure: &str, case: &Case, result: Result<(), String>) {
+        let (tried, misses) = self.0.entry(measure.to_owned()).or_default();
+        *tried += 1;
+        misses.extend(result.err().map(|fault| format!("{}: {fault:.200}", case.id)));
+    }
+
+    fn over(cases: &[Case], judge: impl Fn(&mut Tally, &Case) + Sync) -> Tally {
+        let part = |mut tally: Tally, case| {
+            judge(&mut tally, case);
+            tally
+        };
+        cases.par_iter().fold(Tally::default, part).reduce(Tally::default, |mut sum, part| {
+            for (measure, (tried, misses)) in part.0 {
+                let total = sum.0.entry(measure).or_default();
+                total.0 += tried;
+                total.1.extend(misses);
+            }
+            sum
+        })
+    }
+
+    /// Prints each measure with its first misses, and fails if any is below the floor.
+    fn assert_floor(&self, floor: f64) {
+        let mut short = Vec::new();
+        for (measure, (tried, misses)) in &self.0 {
+            let percent = 100.0 * (tried - misses.len()) as f64 / *tried as f64;
+            println!("{measure}: {percent:.2}% of {tried}");
+            misses.iter().take(20).for_each(|miss| println!("    {miss}"));
+            short.extend((percent < floor).then_some(measure));
+        }
+        assert!(short.is_empty(), "below {floor}%: {short:?}");
+    }
+}
+
+/// Every profile with every usage, and a label for the pair.
+fn dialects() -> Vec<(String, Profile, Usage)> {
+    let usages = |profile: Profile| {
+        [Usage::Output, Usage::Tool, Usage::PlainTool]
+            .map(|usage| (format!("{} {usage:?}", profile.name()), profile.clone(), usage))
+    };
+    Profile::all().into_iter().flat_map(usages).collect()
+}
+
+#[rstest]
+#[case::real_world(REAL_WORLD, 99.9)]
+#[case::test_suite("schemas/test-suite.jsonl.gz", 99.9)]
+#[case::cases("cases", 100.0)]
+#[ignore = "needs SHARED"]
+fn check_finds_no_error_in_what_normalize_wrote(#[case] path: &str, #[case] compiled_floor: f64) {
+    let (cases, dialects) = (cases(path), dialects());
+    let mut tally = Tally::over(&cases, |tally, case| {
+        for (label, profile, usage) in &dialects {
+            let compiled = profile.compile(&case.schema, *usage);
+            tally.record("compiled", case, compiled.as_ref().map(drop).map_err(ToString::to_string));
+            let Ok(compiled) = compiled else { continue };
+            let written = Document::of_schema(compiled.wire_text().to_owned());
+            let findings = check(&written, std::slice::from_ref(profile), *usage);
+            let error = findings.into_iter().find(|finding| finding.severity == Severity::Error);
+            tally.record(
+                label,
+                case,
+                error.map_or(Ok(()), |own| Err(format!("{} at #{}", own.rule, own.location))),
+            );
+        }
+    });
+    Tally(tally.0.remove_entry("compiled").into_iter().collect()).assert_floor(compiled_floor);
+    tally.assert_floor(100.0);
+}
+
+#[rstest]
+#[case::real_world(REAL_WORLD, 99.8)]
+#[case::test_suite("schemas/test-suite.jsonl.gz", 99.0)]
+#[case::cases("cases", 100.0)]
+#[ignore = "needs SHARED"]
+fn valid_values_round_trip(#[case] path: &str, #[case] floor: f64) {
+    let dialects = dialects();
+    let tally = Tally::over(&cases(path), |tally, case| {
+        let (mut validators, nulls) = (HashMap::new(), null_by_default(&case.schema));
+        for (label, profile, usage) in &dialects {
+            let compiled = profile.compile(&case.schema, *usage).map_err(|error| error.to_string());
+            for value in &case.valid {
+                let result = compiled.as_ref().map_err(String::clone).and_then(|compiled| {
+                    let provider = validators
+                        .entry(compiled.wire_text().to_owned())
+                        .or_insert_with(|| validator(&without_nullable(compiled.wire_schema())));
+                    let back = round_trip(compiled, provider.as_ref()?, value)?;
+                    is_same(value, &back, &nulls).then_some(()).ok_or(format!("{value} came back as {back}"))
+                });
+                tally.record(label, case, result);
+            }
+        }
+    });
+    tally.assert_floor(floor);
+}
+
+fn round_trip(compiled: &Compiled, provider: &Validator, value: &Value) -> Result<Value, String> {
+    let wire = compiled.encode(value).map_err(|error| format!("encode: {error}"))?;
+    provider.validate(&wire).map_err(|error| format!("wire: {error}"))?;
+    Ok(compiled.decode_value(&wire).map_err(|error| format!("decode: {error}"))?.value)
+}
+
+/// The names of the properties whose default is `null`, for which `null` and absence are one.
+fn null_by_default(schema: &Value) -> Vec<&str> {
+    let members = schema.as_object().into_iter().flatten();
+    let names = members.clone().filter(|(_, own)| own.get("default") == Some(&Value::Null));
+    let children = members.map(|(_, own)| own).chain(schema.as_array().into_iter().flatten());
+    names.map(|(name, _)| name.as_str()).chain(children.flat_map(null_by_default)).collect()
+}
+
+fn is_same(a: &Value, b: &Value, nulls: &[&str]) -> bool {
+    match (a, b) {
+        (Value::Object(ours), Value::Object(theirs)) => ours.keys().chain(theirs.keys()).all(|key| {
+            (nulls.contains(&key.as_str()) || ours.contains_key(key) && theirs.contains_key(key))
+                && is_same(&a[key], &b[key], nulls)
+        }),
+        (Value::Array(ours), Value::Array(theirs)) => {
+            ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| is_same(a, b, nulls))
+        }
+        (Value::Number(ours), Value::Number(theirs)) if ours.is_f64() || theirs.is_f64() => {
+            ours.as_f64() == theirs.as_f64()
+        }
+        _ => a == b,
+    }
+}
+
+#[test]
+#[ignore = "needs SHARED"]
+fn llguidance_compiles_what_vllm_gets() {
+    let mut factory = ParserFactory::new_simple(&ApproximateTokEnv::single_byte_env()).unwrap();
+    factory.quiet();
+    let tally = Tally::over(&cases(REAL_WORLD), |tally, case| {
+        let compiled = schemalect::compile(&case.schema, "vllm").map_err(|error| error.to_string());
+        let result = compiled.and_then(|compiled| {
+            let grammar = TopLevelGrammar::from_json_schema(compiled.wire_schema().clone());
+            factory.create_parser(grammar).map(drop).map_err(|error| error.to_string())
+        });
+        tally.record("llguidance", case, result);
+    });
+    tally.assert_floor(99.5);
+}
