@@ -28,6 +28,9 @@ const MAX_COPIES: usize = 5;
 const UNROLLED_NODES: u64 = 400;
 /// Inlining may grow a schema to this many nodes, or to twice its size.
 const INLINED_NODES: u64 = 4000;
+/// How deep inlining may go where the dialect sets no limit. A level takes up to four of JSON's, and
+/// the wire schema has to be readable again.
+const INLINED_DEPTH: u64 = crate::MAX_NESTING as u64 / 4 - 2;
 
 /// Lowers a schema as fully as the dialect's limits allow.
 pub(crate) fn lower_to_fit(
@@ -39,7 +42,12 @@ pub(crate) fn lower_to_fit(
     let size = draft.tree.len() as u64;
     let is_small = size * 2 <= UNROLLED_NODES;
     let mut attempts = Attempts { mark: draft.mark(), draft, document, dialect, inhabited };
-    let fits = |tally: &Tally| tally.nodes <= INLINED_NODES.max(4 * size) && tally.is_within(dialect);
+    let is_depth_bounded = dialect.takes(Keyword::Ref) || !dialect.takes(Shape::Depth);
+    let fits = |tally: &Tally| {
+        tally.nodes <= INLINED_NODES.max(4 * size)
+            && (is_depth_bounded || tally.depth <= INLINED_DEPTH)
+            && tally.is_within(dialect)
+    };
 
     let mut copies = if is_small { MAX_COPIES } else { 1 };
     let tally = loop {

@@ -74,7 +74,10 @@ impl<'a> Lowering<'a, '_> {
     /// Replaces the literals that the dialect does not take.
     fn alias(&mut self, literals: &mut [Json<'a>], at: Place<'a>) -> Carry<'a> {
         let dialect = self.dialect;
-        let is_awkward = |literal: Json| awkwardness(literal).is_some_and(|shape| !dialect.takes(shape));
+        let is_awkward = |literal: Json| {
+            awkwardness(literal).is_some_and(|shape| !dialect.takes(shape))
+                || matches!(literal, Json::Array(_)) && !dialect.takes(Shape::ArrayWithoutItems)
+        };
         if !literals.iter().any(|&literal| is_awkward(literal)) {
             return Carry::Itself;
         }

@@ -29,7 +29,6 @@ pub(crate) use union::{join, part_of_type};
 
 use crate::change::Rule;
 use crate::dialect::Dialect;
-use crate::feature::Shape;
 use crate::read::Document;
 use crate::schema::{Draft, Id, Node, Types};
 use crate::simplify::Inhabited;
@@ -75,10 +74,8 @@ impl<'a> Lowering<'a, '_> {
         wire
     }
 
+    /// A bare `true` becomes `{}`, which draft 4 takes too.
     fn part_id(&mut self, id: Id, parent: &Node<'a>) -> Id {
-        if id == Id::ANY && self.dialect.takes(Shape::AnyValue) {
-            return id;
-        }
         let wire = self.part(id, parent);
         self.draft.add(wire)
     }

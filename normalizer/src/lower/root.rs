@@ -8,6 +8,7 @@ use crate::feature::{Keyword, Shape};
 use crate::json::Json;
 use crate::place::Place;
 use crate::schema::{Carry, Draft, Id, Node, Note, Rigour, Types};
+use crate::simplify::Inhabited;
 
 const FIELD: &str = "value";
 
@@ -81,8 +82,10 @@ pub(crate) fn verbatim_root(draft: &mut Draft, root: Id, role: Role) -> Id {
         return root;
     }
     let is_object = |leaf: &Id| draft[*leaf].types == Some(Types::OBJECT);
-    let is_typeless =
-        node.types.is_none() && node.literals.is_none() && (node.shapes_objects() || !node.is_composite());
+    let is_typeless = node.types.is_none()
+        && node.literals.is_none()
+        && (node.shapes_objects() || !node.is_composite())
+        && Inhabited::of(&draft.tree).types(&draft.tree, &node).meets(Types::OBJECT);
     if is_typeless || draft.tree.leaves(root).iter().all(is_object) {
         draft.record(Rule::InferredType, node.at, "");
         let top =
