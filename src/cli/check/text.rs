@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use schemalect::check::Severity;
 
 use super::{Located, Report, grouped, verdicts};
@@ -11,8 +11,6 @@ use crate::cli::table::{Mark, matrix};
 
 /// A run with more findings than this shows each rule once.
 const MANY: usize = 25;
-/// The bytes of a long line that are shown on each side of a fault.
-const MARGIN: usize = 60;
 
 pub(super) fn print(report: &Report, shows_all: bool) -> std::io::Result<()> {
     let mut by_rule: HashMap<(&str, Severity), Vec<&Located>> = HashMap::new();
@@ -69,15 +67,12 @@ fn elsewhere(report: &Report, others: &[&Located]) -> Option<String> {
 
 fn render(own: &Located, elsewhere: Option<String>) -> String {
     let Located { finding, source, span, .. } = own;
-    let ((number, line), (_, column)) = (source.line(span.start), source.position(span.start));
-    let margin = if line.len() > 4 * MARGIN { MARGIN } else { line.len() };
-    let start = source.text.floor_char_boundary(span.start.saturating_sub(margin).max(line.start));
-    let end = source.text.ceil_char_boundary((span.end + margin).min(line.end));
-    // The place stands apart from the snippet, which may hold only a part of its line.
-    let place = Origin::path(inert(&source.name())).line(number).char_column(column);
-    let underline =
-        AnnotationKind::Primary.span(span.start - start..span.end.min(end) - start).label(verdicts(finding));
-    let snippet = Snippet::source(&source.text[start..end]).line_start(number).annotation(underline);
+    let (number, line) = source.line(span.start);
+    let marked = span.start - line.start..span.end.min(line.end) - line.start;
+    let snippet = Snippet::source(&source.text[line])
+        .line_start(number)
+        .path(inert(&source.name()))
+        .annotation(AnnotationKind::Primary.span(marked).label(verdicts(finding)));
 
     let level = if finding.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
     let tool = finding.tool.as_ref().map(|tool| format!(", in the tool `{tool}`")).unwrap_or_default();
@@ -95,5 +90,5 @@ fn render(own: &Located, elsewhere: Option<String>) -> String {
         .into_iter()
         .map(|(fix, targets)| line("normalize", if is_shared { fix } else { format!("{targets}: {fix}") }));
     let notes = evidence.chain(fixes).chain(elsewhere.map(|text| line("note", text)));
-    Renderer::styled().render(&[title.element(place).element(snippet).elements(notes)])
+    Renderer::styled().render(&[title.element(snippet).elements(notes)])
 }

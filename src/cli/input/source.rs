@@ -71,7 +71,8 @@ impl Source {
             std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect()
         });
         let number = starts.partition_point(|&start| start <= offset);
-        (number, starts[number - 1]..starts.get(number).map_or(self.text.len(), |next| next - 1))
+        let (start, next) = (starts[number - 1], starts.get(number).copied().unwrap_or(self.text.len()));
+        (number, start..start + self.text[start..next].trim_end_matches(['\r', '\n']).len())
     }
 
     /// The line and the column in characters, both from 1.
