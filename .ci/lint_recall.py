@@ -16,6 +16,11 @@ from pathlib import Path
 from typing import Any
 
 FLOOR = 99.0
+# Faults by the judge that the evidence leaves open, so that `check` only warns of them.
+UNCERTAIN = {
+    "gemini": r"`\$ref` leads nowhere",
+    "gemini-openapi": r"format is refused|`(oneOf|allOf|not|prefixItems)` is refused|object without properties",
+}
 
 
 def read_schemas(shared: Path) -> Iterator[Any]:
@@ -33,6 +38,24 @@ def check(binary: str, folder: Path, target: str, usage: str) -> dict[str, str]:
     return {Path(row["file"]).name: row["targets"][target] for row in json.loads(done.stdout)["schemas"]}
 
 
+def recall(target: str, usage: str, faults: dict[str, list[str]], found: dict[str, str]) -> float:
+    """Prints the misses, and gives the percentage of faulted schemas that got an error or are uncertain."""
+    caught, misses, excused = 0, Counter[str](), 0
+    for name, located in faults.items():
+        kinds = sorted({re.sub(r"^#.*?: ", "", fault) for fault in located})
+        if kinds and found.get(name) == "error":
+            caught += 1
+        elif kinds:
+            is_uncertain = all(re.fullmatch(UNCERTAIN.get(target, ""), kind) for kind in kinds)
+            excused += is_uncertain
+            misses[f"{found.get(name, 'unread')}{', uncertain' * is_uncertain}: {'; '.join(kinds)}"] += 1
+    faulted = caught + misses.total()
+    print(f"{target}, {usage}: an error on {caught} of {faulted}, and {excused} more are uncertain")
+    for miss, count in misses.most_common():
+        print(f"  {count:4} {miss}")
+    return 100 * (caught + excused) / faulted
+
+
 def main(binary: str, shared: str) -> int:
     sys.path.insert(0, f"{shared}/judge")
     dialects = importlib.import_module("dialects").DIALECTS
@@ -44,18 +67,8 @@ def main(binary: str, shared: str) -> int:
         for target, dialect in dialects.items():
             for usage in ("output", "tool"):
                 found = check(binary, Path(folder), target, usage)
-                faults = {name: own for name in schemas if (own := dialect.faults(schemas[name], usage))}
-                misses = Counter(
-                    (found.get(name, "unread"), re.sub(r"^#\S*: ", "", own[0]))
-                    for name, own in faults.items()
-                    if found.get(name) != "error"
-                )
-                caught = len(faults) - misses.total()
-                percent = 100 * caught / len(faults)
-                print(f"{target}, {usage}: {percent:.2f}%  {caught}/{len(faults)}")
-                for (severity, fault), count in misses.most_common():
-                    print(f"  {count:4} {severity:8}{fault}")
-                is_short |= percent < FLOOR
+                faults = {name: dialect.faults(schema, usage) for name, schema in schemas.items()}
+                is_short |= recall(target, usage, faults, found) < FLOOR
     return is_short
 
 

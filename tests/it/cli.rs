@@ -1,41 +1,17 @@
 //! The `schemalect` command: what goes to which stream, and the exit status.
 
-use assert_cmd::cargo::cargo_bin_cmd;
 use rstest::rstest;
 use schemalect::Profile;
 use serde_json::{Value, json};
 
+use crate::folder::{Folder, Run};
+
 const SCHEMA: &str = r#"{"type":"object","properties":{"size":{"type":"string","enum":["s","m"]}}}"#;
 const DANGLING: &str = r##"{"properties":{"owner":{"$ref":"#/$defs/user"}}}"##;
 
-struct Run {
-    status: i32,
-    stdout: String,
-    stderr: String,
-}
-
-impl Run {
-    fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).expect(&self.stderr)
-    }
-
-    fn lines(&self) -> Vec<Value> {
-        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-    }
-}
-
 /// Runs the command in a new folder, in which `schema.json` holds `SCHEMA`.
 fn run(arguments: &str, stdin: &str) -> Run {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("schema.json"), SCHEMA).unwrap();
-    let mut command = cargo_bin_cmd!("schemalect");
-    let output =
-        command.current_dir(&folder).args(arguments.split_whitespace()).write_stdin(stdin).output().unwrap();
-    Run {
-        status: output.status.code().unwrap(),
-        stdout: String::from_utf8(output.stdout).unwrap(),
-        stderr: String::from_utf8(output.stderr).unwrap(),
-    }
+    Folder::with(&[("schema.json", SCHEMA)]).feed(arguments, stdin)
 }
 
 fn wire_schema() -> Value {

@@ -1,8 +1,17 @@
 //! Tests across the crates and of the binary. They are one target, so that they are linked once.
 
 #[cfg(feature = "cli")]
+mod check;
+#[cfg(feature = "cli")]
 mod cli;
 mod corpus;
+mod docs;
+#[cfg(feature = "cli")]
+mod folder;
+#[cfg(feature = "cli")]
+mod inputs;
+#[cfg(feature = "cli")]
+mod profiles;
 mod promises;
 mod properties;
 #[cfg(feature = "cli")]
