@@ -18,6 +18,8 @@ extern crate self as schemalect;
 #[doc(hidden)]
 pub mod cli;
 
+#[cfg(feature = "harness")]
+pub use schemalect_harness::*;
 pub use schemalect_normalizer::*;
 pub use schemalect_providers::*;
 

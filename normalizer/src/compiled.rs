@@ -82,12 +82,21 @@ impl Compiled {
     pub fn array_of(element: &str, dialect: &Dialect) -> Result<Self, SchemaError> {
         let schema = with_arena(|arena| {
             let element = Json::parse(arena, element.trim_start_matches('\u{feff}'))?;
-            let edition = element.get("$schema").map(|uri| format!(r#""$schema":{uri},"#)).unwrap_or_default();
+            let edition =
+                element.get("$schema").map(|uri| format!(r#""$schema":{uri},"#)).unwrap_or_default();
             let items = element.to_string();
             // Pointers start at the nearest `$id`, or else at the root, which is now one level up.
-            let has_id = element.get("$id").or(element.get("id")).is_some_and(|id| id.as_str().is_some()) && element.get("$ref").is_none();
-            let moved = || items.replace(r##""$ref":"#/"##, r##""$ref":"#/items/"##).replace(r##""$ref":"#""##, r##""$ref":"#/items""##);
-            Ok::<_, SchemaError>(format!(r#"{{{edition}"type":"array","items":{}}}"#, if has_id { items.clone() } else { moved() }))
+            let has_id = element.get("$id").or(element.get("id")).is_some_and(|id| id.as_str().is_some())
+                && element.get("$ref").is_none();
+            let moved = || {
+                items
+                    .replace(r##""$ref":"#/"##, r##""$ref":"#/items/"##)
+                    .replace(r##""$ref":"#""##, r##""$ref":"#/items""##)
+            };
+            Ok::<_, SchemaError>(format!(
+                r#"{{{edition}"type":"array","items":{}}}"#,
+                if has_id { items.clone() } else { moved() }
+            ))
         })?;
         Compiled::from_text(&schema, dialect)
     }
@@ -184,11 +193,7 @@ impl Compiled {
         self.decode(&text_of(reply).map_err(too_deep)?)
     }
 
-    fn decode_json(
-        &self,
-        arena: &Bump,
-        wire: Json,
-    ) -> Result<(Value, Vec<Repair>), Vec<FieldError>> {
+    fn decode_json(&self, arena: &Bump, wire: Json) -> Result<(Value, Vec<Repair>), Vec<FieldError>> {
         let mut decoder = self.decoder(arena);
         let mapped = decoder.value(self.program().root, wire, Place::default());
         let value = mapped.to_value().map_err(|inexact| vec![inexact.into()])?;
@@ -196,7 +201,12 @@ impl Compiled {
     }
 
     /// Validates a value that has been mapped back, and repairs it if need be.
-    pub(crate) fn sealed(&self, mut value: Value, faults: Vec<Fault>, mut repairs: Vec<Repair>) -> Result<(Value, Vec<Repair>), Vec<FieldError>> {
+    pub(crate) fn sealed(
+        &self,
+        mut value: Value,
+        faults: Vec<Fault>,
+        mut repairs: Vec<Repair>,
+    ) -> Result<(Value, Vec<Repair>), Vec<FieldError>> {
         let seal = self.seal()?;
         if faults.is_empty() && seal.is_valid(&value) {
             return Ok((value, repairs));
@@ -213,7 +223,13 @@ impl Compiled {
     }
 
     pub(crate) fn decoder<'v>(&'v self, arena: &'v Bump) -> Decoder<'v> {
-        Decoder { tree: &self.program().tree, arena, plain: self.plain(), faults: Vec::new(), repairs: Vec::new() }
+        Decoder {
+            tree: &self.program().tree,
+            arena,
+            plain: self.plain(),
+            faults: Vec::new(),
+            repairs: Vec::new(),
+        }
     }
 
     pub(crate) fn is_plain(&self, id: Id) -> bool {

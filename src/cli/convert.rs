@@ -1,10 +1,11 @@
 //! `schemalect encode` and `schemalect decode`.
 
+use std::io::BufRead;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use schemalect::{Compiled, FieldError, InputKind, Layer, Repair};
+use schemalect::{Compiled, DecodeError, FieldError, InputKind, Layer, Repair};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -26,6 +27,9 @@ pub struct Encode {
 pub struct Decode {
     #[command(flatten)]
     common: Common,
+    /// Print JSON Patch operations as the text comes, or with --array an element a line
+    #[arg(long, conflicts_with_all = ["lines", "format"])]
+    stream: bool,
 }
 
 #[derive(Args)]
@@ -46,6 +50,9 @@ struct Common {
     target: Target,
     #[command(flatten)]
     purpose: Purpose,
+    /// The schema describes one element of an array
+    #[arg(long, conflicts_with = "tools")]
+    array: bool,
     /// Read an input a line, and print {"value": ...} or {"error": ...} a line
     #[arg(long)]
     lines: bool,
@@ -101,7 +108,38 @@ impl Encode {
 }
 
 impl Decode {
+    fn stream(&self) -> Result<()> {
+        let (mut decoder, mut input) = (self.common.compile()?.0.stream(), io::open(&self.common.path)?);
+        if !self.common.array {
+            decoder.collect_patches();
+        }
+        loop {
+            let piece = input.fill_buf().with_context(|| io::name_of(&self.common.path))?;
+            let length = piece.len();
+            match length {
+                0 => io::note_repairs(&decoder.finish()?.repairs),
+                _ => decoder.push(piece)?,
+            }
+            input.consume(length);
+            io::print_lines(decoder.take_patches())?;
+            while self.common.array
+                && let Some(element) = decoder.next_element()
+            {
+                io::print(element?.value)?;
+            }
+            if length == 0 {
+                return Ok(());
+            }
+        }
+    }
+
     pub(super) fn run(self) -> Result<Outcome> {
+        if self.stream {
+            let Err(error) = self.stream() else { return Ok(Outcome::Success) };
+            let DecodeError { layer, errors, .. } = error.downcast()?;
+            note_errors(layer, &errors);
+            return Ok(Outcome::Finding);
+        }
         self.common.run(|compiled, text| match compiled.decode(text) {
             Ok(decoded) => Answer::Value { value: decoded.value, repairs: decoded.repairs },
             Err(error) => {
@@ -123,6 +161,9 @@ impl Common {
             .with_context(|| input.name())?;
         let tools = &compiled.toolset;
         let tool = match (&self.name, compiled.schema, &tools.tools[..]) {
+            (None, Some(element), _) if self.array => {
+                return Ok((Compiled::array_of(element.source_text(), element.dialect())?, None));
+            }
             (None, Some(schema), _) => return Ok((schema, None)),
             (None, None, [only]) => only,
             (None, None, _) => bail!("{} holds tools; pick one with --tools and --name", input.name()),
@@ -138,7 +179,7 @@ impl Common {
         let (compiled, tool) = self.compile()?;
         let convert = |text: &str| Named { name: tool.as_deref(), answer: convert(&compiled, text) };
         if self.lines {
-            return io::map_lines(&self.path, |line, out| {
+            return io::map_lines(&self.path, |_, line, out| {
                 let named = convert(line);
                 *out = serde_json::to_string(&named).unwrap_or_default();
                 named.answer.outcome()
@@ -155,14 +196,14 @@ impl Common {
                 {
                     io::note(format_args!("the tool is `{name}`"));
                 }
-                for Repair { path, kind, from, to } in repairs {
-                    io::note(format_args!("repaired: {path}: {from} became {to} [{kind}]"));
-                }
+                io::note_repairs(repairs);
             }
-            Answer::Error { layer, errors, .. } => {
-                errors.iter().for_each(|error| io::note(format_args!("error[{layer}]: {error}")))
-            }
+            Answer::Error { layer, errors, .. } => note_errors(*layer, errors),
         }
         Ok(answer.outcome())
     }
+}
+
+fn note_errors(layer: Layer, errors: &[FieldError]) {
+    errors.iter().for_each(|error| io::note(format_args!("error[{layer}]: {error}")));
 }

@@ -18,9 +18,13 @@ pub fn name_of(path: &Path) -> String {
 
 /// Opens a file, or standard input for `-`, as UTF-8. A byte-order mark names another encoding.
 pub fn open(path: &Path) -> Result<BufReader<impl Read + use<>>> {
+    let file = || std::fs::File::open(path).with_context(|| name_of(path));
     let bytes: Box<dyn Read + Send> = match path == "-" {
         true => Box::new(std::io::stdin()),
-        false => Box::new(std::fs::File::open(path).with_context(|| name_of(path))?),
+        false if path.extension().is_some_and(|own| own == "gz") => {
+            Box::new(flate2::read::MultiGzDecoder::new(file()?))
+        }
+        false => Box::new(file()?),
     };
     let text: DecodeReaderBytes<_, _> =
         encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
@@ -39,7 +43,10 @@ pub fn read(path: &Path) -> Result<String> {
 }
 
 /// Answers each line that is not blank with one line, which `answer` appends to its buffer.
-pub fn map_lines(path: &Path, mut answer: impl FnMut(&str, &mut String) -> Outcome) -> Result<Outcome> {
+pub fn map_lines(
+    path: &Path,
+    mut answer: impl FnMut(usize, &str, &mut String) -> Outcome,
+) -> Result<Outcome> {
     let (mut input, mut out) = (open(path)?, BufWriter::with_capacity(64 << 10, std::io::stdout().lock()));
     let (mut line, mut reply, mut worst) = (String::new(), String::new(), Outcome::Success);
     for number in 1.. {
@@ -59,7 +66,7 @@ pub fn map_lines(path: &Path, mut answer: impl FnMut(&str, &mut String) -> Outco
         if length == 0 {
             break;
         } else if !line.trim_start().is_empty() {
-            worst = worst.max(answer(&line, &mut reply));
+            worst = worst.max(answer(number, &line, &mut reply));
             reply.push('\n');
             out.write_all(reply.as_bytes())?;
         }
@@ -115,4 +122,19 @@ pub fn replace_file(path: &Path, text: &str) -> Result<()> {
         file.commit()
     };
     write().with_context(|| format!("{} cannot be written", path.display()))
+}
+
+/// Writes each value as compact JSON on a line of its own.
+pub fn print_lines(values: impl IntoIterator<Item = impl serde::Serialize>) -> Result<()> {
+    let mut out = BufWriter::new(std::io::stdout().lock());
+    for value in values {
+        writeln!(out, "{}", serde_json::to_string(&value)?)?;
+    }
+    Ok(out.flush()?)
+}
+
+pub fn note_repairs(repairs: &[schemalect::Repair]) {
+    for schemalect::Repair { path, kind, from, to } in repairs {
+        note(format_args!("repaired: {path}: {from} became {to} [{kind}]"));
+    }
 }

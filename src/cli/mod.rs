@@ -5,13 +5,18 @@
 
 mod check;
 mod convert;
+mod endpoint;
+mod generate;
 mod input;
 mod io;
+mod mock;
 mod normalize;
 mod options;
 mod project;
+mod replay;
 mod table;
 mod targets;
+mod verify;
 
 use std::ffi::OsString;
 
@@ -31,6 +36,10 @@ enum Command {
     Encode(convert::Encode),
     Decode(convert::Decode),
     Check(check::Check),
+    Verify(verify::Verify),
+    Mock(mock::Mock),
+    Generate(generate::Generate),
+    Replay(replay::Replay),
     Targets(targets::Targets),
 }
 
@@ -59,6 +68,10 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Encode(command) => command.run(),
         Command::Decode(command) => command.run(),
         Command::Check(command) => command.run(),
+        Command::Verify(command) => command.run(),
+        Command::Mock(command) => command.run(),
+        Command::Generate(command) => command.run(),
+        Command::Replay(command) => command.run(),
         Command::Targets(command) => command.run(),
     };
     outcome.unwrap_or_else(|error| {

@@ -67,7 +67,7 @@ impl Normalize {
 
     fn map_lines(&self, profile: &Profile) -> Result<Outcome> {
         let dialect = profile.dialect(self.purpose.usage());
-        io::map_lines(&self.paths[0], |line, out| {
+        io::map_lines(&self.paths[0], |_, line, out| {
             out.push_str(r#"{"value":"#);
             let result = schemalect::normalize_into(line, dialect, out);
             match &result {

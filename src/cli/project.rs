@@ -60,6 +60,8 @@ pub struct Targets {
 
 pub struct Project {
     pub config: Config,
+    /// The targets as they were named, and their profiles.
+    pub targets: Vec<String>,
     pub profiles: Vec<Profile>,
     pub usage: Usage,
 }
@@ -88,7 +90,7 @@ impl Targets {
             "two targets have one name; give each profile a `name` of its own"
         );
         let usage = self.purpose.usage_or(config.role, config.strict);
-        Ok(Project { config, profiles, usage })
+        Ok(Project { config, targets: names, profiles, usage })
     }
 }
 

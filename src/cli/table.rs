@@ -8,6 +8,7 @@ use super::io::inert;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mark {
     Good,
+    Absent,
     Doubtful,
     Bad,
 }
@@ -16,6 +17,7 @@ impl Mark {
     fn look(self) -> (char, Style) {
         match self {
             Mark::Good => ('.', AnsiColor::Green.on_default()),
+            Mark::Absent => ('-', Style::new().dimmed()),
             Mark::Doubtful => ('!', AnsiColor::Yellow.on_default()),
             Mark::Bad => ('x', AnsiColor::Red.on_default().bold()),
         }

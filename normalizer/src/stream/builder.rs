@@ -78,9 +78,18 @@ impl Builder {
                         (!std::mem::replace(&mut seen[position], true)).then_some(())?;
                         let spreads = property.presence == Presence::Spread;
                         let key = (!spreads).then(|| property.original.to_owned());
-                        Slot { schema: Some(property.schema), key, null_is_absent: property.presence != Presence::Plain, spreads }
+                        Slot {
+                            schema: Some(property.schema),
+                            key,
+                            null_is_absent: property.presence != Presence::Plain,
+                            spreads,
+                        }
                     }
-                    None => Slot { schema: tree.schema_of_extra(node, key), key: Some(key.to_owned()), ..Slot::default() },
+                    None => Slot {
+                        schema: tree.schema_of_extra(node, key),
+                        key: Some(key.to_owned()),
+                        ..Slot::default()
+                    },
                 }
             }
             Frame::Wrapper(id, outer_key) => {
@@ -101,7 +110,9 @@ impl Builder {
                 Some(Slot { schema: id.map(|id| tree[id].item_schema(*count - 1)), ..Slot::default() })
             }
             Some(Frame::Entries(id, _)) => Some(Slot { schema: Some(*id), spreads: true, ..Slot::default() }),
-            Some(Frame::Wrapper(id, key)) => Some(Slot { schema: Some(tree[*id].item_schema(0)), key: key.take()?, ..Slot::default() }),
+            Some(Frame::Wrapper(id, key)) => {
+                Some(Slot { schema: Some(tree[*id].item_schema(0)), key: key.take()?, ..Slot::default() })
+            }
             Some(Frame::Object(..)) => None,
         })
     }
@@ -115,7 +126,9 @@ impl Builder {
             Token::OpenString => Types::STRING,
             _ => Types::NONE,
         };
-        let Some(schema) = slot.schema.filter(|&id| !compiled.is_plain(id)) else { return self.as_itself(slot.key, None, token) };
+        let Some(schema) = slot.schema.filter(|&id| !compiled.is_plain(id)) else {
+            return self.as_itself(slot.key, None, token);
+        };
         let (mut leaf, mut count) = (schema, 0);
         tree.for_each_leaf(schema, |own| {
             if tree[own].possible_types().meets(kind) {
@@ -133,7 +146,11 @@ impl Builder {
             }
             Carry::Entries(_) => {
                 self.frames.push(Frame::Entries(leaf, !slot.spreads));
-                return if slot.spreads { Some(()) } else { self.partial.open(slot.key, Value::Object(Default::default())) };
+                return if slot.spreads {
+                    Some(())
+                } else {
+                    self.partial.open(slot.key, Value::Object(Default::default()))
+                };
             }
             _ => {}
         }
@@ -147,7 +164,9 @@ impl Builder {
     fn as_itself(&mut self, key: Option<String>, schema: Option<Id>, token: Token) -> Option<()> {
         let (empty, frame) = match token {
             Token::Word(word) => return self.partial.put(key, scalar(word)?),
-            Token::OpenObject => (Value::Object(Default::default()), Some(Frame::Object(schema, 0, Vec::new()))),
+            Token::OpenObject => {
+                (Value::Object(Default::default()), Some(Frame::Object(schema, 0, Vec::new())))
+            }
             Token::OpenArray => (Value::Array(Vec::new()), Some(Frame::Array(schema, 0))),
             _ => (Value::String(String::new()), None),
         };
@@ -172,9 +191,12 @@ impl Builder {
         let (slot, inner) = self.held.take()?;
         let (schema, wire) = (slot.schema?, inner.partial.root?);
         let (key, value) = with_arena(|arena| {
-            let (mut decoder, wire, at) = (compiled.decoder(arena), Json::from_value(arena, &wire), Place::default());
+            let (mut decoder, wire, at) =
+                (compiled.decoder(arena), Json::from_value(arena, &wire), Place::default());
             let (key, value) = match slot.spreads {
-                true => decoder.entry(&compiled.program().tree[schema], wire, at).map(|(key, value)| (Some(key.to_owned()), value))?,
+                true => decoder
+                    .entry(&compiled.program().tree[schema], wire, at)
+                    .map(|(key, value)| (Some(key.to_owned()), value))?,
                 false => (slot.key, decoder.value(schema, wire, at)),
             };
             (decoder.faults.is_empty() && decoder.repairs.is_empty()).then_some((key, value.to_value().ok()?))
@@ -187,6 +209,10 @@ fn scalar(word: &str) -> Option<Value> {
     match word {
         "null" => Some(Value::Null),
         "true" | "false" => Some(Value::Bool(word == "true")),
-        _ => jiter::Jiter::new(word.as_bytes()).next_number_bytes().ok().filter(|number| number.len() == word.len()).and(exact_number(word).map(Value::Number)),
+        _ => jiter::Jiter::new(word.as_bytes())
+            .next_number_bytes()
+            .ok()
+            .filter(|number| number.len() == word.len())
+            .and(exact_number(word).map(Value::Number)),
     }
 }

@@ -30,7 +30,7 @@ pub struct StreamDecoder {
     tokenizer: tokens::Tokenizer,
     builder: builder::Builder,
     gives_elements: bool,
-elements_taken: usize,
+    elements_taken: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,7 +45,18 @@ impl Compiled {
     /// Starts to read a reply in pieces.
     pub fn stream(&self) -> StreamDecoder {
         let (text, split, tokenizer, builder) = Default::default();
-        StreamDecoder { compiled: self.clone(), text, split, read: 0, phase: Phase::Before, is_clean: true, tokenizer, builder, gives_elements: false, elements_taken: 0 }
+        StreamDecoder {
+            compiled: self.clone(),
+            text,
+            split,
+            read: 0,
+            phase: Phase::Before,
+            is_clean: true,
+            tokenizer,
+            builder,
+            gives_elements: false,
+            elements_taken: 0,
+        }
     }
 }
 
@@ -61,7 +72,11 @@ impl StreamDecoder {
             return Err(DecodeError::too_long());
         }
         self.split.extend_from_slice(piece.as_ref());
-        let (whole, rest) = self.split.utf8_chunks().next().map_or(("", 0), |chunk| (chunk.valid(), self.split.len() - chunk.valid().len()));
+        let (whole, rest) = self
+            .split
+            .utf8_chunks()
+            .next()
+            .map_or(("", 0), |chunk| (chunk.valid(), self.split.len() - chunk.valid().len()));
         self.text.push_str(whole);
         self.split.drain(..self.split.len() - rest);
         if rest >= 4 {
@@ -78,11 +93,21 @@ impl StreamDecoder {
         let (phase, passed) = match self.phase {
             Phase::Before => {
                 let types = compiled.program().tree.types_of(root);
-                let opens = |letter| letter == '<' || letter == '{' && types.meets(Types::OBJECT) || letter == '[' && types.meets(Types::ARRAY);
+                let opens = |letter| {
+                    letter == '<'
+                        || letter == '{' && types.meets(Types::OBJECT)
+                        || letter == '[' && types.meets(Types::ARRAY)
+                };
                 match (rest.find(opens), rest.strip_prefix('<')) {
                     (Some(0), None) => (Phase::Value, 0),
                     (Some(0), Some(tag)) if tag.len() < 12 && !tag.contains('>') => return false,
-                    (Some(0), Some(tag)) => (REASONING_TAGS.iter().find(|name| tag.starts_with(*name)).map_or(Phase::Before, |name| Phase::Reasoning(name)), 1),
+                    (Some(0), Some(tag)) => (
+                        REASONING_TAGS
+                            .iter()
+                            .find(|name| tag.starts_with(*name))
+                            .map_or(Phase::Before, |name| Phase::Reasoning(name)),
+                        1,
+                    ),
                     (start, _) => (Phase::Before, start.unwrap_or(rest.len())),
                 }
             }
@@ -90,13 +115,18 @@ impl StreamDecoder {
                 Some(end) => (Phase::Before, end + 1),
                 None => (self.phase, rest.floor_char_boundary(rest.len().saturating_sub(name.len() + 2))),
             },
-            Phase::Value => match self.tokenizer.push(rest, &mut |token| self.builder.take(token, compiled, Some(root))) {
-                Some(left) => (if self.tokenizer.is_done() { Phase::After } else { Phase::Value }, rest.len() - left.len()),
-                None => {
-                    self.is_clean = false;
-                    (Phase::After, rest.len())
+            Phase::Value => {
+                match self.tokenizer.push(rest, &mut |token| self.builder.take(token, compiled, Some(root))) {
+                    Some(left) => (
+                        if self.tokenizer.is_done() { Phase::After } else { Phase::Value },
+                        rest.len() - left.len(),
+                    ),
+                    None => {
+                        self.is_clean = false;
+                        (Phase::After, rest.len())
+                    }
                 }
-            },
+            }
             Phase::After => (Phase::After, rest.len()),
         };
         self.is_clean &= self.phase == Phase::Value || rest[..passed].trim_ascii().is_empty();
@@ -117,7 +147,7 @@ impl StreamDecoder {
     /// For a schema from [`Compiled::array_of`]: the next element that has closed, validated.
     pub fn next_element(&mut self) -> Option<Result<Decoded, DecodeError>> {
         self.gives_elements = true;
-let items = self.builder.partial.root.as_ref()?.as_array()?;
+        let items = self.builder.partial.root.as_ref()?.as_array()?;
         let closed = items.len() - usize::from(self.builder.partial.depth > 1);
         let index = self.elements_taken;
         let alone = Value::Array(vec![items[..closed].get(index)?.clone()]);
@@ -146,7 +176,9 @@ let items = self.builder.partial.root.as_ref()?.as_array()?;
         let partial = &mut self.builder.partial;
         let is_followed = partial.patches.is_some() || self.gives_elements;
         let streamed = if is_followed { partial.root.clone() } else { partial.root.take() };
-        let valid = streamed.filter(|_| is_complete).and_then(|value| self.compiled.sealed(value, Vec::new(), Vec::new()).ok());
+        let valid = streamed
+            .filter(|_| is_complete)
+            .and_then(|value| self.compiled.sealed(value, Vec::new(), Vec::new()).ok());
         let decoded = match valid {
             Some((value, repairs)) => Decoded { value, repairs, raw: self.text.clone() },
             None => self.compiled.decode(&self.text)?,
@@ -162,12 +194,19 @@ let items = self.builder.partial.root.as_ref()?.as_array()?;
         let given = std::mem::take(&mut self.elements_taken);
         for expected in (0..given).map(|index| value.get(index)) {
             if self.next_element().and_then(Result::ok).map(|element| element.value).as_ref() != expected {
-                return Err(self.failure(Layer::Extract, "the elements that were streamed are not those of the answer"));
+                return Err(self
+                    .failure(Layer::Extract, "the elements that were streamed are not those of the answer"));
             }
         }
         let partial = &mut self.builder.partial;
-        if let Some(patches) = partial.patches.as_mut().filter(|_| partial.depth > 0 || partial.root.as_ref() != Some(value)) {
-            patches.push(Patch { op: if partial.root.is_some() { "replace" } else { "add" }, path: String::new(), value: value.clone() });
+        if let Some(patches) =
+            partial.patches.as_mut().filter(|_| partial.depth > 0 || partial.root.as_ref() != Some(value))
+        {
+            patches.push(Patch {
+                op: if partial.root.is_some() { "replace" } else { "add" },
+                path: String::new(),
+                value: value.clone(),
+            });
         }
         (partial.root, partial.depth) = (Some(value.clone()), 0);
         Ok(())

@@ -48,7 +48,11 @@ impl Tokenizer {
 
     /// Reads on until the text or the value ends, and returns what is left. `None` is malformed
     /// JSON, or a token that `sink` refused.
-    pub fn push<'t>(&mut self, mut text: &'t str, sink: &mut impl FnMut(Token) -> Option<()>) -> Option<&'t str> {
+    pub fn push<'t>(
+        &mut self,
+        mut text: &'t str,
+        sink: &mut impl FnMut(Token) -> Option<()>,
+    ) -> Option<&'t str> {
         while let Some(&byte) = text.as_bytes().first() {
             text = match self.state {
                 State::Done => break,
@@ -62,10 +66,17 @@ impl Tokenizer {
         Some(text)
     }
 
-    fn punctuation<'t>(&mut self, byte: u8, text: &'t str, sink: &mut impl FnMut(Token) -> Option<()>) -> Option<&'t str> {
+    fn punctuation<'t>(
+        &mut self,
+        byte: u8,
+        text: &'t str,
+        sink: &mut impl FnMut(Token) -> Option<()>,
+    ) -> Option<&'t str> {
         let in_object = self.open.last().copied();
         let (state, token) = match (self.state, byte) {
-            (State::FirstKey | State::Comma, b'}') | (State::FirstItem | State::Comma, b']') if in_object == Some(byte == b'}') => {
+            (State::FirstKey | State::Comma, b'}') | (State::FirstItem | State::Comma, b']')
+                if in_object == Some(byte == b'}') =>
+            {
                 self.open.pop();
                 (self.after_value(), Some(Token::Close))
             }
@@ -75,7 +86,11 @@ impl Tokenizer {
             (State::Value | State::FirstItem, b'"') => (State::InString, Some(Token::OpenString)),
             (State::Value | State::FirstItem, b'{' | b'[') if self.open.len() < MAX_NESTING => {
                 self.open.push(byte == b'{');
-                if byte == b'{' { (State::FirstKey, Some(Token::OpenObject)) } else { (State::FirstItem, Some(Token::OpenArray)) }
+                if byte == b'{' {
+                    (State::FirstKey, Some(Token::OpenObject))
+                } else {
+                    (State::FirstItem, Some(Token::OpenArray))
+                }
             }
             (State::Value | State::FirstItem, _) if is_in_word(byte) => {
                 self.state = State::InWord;
@@ -92,7 +107,8 @@ impl Tokenizer {
     }
 
     fn word<'t>(&mut self, text: &'t str, sink: &mut impl FnMut(Token) -> Option<()>) -> Option<&'t str> {
-        let (piece, rest) = text.split_at(text.bytes().position(|byte| !is_in_word(byte)).unwrap_or(text.len()));
+        let (piece, rest) =
+            text.split_at(text.bytes().position(|byte| !is_in_word(byte)).unwrap_or(text.len()));
         self.held.push_str(piece);
         if !rest.is_empty() {
             sink(Token::Word(&self.held))?;
@@ -136,13 +152,18 @@ impl Tokenizer {
     fn escaped<'t>(&mut self, text: &'t str, sink: &mut impl FnMut(Token) -> Option<()>) -> Option<&'t str> {
         let (byte, rest) = text.split_at_checked(1)?;
         self.escape.push_str(byte);
-        let unit = |at: usize| u16::from_str_radix(&self.escape[at..at + 4], 16).ok().filter(|_| !self.escape.contains('+'));
+        let unit = |at: usize| {
+            u16::from_str_radix(&self.escape[at..at + 4], 16).ok().filter(|_| !self.escape.contains('+'))
+        };
         let letter = match self.escape.as_bytes() {
             [_, b'u', _, _, _, _] if (0xd800..0xdc00).contains(&unit(2)?) => return Some(rest),
             [_, b'u', _, _, _, _] => char::from_u32(unit(2)?.into())?,
-            [_, b'u', _, _, _, _, b'\\', b'u', _, _, _, _] => char::decode_utf16([unit(2)?, unit(8)?]).next()?.ok()?,
+            [_, b'u', _, _, _, _, b'\\', b'u', _, _, _, _] => {
+                char::decode_utf16([unit(2)?, unit(8)?]).next()?.ok()?
+            }
             [_, b'u', digits @ ..] if digits.len() < 10 => return Some(rest),
-            [_, short] => ['"', '\\', '/', '\u{8}', '\u{c}', '\n', '\r', '\t'][br#""\/bfnrt"#.iter().position(|own| own == short)?],
+            [_, short] => ['"', '\\', '/', '\u{8}', '\u{c}', '\n', '\r', '\t']
+                [br#""\/bfnrt"#.iter().position(|own| own == short)?],
             _ => return None,
         };
         self.escape.clear();

@@ -40,12 +40,21 @@ impl From<Decoded> for Attempt {
 
 impl Client {
     /// Gets one value.
-    pub async fn generate_object<T: DeserializeOwned>(&self, output: &Output<T>, prompt: impl Into<Prompt>) -> Result<Generated<T>, CallError> {
-        self.generate(output, false, prompt.into(), |decoded| output.read(&decoded.value, "", &decoded.raw)).await
+    pub async fn generate_object<T: DeserializeOwned>(
+        &self,
+        output: &Output<T>,
+        prompt: impl Into<Prompt>,
+    ) -> Result<Generated<T>, CallError> {
+        self.generate(output, false, prompt.into(), |decoded| output.read(&decoded.value, "", &decoded.raw))
+            .await
     }
 
     /// Gets an array, of which `output` describes one element.
-    pub async fn generate_array<T: DeserializeOwned>(&self, output: &Output<T>, prompt: impl Into<Prompt>) -> Result<Generated<Vec<T>>, CallError> {
+    pub async fn generate_array<T: DeserializeOwned>(
+        &self,
+        output: &Output<T>,
+        prompt: impl Into<Prompt>,
+    ) -> Result<Generated<Vec<T>>, CallError> {
         self.generate(output, true, prompt.into(), |decoded| output.read_all(decoded)).await
     }
 
@@ -78,8 +87,15 @@ impl Client {
 
 /// The faulty reply, and what is wrong with it.
 fn correction(reply: Reply, error: &DecodeError) -> Vec<Message> {
-    let content = format!("That answer cannot be used. Give it again, whole, with these faults corrected:\n{}", bullets(&error.errors));
-    let results: Vec<_> = reply.calls.iter().map(|call| ToolResult { call: call.clone(), content: content.clone(), is_error: true }).collect();
+    let content = format!(
+        "That answer cannot be used. Give it again, whole, with these faults corrected:\n{}",
+        bullets(&error.errors)
+    );
+    let results: Vec<_> = reply
+        .calls
+        .iter()
+        .map(|call| ToolResult { call: call.clone(), content: content.clone(), is_error: true })
+        .collect();
     match results.is_empty() {
         // Providers refuse an empty turn.
         true if reply.text.trim().is_empty() => Vec::new(),

@@ -33,8 +33,8 @@ pub use stream::{ElementStream, ObjectStream};
 pub use tokio_util::sync::CancellationToken;
 pub use tools::{Finished, Step, Tool, Tools, raw_tool, tool};
 
-pub use crate::wire::{CallError, Failure};
 use crate::wire::Recording;
+pub use crate::wire::{CallError, Failure};
 use crate::{Profile, Wire};
 
 /// A provider and a model. Cloning is cheap, and clones share their connections.
@@ -58,7 +58,17 @@ impl Client {
         let profile = profile.for_model(&model);
         let key = std::env::var(&profile.api().key_variable).ok();
         let (wire, timeout) = (profile.api().wires[0], Duration::from_secs(600));
-        Client { profile, model, wire, base_url: None, key, timeout, tries: 3, recorder: None, http: Arc::default() }
+        Client {
+            profile,
+            model,
+            wire,
+            base_url: None,
+            key,
+            timeout,
+            tries: 3,
+            recorder: None,
+            http: Arc::default(),
+        }
     }
 
     /// Where to send requests. A URL without a path gets the provider's usual one, such as `/v1`.
@@ -101,7 +111,11 @@ impl Client {
 impl std::fmt::Debug for Client {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let mut fields = formatter.debug_struct("Client");
-        fields.field("profile", &self.profile.name()).field("model", &self.model).field("wire", &self.wire).finish_non_exhaustive()
+        fields
+            .field("profile", &self.profile.name())
+            .field("model", &self.model)
+            .field("wire", &self.wire)
+            .finish_non_exhaustive()
     }
 }
 

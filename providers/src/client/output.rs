@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use schemalect_normalizer::{Compiled, CompiledTool, DecodeError, Decoded, FieldError, Layer, Role, Treatment, push_step};
+use schemalect_normalizer::{
+    Compiled, CompiledTool, DecodeError, Decoded, FieldError, Layer, Role, Treatment, push_step,
+};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -27,7 +29,13 @@ pub struct Output<T> {
 impl<T> Clone for Output<T> {
     fn clone(&self) -> Self {
         let Output { schema, name, description, rules, .. } = self;
-        Output { schema: schema.clone(), name: name.clone(), description: description.clone(), rules: rules.clone(), ..*self }
+        Output {
+            schema: schema.clone(),
+            name: name.clone(),
+            description: description.clone(),
+            rules: rules.clone(),
+            ..*self
+        }
     }
 }
 
@@ -48,7 +56,15 @@ impl<T: JsonSchema + DeserializeOwned> Output<T> {
 impl<T: DeserializeOwned> Output<T> {
     fn with_schema(schema: &Value, name: &str) -> Self {
         let (schema, name) = (schema.to_string(), name.to_owned());
-        Output { schema, name, description: None, strict: true, mode: None, corrections: 1, rules: Vec::new() }
+        Output {
+            schema,
+            name,
+            description: None,
+            strict: true,
+            mode: None,
+            corrections: 1,
+            rules: Vec::new(),
+        }
     }
 
     /// What the model sees the value called.
@@ -86,7 +102,10 @@ impl<T: DeserializeOwned> Output<T> {
     /// Reads a valid value, which stands at `at` in the reply, and applies the rules.
     pub(super) fn read(&self, value: &Value, at: &str, raw: &str) -> Result<T, DecodeError> {
         let failed = |layer, errors: Vec<FieldError>| {
-            let errors = errors.into_iter().map(|own| FieldError::new(format!("{at}{}", own.path), own.message)).collect();
+            let errors = errors
+                .into_iter()
+                .map(|own| FieldError::new(format!("{at}{}", own.path), own.message))
+                .collect();
             DecodeError { layer, errors, raw: raw.to_owned() }
         };
         let typed = deserialize(value).map_err(|error| failed(Layer::Validate, vec![error]))?;
@@ -126,26 +145,44 @@ pub(super) struct Plan {
 impl Plan {
     /// The text that holds the value. A model may answer in words in spite of a forced tool.
     pub fn text<'r>(&self, reply: &'r Reply) -> &'r str {
-        reply.calls.first().filter(|_| self.mode == Mode::Tool).map_or(&reply.text, |call| call.arguments_text())
+        reply
+            .calls
+            .first()
+            .filter(|_| self.mode == Mode::Tool)
+            .map_or(&reply.text, |call| call.arguments_text())
     }
 }
 
 impl Client {
     /// The schema as a call would send it, for an array of it or not, and streamed or not.
-    pub fn compiled<T>(&self, output: &Output<T>, is_array: bool, stream: bool) -> Result<Compiled, CallError> {
+    pub fn compiled<T>(
+        &self,
+        output: &Output<T>,
+        is_array: bool,
+        stream: bool,
+    ) -> Result<Compiled, CallError> {
         Ok(self.plan(output, is_array, &mut Request { stream, ..Request::default() })?.schema)
     }
 
     /// Picks a mode, compiles the schema for it, and puts both into the request.
-    pub(super) fn plan<T>(&self, output: &Output<T>, is_array: bool, request: &mut Request) -> Result<Plan, CallError> {
+    pub(super) fn plan<T>(
+        &self,
+        output: &Output<T>,
+        is_array: bool,
+        request: &mut Request,
+    ) -> Result<Plan, CallError> {
         let api = self.profile.api();
-        let has_flag = matches!(self.wire, Wire::OpenaiChat | Wire::OpenaiResponses) && api.strict_tools == StrictTools::Flag;
+        let has_flag = matches!(self.wire, Wire::OpenaiChat | Wire::OpenaiResponses)
+            && api.strict_tools == StrictTools::Flag;
         let is_possible = |mode: &Mode| match mode {
-            Mode::Schema => (api.streams_schema || !request.stream) && (output.strict || has_flag || !api.strict_output),
+            Mode::Schema => {
+                (api.streams_schema || !request.stream) && (output.strict || has_flag || !api.strict_output)
+            }
             Mode::Json => !matches!(self.wire, Wire::AnthropicMessages | Wire::BedrockConverse),
             Mode::Tool | Mode::Prompt => true,
         };
-        let mode = output.mode.or_else(|| api.modes.iter().copied().find(is_possible)).unwrap_or(Mode::Prompt);
+        let mode =
+            output.mode.or_else(|| api.modes.iter().copied().find(is_possible)).unwrap_or(Mode::Prompt);
         let mut dialect = match mode {
             Mode::Schema if output.strict || !has_flag => self.profile.dialect(Usage::Output),
             Mode::Tool if output.strict => self.profile.dialect(Usage::Tool),
@@ -156,23 +193,40 @@ impl Client {
             dialect.role = Role::ObjectOutput;
         }
         let compile = if is_array { Compiled::array_of } else { Compiled::from_text };
-        let schema = compile(&output.schema, &dialect).map_err(|error| setup_error(format!("the schema cannot be used: {error}")))?;
+        let schema = compile(&output.schema, &dialect)
+            .map_err(|error| setup_error(format!("the schema cannot be used: {error}")))?;
 
         let (name, description) = (legal_name(&output.name), output.description.clone());
-        let is_schema_unseen = matches!(mode, Mode::Json | Mode::Prompt) || mode == Mode::Schema && api.schema_in_prompt;
-        let has_no_description_field = mode == Mode::Schema && matches!(self.wire, Wire::AnthropicMessages | Wire::Gemini);
+        let is_schema_unseen =
+            matches!(mode, Mode::Json | Mode::Prompt) || mode == Mode::Schema && api.schema_in_prompt;
+        let has_no_description_field =
+            mode == Mode::Schema && matches!(self.wire, Wire::AnthropicMessages | Wire::Gemini);
         let told = description.clone().filter(|_| is_schema_unseen || has_no_description_field);
-        let asked = is_schema_unseen.then(|| format!("Answer with only a JSON value of this JSON Schema:\n{}", schema.wire_text()));
-        request.system = [request.system.take(), told, asked].into_iter().flatten().reduce(|all, next| format!("{all}\n\n{next}"));
+        let asked = is_schema_unseen
+            .then(|| format!("Answer with only a JSON value of this JSON Schema:\n{}", schema.wire_text()));
+        request.system = [request.system.take(), told, asked]
+            .into_iter()
+            .flatten()
+            .reduce(|all, next| format!("{all}\n\n{next}"));
         let strict = dialect.treatment == Treatment::Enforced;
         match mode {
-            Mode::Schema => request.format = Format::Schema { name, description, schema: schema.clone(), strict },
+            Mode::Schema => {
+                request.format = Format::Schema { name, description, schema: schema.clone(), strict }
+            }
             Mode::Json => request.format = Format::Json,
             Mode::Prompt => {}
             Mode::Tool => {
                 request.choice = Choice::Tool(name.clone());
                 let (wire_name, schema) = (name.clone(), schema.clone());
-                request.tools = vec![CompiledTool { position: 0, name, wire_name, description, strict, schema, changes: Vec::new() }];
+                request.tools = vec![CompiledTool {
+                    position: 0,
+                    name,
+                    wire_name,
+                    description,
+                    strict,
+                    schema,
+                    changes: Vec::new(),
+                }];
             }
         }
         Ok(Plan { mode, schema })
@@ -182,6 +236,7 @@ impl Client {
 /// A name that every provider takes. Nothing has to map it back.
 fn legal_name(name: &str) -> String {
     let letters = name.chars().skip_while(|letter| !letter.is_ascii_alphabetic());
-    let legal: String = letters.map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '_' }).take(64).collect();
+    let legal: String =
+        letters.map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '_' }).take(64).collect();
     if legal.is_empty() { "answer".to_owned() } else { legal }
 }

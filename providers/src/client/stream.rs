@@ -33,7 +33,11 @@ impl Flow {
     async fn read(&mut self) -> Result<Option<(Decoded, Tokens)>, CallError> {
         while self.turn.advance().await? {
             let reply = self.turn.reply();
-            let text = if self.plan.mode == Mode::Tool { reply.calls.first().map_or("", |call| &call.arguments) } else { &reply.text };
+            let text = if self.plan.mode == Mode::Tool {
+                reply.calls.first().map_or("", |call| &call.arguments)
+            } else {
+                &reply.text
+            };
             if text.len() > self.fed {
                 self.decoder.push(&text[std::mem::replace(&mut self.fed, text.len())..])?;
                 return Ok(None);
@@ -44,7 +48,10 @@ impl Flow {
         Ok(Some((self.decoder.finish()?, reply.tokens)))
     }
 
-    async fn finish<V>(mut self, read: impl FnOnce(&Decoded) -> Result<V, CallError>) -> Result<Generated<V>, CallError> {
+    async fn finish<V>(
+        mut self,
+        read: impl FnOnce(&Decoded) -> Result<V, CallError>,
+    ) -> Result<Generated<V>, CallError> {
         let (decoded, usage) = loop {
             match self.end.take() {
                 Some(end) => break end?,
@@ -121,16 +128,33 @@ impl<T: DeserializeOwned> ElementStream<T> {
 
 impl Client {
     /// Streams one value.
-    pub async fn stream_object<T: DeserializeOwned>(&self, output: &Output<T>, prompt: impl Into<Prompt>) -> Result<ObjectStream<T>, CallError> {
+    pub async fn stream_object<T: DeserializeOwned>(
+        &self,
+        output: &Output<T>,
+        prompt: impl Into<Prompt>,
+    ) -> Result<ObjectStream<T>, CallError> {
         Ok(ObjectStream { flow: self.flow(output, false, prompt.into()).await?, output: output.clone() })
     }
 
     /// Streams an array, of which `output` describes one element.
-    pub async fn stream_array<T: DeserializeOwned>(&self, output: &Output<T>, prompt: impl Into<Prompt>) -> Result<ElementStream<T>, CallError> {
-        Ok(ElementStream { flow: self.flow(output, true, prompt.into()).await?, output: output.clone(), count: 0 })
+    pub async fn stream_array<T: DeserializeOwned>(
+        &self,
+        output: &Output<T>,
+        prompt: impl Into<Prompt>,
+    ) -> Result<ElementStream<T>, CallError> {
+        Ok(ElementStream {
+            flow: self.flow(output, true, prompt.into()).await?,
+            output: output.clone(),
+            count: 0,
+        })
     }
 
-    async fn flow<T>(&self, output: &Output<T>, is_array: bool, mut prompt: Prompt) -> Result<Flow, CallError> {
+    async fn flow<T>(
+        &self,
+        output: &Output<T>,
+        is_array: bool,
+        mut prompt: Prompt,
+    ) -> Result<Flow, CallError> {
         prompt.request.stream = true;
         let plan = self.plan(output, is_array, &mut prompt.request)?;
         let turn = self.begin(&prompt.request, &self.guard(&prompt.cancel)).await?;

@@ -31,7 +31,11 @@ pub struct Tool {
 ///
 /// The handler's token is cancelled when the call is, or runs out of time. Its result goes to the
 /// model as text or JSON, and so does its error.
-pub fn tool<A, R, E, F>(name: &str, description: &str, handler: impl Fn(A, CancellationToken) -> F + Send + Sync + 'static) -> Tool
+pub fn tool<A, R, E, F>(
+    name: &str,
+    description: &str,
+    handler: impl Fn(A, CancellationToken) -> F + Send + Sync + 'static,
+) -> Tool
 where
     A: JsonSchema + DeserializeOwned,
     R: Serialize,
@@ -42,7 +46,12 @@ where
 }
 
 /// A tool whose arguments are given by a JSON Schema. See [`tool`].
-pub fn raw_tool<R, E, F>(name: &str, description: &str, schema: &Value, handler: impl Fn(Value, CancellationToken) -> F + Send + Sync + 'static) -> Tool
+pub fn raw_tool<R, E, F>(
+    name: &str,
+    description: &str,
+    schema: &Value,
+    handler: impl Fn(Value, CancellationToken) -> F + Send + Sync + 'static,
+) -> Tool
 where
     R: Serialize,
     E: Display,
@@ -52,19 +61,35 @@ where
 }
 
 impl Tool {
-    fn new<A, R, E, F>(name: &str, description: &str, schema: &Value, handler: impl Fn(A, CancellationToken) -> F + Send + Sync + 'static) -> Self
+    fn new<A, R, E, F>(
+        name: &str,
+        description: &str,
+        schema: &Value,
+        handler: impl Fn(A, CancellationToken) -> F + Send + Sync + 'static,
+    ) -> Self
     where
         A: DeserializeOwned,
         R: Serialize,
         E: Display,
         F: Future<Output = Result<R, E>> + Send + 'static,
     {
-        let as_text = |result: Result<R, E>| match serde_json::to_value(result.map_err(|error| error.to_string())?) {
-            Ok(Value::String(text)) => Ok(text),
-            other => other.map(|value| value.to_string()).map_err(|error| error.to_string()),
+        let as_text =
+            |result: Result<R, E>| match serde_json::to_value(result.map_err(|error| error.to_string())?) {
+                Ok(Value::String(text)) => Ok(text),
+                other => other.map(|value| value.to_string()).map_err(|error| error.to_string()),
+            };
+        let spec = ToolSpec {
+            name: name.to_owned(),
+            description: Some(description.to_owned()),
+            schema: schema.to_string(),
+            strict: true,
         };
-        let spec = ToolSpec { name: name.to_owned(), description: Some(description.to_owned()), schema: schema.to_string(), strict: true };
-        Tool { spec, handler: Arc::new(move |arguments, cancel| Ok(handler(deserialize(arguments)?, cancel).map(as_text).boxed())) }
+        Tool {
+            spec,
+            handler: Arc::new(move |arguments, cancel| {
+                Ok(handler(deserialize(arguments)?, cancel).map(as_text).boxed())
+            }),
+        }
     }
 
     /// Whether the provider is asked to enforce the arguments' schema, as it is by default.
@@ -132,16 +157,31 @@ impl Client {
     }
 
     /// The same with streamed replies, whose text goes to `on_text` as it comes.
-    pub async fn stream_tools(&self, tools: &Tools, prompt: impl Into<Prompt>, mut on_text: impl FnMut(&str) + Send) -> Result<Finished, CallError> {
+    pub async fn stream_tools(
+        &self,
+        tools: &Tools,
+        prompt: impl Into<Prompt>,
+        mut on_text: impl FnMut(&str) + Send,
+    ) -> Result<Finished, CallError> {
         self.converse(tools, prompt.into(), Some(&mut on_text)).await
     }
 
-    async fn converse(&self, tools: &Tools, Prompt { mut request, cancel }: Prompt, mut on_text: TextSink<'_>) -> Result<Finished, CallError> {
+    async fn converse(
+        &self,
+        tools: &Tools,
+        Prompt { mut request, cancel }: Prompt,
+        mut on_text: TextSink<'_>,
+    ) -> Result<Finished, CallError> {
         let specs: Vec<ToolSpec> = tools.tools.iter().map(|tool| tool.spec.clone()).collect();
         let toolset = self.profile.toolset(&specs, None).whole().map_err(setup_error)?;
         if let Some(name) = &tools.first {
             let first = toolset.tools.iter().find(|tool| tool.name == *name);
-            request.choice = Choice::Tool(first.ok_or_else(|| setup_error(format!("there is no tool `{name}` to start with")))?.wire_name.clone());
+            request.choice = Choice::Tool(
+                first
+                    .ok_or_else(|| setup_error(format!("there is no tool `{name}` to start with")))?
+                    .wire_name
+                    .clone(),
+            );
         }
         request.tools.clone_from(&toolset.tools);
         let guard = self.guard(&cancel);
@@ -151,7 +191,7 @@ impl Client {
         for step in 1..=tools.max_steps {
             let reply = self.next_reply(&request, &guard, &mut on_text).await?;
             usage += reply.tokens;
-request.choice = Choice::Auto;
+            request.choice = Choice::Auto;
             request.messages.push(Message::Assistant(reply.clone()));
             if reply.calls.is_empty() && reply.ending != Some(Ending::Paused) {
                 on_drop.disarm();
@@ -160,17 +200,31 @@ request.choice = Choice::Auto;
             if !reply.calls.is_empty() && step < tools.max_steps {
                 let running = join_all(reply.calls.iter().map(|call| run(call, tools, &toolset, &guard)));
                 let done = guard.run(running.map(Ok)).await?;
-                request.messages.push(Message::Results(reply.calls.into_iter().zip(&done).map(result).collect()));
+                request
+                    .messages
+                    .push(Message::Results(reply.calls.into_iter().zip(&done).map(result).collect()));
                 steps.extend(done);
             }
         }
-        Err(CallError::new(Failure::StepLimit, format!("the model was still calling tools after {} replies", tools.max_steps)))
+        Err(CallError::new(
+            Failure::StepLimit,
+            format!("the model was still calling tools after {} replies", tools.max_steps),
+        ))
     }
 
-    async fn next_reply(&self, request: &Request, guard: &Guard, on_text: &mut TextSink<'_>) -> Result<Reply, CallError> {
+    async fn next_reply(
+        &self,
+        request: &Request,
+        guard: &Guard,
+        on_text: &mut TextSink<'_>,
+    ) -> Result<Reply, CallError> {
         let Some(on_text) = on_text else { return self.complete(request, guard).await };
         let (mut turn, mut given) = (self.begin(request, guard).await?, 0);
-        let mut give = |text: &str| Some(&text[std::mem::replace(&mut given, text.len())..]).filter(|new| !new.is_empty()).map(&mut *on_text);
+        let mut give = |text: &str| {
+            Some(&text[std::mem::replace(&mut given, text.len())..])
+                .filter(|new| !new.is_empty())
+                .map(&mut *on_text)
+        };
         while turn.advance().await? {
             give(&turn.reply().text);
         }
@@ -181,17 +235,28 @@ request.choice = Choice::Auto;
 async fn run(call: &Call, tools: &Tools, toolset: &Toolset, guard: &Guard) -> Step {
     let Some(tool) = toolset.by_wire_name(&call.name) else {
         let known: Vec<&str> = toolset.tools.iter().map(|tool| tool.wire_name.as_str()).collect();
-        let result = Err(format!("There is no tool named {:?}. The tools are: {}.", call.name, known.join(", ")));
+        let result =
+            Err(format!("There is no tool named {:?}. The tools are: {}.", call.name, known.join(", ")));
         return Step { tool: call.name.clone(), arguments: None, result };
     };
-    let started = tool.schema.decode(call.arguments_text()).map_err(|error| error.errors).and_then(|decoded| {
-        let outcome = (tools.tools[tool.position].handler)(&decoded.value, guard.cancel.child_token());
-        Ok((outcome.map_err(|error| vec![error])?, decoded.value))
-    });
+    let started =
+        tool.schema.decode(call.arguments_text()).map_err(|error| error.errors).and_then(|decoded| {
+            let outcome = (tools.tools[tool.position].handler)(&decoded.value, guard.cancel.child_token());
+            Ok((outcome.map_err(|error| vec![error])?, decoded.value))
+        });
     let (arguments, result) = match started {
         // As a task of its own, a handler lives to see its token cancelled.
-        Ok((outcome, arguments)) => (Some(arguments), tokio::spawn(outcome).await.unwrap_or_else(|_| Err("The tool failed.".to_owned()))),
-        Err(errors) => (None, Err(format!("The arguments are not valid. Call again with these faults corrected:\n{}", bullets(&errors)))),
+        Ok((outcome, arguments)) => (
+            Some(arguments),
+            tokio::spawn(outcome).await.unwrap_or_else(|_| Err("The tool failed.".to_owned())),
+        ),
+        Err(errors) => (
+            None,
+            Err(format!(
+                "The arguments are not valid. Call again with these faults corrected:\n{}",
+                bullets(&errors)
+            )),
+        ),
     };
     Step { tool: tool.name.clone(), arguments, result }
 }
@@ -199,5 +264,9 @@ async fn run(call: &Call, tools: &Tools, toolset: &Toolset, guard: &Guard) -> St
 fn result((call, step): (Call, &Step)) -> ToolResult {
     let content = step.result.clone().unwrap_or_else(|error| format!("Error: {error}"));
     // Some providers refuse an empty result.
-    ToolResult { call, content: if content.is_empty() { "(no output)".to_owned() } else { content }, is_error: step.result.is_err() }
+    ToolResult {
+        call,
+        content: if content.is_empty() { "(no output)".to_owned() } else { content },
+        is_error: step.result.is_err(),
+    }
 }

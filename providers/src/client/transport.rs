@@ -9,7 +9,9 @@ use rustls_platform_verifier::BuilderVerifierExt;
 use tokio::time::Instant;
 
 use super::{CallError, CancellationToken, Client, Failure, setup_error};
-use crate::wire::{Framing, Outgoing, RecordedRequest, RecordedResponse, Recording, Reply, ReplyReader, Request};
+use crate::wire::{
+    Framing, Outgoing, RecordedRequest, RecordedResponse, Recording, Reply, ReplyReader, Request,
+};
 
 /// A provider that asks for a longer wait is not tried again.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
@@ -77,7 +79,11 @@ impl Client {
         self.retrying(guard, || self.open(&outgoing, guard)).await
     }
 
-    async fn retrying<T, F: Future<Output = Result<T, CallError>>>(&self, guard: &Guard, attempt: impl Fn() -> F) -> Result<T, CallError> {
+    async fn retrying<T, F: Future<Output = Result<T, CallError>>>(
+        &self,
+        guard: &Guard,
+        attempt: impl Fn() -> F,
+    ) -> Result<T, CallError> {
         let mut backoff = Duration::from_millis(500);
         for _ in 1..self.tries {
             let error = match attempt().await {
@@ -97,9 +103,13 @@ impl Client {
     async fn open(&self, outgoing: &Outgoing, guard: &Guard) -> Result<Turn, CallError> {
         let (url, headers) = (self.url(&outgoing.path)?, self.wire.headers());
         let tape = self.recorder.as_ref().map(|_| {
-            let path = url.path().to_owned() + outgoing.path.find('?').map_or("", |query| &outgoing.path[query..]);
+            let path =
+                url.path().to_owned() + outgoing.path.find('?').map_or("", |query| &outgoing.path[query..]);
             let headers = headers.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
-            (RecordedRequest { method: "POST".to_owned(), path, headers, body: outgoing.body.clone() }, Vec::new())
+            (
+                RecordedRequest { method: "POST".to_owned(), path, headers, body: outgoing.body.clone() },
+                Vec::new(),
+            )
         });
         let http = self.http.get_or_init(|| connect(&url)).as_ref().map_err(Clone::clone)?;
         let post = headers.iter().fold(http.post(url), |post, &(name, value)| post.header(name, value));
@@ -113,23 +123,36 @@ impl Client {
             return Ok(turn);
         }
         let mut body = Vec::new();
-        while body.len() < MAX_ERROR_BYTES && turn.chunk(|_, bytes| Ok(body.extend_from_slice(bytes))).await? {}
-        Err(self.scrubbed(CallError::from_body(turn.response.status().as_u16(), &body).with_hints(|name| header(&turn.response, name))))
+        while body.len() < MAX_ERROR_BYTES && turn.chunk(|_, bytes| Ok(body.extend_from_slice(bytes))).await?
+        {
+        }
+        Err(self.scrubbed(
+            CallError::from_body(turn.response.status().as_u16(), &body)
+                .with_hints(|name| header(&turn.response, name)),
+        ))
     }
 
     fn url(&self, path: &str) -> Result<Url, CallError> {
         let api = self.profile.api();
         let base = self.base_url.as_deref().unwrap_or(&api.base_url);
-        let mut url = Url::parse(base).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| match base {
-            "" => setup_error(format!("`{}` has no default base URL; give one", self.profile.name())),
-            _ => setup_error("the base URL must start with http:// or https://"),
-        })?;
+        let mut url = Url::parse(base)
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"))
+            .ok_or_else(|| match base {
+                "" => setup_error(format!("`{}` has no default base URL; give one", self.profile.name())),
+                _ => setup_error("the base URL must start with http:// or https://"),
+            })?;
         let usual = Url::parse(&api.base_url).map(|own| own.path().to_owned()).unwrap_or_default();
         let own_wire = |path| if api.wires.contains(&self.wire) { path } else { "" };
         let prefixes = [url.path(), own_wire(&api.base_path), own_wire(&usual), self.wire.base_path()];
-        let prefix = prefixes.into_iter().map(|own| own.trim_end_matches('/')).find(|own| !own.is_empty()).unwrap_or_default();
+        let prefix = prefixes
+            .into_iter()
+            .map(|own| own.trim_end_matches('/'))
+            .find(|own| !own.is_empty())
+            .unwrap_or_default();
         let (path, query) = path.split_once('?').map_or((path, None), |(path, query)| (path, Some(query)));
-        let (path, query) = (format!("{prefix}{path}"), url.query().into_iter().chain(query).collect::<Vec<_>>().join("&"));
+        let (path, query) =
+            (format!("{prefix}{path}"), url.query().into_iter().chain(query).collect::<Vec<_>>().join("&"));
         url.set_path(&path);
         url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
         Ok(url)
@@ -142,18 +165,26 @@ impl Client {
     fn authorized(&self, post: reqwest::RequestBuilder) -> Result<reqwest::RequestBuilder, CallError> {
         let api = self.profile.api();
         let Some(key) = self.secret() else {
-            return if api.key_optional { Ok(post) } else { Err(setup_error(format!("there is no key; set {}", api.key_variable))) };
+            return if api.key_optional {
+                Ok(post)
+            } else {
+                Err(setup_error(format!("there is no key; set {}", api.key_variable)))
+            };
         };
         let name = if api.key_header.is_empty() { self.wire.key_header() } else { &api.key_header };
-        let value = if name.eq_ignore_ascii_case("authorization") { format!("Bearer {key}") } else { key.to_owned() };
-        let mut value = HeaderValue::try_from(value).map_err(|_| setup_error("the key holds a character that no header can"))?;
+        let value =
+            if name.eq_ignore_ascii_case("authorization") { format!("Bearer {key}") } else { key.to_owned() };
+        let mut value = HeaderValue::try_from(value)
+            .map_err(|_| setup_error("the key holds a character that no header can"))?;
         value.set_sensitive(true);
         Ok(post.header(name, value))
     }
 
     /// Providers quote a key that they refuse. One too short to be a secret would garble the text.
     fn scrub(&self, text: &str) -> String {
-        self.secret().filter(|key| key.len() >= 8).map_or_else(|| text.to_owned(), |key| text.replace(key, "REDACTED"))
+        self.secret()
+            .filter(|key| key.len() >= 8)
+            .map_or_else(|| text.to_owned(), |key| text.replace(key, "REDACTED"))
     }
 
     fn scrubbed(&self, mut error: CallError) -> CallError {
@@ -164,10 +195,15 @@ impl Client {
 
 fn connect(url: &Url) -> Result<reqwest::Client, CallError> {
     /// Loading the system's certificates takes a while, so it is done once.
-    static TLS: LazyLock<Result<rustls::ClientConfig, rustls::Error>> = LazyLock::new(|| Ok(tls()?.with_platform_verifier()?.with_no_client_auth()));
-    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds wherever a C compiler does")]
+    static TLS: LazyLock<Result<rustls::ClientConfig, rustls::Error>> =
+        LazyLock::new(|| Ok(tls()?.with_platform_verifier()?.with_no_client_auth()));
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but builds wherever a C compiler does"
+    )]
     fn tls() -> Result<rustls::ConfigBuilder<rustls::ClientConfig, rustls::WantsVerifier>, rustls::Error> {
-        rustls::ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider())).with_safe_default_protocol_versions()
+        rustls::ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
+            .with_safe_default_protocol_versions()
     }
     // The key must not follow a redirect elsewhere, whichever header it is in.
     let same_origin = redirect::Policy::custom(|hop| match hop.previous() {
@@ -175,13 +211,19 @@ fn connect(url: &Url) -> Result<reqwest::Client, CallError> {
         _ => hop.stop(),
     });
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    let is_local = host == "localhost" || host.parse().is_ok_and(|address: std::net::IpAddr| address.is_loopback());
+    let is_local =
+        host == "localhost" || host.parse().is_ok_and(|address: std::net::IpAddr| address.is_loopback());
     let config = match is_local && url.scheme() == "http" {
-        true => tls().map(|tls| tls.with_root_certificates(rustls::RootCertStore::empty()).with_no_client_auth()),
+        true => {
+            tls().map(|tls| tls.with_root_certificates(rustls::RootCertStore::empty()).with_no_client_auth())
+        }
         false => TLS.clone(),
     };
-    let builder = reqwest::Client::builder().use_preconfigured_tls(config.map_err(setup_error)?).redirect(same_origin);
-    let builder = builder.connect_timeout(Duration::from_secs(20)).user_agent(concat!("schemalect/", env!("CARGO_PKG_VERSION")));
+    let builder =
+        reqwest::Client::builder().use_preconfigured_tls(config.map_err(setup_error)?).redirect(same_origin);
+    let builder = builder
+        .connect_timeout(Duration::from_secs(20))
+        .user_agent(concat!("schemalect/", env!("CARGO_PKG_VERSION")));
     if is_local { builder.no_proxy() } else { builder }.build().map_err(setup_error)
 }
 
@@ -201,7 +243,10 @@ impl Turn {
     }
 
     /// Gives the next bytes to `take`. Returns whether there were any.
-    async fn chunk(&mut self, take: impl FnOnce(&mut ReplyReader, &[u8]) -> Result<(), CallError>) -> Result<bool, CallError> {
+    async fn chunk(
+        &mut self,
+        take: impl FnOnce(&mut ReplyReader, &[u8]) -> Result<(), CallError>,
+    ) -> Result<bool, CallError> {
         let chunk = self.guard.run(async { self.response.chunk().await.map_err(transport_error) }).await?;
         let Some(bytes) = chunk else { return Ok(false) };
         self.tape.iter_mut().for_each(|tape| tape.1.extend_from_slice(&bytes));
@@ -233,7 +278,11 @@ impl Turn {
 /// However a response ends, what came of it is recorded.
 impl Drop for Turn {
     fn drop(&mut self) {
-        let (Some((request, bytes)), Some(recorder), client) = (self.tape.take(), &self.client.recorder, &self.client) else { return };
+        let (Some((request, bytes)), Some(recorder), client) =
+            (self.tape.take(), &self.client.recorder, &self.client)
+        else {
+            return;
+        };
         let recording = Recording {
             provider: client.profile.name().to_owned(),
             wire: client.wire.name().to_owned(),

@@ -193,6 +193,11 @@ impl Profile {
         &self.0.name
     }
 
+    /// The model that it was narrowed to; empty if none.
+    pub fn model(&self) -> &str {
+        self.0.model.as_deref().unwrap_or_default()
+    }
+
     /// The name for people.
     pub fn title(&self) -> &str {
         self.0.files.last().and_then(|own| own.title.as_deref()).unwrap_or(self.name())

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use super::{Call, Choice, Ending, Format, Message, Outgoing, Reply, Request, ToolResult, append, items, present, text};
+use super::{
+    Call, Choice, Ending, Format, Message, Outgoing, Reply, Request, ToolResult, append, items, present, text,
+};
 use crate::{Api, Wire, tool_list};
 
 /// The API has no default, and every current model can give this many.
@@ -15,7 +17,9 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
     let message = |message: &Message| match message {
         Message::User(text) => json!({"role": "user", "content": text}),
         Message::Assistant(reply) => json!({"role": "assistant", "content": blocks(reply)}),
-        Message::Results(results) => json!({"role": "user", "content": results.iter().map(result).collect::<Value>()}),
+        Message::Results(results) => {
+            json!({"role": "user", "content": results.iter().map(result).collect::<Value>()})
+        }
     };
     let body = present(json!({
         "model": request.model,
@@ -41,7 +45,9 @@ fn blocks(reply: &Reply) -> Vec<Value> {
     let call = |own: &Call| json!({"type": "tool_use", "id": own.id, "name": own.name, "input": own.arguments_object()});
     let mut blocks = reply.blocks.clone();
     if blocks.is_empty() {
-        blocks.extend([json!({"type": "text", "text": reply.text})].into_iter().chain(reply.calls.iter().map(call)));
+        blocks.extend(
+            [json!({"type": "text", "text": reply.text})].into_iter().chain(reply.calls.iter().map(call)),
+        );
     }
     // An empty text block is refused.
     blocks.retain(|block| block["type"] != "text" || block["text"] != "");
@@ -67,11 +73,16 @@ impl super::Reader for Reader {
                 input.push_str(text(&delta["partial_json"]));
                 call.iter().for_each(|&call| reply.calls[call].arguments += text(&delta["partial_json"]));
                 for field in ["text", "thinking", "signature"] {
-                    delta[field].as_str().into_iter().for_each(|piece| append(&mut reply.blocks[*block], field, piece));
+                    delta[field]
+                        .as_str()
+                        .into_iter()
+                        .for_each(|piece| append(&mut reply.blocks[*block], field, piece));
                 }
             }
             ("content_block_stop", Some((block, _, input))) => {
-                if let (Ok(input), Some(block)) = (input.parse::<Value>(), reply.blocks[*block].as_object_mut()) {
+                if let (Ok(input), Some(block)) =
+                    (input.parse::<Value>(), reply.blocks[*block].as_object_mut())
+                {
                     block.insert("input".to_owned(), input);
                 }
             }
@@ -96,8 +107,13 @@ fn start(block: &Value, reply: &mut Reply) -> Option<usize> {
     reply.text += if block["type"] == "text" { text(&block["text"]) } else { "" };
     reply.blocks.push(block.clone());
     (block["type"] == "tool_use").then(|| {
-        let arguments = block["input"].as_object().filter(|input| !input.is_empty()).map(|_| block["input"].to_string());
-        reply.calls.push(Call { id: text(&block["id"]).to_owned(), name: text(&block["name"]).to_owned(), arguments: arguments.unwrap_or_default() });
+        let arguments =
+            block["input"].as_object().filter(|input| !input.is_empty()).map(|_| block["input"].to_string());
+        reply.calls.push(Call {
+            id: text(&block["id"]).to_owned(),
+            name: text(&block["name"]).to_owned(),
+            arguments: arguments.unwrap_or_default(),
+        });
         reply.calls.len() - 1
     })
 }

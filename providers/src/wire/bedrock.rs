@@ -5,7 +5,10 @@ use std::collections::HashMap;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use super::{Call, Choice, Format, Message, Outgoing, Reply, Request, ToolResult, append, items, present, segment, text};
+use super::{
+    Call, Choice, Format, Message, Outgoing, Reply, Request, ToolResult, append, items, present, segment,
+    text,
+};
 use crate::{Api, Wire, tool_list};
 
 pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
@@ -14,7 +17,9 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
     let message = |message: &Message| match message {
         Message::User(text) => json!({"role": "user", "content": [{"text": text}]}),
         Message::Assistant(reply) => json!({"role": "assistant", "content": blocks(reply)}),
-        Message::Results(results) => json!({"role": "user", "content": results.iter().map(result).collect::<Value>()}),
+        Message::Results(results) => {
+            json!({"role": "user", "content": results.iter().map(result).collect::<Value>()})
+        }
     };
     let choice = match &request.choice {
         Choice::Auto => Value::Null,
@@ -22,7 +27,9 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
         Choice::Tool(_) if request.tools.len() == 1 => json!({"any": {}}),
         Choice::Tool(name) => json!({"tool": {"name": name}}),
     };
-    let tools = || present(json!({"tools": tool_list(&request.tools, Wire::BedrockConverse, api), "toolChoice": choice}));
+    let tools = || {
+        present(json!({"tools": tool_list(&request.tools, Wire::BedrockConverse, api), "toolChoice": choice}))
+    };
     let body = present(json!({
         "system": request.system.as_ref().map(|text| json!([{"text": text}])),
         "messages": request.messages.iter().map(message).collect::<Value>(),
@@ -74,11 +81,18 @@ impl super::Reader for Reader {
 
 impl Reader {
     fn piece(&mut self, index: Option<u64>, piece: &Value, reply: &mut Reply) {
-        items(&piece["citationsContent"]["content"]).iter().chain([piece]).for_each(|part| reply.text += text(&part["text"]));
+        items(&piece["citationsContent"]["content"])
+            .iter()
+            .chain([piece])
+            .for_each(|part| reply.text += text(&part["text"]));
         let tool = &piece["toolUse"];
         if let Some(name) = tool["name"].as_str().filter(|_| tool["type"] != "server_tool_use") {
             self.calls.insert(index, reply.calls.len());
-            reply.calls.push(Call { id: text(&tool["toolUseId"]).to_owned(), name: name.to_owned(), arguments: String::new() });
+            reply.calls.push(Call {
+                id: text(&tool["toolUseId"]).to_owned(),
+                name: name.to_owned(),
+                arguments: String::new(),
+            });
         }
         match (self.calls.get(&index), &tool["input"]) {
             (None, _) | (_, Value::Null) => {}
@@ -94,7 +108,8 @@ impl Reader {
         });
         let block = &mut reply.blocks[at]["reasoningContent"];
         if let Some(redacted) = piece["redactedContent"].as_str() {
-            let bytes = [text(&block["redactedContent"]), redacted].map(|own| BASE64_STANDARD.decode(own).unwrap_or_default());
+            let bytes = [text(&block["redactedContent"]), redacted]
+                .map(|own| BASE64_STANDARD.decode(own).unwrap_or_default());
             *block = json!({"redactedContent": BASE64_STANDARD.encode(bytes.concat())});
         }
         for field in ["text", "signature"] {

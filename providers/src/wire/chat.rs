@@ -8,13 +8,18 @@ use crate::{Api, Reasoning, Wire, tool_list};
 const REASONING_FIELDS: [&str; 2] = ["reasoning_content", "reasoning"];
 
 pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
-    let mut messages = Vec::from_iter(request.system.iter().map(|text| json!({"role": "system", "content": text})));
+    let mut messages =
+        Vec::from_iter(request.system.iter().map(|text| json!({"role": "system", "content": text})));
     for message in &request.messages {
         match message {
             Message::User(text) => messages.push(json!({"role": "user", "content": text})),
             Message::Assistant(reply) => messages.push(assistant(reply, api)),
             Message::Results(results) => {
-                messages.extend(results.iter().map(|own| json!({"role": "tool", "tool_call_id": own.call.id, "content": own.content})));
+                messages.extend(
+                    results.iter().map(
+                        |own| json!({"role": "tool", "tool_call_id": own.call.id, "content": own.content}),
+                    ),
+                );
             }
         }
     }
@@ -50,12 +55,15 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
 fn assistant(reply: &Reply, api: &Api) -> Value {
     let call = |(index, call): (usize, &Call)| {
         let function = json!({"name": call.name, "arguments": call.arguments_text()});
-        present(json!({"id": call.id, "type": "function", "function": function, "extra_content": reply.blocks.get(index + 1)}))
+        present(
+            json!({"id": call.id, "type": "function", "function": function, "extra_content": reply.blocks.get(index + 1)}),
+        )
     };
     let mut message = json!({"role": "assistant", "content": reply.text});
     if !reply.calls.is_empty() {
         message["tool_calls"] = reply.calls.iter().enumerate().map(call).collect();
-        let reasoning = reply.blocks.first().and_then(Value::as_object).filter(|_| api.reasoning != Reasoning::Forbidden);
+        let reasoning =
+            reply.blocks.first().and_then(Value::as_object).filter(|_| api.reasoning != Reasoning::Forbidden);
         reasoning.into_iter().flatten().for_each(|(field, value)| message[field] = value.clone());
     }
     message
@@ -72,8 +80,11 @@ impl super::Reader for Reader {
         for usage in [&event["usage"], &event["x_groq"]["usage"]] {
             reply.tokens.update(usage, "prompt_tokens", "completion_tokens");
         }
-        for choice in items(&event["choices"]).iter().filter(|choice| choice["index"].as_u64().unwrap_or(0) == 0) {
-            let is_piece = choice["delta"].is_object() && (choice["message"].is_null() || event["object"] != "chat.completion");
+        for choice in
+            items(&event["choices"]).iter().filter(|choice| choice["index"].as_u64().unwrap_or(0) == 0)
+        {
+            let is_piece = choice["delta"].is_object()
+                && (choice["message"].is_null() || event["object"] != "chat.completion");
             let message = &choice[if is_piece { "delta" } else { "message" }];
             reply.text += text(&message["content"]);
             items(&message["content"]).iter().for_each(|part| reply.text += text(&part["text"]));
@@ -107,17 +118,25 @@ fn keep_reasoning(message: &Value, reply: &mut Reply) {
 
 impl Reader {
     fn call(&mut self, piece: &Value, is_piece: bool, reply: &mut Reply) {
-        let (id, index, name) = (text(&piece["id"]), piece["index"].as_u64(), text(&piece["function"]["name"]));
+        let (id, index, name) =
+            (text(&piece["id"]), piece["index"].as_u64(), text(&piece["function"]["name"]));
         let by_id = reply.calls.iter().rposition(|call| !id.is_empty() && call.id == id);
         let by_index = self.indexes.iter().rposition(|own| index.is_some() && *own == index);
         // A second name or a new id starts a new call, whatever the index says.
         let continues = |&at: &usize| {
             let call = &reply.calls[at];
-            let is_repeat = by_id == Some(at) && call.name == name && (index.is_none() || by_index == Some(at));
-            is_piece && (name.is_empty() || call.name.is_empty() || is_repeat) && (id.is_empty() || call.id.is_empty() || call.id == id)
+            let is_repeat =
+                by_id == Some(at) && call.name == name && (index.is_none() || by_index == Some(at));
+            is_piece
+                && (name.is_empty() || call.name.is_empty() || is_repeat)
+                && (id.is_empty() || call.id.is_empty() || call.id == id)
         };
         let same_id_and_index = by_index.filter(|&at| reply.calls[at].id == id && !id.is_empty());
-        let last = reply.calls.len().checked_sub(1).filter(|&at| name.is_empty() && !reply.calls[at].arguments_are_whole() || index.is_none());
+        let last = reply
+            .calls
+            .len()
+            .checked_sub(1)
+            .filter(|&at| name.is_empty() && !reply.calls[at].arguments_are_whole() || index.is_none());
         let at = same_id_and_index.or(by_id).or(by_index).or(last).filter(continues).unwrap_or_else(|| {
             reply.calls.push(Call::default());
             reply.blocks.push(Value::Null);
@@ -144,6 +163,7 @@ impl Reader {
 
 impl Call {
     fn arguments_are_whole(&self) -> bool {
-        self.arguments.ends_with('}') && serde_json::from_str::<serde::de::IgnoredAny>(&self.arguments).is_ok()
+        self.arguments.ends_with('}')
+            && serde_json::from_str::<serde::de::IgnoredAny>(&self.arguments).is_ok()
     }
 }

@@ -67,19 +67,44 @@ pub struct CallError {
 
 /// Words of messages about a schema or a tool's definition, and of those that only seem to be.
 const OF_SCHEMAS: [&str; 12] = [
-    "schema", "function_declaration", "function declaration", "functiondeclaration", "strict tools", "tool names must",
-    ".function.name", ".function.ar", ".custom", "invalid 'tools'", "structured output syntax", "compiled grammar",
+    "schema",
+    "function_declaration",
+    "function declaration",
+    "functiondeclaration",
+    "strict tools",
+    "tool names must",
+    ".function.name",
+    ".function.ar",
+    ".custom",
+    "invalid 'tools'",
+    "structured output syntax",
+    "compiled grammar",
 ];
 const OF_OTHER_THINGS: [&str; 6] = [
-    "not supported with", "not supported by this model", "does not support response format", "not supported for",
-    "cannot use both", "unknown name \"response_",
+    "not supported with",
+    "not supported by this model",
+    "does not support response format",
+    "not supported for",
+    "cannot use both",
+    "unknown name \"response_",
 ];
 
 impl CallError {
     /// An error of a kind, with nothing more to it.
     pub fn new(kind: Failure, message: impl ToString) -> Self {
-        let is_transient = matches!(kind, Failure::Transport | Failure::Server | Failure::RateLimit | Failure::BadGeneration);
-        CallError { kind, message: message.to_string(), status: None, retry_after: None, errors: Vec::new(), raw: String::new(), is_transient }
+        let is_transient = matches!(
+            kind,
+            Failure::Transport | Failure::Server | Failure::RateLimit | Failure::BadGeneration
+        );
+        CallError {
+            kind,
+            message: message.to_string(),
+            status: None,
+            retry_after: None,
+            errors: Vec::new(),
+            raw: String::new(),
+            is_transient,
+        }
     }
 
     /// Whether the same request may pass on another try.
@@ -93,35 +118,56 @@ impl CallError {
 
     /// Reads the body of a failed response, in any provider's form.
     pub fn from_body(status: u16, body: &[u8]) -> Self {
-        let json = serde_json::from_slice(body).unwrap_or_else(|_| Value::String(String::from_utf8_lossy(body).chars().take(500).collect()));
+        let json = serde_json::from_slice(body)
+            .unwrap_or_else(|_| Value::String(String::from_utf8_lossy(body).chars().take(500).collect()));
         CallError::from_json(Some(status), items(&json).first().unwrap_or(&json))
     }
 
     /// Reads an error object. Inside a 200 there is no status, and its names have to do.
     pub(super) fn from_json(status: Option<u16>, outer: &Value) -> Self {
         let error = Some(&outer["error"]).filter(|inner| inner.is_object()).unwrap_or(outer);
-        let words = [&error["message"], &error["Message"], &outer["error"], &error["detail"], outer].into_iter().find(|own| !own.is_null());
-        let mut message = words.map_or_else(String::new, |own| own.as_str().map_or_else(|| own.to_string(), str::to_owned));
+        let words = [&error["message"], &error["Message"], &outer["error"], &error["detail"], outer]
+            .into_iter()
+            .find(|own| !own.is_null());
+        let mut message =
+            words.map_or_else(String::new, |own| own.as_str().map_or_else(|| own.to_string(), str::to_owned));
         // A gateway wraps the words of the provider behind it.
         message.extend(error["metadata"]["raw"].as_str().map(|upstream| format!(": {upstream}")));
-        let numbered = [&error["status_code"], &error["code"]].into_iter().filter_map(Value::as_u64).find(|code| (400..600).contains(code));
+        let numbered = [&error["status_code"], &error["code"]]
+            .into_iter()
+            .filter_map(Value::as_u64)
+            .find(|code| (400..600).contains(code));
         let status = status.or(numbered.map(|code| code as u16));
-        let names = ["code", "type", "status", "__type"].map(|key| text(&error[key])).join(" ").to_lowercase();
+        let names =
+            ["code", "type", "status", "__type"].map(|key| text(&error[key])).join(" ").to_lowercase();
 
         let mut found = CallError::new(classify(status, &names, &message.to_lowercase()), message);
         found.status = status;
         found.raw = text(&error["failed_generation"]).to_owned();
-        found.is_transient = (found.is_transient || matches!(status, Some(408 | 409))) && !names.contains("insufficient_quota");
-        let delay = items(&error["details"]).iter().find_map(|detail| text(&detail["retryDelay"]).strip_suffix('s')?.parse().ok());
+        found.is_transient = (found.is_transient || matches!(status, Some(408 | 409)))
+            && !names.contains("insufficient_quota");
+        let delay = items(&error["details"])
+            .iter()
+            .find_map(|detail| text(&detail["retryDelay"]).strip_suffix('s')?.parse().ok());
         found.retry_after = delay.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
         found
     }
 
     /// Takes the hints on retrying from a response's headers.
     pub fn with_hints<'h>(mut self, header: impl Fn(&str) -> Option<&'h str>) -> Self {
-        let seconds = |name, unit: f64| Duration::try_from_secs_f64(header(name)?.trim().parse::<f64>().ok()? * unit).ok();
-        let until = || httpdate::parse_http_date(header("retry-after")?).ok()?.duration_since(std::time::SystemTime::now()).ok();
-        self.retry_after = seconds("retry-after-ms", 0.001).or(seconds("retry-after", 1.0)).or_else(until).or(self.retry_after);
+        let seconds = |name, unit: f64| {
+            Duration::try_from_secs_f64(header(name)?.trim().parse::<f64>().ok()? * unit).ok()
+        };
+        let until = || {
+            httpdate::parse_http_date(header("retry-after")?)
+                .ok()?
+                .duration_since(std::time::SystemTime::now())
+                .ok()
+        };
+        self.retry_after = seconds("retry-after-ms", 0.001)
+            .or(seconds("retry-after", 1.0))
+            .or_else(until)
+            .or(self.retry_after);
         let hint = header("x-should-retry").and_then(|hint| hint.parse().ok());
         self.is_transient = hint.unwrap_or(self.is_transient) && self.kind != Failure::RefusedSchema;
         self
@@ -132,7 +178,11 @@ fn classify(status: Option<u16>, names: &str, message: &str) -> Failure {
     let is_named = |words: &[&str]| words.iter().any(|word| names.contains(word));
     let says = |words: &[&str]| words.iter().any(|word| message.contains(word));
     match status {
-        _ if is_named(&["tool_use_failed", "json_validate_failed"]) || says(&["invalid sequence as part of tooluse", "failed to generate tool_calls"]) => Failure::BadGeneration,
+        _ if is_named(&["tool_use_failed", "json_validate_failed"])
+            || says(&["invalid sequence as part of tooluse", "failed to generate tool_calls"]) =>
+        {
+            Failure::BadGeneration
+        }
         _ if is_named(&["content_filter", "content_policy", "data_inspection_failed"]) => Failure::Refusal,
         Some(429) => Failure::RateLimit,
         Some(401..=403) => Failure::Unauthorized,
@@ -142,14 +192,19 @@ fn classify(status: Option<u16>, names: &str, message: &str) -> Failure {
         None if is_named(&["rate_limit", "throttling", "quota", "resource_exhausted"]) => Failure::RateLimit,
         None if is_named(&["authentication", "permission", "accessdenied"]) => Failure::Unauthorized,
         None if !is_named(&["invalid", "validation", "context_length"]) => Failure::Server,
-        _ if is_named(&["invalid_function_parameters", "invalid_json_schema"]) || says(&OF_SCHEMAS) && !says(&OF_OTHER_THINGS) => Failure::RefusedSchema,
+        _ if is_named(&["invalid_function_parameters", "invalid_json_schema"])
+            || says(&OF_SCHEMAS) && !says(&OF_OTHER_THINGS) =>
+        {
+            Failure::RefusedSchema
+        }
         _ => Failure::BadRequest,
     }
 }
 
 impl From<DecodeError> for CallError {
     fn from(error: DecodeError) -> Self {
-        let kind = if error.layer == Layer::BusinessRule { Failure::BusinessRule } else { Failure::InvalidValue };
+        let kind =
+            if error.layer == Layer::BusinessRule { Failure::BusinessRule } else { Failure::InvalidValue };
         let plain = CallError::new(kind, &error);
         CallError { errors: error.errors, raw: error.raw, ..plain }
     }

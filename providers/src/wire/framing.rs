@@ -22,7 +22,9 @@ pub enum Framing {
 impl Framing {
     /// The framing that a content type names.
     pub fn of(content_type: &str) -> Self {
-        let named = [Framing::Events, Framing::Frames].into_iter().find(|own| content_type.starts_with(own.content_type()));
+        let named = [Framing::Events, Framing::Frames]
+            .into_iter()
+            .find(|own| content_type.starts_with(own.content_type()));
         named.unwrap_or(Framing::Whole)
     }
 
@@ -57,7 +59,15 @@ impl ReplyReader {
     /// A reader for one response.
     pub fn new(wire: Wire, framing: Framing) -> Self {
         let events = SseDecoder::with_limit(std::num::NonZeroUsize::MIN.saturating_add(MAX_REPLY_BYTES));
-        ReplyReader { framing, reader: wire.reader(), reply: Reply::default(), events, frames: MessageFrameDecoder::new(), held: Vec::new(), received: 0 }
+        ReplyReader {
+            framing,
+            reader: wire.reader(),
+            reply: Reply::default(),
+            events,
+            frames: MessageFrameDecoder::new(),
+            held: Vec::new(),
+            received: 0,
+        }
     }
 
     /// The reply so far. Its text and its calls' arguments only ever grow.
@@ -69,9 +79,13 @@ impl ReplyReader {
     pub fn push(&mut self, mut bytes: &[u8]) -> Result<(), CallError> {
         self.received += bytes.len();
         self.held.extend_from_slice(bytes);
-        let gathered = self.held.len() + self.reply.text.len() + self.reply.calls.last().map_or(0, |call| call.arguments.len());
+        let gathered = self.held.len()
+            + self.reply.text.len()
+            + self.reply.calls.last().map_or(0, |call| call.arguments.len());
         if self.received > MAX_STREAM_BYTES || gathered > MAX_REPLY_BYTES {
-            return Err(self.cut(&format!("the response is past the limit of {MAX_REPLY_BYTES} bytes, or {MAX_STREAM_BYTES} on the wire")));
+            return Err(self.cut(&format!(
+                "the response is past the limit of {MAX_REPLY_BYTES} bytes, or {MAX_STREAM_BYTES} on the wire"
+            )));
         }
         match self.framing {
             Framing::Whole => {}
@@ -99,7 +113,9 @@ impl ReplyReader {
     }
 
     fn read_frames<'b>(&mut self, mut bytes: &'b [u8]) -> Result<&'b [u8], CallError> {
-        while let DecodedFrame::Complete(frame) = self.frames.decode_frame(&mut bytes).map_err(|error| CallError::new(Failure::Transport, error))? {
+        while let DecodedFrame::Complete(frame) =
+            self.frames.decode_frame(&mut bytes).map_err(|error| CallError::new(Failure::Transport, error))?
+        {
             let header = |name: &str| {
                 let header = frame.headers().iter().find(|own| own.name().as_str() == name)?;
                 Some(header.value().as_string().ok()?.as_str())
@@ -117,7 +133,9 @@ impl ReplyReader {
     }
 
     fn event(&mut self, event: &Value, is_error: bool) -> Result<(), CallError> {
-        let holder = [event, &event["response"], &event["choices"][0]].into_iter().find(|own| own["error"].is_object() || own["error"].is_string());
+        let holder = [event, &event["response"], &event["choices"][0]]
+            .into_iter()
+            .find(|own| own["error"].is_object() || own["error"].is_string());
         if let Some(error) = holder.or((is_error || event["type"] == "error").then_some(event)) {
             let error = CallError::from_json(None, error);
             return Err(if error.raw.is_empty() { error.with_raw(&self.reply.text) } else { error });
@@ -135,15 +153,25 @@ impl ReplyReader {
                 events.iter().try_for_each(|event| self.event(event, false))?;
             }
             // The last event may lack its blank line, or be cut.
-            Framing::Events => self.push(b"\n\n").or_else(|error| if error.kind == Failure::Transport { Ok(()) } else { Err(error) })?,
+            Framing::Events => self
+                .push(b"\n\n")
+                .or_else(|error| if error.kind == Failure::Transport { Ok(()) } else { Err(error) })?,
             Framing::Frames => {}
         }
         // Older llama.cpp servers send a field named `error`, which is no event.
-        if let Some(error) = String::from_utf8_lossy(&self.held).lines().find_map(|line| parse(line.strip_prefix("error:")?.as_bytes()).ok()) {
+        if let Some(error) = String::from_utf8_lossy(&self.held)
+            .lines()
+            .find_map(|line| parse(line.strip_prefix("error:")?.as_bytes()).ok())
+        {
             self.event(&error, true)?;
         }
         match (self.reply.ending, self.framing) {
-            (None, Framing::Whole) if self.reply == Reply::default() => return Err(CallError::new(Failure::Transport, "the response holds no reply in this wire format")),
+            (None, Framing::Whole) if self.reply == Reply::default() => {
+                return Err(CallError::new(
+                    Failure::Transport,
+                    "the response holds no reply in this wire format",
+                ));
+            }
             (None, Framing::Whole) => self.reply.ending = Some(Ending::Complete),
             (None, _) => return Err(self.cut("the stream closed before its ending")),
             _ => {}
@@ -165,7 +193,8 @@ impl ReplyReader {
 }
 
 fn parse(bytes: &[u8]) -> Result<Value, CallError> {
-    serde_json::from_slice(bytes).map_err(|error| CallError::new(Failure::Transport, format!("the response is not JSON: {error}")))
+    serde_json::from_slice(bytes)
+        .map_err(|error| CallError::new(Failure::Transport, format!("the response is not JSON: {error}")))
 }
 
 impl Reply {
@@ -174,10 +203,17 @@ impl Reply {
         let (kind, message) = match self.ending? {
             Ending::Complete | Ending::Paused => return None,
             Ending::Refused if !self.refusal.is_empty() => (Failure::Refusal, self.refusal.clone()),
-            Ending::Refused => (Failure::Refusal, format!("the reply was refused or filtered ({})", self.reason)),
+            Ending::Refused => {
+                (Failure::Refusal, format!("the reply was refused or filtered ({})", self.reason))
+            }
             Ending::Truncated => (Failure::Truncated, format!("the reply was cut short ({})", self.reason)),
-            Ending::Malformed => (Failure::BadGeneration, format!("the provider gave the reply up ({})", self.reason)),
+            Ending::Malformed => {
+                (Failure::BadGeneration, format!("the provider gave the reply up ({})", self.reason))
+            }
         };
-        Some(CallError::new(kind, message).with_raw(self.calls.last().map_or(&self.text, |call| &call.arguments)))
+        Some(
+            CallError::new(kind, message)
+                .with_raw(self.calls.last().map_or(&self.text, |call| &call.arguments)),
+        )
     }
 }

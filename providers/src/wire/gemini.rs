@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Call, Choice, Ending, Format, Message, Outgoing, Reply, Request, ToolResult, items, present, segment, text};
+use super::{
+    Call, Choice, Ending, Format, Message, Outgoing, Reply, Request, ToolResult, items, present, segment,
+    text,
+};
 use crate::{Api, Wire, tool_list};
 
 /// What stands in for the signature of a call that Gemini did not make.
@@ -14,7 +17,9 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
         let (role, parts) = match message {
             Message::User(text) => ("user", vec![json!({"text": text})]),
             Message::Assistant(reply) => ("model", parts(last_reply.insert(reply))),
-            Message::Results(results) => ("user", results.iter().map(|result| response(result, last_reply)).collect()),
+            Message::Results(results) => {
+                ("user", results.iter().map(|result| response(result, last_reply)).collect())
+            }
         };
         contents.push(json!({"role": role, "parts": parts}));
     }
@@ -41,7 +46,10 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
         "toolConfig": calling.map(|calling| json!({"functionCallingConfig": calling})),
     }));
     let method = if request.stream { "streamGenerateContent?alt=sse" } else { "generateContent" };
-    Outgoing { path: format!("/models/{}:{method}", segment(request.model.trim_start_matches("models/"))), body }
+    Outgoing {
+        path: format!("/models/{}:{method}", segment(request.model.trim_start_matches("models/"))),
+        body,
+    }
 }
 
 fn parts(reply: &Reply) -> Vec<Value> {
@@ -49,13 +57,18 @@ fn parts(reply: &Reply) -> Vec<Value> {
         return reply.blocks.clone();
     }
     let call = |own: &Call| json!({"functionCall": {"name": own.name, "args": own.arguments_object()}, "thoughtSignature": NO_SIGNATURE});
-    (!reply.text.is_empty()).then(|| json!({"text": reply.text})).into_iter().chain(reply.calls.iter().map(call)).collect()
+    (!reply.text.is_empty())
+        .then(|| json!({"text": reply.text}))
+        .into_iter()
+        .chain(reply.calls.iter().map(call))
+        .collect()
 }
 
 /// The result goes as a string, since a `$ref` key in an object would be read as a media reference.
 fn response(result: &ToolResult, reply: Option<&Reply>) -> Value {
     let Call { id, name, .. } = &result.call;
-    let is_own_id = reply.is_some_and(|reply| reply.blocks.iter().any(|part| part["functionCall"]["id"] == **id));
+    let is_own_id =
+        reply.is_some_and(|reply| reply.blocks.iter().any(|part| part["functionCall"]["id"] == **id));
     let key = if result.is_error { "error" } else { "output" };
     json!({"functionResponse": present(json!({"id": is_own_id.then_some(id), "name": name, "response": {key: result.content}}))})
 }
@@ -78,13 +91,16 @@ impl super::Reader for Reader {
         }
         reply.tokens.update(usage, "promptTokenCount", "candidatesTokenCount");
         if let Some(thoughts) = usage["thoughtsTokenCount"].as_u64() {
-            reply.tokens.output = usage["candidatesTokenCount"].as_u64().unwrap_or(0).saturating_add(thoughts);
+            reply.tokens.output =
+                usage["candidatesTokenCount"].as_u64().unwrap_or(0).saturating_add(thoughts);
         }
         reply.end(&event["promptFeedback"]["blockReason"], |_| Ending::Refused);
         reply.end(&candidate["finishReason"], |reason| match reason {
             "STOP" => Ending::Complete,
             "MAX_TOKENS" => Ending::Truncated,
-            "SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII" | "MODEL_ARMOR" => Ending::Refused,
+            "SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII" | "MODEL_ARMOR" => {
+                Ending::Refused
+            }
             _ if reason.starts_with("IMAGE_") => Ending::Refused,
             _ => Ending::Malformed,
         });

@@ -134,7 +134,8 @@ pub struct Tokens {
 
 impl std::ops::AddAssign for Tokens {
     fn add_assign(&mut self, other: Tokens) {
-        (self.input, self.output) = (self.input.saturating_add(other.input), self.output.saturating_add(other.output));
+        (self.input, self.output) =
+            (self.input.saturating_add(other.input), self.output.saturating_add(other.output));
     }
 }
 

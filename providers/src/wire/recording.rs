@@ -69,7 +69,11 @@ pub struct RecordedResponse {
 impl RecordedResponse {
     /// Records a response.
     pub fn new(status: u16, framing: Framing, bytes: &[u8]) -> Self {
-        let mut response = RecordedResponse { status, content_type: Some(framing.content_type().to_owned()), ..Default::default() };
+        let mut response = RecordedResponse {
+            status,
+            content_type: Some(framing.content_type().to_owned()),
+            ..Default::default()
+        };
         match (framing, serde_json::from_slice(bytes)) {
             (Framing::Whole, Ok(body)) => response.body = Some(body),
             (Framing::Frames, _) => response.base64 = Some(BASE64_STANDARD.encode(bytes)),

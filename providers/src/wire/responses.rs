@@ -12,9 +12,13 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
     for message in &request.messages {
         match message {
             Message::User(text) => input.push(json!({"role": "user", "content": text})),
-            Message::Assistant(reply) if !reply.blocks.is_empty() => input.extend(reply.blocks.iter().cloned()),
+            Message::Assistant(reply) if !reply.blocks.is_empty() => {
+                input.extend(reply.blocks.iter().cloned())
+            }
             Message::Assistant(reply) => {
-                input.extend((!reply.text.is_empty()).then(|| json!({"role": "assistant", "content": reply.text})));
+                input.extend(
+                    (!reply.text.is_empty()).then(|| json!({"role": "assistant", "content": reply.text})),
+                );
                 let call = |own: &Call| json!({"type": "function_call", "call_id": own.id, "name": own.name, "arguments": own.arguments_text()});
                 input.extend(reply.calls.iter().map(call));
             }
@@ -67,12 +71,19 @@ impl super::Reader for Reader {
                 reply.text += text(&event["delta"]);
                 self.has_deltas = true;
             }
-            "response.output_item.added" if event["item"]["type"] == "function_call" => _ = self.call(index, &event["item"], reply),
+            "response.output_item.added" if event["item"]["type"] == "function_call" => {
+                _ = self.call(index, &event["item"], reply)
+            }
             "response.function_call_arguments.delta" => {
-                self.calls.get(&index).into_iter().for_each(|&at| reply.calls[at].arguments += text(&event["delta"]));
+                self.calls
+                    .get(&index)
+                    .into_iter()
+                    .for_each(|&at| reply.calls[at].arguments += text(&event["delta"]));
             }
             "response.output_item.done" => self.item(index, &event["item"], reply),
-            "response.completed" | "response.incomplete" | "response.failed" => self.whole(&event["response"], reply),
+            "response.completed" | "response.incomplete" | "response.failed" => {
+                self.whole(&event["response"], reply)
+            }
             "" => self.whole(event, reply),
             _ => {}
         }
@@ -84,7 +95,11 @@ impl Reader {
         let id = text(&item["call_id"]);
         let known = self.calls.get(&index).copied().filter(|&at| reply.calls[at].id == id);
         let at = known.unwrap_or_else(|| {
-            reply.calls.push(Call { id: id.to_owned(), name: text(&item["name"]).to_owned(), arguments: String::new() });
+            reply.calls.push(Call {
+                id: id.to_owned(),
+                name: text(&item["name"]).to_owned(),
+                arguments: String::new(),
+            });
             reply.calls.len() - 1
         });
         self.calls.insert(index, at);
@@ -95,11 +110,13 @@ impl Reader {
     fn item(&mut self, index: Option<u64>, item: &Value, reply: &mut Reply) {
         if item["type"] == "function_call" {
             let call = self.call(index, item, reply);
-            call.arguments += text(&item["arguments"]).strip_prefix(call.arguments.as_str()).unwrap_or_default();
+            call.arguments +=
+                text(&item["arguments"]).strip_prefix(call.arguments.as_str()).unwrap_or_default();
         } else if item["type"] == "message" {
             for part in items(&item["content"]) {
                 reply.refusal += text(&part["refusal"]);
-                reply.text += if self.has_deltas || part["type"] != "output_text" { "" } else { text(&part["text"]) };
+                reply.text +=
+                    if self.has_deltas || part["type"] != "output_text" { "" } else { text(&part["text"]) };
             }
             self.has_deltas = false;
         }
@@ -108,15 +125,21 @@ impl Reader {
 
     fn whole(&mut self, response: &Value, reply: &mut Reply) {
         if reply.blocks.is_empty() {
-            (0..).zip(items(&response["output"])).for_each(|(index, item)| self.item(Some(index), item, reply));
+            (0..)
+                .zip(items(&response["output"]))
+                .for_each(|(index, item)| self.item(Some(index), item, reply));
         }
         reply.tokens.update(&response["usage"], "input_tokens", "output_tokens");
-        let is_incomplete = response["status"] == "incomplete" && response["incomplete_details"]["reason"].is_string();
-        reply.end(if is_incomplete { &response["incomplete_details"]["reason"] } else { &response["status"] }, |reason| match reason {
-            "completed" => Ending::Complete,
-            "content_filter" => Ending::Refused,
-            "failed" => Ending::Malformed,
-            _ => Ending::Truncated,
-        });
+        let is_incomplete =
+            response["status"] == "incomplete" && response["incomplete_details"]["reason"].is_string();
+        reply.end(
+            if is_incomplete { &response["incomplete_details"]["reason"] } else { &response["status"] },
+            |reason| match reason {
+                "completed" => Ending::Complete,
+                "content_filter" => Ending::Refused,
+                "failed" => Ending::Malformed,
+                _ => Ending::Truncated,
+            },
+        );
     }
 }

@@ -22,6 +22,8 @@ pub struct Input {
     /// Its path below the folder that was named, or its own name.
     pub relative: PathBuf,
     pub document: Document,
+    /// The arguments that name it on a command line; none for a built-in one.
+    pub arguments: Vec<String>,
     imports: Vec<bundle::Import>,
 }
 
@@ -36,7 +38,11 @@ impl Input {
         for subject in &mut document.subjects {
             imports.extend(bundle::bundle(subject, &source.path).with_context(|| source.name())?);
         }
-        Ok(Input { source, relative, document, imports })
+        let arguments = (!relative.as_os_str().is_empty())
+            .then(|| source.path.display().to_string())
+            .into_iter()
+            .collect();
+        Ok(Input { source, arguments, relative, document, imports })
     }
 
     pub fn name(&self) -> String {

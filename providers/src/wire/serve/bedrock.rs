@@ -23,7 +23,8 @@ pub(super) fn asked(body: Json<'_>) -> Asked<'_> {
         (Some(_), _) => Demand::Any,
         _ => Demand::Free,
     };
-    let reasons = matches!(word(body, &["additionalModelRequestFields", "thinking", "type"]), "enabled" | "adaptive");
+    let reasons =
+        matches!(word(body, &["additionalModelRequestFields", "thinking", "type"]), "enabled" | "adaptive");
     Asked { demand, json_mode: false, reasons, history }
 }
 
@@ -37,9 +38,13 @@ fn metadata(answer: &Answer) -> Value {
 }
 
 pub(super) fn whole(answer: &Answer) -> Value {
-    let reasoning = answer.reasons.then(|| json!({"reasoningContent": {"reasoningText": {"text": THOUGHT, "signature": SIGNATURE}}}));
+    let reasoning = answer
+        .reasons
+        .then(|| json!({"reasoningContent": {"reasoningText": {"text": THOUGHT, "signature": SIGNATURE}}}));
     let text = (!answer.text.is_empty()).then(|| json!({"text": answer.text}));
-    let calls = answer.calls.iter().map(|own| json!({"toolUse": {"toolUseId": own.id, "name": own.name, "input": own.arguments_object()}}));
+    let calls = answer.calls.iter().map(
+        |own| json!({"toolUse": {"toolUseId": own.id, "name": own.name, "input": own.arguments_object()}}),
+    );
     let mut body = metadata(answer);
     body["output"] = json!({"message": {"role": "assistant", "content": reasoning.into_iter().chain(text).chain(calls).collect::<Value>()}});
     body["stopReason"] = stop_reason(answer).into();
@@ -47,20 +52,38 @@ pub(super) fn whole(answer: &Answer) -> Value {
 }
 
 pub(super) fn events(answer: &Answer) -> Vec<Event> {
-    let thoughts = || vec![json!({"reasoningContent": {"text": THOUGHT}}), json!({"reasoningContent": {"signature": SIGNATURE}})];
+    let thoughts = || {
+        vec![
+            json!({"reasoningContent": {"text": THOUGHT}}),
+            json!({"reasoningContent": {"signature": SIGNATURE}}),
+        ]
+    };
     let reasoning = answer.reasons.then(|| (None, thoughts()));
-    let text = (!answer.text.is_empty()).then(|| (None, answer.pieces(&answer.text).map(|piece| json!({"text": piece})).collect()));
+    let text = (!answer.text.is_empty())
+        .then(|| (None, answer.pieces(&answer.text).map(|piece| json!({"text": piece})).collect()));
     let calls = answer.calls.iter().map(|own| {
         let start = json!({"toolUse": {"toolUseId": own.id, "name": own.name}});
-        (Some(start), answer.pieces(&own.arguments).map(|piece| json!({"toolUse": {"input": piece}})).collect())
+        (
+            Some(start),
+            answer.pieces(&own.arguments).map(|piece| json!({"toolUse": {"input": piece}})).collect(),
+        )
     });
 
     let mut events = vec![("messageStart", json!({"role": "assistant"}))];
     for (index, (start, deltas)) in reasoning.into_iter().chain(text).chain(calls).enumerate() {
-        events.extend(start.map(|start| ("contentBlockStart", json!({"contentBlockIndex": index, "start": start}))));
-        events.extend(deltas.iter().map(|delta| ("contentBlockDelta", json!({"contentBlockIndex": index, "delta": delta}))));
+        events.extend(
+            start.map(|start| ("contentBlockStart", json!({"contentBlockIndex": index, "start": start}))),
+        );
+        events.extend(
+            deltas
+                .iter()
+                .map(|delta| ("contentBlockDelta", json!({"contentBlockIndex": index, "delta": delta}))),
+        );
         events.push(("contentBlockStop", json!({"contentBlockIndex": index})));
     }
-    events.extend([("messageStop", json!({"stopReason": stop_reason(answer)})), ("metadata", metadata(answer))]);
+    events.extend([
+        ("messageStop", json!({"stopReason": stop_reason(answer)})),
+        ("metadata", metadata(answer)),
+    ]);
     events
 }

@@ -16,10 +16,18 @@ pub(super) fn asked(body: Json<'_>) -> Asked<'_> {
         }
         history.message(word(message, &["role"]) == "user");
         let is_signed = !at(message, &["reasoning_content"]).is_null();
-        at(message, &["tool_calls"]).items().iter().for_each(|&call| history.call(word(call, &["id"]), is_signed));
+        at(message, &["tool_calls"])
+            .items()
+            .iter()
+            .for_each(|&call| history.call(word(call, &["id"]), is_signed));
     }
     let json_mode = word(body, &["response_format", "type"]) == "json_object";
-    Asked { demand: demand(at(body, &["tool_choice"])), json_mode, reasons: word(body, &["thinking", "type"]) == "enabled", history }
+    Asked {
+        demand: demand(at(body, &["tool_choice"])),
+        json_mode,
+        reasons: word(body, &["thinking", "type"]) == "enabled",
+        history,
+    }
 }
 
 /// Responses shares these forms.
@@ -51,7 +59,8 @@ impl Answer<'_> {
     }
 
     fn envelope(&self, object: &str, choices: Value) -> Value {
-        let mut envelope = json!({"id": "chatcmpl-mock", "object": object, "created": 0, "model": self.model});
+        let mut envelope =
+            json!({"id": "chatcmpl-mock", "object": object, "created": 0, "model": self.model});
         envelope["choices"] = choices;
         envelope
     }
@@ -79,21 +88,31 @@ pub(super) fn whole(answer: &Answer) -> Value {
 pub(super) fn chunks(answer: &Answer) -> Vec<Vec<u8>> {
     let chunk = |choices: Value| answer.envelope("chat.completion.chunk", choices);
     let mut deltas = vec![json!({"role": "assistant", "content": ""})];
-    deltas.extend((answer.reasons || answer.has(ReasoningText)).then(|| json!({"reasoning_content": THOUGHT})));
+    deltas
+        .extend((answer.reasons || answer.has(ReasoningText)).then(|| json!({"reasoning_content": THOUGHT})));
     deltas.extend(answer.pieces(&answer.text).map(|piece| json!({answer.text_field(): piece})));
     let calls = answer.calls.iter().enumerate().flat_map(|(index, call)| call_pieces(answer, index, call));
     deltas.extend(calls.map(|piece| json!({"tool_calls": [piece]})));
 
     let mut events = Vec::from_iter(answer.has(EmptyChoices).then(|| chunk(json!([]))));
-    events.extend(deltas.into_iter().map(|delta| chunk(json!([{"index": 0, "delta": delta, "finish_reason": null}]))));
-    let reason = if answer.has(StopWithCalls) { answer.finish_reason().replace("tool_calls", "stop") } else { answer.finish_reason().to_owned() };
+    events.extend(
+        deltas.into_iter().map(|delta| chunk(json!([{"index": 0, "delta": delta, "finish_reason": null}]))),
+    );
+    let reason = if answer.has(StopWithCalls) {
+        answer.finish_reason().replace("tool_calls", "stop")
+    } else {
+        answer.finish_reason().to_owned()
+    };
     events.push(chunk(json!([{"index": 0, "delta": {}, "finish_reason": reason}])));
     events.extend((!answer.has(UsageWithChoices)).then(|| chunk(json!([]))));
     events.last_mut().into_iter().for_each(|last| last["usage"] = answer.usage());
 
     let filler = if answer.has(Comments) { ": keep-alive\n\ndata:\n\n" } else { "" };
     let lines = events.iter().map(|event| format!("{filler}data: {event}\n\n"));
-    lines.chain((!answer.has(NoDone)).then(|| "data: [DONE]\n\n".to_owned())).map(String::into_bytes).collect()
+    lines
+        .chain((!answer.has(NoDone)).then(|| "data: [DONE]\n\n".to_owned()))
+        .map(String::into_bytes)
+        .collect()
 }
 
 fn call_pieces(answer: &Answer, position: usize, call: &Call) -> Vec<Value> {

@@ -8,7 +8,8 @@ use crate::wire::{Call, Ending, present};
 
 /// A field by its name in camel case. Protobuf takes snake case as well.
 fn field<'a>(json: Json<'a>, name: &str) -> Json<'a> {
-    let letters = |key: &'a str| key.bytes().filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase());
+    let letters =
+        |key: &'a str| key.bytes().filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase());
     let is_named = |key: &'a str| letters(key).eq(name.bytes().map(|byte| byte.to_ascii_lowercase()));
     json.members().iter().find(|member| is_named(member.0)).map_or(Json::Null, |member| member.1)
 }
@@ -24,12 +25,16 @@ pub(super) fn asked(body: Json<'_>) -> Asked<'_> {
     for content in repeated(body, "contents") {
         let with = |name| repeated(content, "parts").filter(move |&part| !field(part, name).is_null());
         with("functionResponse").for_each(|_| history.result(None));
-        if with("functionResponse").chain(with("functionCall")).next().is_none() && field(content, "role") != Json::String("model") {
+        if with("functionResponse").chain(with("functionCall")).next().is_none()
+            && field(content, "role") != Json::String("model")
+        {
             history.message(true);
         }
         // Of parallel calls only the first has a signature.
         let is_signed = with("thoughtSignature").next().is_some();
-        with("functionCall").for_each(|part| history.call(field(field(part, "functionCall"), "name").as_str().unwrap_or_default(), is_signed));
+        with("functionCall").for_each(|part| {
+            history.call(field(field(part, "functionCall"), "name").as_str().unwrap_or_default(), is_signed)
+        });
         history.has_messages = true;
     }
     let calling = field(field(body, "toolConfig"), "functionCallingConfig");
@@ -40,19 +45,23 @@ pub(super) fn asked(body: Json<'_>) -> Asked<'_> {
         ("ANY", _) => Demand::Any,
         _ => Demand::Free,
     };
-    let json_mode = field(field(body, "generationConfig"), "responseMimeType") == Json::String("application/json");
+    let json_mode =
+        field(field(body, "generationConfig"), "responseMimeType") == Json::String("application/json");
     Asked { demand, json_mode, reasons: true, history }
 }
 
 fn calls(answer: &Answer) -> Vec<Value> {
     let call = |(index, own): (usize, &Call)| {
-        present(json!({"functionCall": {"name": own.name, "args": own.arguments_object()}, "thoughtSignature": (index == 0).then_some(SIGNATURE)}))
+        present(
+            json!({"functionCall": {"name": own.name, "args": own.arguments_object()}, "thoughtSignature": (index == 0).then_some(SIGNATURE)}),
+        )
     };
     answer.calls.iter().enumerate().map(call).collect()
 }
 
 fn response(answer: &Answer, parts: Vec<Value>, is_last: bool) -> Value {
-    let reason = is_last.then(|| answer.reason(["STOP", "STOP", "MAX_TOKENS", "SAFETY", "MALFORMED_FUNCTION_CALL"]));
+    let reason =
+        is_last.then(|| answer.reason(["STOP", "STOP", "MAX_TOKENS", "SAFETY", "MALFORMED_FUNCTION_CALL"]));
     let content = (answer.ending != Ending::Refused).then(|| json!({"role": "model", "parts": parts}));
     let (input, output) = (answer.input_tokens, answer.output_tokens());
     json!({
@@ -70,6 +79,8 @@ pub(super) fn whole(answer: &Answer) -> Value {
 
 pub(super) fn events(answer: &Answer) -> Vec<Event> {
     let texts = answer.pieces(&answer.text).map(|piece| vec![json!({"text": piece})]);
-    let events = texts.chain(Some(calls(answer)).filter(|calls| !calls.is_empty())).map(|parts| response(answer, parts, false));
+    let events = texts
+        .chain(Some(calls(answer)).filter(|calls| !calls.is_empty()))
+        .map(|parts| response(answer, parts, false));
     events.chain([response(answer, vec![json!({"text": ""})], true)]).map(|event| ("", event)).collect()
 }

@@ -29,7 +29,10 @@ impl<'a> History<'a> {
 
     /// `None` answers the oldest open call, on a wire that needs no ids.
     pub(super) fn result(&mut self, id: Option<&str>) {
-        self.open.iter().position(|open| id.is_none_or(|id| id == *open)).map(|answered| self.open.remove(answered));
+        self.open
+            .iter()
+            .position(|open| id.is_none_or(|id| id == *open))
+            .map(|answered| self.open.remove(answered));
         (self.ends_with_results, self.has_messages) = (true, true);
     }
 

@@ -32,16 +32,25 @@ impl Route {
     pub fn of(path: &str) -> Option<Route> {
         let path = path.split('?').next().unwrap_or(path).trim_end_matches('/');
         let route = |wire, model: Option<&str>, stream| {
-            let model = model.map(|own| percent_encoding::percent_decode_str(own).decode_utf8_lossy().into_owned());
+            let model =
+                model.map(|own| percent_encoding::percent_decode_str(own).decode_utf8_lossy().into_owned());
             Some(Route { wire, model, stream })
         };
         let (folder, last) = path.rsplit_once('/')?;
         match (last, last.rsplit_once(':')) {
-            ("completions", _) if folder.ends_with("/chat") => route(Wire::OpenaiChat, folder.split_once("/deployments/").and_then(|own| own.1.split('/').next()), false),
+            ("completions", _) if folder.ends_with("/chat") => route(
+                Wire::OpenaiChat,
+                folder.split_once("/deployments/").and_then(|own| own.1.split('/').next()),
+                false,
+            ),
             ("responses", _) => route(Wire::OpenaiResponses, None, false),
             ("messages", _) => route(Wire::AnthropicMessages, None, false),
-            ("converse" | "converse-stream", _) => route(Wire::BedrockConverse, Some(folder.split_once("/model/")?.1), last != "converse"),
-            (_, Some((model, method @ ("generateContent" | "streamGenerateContent")))) => route(Wire::Gemini, Some(model), method != "generateContent"),
+            ("converse" | "converse-stream", _) => {
+                route(Wire::BedrockConverse, Some(folder.split_once("/model/")?.1), last != "converse")
+            }
+            (_, Some((model, method @ ("generateContent" | "streamGenerateContent")))) => {
+                route(Wire::Gemini, Some(model), method != "generateContent")
+            }
             _ => None,
         }
     }
@@ -100,7 +109,8 @@ const SIGNATURE: &str = "bW9jay1zaWduYXR1cmU=";
 
 impl Answer<'_> {
     fn output_tokens(&self) -> u64 {
-        (self.text.len() + self.calls.iter().map(|call| call.arguments.len()).sum::<usize>()).div_ceil(4) as u64
+        (self.text.len() + self.calls.iter().map(|call| call.arguments.len()).sum::<usize>()).div_ceil(4)
+            as u64
     }
 
     fn pieces<'t>(&self, mut text: &'t str) -> impl Iterator<Item = &'t str> + use<'t> {
@@ -146,10 +156,30 @@ impl Problem {
     /// The wire's name for this kind of error.
     pub fn kind(&self, wire: Wire) -> &'static str {
         let names = match wire {
-            Wire::OpenaiChat | Wire::OpenaiResponses => ["invalid_request_error", "invalid_request_error", "invalid_request_error", "rate_limit_error", "server_error"],
-            Wire::AnthropicMessages => ["invalid_request_error", "authentication_error", "not_found_error", "rate_limit_error", "api_error"],
-            Wire::Gemini => ["INVALID_ARGUMENT", "PERMISSION_DENIED", "NOT_FOUND", "RESOURCE_EXHAUSTED", "INTERNAL"],
-            Wire::BedrockConverse => ["ValidationException", "AccessDeniedException", "ResourceNotFoundException", "ThrottlingException", "InternalServerException"],
+            Wire::OpenaiChat | Wire::OpenaiResponses => [
+                "invalid_request_error",
+                "invalid_request_error",
+                "invalid_request_error",
+                "rate_limit_error",
+                "server_error",
+            ],
+            Wire::AnthropicMessages => [
+                "invalid_request_error",
+                "authentication_error",
+                "not_found_error",
+                "rate_limit_error",
+                "api_error",
+            ],
+            Wire::Gemini => {
+                ["INVALID_ARGUMENT", "PERMISSION_DENIED", "NOT_FOUND", "RESOURCE_EXHAUSTED", "INTERNAL"]
+            }
+            Wire::BedrockConverse => [
+                "ValidationException",
+                "AccessDeniedException",
+                "ResourceNotFoundException",
+                "ThrottlingException",
+                "InternalServerException",
+            ],
         };
         names[match self.status {
             401 | 403 => 1,
@@ -208,8 +238,12 @@ impl Wire {
     pub fn error_body(self, problem: &Problem) -> Value {
         let (Problem { status, message, param, code }, kind) = (problem, problem.kind(self));
         match self {
-            Wire::OpenaiChat | Wire::OpenaiResponses => json!({"error": {"message": message, "type": kind, "param": param, "code": code}}),
-            Wire::AnthropicMessages => json!({"type": "error", "error": {"type": kind, "message": message}, "request_id": "req_mock"}),
+            Wire::OpenaiChat | Wire::OpenaiResponses => {
+                json!({"error": {"message": message, "type": kind, "param": param, "code": code}})
+            }
+            Wire::AnthropicMessages => {
+                json!({"type": "error", "error": {"type": kind, "message": message}, "request_id": "req_mock"})
+            }
             Wire::Gemini => json!({"error": {"code": status, "message": message, "status": kind}}),
             Wire::BedrockConverse => json!({"message": message}),
         }
@@ -218,7 +252,10 @@ impl Wire {
     /// An error inside a stream.
     pub fn error_chunk(self, problem: &Problem) -> Vec<u8> {
         let event = match self {
-            Wire::OpenaiResponses => ("error", json!({"type": "error", "code": problem.kind(self), "message": problem.message, "param": null})),
+            Wire::OpenaiResponses => (
+                "error",
+                json!({"type": "error", "code": problem.kind(self), "message": problem.message, "param": null}),
+            ),
             Wire::AnthropicMessages => ("error", self.error_body(problem)),
             Wire::BedrockConverse => ("internalServerException", self.error_body(problem)),
             _ => ("", self.error_body(problem)),
@@ -229,9 +266,15 @@ impl Wire {
     fn frame(self, (name, data): &Event, kind: &'static str) -> Vec<u8> {
         match self {
             Wire::BedrockConverse => {
-                let headers = [(format!(":{kind}-type"), *name), (":content-type".to_owned(), "application/json"), (":message-type".to_owned(), kind)];
-                let headers = headers.map(|(name, value)| Header::new(name, HeaderValue::String(value.into())));
-                let (message, mut bytes) = (Message::new_from_parts(headers.into(), data.to_string()), Vec::new());
+                let headers = [
+                    (format!(":{kind}-type"), *name),
+                    (":content-type".to_owned(), "application/json"),
+                    (":message-type".to_owned(), kind),
+                ];
+                let headers =
+                    headers.map(|(name, value)| Header::new(name, HeaderValue::String(value.into())));
+                let (message, mut bytes) =
+                    (Message::new_from_parts(headers.into(), data.to_string()), Vec::new());
                 // Only a payload of gigabytes could fail.
                 _ = aws_smithy_eventstream::frame::write_message_to(&message, &mut bytes);
                 bytes

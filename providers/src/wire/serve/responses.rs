@@ -8,7 +8,8 @@ use crate::wire::{Ending, items, text};
 
 pub(super) fn asked(body: Json<'_>) -> Asked<'_> {
     let (mut history, mut has_reasoning) = (History::default(), false);
-    history.has_messages = !at(body, &["input"]).is_null() || body.get("prompt").or(body.get("previous_response_id")).is_some();
+    history.has_messages =
+        !at(body, &["input"]).is_null() || body.get("prompt").or(body.get("previous_response_id")).is_some();
     for &item in at(body, &["input"]).items() {
         match word(item, &["type"]) {
             "reasoning" => has_reasoning = true,
@@ -19,11 +20,18 @@ pub(super) fn asked(body: Json<'_>) -> Asked<'_> {
         }
     }
     let json_mode = word(body, &["text", "format", "type"]) == "json_object";
-    Asked { demand: super::chat::demand(at(body, &["tool_choice"])), json_mode, reasons: !at(body, &["reasoning"]).is_null(), history }
+    Asked {
+        demand: super::chat::demand(at(body, &["tool_choice"])),
+        json_mode,
+        reasons: !at(body, &["reasoning"]).is_null(),
+        history,
+    }
 }
 
 fn output(answer: &Answer) -> Vec<Value> {
-    let reasoning = answer.reasons.then(|| json!({"type": "reasoning", "id": "rs_mock", "summary": [], "encrypted_content": SIGNATURE}));
+    let reasoning = answer.reasons.then(
+        || json!({"type": "reasoning", "id": "rs_mock", "summary": [], "encrypted_content": SIGNATURE}),
+    );
     let part = match answer.ending {
         Ending::Refused => json!({"type": "refusal", "refusal": answer.text}),
         _ => json!({"type": "output_text", "text": answer.text, "annotations": []}),
@@ -32,7 +40,11 @@ fn output(answer: &Answer) -> Vec<Value> {
     let calls = answer.calls.iter().map(|own| {
         json!({"type": "function_call", "id": format!("fc_{}", own.id), "call_id": own.id, "name": own.name, "arguments": own.arguments, "status": "completed"})
     });
-    reasoning.into_iter().chain((answer.calls.is_empty() || !answer.text.is_empty()).then_some(message)).chain(calls).collect()
+    reasoning
+        .into_iter()
+        .chain((answer.calls.is_empty() || !answer.text.is_empty()).then_some(message))
+        .chain(calls)
+        .collect()
 }
 
 fn response(answer: &Answer, status: &str, output: Vec<Value>) -> Value {
@@ -51,7 +63,11 @@ fn response(answer: &Answer, status: &str, output: Vec<Value>) -> Value {
 }
 
 pub(super) fn whole(answer: &Answer) -> Value {
-    response(answer, answer.reason(["completed", "completed", "incomplete", "completed", "failed"]), output(answer))
+    response(
+        answer,
+        answer.reason(["completed", "completed", "incomplete", "completed", "failed"]),
+        output(answer),
+    )
 }
 
 pub(super) fn events(answer: &Answer) -> Vec<Event> {
@@ -68,22 +84,38 @@ pub(super) fn events(answer: &Answer) -> Vec<Event> {
         }
         about("response.output_item.added", json!({"item": empty}));
         if let Some(arguments) = item["arguments"].as_str() {
-            answer.pieces(arguments).for_each(|piece| about("response.function_call_arguments.delta", json!({"delta": piece})));
-            about("response.function_call_arguments.done", json!({"arguments": arguments, "name": item["name"]}));
+            answer
+                .pieces(arguments)
+                .for_each(|piece| about("response.function_call_arguments.delta", json!({"delta": piece})));
+            about(
+                "response.function_call_arguments.done",
+                json!({"arguments": arguments, "name": item["name"]}),
+            );
         }
         for part in items(&item["content"]) {
             let (field, delta, done) = match answer.ending {
                 Ending::Refused => ("refusal", "response.refusal.delta", "response.refusal.done"),
                 _ => ("text", "response.output_text.delta", "response.output_text.done"),
             };
-            about("response.content_part.added", json!({"content_index": 0, "part": {"type": part["type"], field: "", "annotations": []}}));
-            answer.pieces(text(&part[field])).for_each(|piece| about(delta, json!({"content_index": 0, "delta": piece, "logprobs": []})));
+            about(
+                "response.content_part.added",
+                json!({"content_index": 0, "part": {"type": part["type"], field: "", "annotations": []}}),
+            );
+            answer
+                .pieces(text(&part[field]))
+                .for_each(|piece| about(delta, json!({"content_index": 0, "delta": piece, "logprobs": []})));
             about(done, json!({"content_index": 0, field: part[field], "logprobs": []}));
             about("response.content_part.done", json!({"content_index": 0, "part": part}));
         }
         about("response.output_item.done", json!({"item": item}));
     }
-    let last = answer.reason(["response.completed", "response.completed", "response.incomplete", "response.completed", "response.failed"]);
+    let last = answer.reason([
+        "response.completed",
+        "response.completed",
+        "response.incomplete",
+        "response.completed",
+        "response.failed",
+    ]);
     events.push(typed(last, json!({"response": whole(answer)})));
     events.iter_mut().enumerate().for_each(|(number, event)| event.1["sequence_number"] = number.into());
     events

@@ -1,0 +1,8 @@
+//! The test bench: a strict mock provider, sample values, replay, conformance runs and a diff.
+
+pub mod mock;
+pub mod replay;
+mod sample;
+pub mod verify;
+
+pub use sample::Sampler;

@@ -1,0 +1,108 @@
+//! What the mock is to do, request by request.
+
+use schemalect_providers::wire::RecordedResponse;
+use schemalect_providers::{Quirk, spelt};
+use serde::Deserialize;
+use serde_json::Value;
+
+spelt! {
+    /// Something that goes wrong with a reply.
+    Fault {
+        /// The model declines.
+        Refusal "refusal",
+        /// The token limit cuts the answer short.
+        Truncation "truncation",
+        /// The response closes halfway.
+        Cut "cut",
+        /// The response goes silent halfway.
+        Stall "stall",
+        /// An error comes inside a 200.
+        ErrorInSuccess "error-in-success",
+        /// A 429 that asks to wait a second.
+        RateLimit "rate-limit",
+        /// A 500.
+        ServerError "server-error",
+        /// The JSON comes in a fence between sentences.
+        Fenced "fenced",
+        /// An enum value comes in the wrong letter case.
+        WrongCase "wrong-case",
+        /// The value breaks a constraint that the provider does not enforce.
+        Unenforced "unenforced",
+    }
+}
+
+/// The answer to one request that is not refused. What is left out, the mock makes up.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Step {
+    /// The text, which is sent as it is.
+    pub text: Option<String>,
+    /// The answer in wire shape, as text or as the forced tool's arguments. It has to meet the
+    /// request's schema, as a real answer would.
+    pub value: Option<Value>,
+    /// Tool calls, which are sent as they are.
+    pub calls: Vec<ScriptedCall>,
+    /// What goes wrong.
+    pub fault: Option<Fault>,
+    /// How a Chat stream departs from OpenAI's, besides the profile's own quirks.
+    pub quirks: Vec<Quirk>,
+    /// A recorded response, which is sent in place of all else.
+    pub response: Option<RecordedResponse>,
+}
+
+/// A tool call in a script.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ScriptedCall {
+    /// The tool's wire name.
+    pub name: String,
+    /// The arguments in wire shape. Without them the mock makes some up.
+    pub arguments: Option<Value>,
+}
+
+impl Step {
+    /// An answer of this text.
+    pub fn text(text: impl Into<String>) -> Self {
+        Step { text: Some(text.into()), ..Step::default() }
+    }
+
+    /// An answer of this value.
+    pub fn value(value: Value) -> Self {
+        Step { value: Some(value), ..Step::default() }
+    }
+
+    /// Adds a call.
+    pub fn call(mut self, name: impl Into<String>, arguments: Value) -> Self {
+        self.calls.push(ScriptedCall { name: name.into(), arguments: Some(arguments) });
+        self
+    }
+}
+
+impl From<Fault> for Step {
+    fn from(fault: Fault) -> Self {
+        Step { fault: Some(fault), ..Step::default() }
+    }
+}
+
+/// Steps in order, and the step for every request after them.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Scenario {
+    /// One for each request that is not refused.
+    pub steps: Vec<Step>,
+    /// For all later requests.
+    pub otherwise: Step,
+}
+
+impl<const N: usize> From<[Step; N]> for Scenario {
+    fn from(steps: [Step; N]) -> Self {
+        Scenario { steps: steps.into(), otherwise: Step::default() }
+    }
+}
+
+/// The step for every request.
+impl From<Step> for Scenario {
+    fn from(otherwise: Step) -> Self {
+        Scenario { steps: Vec::new(), otherwise }
+    }
+}

@@ -1,0 +1,52 @@
+//! Seeded values that meet a schema. Each is drawn by the schema's shape and then validated, so an
+//! invalid one is never given out.
+
+mod draw;
+mod hints;
+mod scalar;
+mod text;
+
+use fastrand::Rng;
+use schemalect_normalizer::{Compiled, Dialect, Role, SchemaError, Treatment};
+use serde_json::Value;
+
+pub(crate) use hints::with_hints;
+
+/// How many values are drawn before giving up.
+const ATTEMPTS: u64 = 200;
+
+/// Draws values of one schema.
+#[derive(Debug)]
+pub struct Sampler {
+    compiled: Compiled,
+    /// The schema with its parts merged, so that most nodes can be drawn from alone.
+    shape: Value,
+    patterns: text::Patterns,
+}
+
+impl Sampler {
+    /// A sampler for the JSON text of a schema.
+    pub fn new(schema: &str) -> Result<Self, SchemaError> {
+        let compiled = Compiled::from_text(schema, &Dialect::new(Role::Output, Treatment::Advice, []))?;
+        Ok(Sampler { shape: compiled.mended_schema(), compiled, patterns: text::Patterns::default() })
+    }
+
+    /// Whether a value meets the schema.
+    pub fn admits(&self, value: &Value) -> bool {
+        self.compiled.validate(value).is_empty()
+    }
+
+    /// A valid value, the same for the same seed, or `None` if none was found.
+    pub fn sample(&self, seed: u64) -> Option<Value> {
+        self.samples(seed).next()
+    }
+
+    /// Valid values: full ones first, and then sparser ones. They may repeat.
+    pub fn samples(&self, seed: u64) -> impl Iterator<Item = Value> {
+        let mut rng = Rng::with_seed(seed);
+        let drawn = (0..ATTEMPTS).filter_map(move |attempt| {
+            draw::Draw::new(&self.shape, &self.patterns, rng.fork(), attempt).value(&self.shape, 0)
+        });
+        drawn.filter(|value| self.admits(value))
+    }
+}

@@ -1,0 +1,37 @@
+//! Options of the commands that talk to a provider.
+
+use std::time::Duration;
+
+use clap::Args;
+use schemalect::client::Client;
+use schemalect::{Profile, Wire};
+
+#[derive(Args)]
+pub struct Endpoint {
+    /// Where to send requests, in place of the provider's own URL
+    #[arg(long, value_name = "URL")]
+    pub base_url: Option<String>,
+    /// A wire format other than the provider's first, as for a gateway
+    #[arg(long)]
+    pub wire: Option<Wire>,
+    /// The seconds allowed for one call
+    #[arg(long, value_name = "SECONDS", default_value = "600")]
+    timeout: u64,
+}
+
+impl Endpoint {
+    pub fn client(&self, profile: Profile, model: &str) -> Client {
+        let client = Client::new(profile, model).timeout(Duration::from_secs(self.timeout));
+        let client = self.base_url.iter().fold(client, Client::base_url);
+        self.wire.into_iter().fold(client, Client::wire)
+    }
+}
+
+/// Runs a command's asynchronous part. Commands without one never start a runtime.
+pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(work);
+    // A read of standard input may still be waiting, and must not hold up the exit.
+    runtime.shutdown_background();
+    result
+}
