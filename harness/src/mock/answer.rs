@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
+use schemalect_normalizer::Treatment;
 use schemalect_providers::FoundKind;
 use schemalect_providers::wire::Call;
 use schemalect_providers::wire::serve::{Demand, Problem};
@@ -85,12 +86,11 @@ impl Model<'_, '_> {
             return Ok(json!({}));
         };
         let is_tool = self.request.found[index].kind == FoundKind::Tool;
-        let values = self
-            .mock
-            .shared
-            .samplers
-            .get_or(&schema, || Values::new(&schema).map(Arc::new))
-            .map_err(cannot)?;
+        let values = match self.mock.shared.samplers.get_or(&schema, || Values::new(&schema).map(Arc::new)) {
+            // As mere advice, even a schema that nobody can read gets an answer.
+            Err(_) if self.request.dialects[index].treatment == Treatment::Advice => return Ok(json!({})),
+            values => values.map_err(cannot)?,
+        };
         let value = match scripted {
             Some(value) if values.sent.admits(value) => value.clone(),
             Some(value) => {

@@ -10,7 +10,8 @@ use http_body_util::{BodyExt, Full, StreamBody};
 use hyper::body::{Bytes, Frame};
 use hyper::{Request, Response};
 use hyper_util::rt::{TokioIo, TokioTimer};
-use tokio::net::TcpListener;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{JoinHandle, JoinSet};
 
 use super::{Incoming, MAX_REQUEST_BYTES, Mock, Outgoing};
@@ -61,16 +62,20 @@ async fn accept(listener: TcpListener, mock: Mock) {
         };
         while connections.try_join_next().is_some() {}
         _ = socket.set_nodelay(true);
-        let mock = mock.clone();
-        connections.spawn(async move {
-            let mut http = hyper::server::conn::http1::Builder::new();
-            let service = hyper::service::service_fn(|request| handle(&mock, request));
-            http.timer(TokioTimer::new())
-                .header_read_timeout(PATIENCE)
-                .serve_connection(TokioIo::new(socket), service)
-                .await
-        });
+        connections.spawn(serve(socket, mock.clone()));
     }
+}
+
+async fn serve(socket: TcpStream, mock: Mock) -> Result<(), Failure> {
+    let (reader, writer) = socket.into_split();
+    let (mut reader, mut first_line) = (BufReader::new(reader), String::new());
+    tokio::time::timeout(PATIENCE, (&mut reader).take(8192).read_line(&mut first_line)).await??;
+    // Scrubbed recordings have paths such as `/projects/<PROJECT>/`, which hyper would refuse.
+    let first_line = std::io::Cursor::new(first_line.replace('<', "%3C").replace('>', "%3E"));
+    let socket = TokioIo::new(tokio::io::join(first_line.chain(reader), writer));
+    let mut http = hyper::server::conn::http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(PATIENCE);
+    Ok(http.serve_connection(socket, hyper::service::service_fn(|request| handle(&mock, request))).await?)
 }
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;

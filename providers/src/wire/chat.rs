@@ -69,8 +69,8 @@ fn assistant(reply: &Reply, api: &Api) -> Value {
     message
 }
 
-#[derive(Default)]
 pub(super) struct Reader {
+is_stream: bool,
     /// The `index` that each call last had.
     indexes: Vec<Option<u64>>,
 }
@@ -83,8 +83,8 @@ impl super::Reader for Reader {
         for choice in
             items(&event["choices"]).iter().filter(|choice| choice["index"].as_u64().unwrap_or(0) == 0)
         {
-            let is_piece = choice["delta"].is_object()
-                && (choice["message"].is_null() || event["object"] != "chat.completion");
+            // Some servers send both: the piece, and the message so far.
+            let is_piece = self.is_stream && choice["delta"].is_object();
             let message = &choice[if is_piece { "delta" } else { "message" }];
             reply.text += text(&message["content"]);
             items(&message["content"]).iter().for_each(|part| reply.text += text(&part["text"]));
@@ -117,7 +117,11 @@ fn keep_reasoning(message: &Value, reply: &mut Reply) {
 }
 
 impl Reader {
-    fn call(&mut self, piece: &Value, is_piece: bool, reply: &mut Reply) {
+pub fn new(is_stream: bool) -> Self {
+Reader { is_stream, indexes: Vec::new() }
+}
+
+fn call(&mut self, piece: &Value, is_piece: bool, reply: &mut Reply) {
         let (id, index, name) =
             (text(&piece["id"]), piece["index"].as_u64(), text(&piece["function"]["name"]));
         let by_id = reply.calls.iter().rposition(|call| !id.is_empty() && call.id == id);

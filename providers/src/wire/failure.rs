@@ -184,6 +184,8 @@ fn classify(status: Option<u16>, names: &str, message: &str) -> Failure {
             Failure::BadGeneration
         }
         _ if is_named(&["content_filter", "content_policy", "data_inspection_failed"]) => Failure::Refusal,
+        _ if says(&["datainspectionfailed"]) => Failure::Refusal,
+        _ if says(&["token limit reached", "model output limit was reached"]) => Failure::Truncated,
         Some(429) => Failure::RateLimit,
         Some(401..=403) => Failure::Unauthorized,
         Some(400) if says(&["api key not valid", "incorrect api key"]) => Failure::Unauthorized,

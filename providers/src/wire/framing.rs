@@ -61,7 +61,7 @@ impl ReplyReader {
         let events = SseDecoder::with_limit(std::num::NonZeroUsize::MIN.saturating_add(MAX_REPLY_BYTES));
         ReplyReader {
             framing,
-            reader: wire.reader(),
+            reader: wire.reader(framing),
             reply: Reply::default(),
             events,
             frames: MessageFrameDecoder::new(),
@@ -95,7 +95,8 @@ impl ReplyReader {
                 }
                 while let Some(event) = self.events.next(&mut bytes) {
                     match event.map_err(|error| CallError::new(Failure::Transport, error))? {
-                        SseEvent::Message(message) if !matches!(message.data.trim(), "" | "[DONE]") => {
+                        SseEvent::Message(message) if message.data.trim() == "[DONE]" => _ = self.reply.ending.get_or_insert(Ending::Complete),
+SseEvent::Message(message) if !message.data.trim().is_empty() => {
                             self.event(&parse(message.data.as_bytes())?, message.event == "error")?;
                         }
                         _ => {}

@@ -72,9 +72,9 @@ impl Wire {
         }
     }
 
-    fn reader(self) -> Box<dyn Reader> {
+    fn reader(self, framing: Framing) -> Box<dyn Reader> {
         match self {
-            Wire::OpenaiChat => Box::<chat::Reader>::default(),
+            Wire::OpenaiChat => Box::new(chat::Reader::new(framing != Framing::Whole)),
             Wire::OpenaiResponses => Box::<responses::Reader>::default(),
             Wire::AnthropicMessages => Box::<anthropic::Reader>::default(),
             Wire::Gemini => Box::new(gemini::Reader),
