@@ -1,5 +1,6 @@
 //! The test bench: a strict mock provider, sample values, replay, conformance runs and a diff.
 
+pub mod diff;
 pub mod mock;
 pub mod replay;
 mod sample;

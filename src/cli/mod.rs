@@ -5,15 +5,20 @@
 
 mod check;
 mod convert;
+mod diff;
 mod endpoint;
 mod generate;
+mod html;
 mod input;
 mod io;
+mod mcp;
 mod mock;
 mod normalize;
 mod options;
 mod project;
+mod proxy;
 mod replay;
+mod snapshot;
 mod table;
 mod targets;
 mod verify;
@@ -37,10 +42,18 @@ enum Command {
     Decode(convert::Decode),
     Check(check::Check),
     Verify(verify::Verify),
+    Diff(diff::Diff),
+    Snapshot(snapshot::Snapshot),
     Mock(mock::Mock),
+    Proxy(proxy::Proxy),
     Generate(generate::Generate),
     Replay(replay::Replay),
     Targets(targets::Targets),
+    /// Print a script that completes this command in a shell
+    #[command(after_help = "Example:\n  schemalect completions zsh > ~/.zfunc/_schemalect")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 /// How a command that ran to its end came out.
@@ -69,7 +82,11 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Decode(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Verify(command) => command.run(),
+        Command::Diff(command) => command.run(),
+        Command::Snapshot(command) => command.run(),
         Command::Mock(command) => command.run(),
+        Command::Proxy(command) => command.run(),
+        Command::Completions { shell } => completions(shell),
         Command::Generate(command) => command.run(),
         Command::Replay(command) => command.run(),
         Command::Targets(command) => command.run(),
@@ -84,4 +101,11 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         }
         io::fail(&error)
     }) as u8
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<Outcome> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut <Cli as clap::CommandFactory>::command(), "schemalect", &mut script);
+    io::print(String::from_utf8_lossy(&script))?;
+    Ok(Outcome::Success)
 }

@@ -23,6 +23,8 @@ pub struct Config {
     #[serde(rename = "for")]
     role: Option<For>,
     strict: Option<bool>,
+    pub snapshots: Option<PathBuf>,
+    pub recordings: Vec<PathBuf>,
     pub allow: Vec<String>,
     pub deny: Vec<super::check::Deny>,
     #[serde(skip)]
@@ -63,6 +65,8 @@ pub struct Project {
     /// The targets as they were named, and their profiles.
     pub targets: Vec<String>,
     pub profiles: Vec<Profile>,
+    /// Unset where all targets stand in for none.
+    pub has_own_targets: bool,
     pub usage: Usage,
 }
 
@@ -90,7 +94,13 @@ impl Targets {
             "two targets have one name; give each profile a `name` of its own"
         );
         let usage = self.purpose.usage_or(config.role, config.strict);
-        Ok(Project { config, targets: names, profiles, usage })
+        Ok(Project {
+            has_own_targets: !self.targets.is_empty() || !config.targets.is_empty(),
+            config,
+            targets: names,
+            profiles,
+            usage,
+        })
     }
 }
 
@@ -100,6 +110,9 @@ pub struct Scope {
     /// Schemas, tool lists or folders, or - for standard input [default: those in schemalect.toml]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+    /// An MCP server whose tools to list, as a command line or a URL; may be repeated
+    #[arg(long, value_name = "SERVER")]
+    pub mcp: Vec<String>,
     #[command(flatten)]
     pub targets: Targets,
 }
@@ -108,8 +121,14 @@ impl Scope {
     /// The inputs; `None` if neither the command line nor the project names any.
     pub fn inputs(&self, project: &Project) -> Option<Inputs> {
         let configured = || project.config.paths.iter().map(|path| project.config.path(path)).collect();
-        let paths: Vec<PathBuf> = if self.paths.is_empty() { configured() } else { self.paths.clone() };
-        (!paths.is_empty()).then(|| Inputs::load(&paths, self.targets.purpose.input))
+        let paths: Vec<PathBuf> = if self.names_nothing() { configured() } else { self.paths.clone() };
+        let mut inputs = Inputs::load(&paths, self.targets.purpose.input);
+        self.mcp.iter().for_each(|server| inputs.push(super::mcp::load(server)));
+        (!paths.is_empty() || !self.mcp.is_empty()).then_some(inputs)
+    }
+
+    pub fn names_nothing(&self) -> bool {
+        self.paths.is_empty() && self.mcp.is_empty()
     }
 
     pub fn required_inputs(&self, project: &Project) -> Result<Inputs> {

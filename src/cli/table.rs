@@ -5,7 +5,8 @@ use anstyle::{AnsiColor, Style};
 use super::io::inert;
 
 /// A cell. Its character says as much as its colour.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Mark {
     Good,
     Absent,

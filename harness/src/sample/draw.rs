@@ -42,8 +42,7 @@ impl<'s> Draw<'s> {
     where
         's: 'v,
     {
-        let target = |schema: &Value| self.root.pointer(schema["$ref"].as_str()?.strip_prefix('#')?);
-        std::iter::successors(Some(schema), |own| target(own)).take(MAX_DEPTH).last().unwrap_or(schema)
+        super::resolved(self.root, schema)
     }
 
     pub fn value(&mut self, schema: &Value, depth: usize) -> Option<Value> {

@@ -31,6 +31,15 @@ impl Sampler {
         Ok(Sampler { shape: compiled.mended_schema(), compiled, patterns: text::Patterns::default() })
     }
 
+    pub(crate) fn shape(&self) -> &Value {
+        &self.shape
+    }
+
+    /// One try at a value for a part of the schema. It is not validated.
+    pub(crate) fn draw(&self, part: &Value, attempt: u64) -> Option<Value> {
+        draw::Draw::new(&self.shape, &self.patterns, Rng::with_seed(attempt), attempt).value(part, 0)
+    }
+
     /// Whether a value meets the schema.
     pub fn admits(&self, value: &Value) -> bool {
         self.compiled.validate(value).is_empty()
@@ -49,4 +58,10 @@ impl Sampler {
         });
         drawn.filter(|value| self.admits(value))
     }
+}
+
+/// The schema behind any references. A simplified schema has no cycle of them.
+pub(crate) fn resolved<'s>(root: &'s Value, schema: &'s Value) -> &'s Value {
+    let target = |schema: &Value| root.pointer(schema["$ref"].as_str()?.strip_prefix('#')?);
+    std::iter::successors(Some(schema), |own| target(own)).last().unwrap_or(schema)
 }

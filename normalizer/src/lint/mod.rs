@@ -58,6 +58,20 @@ impl Finding<'_> {
     }
 }
 
+/// What providers count in a schema as it is written.
+pub fn counts<'a>(arena: &'a Bump, schema: Json<'a>) -> [(Shape, u64); 6] {
+    let lenient = Dialect::new(crate::Role::Output, crate::Treatment::Advice, []);
+    let Linter { counts, deepest, .. } = Linter::run(arena, schema, &lenient);
+    [
+        (Shape::Depth, deepest.0),
+        (Shape::PropertyCount, counts.properties),
+        (Shape::EnumValues, counts.enum_values),
+        (Shape::Characters, counts.characters),
+        (Shape::OptionalCount, counts.optionals),
+        (Shape::UnionCount, counts.unions),
+    ]
+}
+
 /// The sums that providers limit.
 #[derive(Clone, Copy, Default)]
 struct Counts {

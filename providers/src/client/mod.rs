@@ -32,6 +32,8 @@ pub use prompt::Prompt;
 pub use stream::{ElementStream, ObjectStream};
 pub use tokio_util::sync::CancellationToken;
 pub use tools::{Finished, Step, Tool, Tools, raw_tool, tool};
+#[doc(hidden)]
+pub use transport::http_client;
 
 use crate::wire::Recording;
 pub use crate::wire::{CallError, Failure};

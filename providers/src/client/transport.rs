@@ -111,7 +111,7 @@ impl Client {
                 Vec::new(),
             )
         });
-        let http = self.http.get_or_init(|| connect(&url)).as_ref().map_err(Clone::clone)?;
+        let http = self.http.get_or_init(|| http_client(&url)).as_ref().map_err(Clone::clone)?;
         let post = headers.iter().fold(http.post(url), |post, &(name, value)| post.header(name, value));
         let post = self.authorized(post)?.body(outgoing.body.to_string());
         let response = guard.run(async { post.send().await.map_err(transport_error) }).await?;
@@ -193,7 +193,8 @@ impl Client {
     }
 }
 
-fn connect(url: &Url) -> Result<reqwest::Client, CallError> {
+/// An HTTP client for one origin, which follows no redirect away from it.
+pub fn http_client(url: &Url) -> Result<reqwest::Client, CallError> {
     /// Loading the system's certificates takes a while, so it is done once.
     static TLS: LazyLock<Result<rustls::ClientConfig, rustls::Error>> =
         LazyLock::new(|| Ok(tls()?.with_platform_verifier()?.with_no_client_auth()));

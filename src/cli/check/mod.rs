@@ -1,6 +1,7 @@
 //! `schemalect check`.
 
 mod machine;
+mod page;
 mod text;
 
 use std::ops::Range;
@@ -46,6 +47,7 @@ enum Format {
     Json,
     Sarif,
     Github,
+    Html,
 }
 
 /// A finding, and where it is written.
@@ -101,6 +103,7 @@ impl Check {
         match self.format {
             Format::Text if inputs.read.is_empty() => {}
             Format::Text => text::print(&report, self.all)?,
+            Format::Html => io::print(page::page(&report, project.usage).render()?)?,
             Format::Json => io::print_json(&machine::json(&report))?,
             Format::Sarif => io::print_json(&machine::sarif(&report))?,
             Format::Github => machine::github(&report).try_for_each(io::print)?,
@@ -118,6 +121,16 @@ impl Check {
 impl Report<'_> {
     fn count(&self, severity: Severity) -> usize {
         self.findings.iter().filter(|own| own.finding.severity == severity).count()
+    }
+
+    fn summary(&self) -> String {
+        let (errors, warnings) = (
+            io::counted(self.count(Severity::Error), "error"),
+            io::counted(self.count(Severity::Warning), "warning"),
+        );
+        let (schemas, targets) =
+            (io::counted(self.rows.len(), "schema"), io::counted(self.profiles.len(), "target"));
+        format!("{errors} and {warnings} in {schemas}, by the profiles of {targets}")
     }
 
     /// The gravest finding of each schema at each provider.

@@ -27,23 +27,11 @@ pub(super) fn print(report: &Report, shows_all: bool) -> std::io::Result<()> {
             out += "\n\n";
         }
     }
-    let mark = |cell: Option<Severity>| {
-        cell.map_or(Mark::Good, |own| if own == Severity::Error { Mark::Bad } else { Mark::Doubtful })
-    };
-    let rows = report
-        .rows
-        .iter()
-        .zip(report.matrix())
-        .map(|(&(input, subject), cells)| (input.label(subject), cells.into_iter().map(mark).collect()));
+    let rows = report.rows.iter().zip(report.matrix()).map(|(&(input, subject), cells)| {
+        (input.label(subject), cells.into_iter().map(Mark::from).collect())
+    });
     out += &matrix(report.profiles.iter().map(|profile| profile.name()), rows);
-    let (errors, warnings) = (
-        counted(report.count(Severity::Error), "error"),
-        counted(report.count(Severity::Warning), "warning"),
-    );
-    let (schemas, targets) = (counted(report.rows.len(), "schema"), counted(report.profiles.len(), "target"));
-    out += &format!(
-        "\nx refused   ! not enforced, or uncertain   . no finding\n{errors} and {warnings} in {schemas}, by the profiles of {targets}"
-    );
+    out += &format!("\nx refused   ! not enforced, or uncertain   . no finding\n{}", report.summary());
     io::print_styled(&out)
 }
 

@@ -115,7 +115,7 @@ fn load_folder(folder: &Path, kind: Option<InputKind>) -> Vec<Result<Input>> {
         .collect();
     let load = |entry: Result<walkdir::DirEntry, walkdir::Error>| -> Result<Option<Input>> {
         let path = entry?.into_path();
-        if !path.is_file() || !has_schema_extension(&path) {
+        if !path.is_file() || path.to_string_lossy().ends_with(".snap.json") || !has_schema_extension(&path) {
             return Ok(None);
         }
         let source = Source::read(&path)?;

@@ -53,6 +53,7 @@ enum Format {
     Text,
     Json,
     Junit,
+    Html,
 }
 
 /// A cell, with its input and its provider.
@@ -95,6 +96,7 @@ impl Verify {
         match self.format {
             Format::Text => io::print_styled(&report.text())?,
             Format::Json => io::print_json(&report.json())?,
+            Format::Html => io::print(report.page().render()?)?,
             Format::Junit => io::print(report.junit())?,
         }
         Ok(inputs

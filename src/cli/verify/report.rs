@@ -7,6 +7,7 @@ use schemalect::verify::{Flow, Status};
 use serde_json::{Value, json};
 
 use super::{Placed, Verify};
+use crate::cli::html::{Cell, Note, Page, Row};
 use crate::cli::io::inert;
 use crate::cli::project::Project;
 use crate::cli::table::{Mark, matrix};
@@ -86,7 +87,7 @@ impl Report<'_> {
     }
 
     /// The cells of each schema and flow, by target.
-    pub fn rows(&self) -> Vec<(String, Flow, Vec<&Placed<'_>>)> {
+    fn rows(&self) -> Vec<(String, Flow, Vec<&Placed<'_>>)> {
         let mut rows = BTreeMap::<_, Vec<&Placed>>::new();
         for own in self.cells {
             rows.entry((std::ptr::from_ref(own.input), own.cell.subject, own.cell.flow))
@@ -117,13 +118,38 @@ impl Report<'_> {
             (format!("{flow:<13} {label}"), cells.iter().map(|own| mark(own.cell.status)).collect())
         });
         out += &matrix(self.project.profiles.iter().map(|profile| profile.name()), rows);
+        out + "\n. passed   x failed   - not offered\n" + &self.summary()
+    }
+
+    fn summary(&self) -> String {
         let against =
             if self.command.live { "by live calls" } else { "against the mock, which rests on the profiles" };
         let [passed, not_offered, failed] =
             [Status::Passed, Status::NotOffered, Status::Failed].map(|status| self.count(status));
-        out + &format!(
-            "\n. passed   x failed   - not offered\n{passed} passed, {failed} failed, {not_offered} not offered, {against}"
-        )
+        format!("{passed} passed, {failed} failed, {not_offered} not offered, {against}")
+    }
+
+    pub fn page(&self) -> Page {
+        let mut page =
+            Page::new("Flows", self.summary(), self.project.profiles.iter().map(|profile| profile.name()));
+        for (label, flow, cells) in self.rows() {
+            let subject = &cells[0].input.document.subjects[cells[0].cell.subject];
+            let usage = if flow >= Flow::Tool { self.project.usage.max(Usage::Tool) } else { Usage::Output };
+            let mut row = Row::new(format!("{label} [{flow}]"), &subject.spec.schema);
+            for own in cells {
+                let notes =
+                    own.cell.message.iter().map(|_| Note::new(None, "failed", self.failure(own))).collect();
+                row.push(Cell::of_wire_form(
+                    mark(own.cell.status),
+                    notes,
+                    subject,
+                    &self.project.profiles[own.target],
+                    usage,
+                ));
+            }
+            page.rows.push(row);
+        }
+        page
     }
 
     pub fn json(&self) -> Value {

@@ -1,0 +1,206 @@
+//! What the proxy does with each message. Only tool lists and tool calls are touched; every other
+//! line passes as the very bytes that came.
+
+use std::collections::HashMap;
+
+use schemalect::{CompiledTool, Profile, ToolSpec, ToolsetError};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::cli::io;
+
+/// A server whose cursors never end is not followed further.
+const MAX_OWN_PAGES: usize = 1000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    Client,
+    Server,
+}
+
+/// Lines to send, each with the side that gets it.
+type Outbox = Vec<(Side, Vec<u8>)>;
+
+/// The part of a message that says whether it matters here.
+#[derive(Deserialize)]
+struct Head {
+    #[serde(default)]
+    id: Value,
+    method: Option<String>,
+}
+
+/// A request for a page of tools that has no answer yet.
+struct Listing {
+    is_first_page: bool,
+    /// Whether the proxy asked, because a call came before any list.
+    is_own: bool,
+}
+
+pub struct Relay {
+    profile: Profile,
+    strict: bool,
+    /// The tools of the pages so far, under their wire names.
+    served: Vec<ToolSpec>,
+    /// By wire name: the server's name and the tool.
+    tools: HashMap<String, (String, CompiledTool)>,
+    /// Whether `tools` is the server's whole list as it is now.
+    is_current: bool,
+    listings: HashMap<String, Listing>,
+    own_pages: usize,
+    waiting: Vec<Value>,
+}
+
+fn line(to: Side, message: &Value) -> (Side, Vec<u8>) {
+    (to, format!("{message}\n").into_bytes())
+}
+
+impl Relay {
+    pub fn new(profile: Profile, strict: bool) -> Self {
+        let (served, tools, listings, waiting) = Default::default();
+        Relay { profile, strict, served, tools, is_current: false, listings, own_pages: 0, waiting }
+    }
+
+    pub fn pass(&mut self, from: Side, bytes: Vec<u8>) -> Outbox {
+        let whole = || serde_json::from_slice::<Value>(&bytes).unwrap_or_default();
+        // A batch goes on as single messages, so that no call in it escapes the check.
+        if from == Side::Client
+            && bytes.trim_ascii_start().starts_with(b"[")
+            && let Value::Array(batch) = whole()
+        {
+            return batch.iter().flat_map(|message| self.pass(from, line(from, message).1)).collect();
+        }
+        match (from, serde_json::from_slice::<Head>(&bytes)) {
+            (Side::Client, Ok(Head { id, method: Some(method) })) => match method.as_str() {
+                "tools/call" => return self.call(whole()),
+                "tools/list" => {
+                    _ = self.listings.insert(
+                        id.to_string(),
+                        Listing { is_first_page: whole()["params"]["cursor"].is_null(), is_own: false },
+                    )
+                }
+                "notifications/cancelled" => {
+                    self.waiting.retain(|call| call["id"] != whole()["params"]["requestId"])
+                }
+                _ => {}
+            },
+            (Side::Server, Ok(Head { id, method: None })) => {
+                if let Some(listing) = self.listings.remove(&id.to_string()) {
+                    return self.page(whole(), &listing);
+                }
+            }
+            (Side::Server, Ok(Head { method: Some(method), .. })) => {
+                self.is_current &= method != "notifications/tools/list_changed"
+            }
+            _ => {}
+        }
+        vec![(if from == Side::Client { Side::Server } else { Side::Client }, bytes)]
+    }
+
+    fn call(&mut self, message: Value) -> Outbox {
+        if self.is_current {
+            return vec![self.mapped(message)];
+        }
+        let is_listing = self.listings.values().any(|listing| listing.is_own);
+        self.waiting.push(message);
+        if is_listing { Vec::new() } else { vec![self.ask_for_page(&Value::Null)] }
+    }
+
+    fn ask_for_page(&mut self, cursor: &Value) -> (Side, Vec<u8>) {
+        self.own_pages = if cursor.is_null() { 1 } else { self.own_pages + 1 };
+        let id = json!(format!("schemalect-tools-{}", self.own_pages));
+        self.listings.insert(id.to_string(), Listing { is_first_page: cursor.is_null(), is_own: true });
+        // Since 2026, each request says its protocol version and capabilities.
+        let meta =
+            self.waiting.first().and_then(|call| call["params"]["_meta"].as_object()).into_iter().flatten();
+        let meta: Value = meta
+            .filter(|own| own.0.starts_with("io.modelcontextprotocol/"))
+            .map(|(key, value)| (key, value.clone()))
+            .collect();
+        let params: Value = [("cursor", cursor.clone()), ("_meta", meta)]
+            .into_iter()
+            .filter(|own| !own.1.is_null() && own.1 != json!({}))
+            .collect();
+        line(Side::Server, &json!({"jsonrpc": "2.0", "id": id, "method": "tools/list", "params": params}))
+    }
+
+    /// The call as the server knows it, or the answer that keeps it from the server.
+    fn mapped(&self, mut call: Value) -> (Side, Vec<u8>) {
+        let answer = |field: &str, body: Value| {
+            line(Side::Client, &json!({"jsonrpc": "2.0", "id": call["id"], field: body}))
+        };
+        let (name, arguments) = (&call["params"]["name"], &call["params"]["arguments"]);
+        let Some((own_name, tool)) = name.as_str().and_then(|name| self.tools.get(name)) else {
+            return answer("error", json!({"code": -32602, "message": format!("Unknown tool: {name}")}));
+        };
+        match if arguments.is_null() { tool.schema.decode("{}") } else { tool.schema.decode_value(arguments) }
+        {
+            Ok(decoded) => {
+                (call["params"]["name"], call["params"]["arguments"]) =
+                    (own_name.as_str().into(), decoded.value);
+                line(Side::Server, &call)
+            }
+            Err(error) => {
+                let faults: String = error.errors.iter().map(|fault| format!("\n- {fault}")).collect();
+                let text =
+                    format!("The arguments are not valid. Call again with these faults corrected:{faults}");
+                answer(
+                    "result",
+                    json!({"resultType": "complete", "content": [{"type": "text", "text": text}], "isError": true}),
+                )
+            }
+        }
+    }
+
+    fn page(&mut self, mut response: Value, listing: &Listing) -> Outbox {
+        let cursor = response["result"]["nextCursor"].clone();
+        if let Some(Value::Array(tools)) = response.pointer_mut("/result/tools") {
+            if listing.is_first_page {
+                (self.served, self.tools) = Default::default();
+            }
+            *tools = self.normalized(std::mem::take(tools));
+            self.is_current = cursor.is_null();
+        }
+        match listing.is_own {
+            false => vec![line(Side::Client, &response)],
+            true if !cursor.is_null() && self.own_pages < MAX_OWN_PAGES => vec![self.ask_for_page(&cursor)],
+            true => std::mem::take(&mut self.waiting).into_iter().map(|call| self.mapped(call)).collect(),
+        }
+    }
+
+    /// Earlier pages take part under their wire names, so that names and budgets span all pages.
+    fn normalized(&mut self, mut page: Vec<Value>) -> Vec<Value> {
+        page.retain(|tool| {
+            tool["name"].is_string() || {
+                io::note("schemalect: a tool without a name is left out");
+                false
+            }
+        });
+        let spec = |tool: &Value| ToolSpec {
+            name: tool["name"].as_str().unwrap_or_default().to_owned(),
+            description: None,
+            schema: tool["inputSchema"].to_string(),
+            strict: self.strict,
+        };
+        let (earlier, specs) =
+            (self.served.len(), self.served.iter().cloned().chain(page.iter().map(spec)).collect::<Vec<_>>());
+        let toolset = self.profile.toolset(&specs, None);
+        for error in &toolset.errors {
+            io::note(format_args!(
+                "schemalect: {error}{}",
+                if matches!(error, ToolsetError::Broken { .. }) { "; it is left out" } else { "" }
+            ));
+        }
+        let serve = |tool: CompiledTool| {
+            let mut entry = page[tool.position - earlier].take();
+            (entry["name"], entry["inputSchema"]) =
+                (tool.wire_name.as_str().into(), tool.schema.wire_schema().clone());
+            tool.changes
+                .iter()
+                .for_each(|change| io::note(format_args!("schemalect: {}: {}", tool.name, change.message)));
+            self.served.push(ToolSpec { name: tool.wire_name.clone(), ..specs[tool.position].clone() });
+            self.tools.insert(tool.wire_name.clone(), (tool.name.clone(), tool));
+            entry
+        };
+        toolset.tools.into_iter().filter(|tool| tool.position >= earlier).map(serve).collect()
+    }
+}
