@@ -3,10 +3,11 @@
 //! `SCHEMAS` may name a file with a schema a line. The default is the project's corpus.
 
 use std::sync::LazyLock;
+use std::time::Instant;
 
 use divan::counter::BytesCount;
 use divan::{Bencher, black_box};
-use schemalect::{Profile, Usage};
+use schemalect::{Compiled, Decoded, Profile, Usage};
 use serde_json::{Value, json};
 
 #[global_allocator]
@@ -24,7 +25,31 @@ static SCHEMAS: LazyLock<Vec<String>> = LazyLock::new(|| match std::env::var("SC
 });
 
 fn main() {
-    divan::main();
+    let mut arguments = std::env::args().skip_while(|argument| argument != "--stream-file");
+    match arguments.nth(1) {
+        Some(path) => println!("{}", stream_seconds(&std::fs::read_to_string(path).unwrap())),
+        None => divan::main(),
+    }
+}
+
+fn stream_in_pieces(compiled: &Compiled, reply: &str) -> Decoded {
+    let mut decoder = compiled.stream();
+    for piece in reply.as_bytes().chunks(16) {
+        decoder.push(piece).unwrap();
+        black_box(decoder.partial());
+    }
+    decoder.finish().unwrap()
+}
+
+/// The best of five runs over an array that has nothing to map, which is the job that peers do.
+fn stream_seconds(reply: &str) -> f64 {
+    let compiled = schemalect::compile(&json!({"type": "array"}), "gemini").unwrap();
+    let run = |_| {
+        let start = Instant::now();
+        let _value = stream_in_pieces(&compiled, reply);
+        start.elapsed().as_secs_f64()
+    };
+    (0..5).map(run).fold(f64::MAX, f64::min)
 }
 
 fn over_schemas(bencher: Bencher, mut work: impl FnMut(&str)) {
@@ -80,4 +105,47 @@ fn decode_baseline_parse_and_validate(bencher: Bencher, rows: usize) {
         assert!(validator.is_valid(&value));
         value
     });
+}
+
+#[divan::bench(args = [10_000, 100_000], sample_count = 5)]
+fn stream(bencher: Bencher, rows: usize) {
+    let (schema, reply) = orders(rows);
+    let compiled = schemalect::compile(&schema, "openai").unwrap();
+    bencher.counter(BytesCount::of_str(&reply)).bench(|| stream_in_pieces(&compiled, &reply));
+}
+
+#[divan::bench(sample_count = 3)]
+fn compile_and_list_changes(bencher: Bencher) {
+    let profile = Profile::load("openai").unwrap();
+    over_schemas(bencher, |schema| {
+        _ = black_box(
+            Compiled::from_text(schema, profile.dialect(Usage::Output)).map(|own| own.changes().len()),
+        )
+    });
+}
+
+fn slowest(work: impl Fn(&str)) -> &'static str {
+    let time = |schema: &&String| {
+        let start = Instant::now();
+        work(schema);
+        start.elapsed()
+    };
+    SCHEMAS.iter().max_by_key(time).unwrap()
+}
+
+#[divan::bench(args = TARGETS, sample_count = 5)]
+fn normalize_slowest_schema(bencher: Bencher, target: &str) {
+    let profile = Profile::load(target).unwrap();
+    let work = |schema: &str| {
+        _ = black_box(schemalect::normalize_into(schema, profile.dialect(Usage::Output), &mut String::new()))
+    };
+    let schema = slowest(work);
+    bencher.bench(|| work(schema));
+}
+
+#[divan::bench(sample_count = 3)]
+fn diff_slowest_schema_with_itself(bencher: Bencher) {
+    let work = |schema: &str| _ = black_box(schemalect::diff::diff(schema, &format!("{schema} ")));
+    let schema = slowest(work);
+    bencher.bench(|| work(schema));
 }

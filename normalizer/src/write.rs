@@ -280,6 +280,8 @@ impl<'a> Writer<'a, '_> {
 
 fn check_fields<'a>(check: Check<'a>, add: &mut impl FnMut(Keyword, Field<'a>)) {
     let field = match check {
+        // Anchors are not written, so a dynamic reference would lead nowhere. Decoding checks it.
+        Check::Opaque(reference) if !crate::read::is_meta_schema(reference) => return,
         Check::Bound(_, limit) => Field::Json(Json::Number(limit)),
         Check::Pattern(text) | Check::Format(text) | Check::Opaque(text) => Field::Json(Json::String(text)),
         Check::Unique => Field::Json(Json::Bool(true)),

@@ -5,11 +5,15 @@ mod check;
 #[cfg(feature = "cli")]
 mod cli;
 mod corpus;
+#[cfg(feature = "cli")]
+mod diff;
 mod docs;
 #[cfg(feature = "cli")]
 mod folder;
 #[cfg(feature = "cli")]
 mod inputs;
+#[cfg(feature = "cli")]
+mod limits;
 #[cfg(feature = "cli")]
 mod profiles;
 mod promises;
@@ -17,3 +21,5 @@ mod properties;
 #[cfg(feature = "cli")]
 mod real_world;
 mod replies;
+#[cfg(feature = "cli")]
+mod snapshot;

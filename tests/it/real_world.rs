@@ -19,16 +19,16 @@ use walkdir::WalkDir;
 
 use crate::promises::{validator, without_nullable};
 
-const REAL_WORLD: &str = "schemas/real-world.jsonl.gz";
+pub const REAL_WORLD: &str = "schemas/real-world.jsonl.gz";
 
-struct Case {
-    id: String,
-    schema: Value,
-    valid: Vec<Value>,
+pub struct Case {
+    pub id: String,
+    pub schema: Value,
+    pub valid: Vec<Value>,
 }
 
 /// The sample of the cases in a file or a folder.
-fn cases(path: &str) -> Vec<Case> {
+pub fn cases(path: &str) -> Vec<Case> {
     let shared = PathBuf::from(std::env::var_os("SHARED").expect("SHARED must name the data folder"));
     let every = std::env::var("EVERY").map_or(1, |every| every.parse().expect("EVERY must be a number"));
     let files = WalkDir::new(shared.join(path)).sort_by_file_name();

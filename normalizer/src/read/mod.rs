@@ -13,7 +13,7 @@ use crate::feature::Keyword;
 use crate::json::Json;
 use crate::place::{Place, Step};
 use crate::schema::{Definition, Draft, Id, Node, name_of_place};
-pub(crate) use resolve::{Resolver, Scope, Target};
+pub(crate) use resolve::{Resolver, Scope, Target, is_meta_schema};
 
 /// The edition of the standard that a schema declares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

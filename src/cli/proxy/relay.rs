@@ -204,3 +204,75 @@ impl Relay {
         toolset.tools.into_iter().filter(|tool| tool.position >= earlier).map(serve).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn send(relay: &mut Relay, from: Side, message: Value) -> Vec<(bool, Value)> {
+        let sent = relay.pass(from, line(from, &message).1).into_iter();
+        sent.map(|(to, bytes)| (to == Side::Server, serde_json::from_slice(&bytes).unwrap())).collect()
+    }
+
+    fn tool(name: &str) -> Value {
+        json!({"name": name, "inputSchema": {"type": "object", "properties": {"limit": {"type": "integer"}}}})
+    }
+
+    fn call(name: &str, arguments: Value) -> Value {
+        json!({"id": 7, "method": "tools/call", "params": {"name": name, "arguments": arguments}})
+    }
+
+    fn relay() -> Relay {
+        Relay::new(Profile::built_in("openai").unwrap(), false)
+    }
+
+    #[test]
+    fn other_messages_pass_byte_for_byte() {
+        let bytes = b"{ \"id\": 1, \"result\": {\"tools\": [], \"n\": 1.50} }\n".to_vec();
+        assert!(relay().pass(Side::Server, bytes.clone()) == [(Side::Client, bytes)]);
+    }
+
+    #[test]
+    fn names_stay_unique_across_pages_and_a_broken_tool_is_left_out() {
+        let mut relay = relay();
+        send(&mut relay, Side::Client, json!({"id": 1, "method": "tools/list"}));
+        let broken = json!({"name": "broken", "inputSchema": {"$ref": "#/nowhere"}});
+        let first = send(
+            &mut relay,
+            Side::Server,
+            json!({"id": 1, "result": {"tools": [broken, tool("a.b")], "nextCursor": ""}}),
+        );
+        send(&mut relay, Side::Client, json!({"id": 2, "method": "tools/list", "params": {"cursor": ""}}));
+        let second = send(&mut relay, Side::Server, json!({"id": 2, "result": {"tools": [tool("a_b")]}}));
+        assert_eq!(
+            [&first[0].1["result"]["tools"], &second[0].1["result"]["tools"]],
+            [&json!([tool("a_b")]), &json!([tool("a_b_2")])]
+        );
+        assert_eq!(
+            send(&mut relay, Side::Client, call("a_b_2", json!({"limit": 3}))),
+            [(true, call("a_b", json!({"limit": 3})))]
+        );
+    }
+
+    #[test]
+    fn a_call_before_any_list_waits_for_the_proxys_own() {
+        let mut relay = relay();
+        let asked = send(&mut relay, Side::Client, call("a_b", json!({"limit": null})));
+        assert_eq!(asked[0].1["method"], "tools/list");
+        let passed = send(
+            &mut relay,
+            Side::Server,
+            json!({"id": asked[0].1["id"], "result": {"tools": [tool("a.b")]}}),
+        );
+        assert_eq!(passed, [(true, call("a.b", json!({})))]);
+
+        let [(false, refusal)] =
+            &send(&mut relay, Side::Client, json!([call("a_b", json!({"limit": "many"}))]))[..]
+        else {
+            panic!()
+        };
+        assert_eq!(refusal["result"]["isError"], true);
+        send(&mut relay, Side::Server, json!({"method": "notifications/tools/list_changed"}));
+        assert_eq!(send(&mut relay, Side::Client, call("a_b", json!({})))[0].1["method"], "tools/list");
+    }
+}

@@ -1,0 +1,249 @@
+//! `diff`: verdicts, their examples, and the command.
+
+use rayon::prelude::*;
+use rstest::rstest;
+use schemalect::diff::Compatibility::{self, *};
+use schemalect::diff::{Aspect, Difference, diff};
+use serde_json::{Value, json};
+
+use crate::folder::Folder;
+use crate::real_world::{Case, REAL_WORLD, cases};
+
+fn differences(old: &Value, new: &Value) -> Vec<Difference> {
+    diff(&old.to_string(), &new.to_string()).unwrap()
+}
+
+fn holding(part: Value) -> Value {
+    json!({"type": "object", "properties": {"rows": {"type": "array", "items": {"$ref": "#/$defs/Row"}}}, "$defs": {"Row": part}})
+}
+
+fn tagged(kind: &str, size: Value) -> Value {
+    json!({"type": "object", "properties": {"kind": {"const": kind}, "size": size}, "required": ["kind"]})
+}
+
+#[rstest]
+#[case::narrow_enum(json!({"enum": ["a", "b"]}), json!({"enum": ["a"]}), Breaking, Compatible)]
+#[case::widen_bound(json!({"type": "integer", "maximum": 5}), json!({"type": "integer", "maximum": 9}), Compatible, Breaking)]
+#[case::shorten(json!({"type": "string"}), json!({"type": "string", "maxLength": 300}), Breaking, Compatible)]
+#[case::integer_to_number(json!({"type": "integer"}), json!({"type": "number"}), Compatible, Breaking)]
+#[case::other_type(json!({"type": "string"}), json!({"type": "boolean"}), Breaking, Breaking)]
+#[case::nullable(json!({"type": "string"}), json!({"anyOf": [{"type": "string"}, {"type": "null"}]}), Compatible, Breaking)]
+#[case::required(json!({"properties": {"a": {}}}), json!({"properties": {"a": {}}, "required": ["a"]}), Breaking, Compatible)]
+#[case::optional_in_closed(
+    json!({"additionalProperties": false}),
+    json!({"properties": {"a": {"type": "string"}}, "additionalProperties": false}),
+    Compatible, Breaking
+)]
+#[case::optional_in_open(json!({"type": "object"}), json!({"type": "object", "properties": {"a": {"type": "string"}}}), Unknown, Compatible)]
+#[case::new_branch(json!({"oneOf": [tagged("a", json!({})), tagged("b", json!({}))]}), json!({"oneOf": [tagged("c", json!({})), tagged("a", json!({})), tagged("b", json!({}))]}), Compatible, Breaking)]
+#[case::widening_makes_branches_overlap(
+    json!({"oneOf": [{"type": "integer", "maximum": 0}, {"type": "integer", "minimum": 1, "maximum": 9}]}),
+    json!({"oneOf": [{"type": "integer", "maximum": 50}, {"type": "integer", "minimum": 1, "maximum": 9}]}),
+    Unknown, Breaking
+)]
+#[case::widening_under_not(json!({"type": "string", "not": {"enum": ["a"]}}), json!({"type": "string", "not": {"enum": ["a", "b"]}}), Unknown, Unknown)]
+fn verdicts(
+    #[case] old: Value,
+    #[case] new: Value,
+    #[case] old_values: Compatibility,
+    #[case] old_readers: Compatibility,
+) {
+    let (old, new) = (holding(old), holding(new));
+    let [difference] = &differences(&old, &new)[..] else { panic!("{:#?}", differences(&old, &new)) };
+    for (direction, least, from, to) in
+        [(&difference.old_values, old_values, &old, &new), (&difference.old_readers, old_readers, &new, &old)]
+    {
+        // Finding an example where none is expected is no fault.
+        assert!(
+            direction.verdict == least || least == Unknown && direction.verdict == Breaking,
+            "{difference:#?}"
+        );
+        assert_eq!(direction.example.is_some(), direction.verdict == Breaking);
+        assert!(
+            direction
+                .example
+                .iter()
+                .all(|own| jsonschema::is_valid(from, own) && !jsonschema::is_valid(to, own))
+        );
+    }
+}
+
+#[rstest]
+#[case(json!({"properties": {"a": {"description": "New"}, "b": {"type": "null"}}}), Aspect::Description)]
+#[case(json!({"properties": {"b": {"type": "null"}, "a": {}}}), Aspect::Order)]
+#[case(json!({"properties": {"a": {}, "b": {"$ref": "#/$defs/B"}}, "$defs": {"B": {"type": "null"}}}), Aspect::Layout)]
+fn harmless_changes_are_named(#[case] new: Value, #[case] aspect: Aspect) {
+    let found = differences(&json!({"properties": {"a": {}, "b": {"type": "null"}}}), &new);
+    assert_eq!(
+        found.iter().map(|own| (own.aspect, own.old_values.verdict)).collect::<Vec<_>>(),
+        [(aspect, Compatible)]
+    );
+}
+
+const STRICT: &str =
+    r#"{"type":"object","properties":{"a":{"type":"string"}},"required":["a"],"additionalProperties":false}"#;
+
+#[rstest]
+#[case::same(STRICT.to_owned(), "", 0, "No change.")]
+#[case::breaking(STRICT.replace("string", "integer"), "", 1, "old values: breaking, as with {\"a\":")]
+#[case::optional(STRICT.replace(r#"["a"]"#, "[]"), "", 0, "`a` became optional")]
+#[case::newly_refused(STRICT.replace(r#"["a"]"#, "[]"), "--target openai", 1, "newly-refused at openai")]
+#[case::unenforced(STRICT.replace(r#""string""#, r#""string","minLength":0"#), "--target gemini", 0, "newly-unenforced at gemini")]
+#[case::markdown(STRICT.replace("string", "integer"), "--format markdown", 1, "| `new.json` | `#/properties/a` |")]
+fn the_command_exits_1_on_what_breaks(
+    #[case] new: String,
+    #[case] options: &str,
+    #[case] status: i32,
+    #[case] says: &str,
+) {
+    let run = Folder::with(&[("old.json", STRICT), ("new.json", &new)])
+        .run(format!("diff old.json new.json {options}").trim());
+    assert!(run.status == status && run.stdout.contains(says), "{} {}{}", run.status, run.stdout, run.stderr);
+}
+
+#[test]
+fn folders_show_tools_that_come_and_go_and_limits_that_come_near() {
+    let tools = |range: std::ops::Range<u32>| {
+        range
+            .map(|n| json!({"name": format!("t{n}"), "inputSchema": STRICT.parse::<Value>().unwrap()}))
+            .collect::<Value>()
+            .to_string()
+    };
+    let run = Folder::with(&[("old/tools.json", &tools(0..2)), ("new/tools.json", &tools(1..19))])
+        .run("diff old new -t anthropic --format json");
+    let file = &run.json()["files"][0];
+    assert_eq!(run.status, 1);
+    assert_eq!(file["schemas"][17], json!({"tool": "t0", "change": "removed", "differences": []}));
+    assert_eq!(
+        [&file["providers"][0]["kind"], &file["providers"][0]["rule"]],
+        ["near-limit", "strict-tool-count"]
+    );
+}
+
+#[test]
+fn deny_unknown_is_stricter() {
+    let folder = Folder::with(&[
+        ("old.json", r#"{"properties":{"a":{}}}"#),
+        ("new.json", r#"{"properties":{"a":{},"b":{"type":"null"}}}"#),
+    ]);
+    assert_eq!(
+        ["", " --deny unknown"].map(|option| folder.run(&format!("diff old.json new.json{option}")).status),
+        [0, 1]
+    );
+}
+
+/// Known edits of a schema, each with whether it is harmless by construction.
+fn edits(case: &Case, seed: usize) -> Vec<(&'static str, Value, bool)> {
+    let (schema, mut edits) = (&case.schema, Vec::new());
+    let names: Vec<&String> = schema["properties"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|own| own.1.is_object())
+        .map(|own| own.0)
+        .collect();
+    let Some(&name) = names.get(seed % names.len().max(1)).filter(|_| schema.get("$ref").is_none()) else {
+        return edits;
+    };
+    let mut edit = |kind, is_harmless, change: &dyn Fn(&mut Value)| {
+        let mut edited = schema.clone();
+        change(&mut edited);
+        edits.extend((edited.to_string() != schema.to_string()).then_some((kind, edited, is_harmless)));
+    };
+    edit("add a required property", false, &|own| {
+        own["properties"]["added"] = json!({"type": "string"});
+        own["required"] =
+            own["required"].as_array().into_iter().flatten().cloned().chain([json!("added")]).collect();
+    });
+    let held = case.valid.iter().find_map(|value| value.get(name)).unwrap_or(&Value::Null);
+    edit("narrow an enum", false, &|own| {
+        own["properties"][name]
+            .get_mut("enum")
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .for_each(|all| all.retain(|one| one != held))
+    });
+    edit("narrow a bound", false, &|own| match held {
+        Value::String(text) if !text.is_empty() => {
+            own["properties"][name]["maxLength"] = json!(text.chars().count() - 1)
+        }
+        Value::Number(number) => {
+            own["properties"][name]["maximum"] = json!(number.as_f64().unwrap_or(0.0).floor() as i64 - 1)
+        }
+        _ => {}
+    });
+    edit("change a type", false, &|own| {
+        own["properties"][name]["type"] = json!(if held.is_boolean() { "string" } else { "boolean" })
+    });
+    // Where the root is a part of itself, an optional field can make `oneOf` branches overlap.
+    edit("make a field optional", !schema.to_string().contains(r##""#""##), &|own| {
+        _ = own.get_mut("required").and_then(Value::as_array_mut).filter(|all| all.len() > 1).map(Vec::pop)
+    });
+    edit("move a definition", true, &|own| {
+        if !own.to_string().contains("#/properties") && !own["properties"][name].to_string().contains("id\":")
+        {
+            own["definitions"]["Moved"] =
+                std::mem::replace(&mut own["properties"][name], json!({"$ref": "#/definitions/Moved"}));
+        }
+    });
+    edit("reorder", true, &|own| {
+        own["properties"] = own["properties"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .rev()
+            .map(|(key, value)| (key, value.clone()))
+            .collect()
+    });
+    edits
+}
+
+#[test]
+#[ignore = "needs the public schemas"]
+fn known_edits_of_real_schemas_get_the_right_verdict() {
+    let judge = |(seed, case): (usize, Case)| {
+        let mut verdicts = Vec::new();
+        for (kind, edited, is_harmless) in edits(&case, seed) {
+            // An edit is known to break only if a labelled value shows it.
+            let breaks = jsonschema::options()
+                .offline()
+                .build(&edited)
+                .is_ok_and(|own| case.valid.iter().any(|value| !own.is_valid(value)));
+            let Some(Ok(found)) =
+                (breaks || is_harmless).then(|| diff(&case.schema.to_string(), &edited.to_string()))
+            else {
+                continue;
+            };
+            let verdict = found.iter().map(|own| own.old_values.verdict).max().unwrap_or(Compatible);
+            assert_ne!(
+                verdict,
+                if breaks { Compatible } else { Breaking },
+                "{}: {kind}: {found:#?}",
+                case.id
+            );
+            verdicts.push((kind, verdict != Unknown));
+        }
+        verdicts
+    };
+    let verdicts: Vec<_> = cases(REAL_WORLD).into_par_iter().enumerate().flat_map_iter(judge).collect();
+    let definite = verdicts.iter().filter(|own| own.1).count();
+    println!("{definite} of {} edits have a definite verdict", verdicts.len());
+    assert!(
+        definite * 100 >= verdicts.len() * 95,
+        "{:?}",
+        verdicts.iter().filter(|own| !own.1).collect::<Vec<_>>()
+    );
+}
+
+#[test]
+#[ignore = "needs the public schemas"]
+fn a_real_schema_does_not_differ_from_itself() {
+    // Other spaces keep the two texts apart, so that the whole walk runs.
+    let differs = |case: &Case| {
+        diff(&case.schema.to_string(), &format!("{:#}", case.schema)).is_ok_and(|found| !found.is_empty())
+    };
+    assert_eq!(
+        cases(REAL_WORLD).par_iter().filter(|case| differs(case)).map(|case| &case.id).collect::<Vec<_>>(),
+        [""; 0]
+    );
+}
