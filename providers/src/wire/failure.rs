@@ -66,7 +66,7 @@ pub struct CallError {
 }
 
 /// Words of messages about a schema or a tool's definition, and of those that only seem to be.
-const OF_SCHEMAS: [&str; 12] = [
+const OF_SCHEMAS: &[&str] = &[
     "schema",
     "function_declaration",
     "function declaration",
@@ -79,8 +79,20 @@ const OF_SCHEMAS: [&str; 12] = [
     "invalid 'tools'",
     "structured output syntax",
     "compiled grammar",
+    "parse grammar",
+    "' type, ",
+    "`additionalproperties",
+    "for 'anyof'",
+    "in pattern field",
+    "parameters exceeds limit",
+    "levels of nesting",
+    "expected one of string, number",
+    "required properties must match",
+    "ref loops",
+    "<at path '",
+    "maximum tools limit",
 ];
-const OF_OTHER_THINGS: [&str; 6] = [
+const OF_OTHER_THINGS: &[&str] = &[
     "not supported with",
     "not supported by this model",
     "does not support response format",
@@ -195,7 +207,7 @@ fn classify(status: Option<u16>, names: &str, message: &str) -> Failure {
         None if is_named(&["authentication", "permission", "accessdenied"]) => Failure::Unauthorized,
         None if !is_named(&["invalid", "validation", "context_length"]) => Failure::Server,
         _ if is_named(&["invalid_function_parameters", "invalid_json_schema"])
-            || says(&OF_SCHEMAS) && !says(&OF_OTHER_THINGS) =>
+            || says(OF_SCHEMAS) && !says(OF_OTHER_THINGS) =>
         {
             Failure::RefusedSchema
         }
