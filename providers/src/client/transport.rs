@@ -1,8 +1,10 @@
 //! HTTP: the URL, the key, retries, the deadline and cancellation.
 
+use std::ops::Deref;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use reqwest::header::HeaderValue;
 use reqwest::{Url, redirect};
 use rustls_platform_verifier::BuilderVerifierExt;
@@ -94,7 +96,7 @@ impl Client {
             if wait > LONGEST_WAIT || Instant::now() + wait > guard.deadline {
                 return Err(error);
             }
-            guard.run(async { Ok(tokio::time::sleep(wait).await) }).await?;
+            guard.run(tokio::time::sleep(wait).map(Ok)).await?;
             backoff = (backoff * 2).min(Duration::from_secs(8));
         }
         attempt().await
@@ -123,8 +125,10 @@ impl Client {
             return Ok(turn);
         }
         let mut body = Vec::new();
-        while body.len() < MAX_ERROR_BYTES && turn.chunk(|_, bytes| Ok(body.extend_from_slice(bytes))).await?
+        while body.len() < MAX_ERROR_BYTES
+            && let Some(bytes) = turn.chunk().await?
         {
+            body.extend_from_slice(&bytes);
         }
         Err(self.scrubbed(
             CallError::from_body(turn.response.status().as_u16(), &body)
@@ -242,25 +246,27 @@ impl Turn {
         self.reader.reply()
     }
 
-    /// Gives the next bytes to `take`. Returns whether there were any.
-    async fn chunk(
-        &mut self,
-        take: impl FnOnce(&mut ReplyReader, &[u8]) -> Result<(), CallError>,
-    ) -> Result<bool, CallError> {
+    /// The next bytes, or `None` at the end.
+    async fn chunk(&mut self) -> Result<Option<impl Deref<Target = [u8]> + use<>>, CallError> {
         let chunk = self.guard.run(async { self.response.chunk().await.map_err(transport_error) }).await?;
-        let Some(bytes) = chunk else { return Ok(false) };
-        self.tape.iter_mut().for_each(|tape| tape.1.extend_from_slice(&bytes));
-        take(&mut self.reader, &bytes).map(|()| true)
+        if let (Some((_, taped)), Some(bytes)) = (&mut self.tape, &chunk) {
+            taped.extend_from_slice(bytes);
+        }
+        Ok(chunk)
     }
 
     /// Reads on. Returns whether there may be more.
     pub async fn advance(&mut self) -> Result<bool, CallError> {
-        match self.chunk(ReplyReader::push).await {
-            Err(error) if error.kind == Failure::Transport && self.framing != Framing::Whole => {
-                Err(self.reader.cut(&format!("the stream broke: {}", error.message)))
-            }
-            result => result.map_err(|error| self.client.scrubbed(error)),
-        }
+        let read =
+            self.chunk().await.and_then(|chunk| chunk.map(|bytes| self.reader.push(&bytes)).transpose());
+        read.map(|pushed| pushed.is_some()).map_err(|error| {
+            self.client.scrubbed(match error.kind {
+                Failure::Transport if self.framing != Framing::Whole => {
+                    self.reader.cut(&format!("the stream broke: {}", error.message))
+                }
+                _ => error,
+            })
+        })
     }
 
     async fn finish(&mut self) -> Result<Reply, CallError> {
@@ -271,7 +277,7 @@ impl Turn {
     /// Reads to the end, and fails unless the reply is a usable answer.
     pub async fn answer(&mut self) -> Result<Reply, CallError> {
         let reply = self.finish().await?;
-        reply.failure().map_or(Ok(reply), Err)
+        reply.failure().map_or(Ok(reply), |error| Err(self.client.scrubbed(error)))
     }
 }
 
