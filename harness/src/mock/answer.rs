@@ -94,7 +94,9 @@ impl Model<'_, '_> {
         let value = match scripted {
             Some(value) if values.sent.admits(value) => value.clone(),
             Some(value) => {
-                return Err(cannot(format!("the request's schema does not allow the scripted value {value}")));
+                return Err(cannot(format!(
+                    "the request's schema does not allow the scripted value {value}"
+                )));
             }
             None => values
                 .sound(self.rng.u64(..))

@@ -215,12 +215,9 @@ impl<'s> Draw<'s> {
             count(schema, "minItems").unwrap_or(0).max(contained).max(lavish).min(most).min(MAX_PARTS);
         let mut items: Vec<Value> = Vec::new();
         for index in 0..length {
-            let mut item = prefix.get(index).unwrap_or(&schema["items"]);
-            let both =
-                json!({"allOf": [if index < contained { item } else { &Value::Null }, &schema["contains"]]});
-            if index < contained {
-                item = &both;
-            }
+            let item = prefix.get(index).unwrap_or(&schema["items"]);
+            let both = (index < contained).then(|| json!({"allOf": [item, &schema["contains"]]}));
+            let item = both.as_ref().unwrap_or(item);
             let is_new = |value: &Value| schema["uniqueItems"] != true || !items.contains(value);
             let drawn = (0..8).map_while(|_| self.value(item, depth)).find(is_new);
             items.push(drawn?);

@@ -16,6 +16,8 @@ use crate::mock::{Scenario, Step};
 const MAX_TOKENS: u32 = 1024;
 
 type Checked = Result<(), String>;
+/// A value in the user's shape, and its wire form.
+type Meaning = (Value, Value);
 
 fn prompt(text: &str) -> Prompt {
     Prompt::new(text).max_tokens(MAX_TOKENS)
@@ -63,8 +65,7 @@ impl Verifier {
         }
     }
 
-    /// A value in the user's shape, and its wire form.
-    fn meaning(&self, schema: &str, compiled: &Compiled, is_array: bool) -> Result<(Value, Value), String> {
+    fn meaning(&self, schema: &str, compiled: &Compiled, is_array: bool) -> Result<Meaning, String> {
         let sampler = Sampler::new(schema).map_err(|error| error.to_string())?;
         let mut why = "no value that meets the schema was found".to_owned();
         for sample in sampler.samples(self.seed) {
@@ -142,7 +143,7 @@ impl Verifier {
         };
 
         let received = received.lock().unwrap_or_else(PoisonError::into_inner);
-        let check = |(tool, meant): (&&CompiledTool, Result<Option<(Value, Value)>, String>)| {
+        let check = |(tool, meant): (&&CompiledTool, Result<Option<Meaning>, String>)| {
             let (meant, finished) = (meant?, finished.as_ref().map_err(ToString::to_string)?);
             let step = finished
                 .steps

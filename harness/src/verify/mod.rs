@@ -67,6 +67,8 @@ pub struct Cell {
     pub exchanges: Vec<Recording>,
 }
 
+type Listener = Box<dyn Fn(&Recording) + Send + Sync>;
+
 /// Runs flows against one endpoint, one at a time.
 pub struct Verifier {
     client: Client,
@@ -80,7 +82,7 @@ pub struct Verifier {
     /// How the mock comes by a value's wire form.
     pub encode: fn(&Compiled, &Value) -> Result<Value, EncodeError>,
     /// Gets every exchange, of passed cells too.
-    pub on_exchange: Option<Box<dyn Fn(&Recording) + Send + Sync>>,
+    pub on_exchange: Option<Listener>,
 }
 
 impl Verifier {

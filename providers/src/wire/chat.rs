@@ -70,7 +70,7 @@ fn assistant(reply: &Reply, api: &Api) -> Value {
 }
 
 pub(super) struct Reader {
-is_stream: bool,
+    is_stream: bool,
     /// The `index` that each call last had.
     indexes: Vec<Option<u64>>,
 }
@@ -117,11 +117,11 @@ fn keep_reasoning(message: &Value, reply: &mut Reply) {
 }
 
 impl Reader {
-pub fn new(is_stream: bool) -> Self {
-Reader { is_stream, indexes: Vec::new() }
-}
+    pub fn new(is_stream: bool) -> Self {
+        Reader { is_stream, indexes: Vec::new() }
+    }
 
-fn call(&mut self, piece: &Value, is_piece: bool, reply: &mut Reply) {
+    fn call(&mut self, piece: &Value, is_piece: bool, reply: &mut Reply) {
         let (id, index, name) =
             (text(&piece["id"]), piece["index"].as_u64(), text(&piece["function"]["name"]));
         let by_id = reply.calls.iter().rposition(|call| !id.is_empty() && call.id == id);

@@ -95,8 +95,10 @@ impl ReplyReader {
                 }
                 while let Some(event) = self.events.next(&mut bytes) {
                     match event.map_err(|error| CallError::new(Failure::Transport, error))? {
-                        SseEvent::Message(message) if message.data.trim() == "[DONE]" => _ = self.reply.ending.get_or_insert(Ending::Complete),
-SseEvent::Message(message) if !message.data.trim().is_empty() => {
+                        SseEvent::Message(message) if message.data.trim() == "[DONE]" => {
+                            self.reply.ending.get_or_insert(Ending::Complete);
+                        }
+                        SseEvent::Message(message) if !message.data.trim().is_empty() => {
                             self.event(&parse(message.data.as_bytes())?, message.event == "error")?;
                         }
                         _ => {}
