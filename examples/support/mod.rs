@@ -1,0 +1,19 @@
+//! The provider that the examples talk to.
+
+use schemalect::Profile;
+use schemalect::client::Client;
+use schemalect::mock::{Mock, Scenario, Server};
+
+pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// A client of the provider that `TARGET` and `MODEL` name, at `BASE_URL` if that is set. Without
+/// them, a client of a mock that plays the scenario for as long as its server is kept.
+pub async fn connect(scenario: impl Into<Scenario>) -> Result<(Client, Option<Server>)> {
+    if let (Ok(target), Ok(model)) = (std::env::var("TARGET"), std::env::var("MODEL")) {
+        let client = Client::new(Profile::load(&target)?, model);
+        return Ok((std::env::var("BASE_URL").into_iter().fold(client, Client::base_url), None));
+    }
+    let profile = Profile::load("openai")?;
+    let server = Mock::new(profile.clone()).play(scenario).start().await?;
+    Ok((Client::new(profile, "mock").base_url(server.url()).api_key("mock"), Some(server)))
+}
