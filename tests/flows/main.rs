@@ -1,0 +1,16 @@
+//! Whole exchanges: the streaming decoder, the client, the mock, conformance runs and their commands.
+//! Every server is on loopback.
+
+mod cli;
+mod client;
+mod faults;
+#[expect(dead_code, reason = "the other target uses the rest")]
+#[path = "../it/folder.rs"]
+mod folder;
+mod mock;
+mod real_world;
+mod recordings;
+mod stream;
+mod support;
+mod tools;
+mod verify;

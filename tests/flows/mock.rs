@@ -1,0 +1,184 @@
+//! What the mock refuses and in whose words, and what it remembers.
+
+use rstest::rstest;
+use schemalect::client::{CallError, Failure};
+use schemalect::mock::{Incoming, Mock, Step};
+use schemalect::{Feature, Keyword, Profile, Shape, Usage};
+use serde_json::{Value, json};
+
+use crate::support::{order_schema, profile};
+
+const CHAT: &str = "/v1/chat/completions";
+const MESSAGES: &str = "/v1/messages";
+const GEMINI: &str = "/v1beta/models/mock:generateContent";
+const CONVERSE: &str = "/model/mock/converse";
+
+fn send(mock: &Mock, method: &str, path: &str, has_key: bool, body: &Value) -> (u16, Value) {
+    let response = mock.respond(Incoming { method, path, has_key, body: body.to_string().as_bytes() });
+    (response.status, serde_json::from_slice(&response.chunks.concat()).unwrap())
+}
+
+fn post(mock: &Mock, path: &str, body: &Value) -> (u16, Value) {
+    send(mock, "POST", path, true, body)
+}
+
+fn hello() -> Value {
+    json!([{"role": "user", "content": "Hello"}])
+}
+
+fn chat(schema: Value) -> Value {
+    let format = json!({"name": "order", "strict": true, "schema": schema});
+    json!({"model": "mock", "messages": hello(), "response_format": {"type": "json_schema", "json_schema": format}})
+}
+
+fn open_object() -> Value {
+    json!({"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"]})
+}
+
+#[rstest]
+#[case::chat("openai", CHAT, chat(order_schema()), json!({"error": {
+    "message": "Invalid schema for response_format 'order': In context=('properties', 'toppings'), 'uniqueItems' is not permitted.",
+    "type": "invalid_request_error", "param": "response_format", "code": null,
+}}))]
+#[case::responses("openai", "/v1/responses", json!({
+    "model": "mock", "input": "Hello",
+    "tools": [{"type": "function", "name": "order", "strict": true, "parameters": order_schema()}],
+}), json!({"error": {
+    "message": "Invalid schema for function 'order': In context=('properties', 'toppings'), 'uniqueItems' is not permitted.",
+    "type": "invalid_request_error", "param": "tools[0].parameters", "code": "invalid_function_parameters",
+}}))]
+#[case::anthropic("anthropic", MESSAGES, json!({
+    "model": "mock", "max_tokens": 9, "messages": hello(),
+    "output_config": {"format": {"type": "json_schema", "schema": open_object()}},
+}), json!({"type": "error", "request_id": "req_mock", "error": {
+    "type": "invalid_request_error",
+    "message": "output_config.format.schema: For 'object' type, 'additionalProperties' must be explicitly set to false",
+}}))]
+#[case::gemini("gemini", GEMINI, json!({
+    "contents": [{"role": "user", "parts": [{"text": "Hello"}]}],
+    "generationConfig": {"responseSchema": {"type": "string", "const": "a"}},
+}), json!({"error": {
+    "code": 400, "status": "INVALID_ARGUMENT",
+    "message": "Invalid JSON payload received. Unknown name \"const\" at 'generation_config.response_schema': Cannot find field.",
+}}))]
+#[case::bedrock("bedrock", CONVERSE, json!({
+    "messages": [{"role": "user", "content": [{"text": "Hello"}]}],
+    "toolConfig": {"tools": [{"toolSpec": {"name": "order", "inputSchema": {"json": {"type": "string"}}}}]},
+}), json!({
+    "message": "The value at toolConfig.tools.0.toolSpec.inputSchema.json.type must be one of the following: object.",
+}))]
+fn a_schema_is_refused_as_the_provider_refuses_it(
+    #[case] target: &str,
+    #[case] path: &str,
+    #[case] request: Value,
+    #[case] refusal: Value,
+) {
+    assert_eq!(post(&Mock::new(profile(target)), path, &request), (400, refusal));
+}
+
+#[test]
+fn the_client_knows_every_profiles_words_for_a_refused_schema() {
+    let features = Keyword::ALL.iter().map(|&own| Feature::from(own));
+    let features: Vec<_> = features.chain(Shape::ALL.iter().map(|&own| own.into())).collect();
+    let mut unknown = std::collections::BTreeSet::new();
+    for profile in Profile::all() {
+        let api = profile.api();
+        for (usage, prefix) in [(Usage::Output, &api.output_prefix), (Usage::Tool, &api.tool_prefix)] {
+            let facts = features.iter().flat_map(|&feature| profile.dialect(usage).facts(feature));
+            for template in facts.filter_map(|fact| fact.message.as_ref()) {
+                let message = template.replace("<prefix>", prefix);
+                let message =
+                    message.replace("<proto>", "response_schema").replace("<keyed>", "response_schema");
+                let body = json!({"error": {"message": message}}).to_string();
+                if CallError::from_body(400, body.as_bytes()).kind != Failure::RefusedSchema {
+                    unknown.insert(format!("{}: {message}", profile.name()));
+                }
+            }
+        }
+    }
+    assert!(unknown.is_empty(), "{unknown:#?}");
+}
+
+#[rstest]
+#[case("openai", CHAT, 401, "/error/message")]
+#[case("anthropic", MESSAGES, 401, "/error/message")]
+#[case("gemini", GEMINI, 403, "/error/message")]
+#[case("bedrock", CONVERSE, 403, "/message")]
+#[case("mistral", CHAT, 401, "/message")]
+#[case("xai", CHAT, 401, "/error")]
+fn a_missing_key_is_refused_in_the_providers_own_body(
+    #[case] target: &str,
+    #[case] path: &str,
+    #[case] status: u16,
+    #[case] words: &str,
+) {
+    let (got, body) = send(&Mock::new(profile(target)), "POST", path, false, &json!({}));
+    assert_eq!((got, body.pointer(words)), (status, Some(&json!("The request has no API key."))));
+}
+
+#[rstest]
+#[case::another_wire("/v1/messages", json!({}), 404, "Unknown request URL")]
+#[case::no_messages(CHAT, json!({"model": "mock"}), 400, "no messages")]
+#[case::tool_name(CHAT, json!({
+    "messages": hello(), "tools": [{"type": "function", "function": {"name": "a.b", "parameters": open_object()}}],
+}), 400, "name")]
+#[case::unanswered_call(CHAT, json!({"messages": [
+    {"role": "assistant", "tool_calls": [{"id": "call_1", "function": {"name": "order", "arguments": "{}"}}]},
+    {"role": "user", "content": "Well?"},
+]}), 400, "did not have response messages: call_1")]
+fn a_faulty_request_is_refused_and_uses_up_no_step(
+    #[case] path: &str,
+    #[case] request: Value,
+    #[case] status: u16,
+    #[case] words: &str,
+) {
+    let mock = Mock::new(profile("openai"));
+    mock.play([Step::text("First")]);
+    let (got, body) = post(&mock, path, &request);
+    assert!(got == status && body["error"]["message"].as_str().unwrap().contains(words), "{got} {body}");
+    assert_eq!(
+        post(&mock, CHAT, &json!({"messages": hello()})).1["choices"][0]["message"]["content"],
+        "First"
+    );
+}
+
+#[test]
+fn the_seed_settles_the_answer() {
+    let mut schema = open_object();
+    schema["additionalProperties"] = false.into();
+    let answer = |seed| {
+        post(&Mock::new(profile("openai")).seed(seed), CHAT, &chat(schema.clone())).1["choices"].take()
+    };
+    assert_eq!(answer(1), answer(1));
+    assert!((2..10).any(|seed| answer(seed) != answer(1)));
+}
+
+#[test]
+fn a_scripted_value_that_breaks_the_schema_is_not_sent() {
+    let (mock, mut schema) = (Mock::new(profile("openai")), open_object());
+    schema["additionalProperties"] = false.into();
+    mock.play(Step::value(json!({"a": 1})));
+    assert_eq!(post(&mock, CHAT, &chat(schema)).0, 501);
+}
+
+#[test]
+fn the_journal_keeps_the_latest_requests_without_their_queries() {
+    let mock = Mock::new(profile("openai"));
+    for number in 0..1005 {
+        post(&mock, "/nowhere?key=secret", &json!(number));
+    }
+    let (_, listed) = send(&mock, "GET", "/_mock/requests", false, &Value::Null);
+    assert_eq!(listed.as_array().unwrap().len(), 1000);
+    assert_eq!(listed[0], json!({"path": "/nowhere", "body": 5, "status": 404}));
+    send(&mock, "DELETE", "/_mock/requests", false, &Value::Null);
+    assert_eq!(mock.requests(), []);
+}
+
+#[test]
+fn the_journal_is_bounded_in_bytes() {
+    let (mock, body) = (Mock::new(profile("openai")), vec![b'x'; 5 << 20]);
+    for _ in 0..5 {
+        mock.respond(Incoming { method: "POST", path: "/nowhere", has_key: true, body: &body });
+    }
+    assert_eq!(mock.requests().len(), 3);
+}

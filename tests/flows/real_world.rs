@@ -1,0 +1,62 @@
+//! The sampler and the readers on public data, which is not part of the project.
+//!
+//! `SHARED` names the folder that holds `schemas/` and `recordings/`.
+
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+use schemalect::client::Failure;
+use schemalect::wire::RecordedResponse;
+use schemalect::{Sampler, Wire};
+use serde_json::Value;
+
+use crate::support::files;
+
+fn shared(path: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("SHARED").expect("SHARED must name the data folder")).join(path)
+}
+
+fn records(path: PathBuf) -> Vec<Value> {
+    let unzipped = flate2::read::MultiGzDecoder::new(std::fs::File::open(path).unwrap());
+    std::io::read_to_string(unzipped).unwrap().lines().map(|line| line.parse().unwrap()).collect()
+}
+
+#[test]
+#[ignore = "needs SHARED"]
+fn the_sampler_finds_a_value_for_nearly_every_schema() {
+    let cases = records(shared("schemas/real-world.jsonl.gz"));
+    let sample = |case: &Value| Sampler::new(&case["schema"].to_string()).ok()?.sample(0);
+    let missed: Vec<_> =
+        cases.par_iter().filter(|case| sample(case).is_none()).map(|case| case["id"].to_string()).collect();
+    println!("no value for {} of {} schemas: {}", missed.len(), cases.len(), missed.join(" "));
+    assert!(missed.len() * 100 <= cases.len());
+}
+
+#[test]
+#[ignore = "needs SHARED"]
+fn every_recorded_failure_has_its_kind() {
+    let (mut failures, mut rejections, mut wrong) = (0, 0, Vec::new());
+    for record in files(shared("recordings"), "gz").into_iter().flat_map(records) {
+        let Ok(wire) = record["wire"].as_str().unwrap().parse::<Wire>() else { continue };
+        let response: RecordedResponse = serde_json::from_value(record["response"].clone()).unwrap();
+        let error = response.read(wire).1;
+        let has = |feature: &str| record["features"].as_array().unwrap().contains(&feature.into());
+        let is_rejection = record["schema_rejection"] == true;
+        let kind = error.as_ref().map(|error| error.kind);
+        let is_right = match response.status {
+            _ if is_rejection => kind == Some(Failure::RefusedSchema),
+            429 => kind == Some(Failure::RateLimit),
+            401 => kind == Some(Failure::Unauthorized),
+            400.. => kind.is_some_and(|kind| kind != Failure::Transport),
+            _ if has("error_in_success") => kind.is_some_and(|kind| kind != Failure::Transport),
+            _ if has("refusal") => kind == Some(Failure::Refusal),
+            _ if has("truncation") => kind == Some(Failure::Truncated),
+            _ => continue,
+        };
+        failures += 1;
+        rejections += usize::from(is_rejection);
+        wrong.extend((!is_right).then(|| format!("{}: {:.300}", record["id"], format!("{error:?}"))));
+    }
+    println!("{failures} failures, {rejections} of them refused schemas");
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}

@@ -1,0 +1,172 @@
+//! The streaming decoder gives what decoding the whole text gives, however the text is split.
+
+use std::sync::LazyLock;
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::{Config, RngSeed};
+use schemalect::{Compiled, Layer, Profile, Usage};
+use serde_json::{Value, json};
+
+use crate::support::{files, order, order_schema, patched, profile};
+
+/// The valid values of the corpus, and one full of awkward text, each in every profile's wire form.
+static REPLIES: LazyLock<Vec<(Compiled, Value)>> = LazyLock::new(|| {
+    let corpus = files("corpus/schemas", "json").into_iter();
+    let cases = corpus.map(|path| std::fs::read_to_string(path).unwrap().parse::<Value>().unwrap());
+    let (profiles, mut replies) = (Profile::all(), Vec::new());
+    for case in cases.chain([awkward()]) {
+        for compiled in profiles.iter().filter_map(|own| own.compile(&case["schema"], Usage::Output).ok()) {
+            let values = case["valid"].as_array().into_iter().flatten();
+            let wires = values.filter_map(|value| compiled.encode(value).ok());
+            replies.extend(wires.map(|wire| (compiled.clone(), wire)));
+        }
+    }
+    replies
+});
+
+fn awkward() -> Value {
+    let text = "é\"\\/\n\t\u{1}€😀 </think> ```";
+    json!({
+        "schema": {
+            "type": "object",
+            "properties": {
+                "naïve name": {"type": "string"},
+                "left out": {"type": "string"},
+                "maybe": {"type": ["string", "null"]},
+                "map": {"type": "object", "additionalProperties": {"type": "array", "items": {"type": "number"}}},
+                "any": {},
+            },
+        },
+        "valid": [{"naïve name": text, "maybe": null, "map": {text: [-1.5e-7, 0]}, "any": {"a~b": [text]}}],
+    })
+}
+
+/// JSON text in ASCII, with `\u` escapes and surrogate pairs.
+fn escaped(text: &str) -> String {
+    let spell = |unit: u16| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    text.encode_utf16().map(spell).collect()
+}
+
+fn spellings(wire: &Value) -> [String; 5] {
+    [
+        wire.to_string(),
+        format!("{wire:#}\n"),
+        escaped(&wire.to_string()),
+        format!("Here it is:\n```json\n{wire}\n```\nAnything else?"),
+        format!("<think>Perhaps {{\"draft\": [1]}}.</think>{wire}"),
+    ]
+}
+
+/// Whether all that a partial value shows is in the final one, so that nothing in it is wire-only.
+fn is_start_of(partial: &Value, whole: &Value) -> bool {
+    match (partial, whole) {
+        (Value::Object(members), Value::Object(all)) => {
+            members.iter().all(|(key, own)| all.get(key).is_some_and(|twin| is_start_of(own, twin)))
+        }
+        (Value::Array(items), Value::Array(all)) => {
+            items.len() <= all.len() && items.iter().zip(all).all(|(own, twin)| is_start_of(own, twin))
+        }
+        (Value::String(text), Value::String(all)) => all.starts_with(text),
+        _ => partial == whole,
+    }
+}
+
+/// Feeds the text in pieces of these lengths, over and over.
+fn check(compiled: &Compiled, text: &str, lengths: &[usize], with_patches: bool) {
+    let whole = compiled.decode(text).map(|decoded| decoded.value).ok();
+    let (mut decoder, mut rest, mut lengths) = (compiled.stream(), text.as_bytes(), lengths.iter().cycle());
+    if with_patches {
+        decoder.collect_patches();
+    }
+    while !rest.is_empty() {
+        decoder.push(rest.split_off(..rest.len().min(*lengths.next().unwrap())).unwrap()).unwrap();
+        if let (Some(partial), Some(whole)) = (decoder.partial(), &whole) {
+            assert!(is_start_of(partial, whole), "{partial} is no start of {whole}, in {text}");
+        }
+    }
+    assert_eq!(decoder.finish().map(|decoded| decoded.value).ok(), whole, "{text}");
+    if let Some(whole) = whole.filter(|_| with_patches) {
+        let patches: Vec<Value> = decoder.take_patches().iter().map(|patch| json!(patch)).collect();
+        assert_eq!(patched(&patches), whole, "{text}");
+    }
+}
+
+proptest! {
+    #![proptest_config(Config {
+        cases: 4000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    })]
+
+    #[test]
+    fn any_split_gives_the_value_of_the_whole_text(
+        reply: Index,
+        spelling in 0..5usize,
+        lengths in vec(select(&[1, 1, 2, 3, 5, 16, 100]), 1..12),
+        with_patches: bool,
+    ) {
+        let (compiled, wire) = reply.get(&REPLIES);
+        check(compiled, &spellings(wire)[spelling], &lengths, with_patches);
+    }
+
+    #[test]
+    fn a_cut_stream_is_an_error(reply: Index, cut: Index) {
+        let (compiled, wire) = reply.get(&REPLIES);
+        if wire.is_object() || wire.is_array() {
+            let (text, mut decoder) = (wire.to_string(), compiled.stream());
+            decoder.push(&text.as_bytes()[..cut.index(text.len())]).unwrap();
+            prop_assert!(decoder.finish().is_err());
+        }
+    }
+}
+
+#[test]
+fn characters_and_escapes_can_be_split_at_every_byte() {
+    let case = awkward();
+    for profile in Profile::all() {
+        let compiled = profile.compile(&case["schema"], Usage::Output).unwrap();
+        for text in spellings(&compiled.encode(&case["valid"][0]).unwrap()) {
+            assert_eq!(compiled.decode(&text).unwrap().value, case["valid"][0]);
+            check(&compiled, &text, &[1], true);
+        }
+    }
+}
+
+fn orders() -> Compiled {
+    Compiled::array_of(&order_schema().to_string(), profile("openai").dialect(Usage::Output)).unwrap()
+}
+
+#[test]
+fn each_element_comes_once_however_many_one_chunk_holds() {
+    let (compiled, all) = (orders(), vec![order(); 50]);
+    let text = compiled.encode(&json!(all)).unwrap().to_string();
+    let (body, end) = text.split_at(text.rfind(']').unwrap());
+    let mut decoder = compiled.stream();
+    decoder.push(body).unwrap();
+    let elements = std::iter::from_fn(|| decoder.next_element()).map(|element| element.unwrap().value);
+    assert_eq!(elements.collect::<Vec<_>>(), all);
+    decoder.push(end).unwrap();
+    assert_eq!(decoder.finish().unwrap().value, json!(all));
+    assert!(decoder.next_element().is_none());
+}
+
+#[test]
+fn an_invalid_element_is_an_error_at_its_own_index() {
+    let compiled = orders();
+    let text = compiled.encode(&json!([order(), {"size": "small", "toppings": []}])).unwrap().to_string();
+    let mut decoder = compiled.stream();
+    decoder.push(text.replace("small", "huge")).unwrap();
+    assert!(decoder.next_element().unwrap().is_ok());
+    assert_eq!(decoder.next_element().unwrap().unwrap_err().errors[0].path, "/1/size");
+}
+
+#[test]
+fn bytes_that_are_no_text_are_an_error() {
+    assert_eq!(orders().stream().push(b"{\"\xff\": 1}").unwrap_err().layer, Layer::Parse);
+}
