@@ -86,7 +86,10 @@ impl Compiled {
                 element.get("$schema").map(|uri| format!(r#""$schema":{uri},"#)).unwrap_or_default();
             let items = element.to_string();
             // Pointers start at the nearest `$id`, or else at the root, which is now one level up.
-            let has_id = element.get("$id").or(element.get("id")).is_some_and(|id| id.as_str().is_some())
+            let has_id = element
+                .get(Edition::of(element).id_keyword())
+                .and_then(Json::as_str)
+                .is_some_and(|id| !id.is_empty() && !id.starts_with('#'))
                 && element.get("$ref").is_none();
             let moved = || {
                 items

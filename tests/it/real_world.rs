@@ -13,7 +13,7 @@ use llguidance::toktrie::ApproximateTokEnv;
 use rayon::prelude::*;
 use rstest::rstest;
 use schemalect::check::{Severity, check};
-use schemalect::{Compiled, Document, Profile, Rule, Treatment, Usage};
+use schemalect::{Compiled, Document, Profile, Rule, Usage};
 use serde_json::Value;
 use walkdir::WalkDir;
 
@@ -116,12 +116,6 @@ fn check_finds_no_error_in_what_normalize_wrote(#[case] path: &str, #[case] comp
             let compiled = profile.compile(&case.schema, *usage);
             tally.record("compiled", case, compiled.as_ref().map(drop).map_err(ToString::to_string));
             let Ok(compiled) = compiled else { continue };
-            // A known gap: a verbatim profile writes a `$dynamicRef` as a `$ref` that leads nowhere.
-            if compiled.dialect().treatment == Treatment::Verbatim
-                && compiled.source_text().contains("\"$dynamicRef\"")
-            {
-                continue;
-            }
             let written = Document::of_schema(compiled.wire_text().to_owned());
             let findings = check(&written, std::slice::from_ref(profile), *usage);
             let error = findings.into_iter().find(|finding| finding.severity == Severity::Error);

@@ -67,6 +67,8 @@ pub struct Cell {
     pub exchanges: Vec<Recording>,
 }
 
+type Listener = Box<dyn Fn(&Recording) + Send + Sync>;
+
 /// Runs flows against one endpoint, one at a time.
 pub struct Verifier {
     client: Client,
@@ -75,12 +77,14 @@ pub struct Verifier {
     tape: Arc<Mutex<Vec<Recording>>>,
     /// The seed of the values that the mock is made to mean.
     pub seed: u64,
+    /// The tools to call, by name; all if this is empty. The others are still offered.
+    pub only: Vec<String>,
     /// Whether schemas are sent as strict.
     pub strict: bool,
     /// How the mock comes by a value's wire form.
     pub encode: fn(&Compiled, &Value) -> Result<Value, EncodeError>,
     /// Gets every exchange, of passed cells too.
-    pub on_exchange: Option<Box<dyn Fn(&Recording) + Send + Sync>>,
+    pub on_exchange: Option<Listener>,
 }
 
 impl Verifier {
@@ -104,6 +108,7 @@ impl Verifier {
             mock: None,
             tape,
             seed: 0,
+            only: Vec::new(),
             strict: true,
             encode: Compiled::encode,
             on_exchange: None,
@@ -118,7 +123,13 @@ impl Verifier {
     /// The most calls that a live run makes, apart from retries.
     pub fn calls(&self, document: &Document, flows: &[Flow]) -> usize {
         let offered = flows.iter().filter(|&&flow| self.offers(flow));
-        offered.map(|&flow| subjects(document, flow).len() * if flow.calls_tools() { 2 } else { 1 }).sum()
+        offered.map(|&flow| self.asked(document, flow).len() * if flow.calls_tools() { 2 } else { 1 }).sum()
+    }
+
+    fn asked(&self, document: &Document, flow: Flow) -> Vec<usize> {
+        let is_named = |index: &usize| self.only.contains(&document.subjects[*index].spec.name);
+        let names_some = (0..document.subjects.len()).any(|index| is_named(&index));
+        subjects(document, flow).into_iter().filter(|index| !names_some || is_named(index)).collect()
     }
 
     /// A provider that cannot stream its own structured output is not said to, though the client
@@ -136,9 +147,11 @@ impl Verifier {
         for &flow in flows {
             let all = subjects(document, flow);
             // The mock calls every tool in one reply. A model is asked for one at a time.
-            for group in
-                all.chunks(if flow.calls_tools() && self.mock.is_some() { all.len().max(1) } else { 1 })
-            {
+            for group in self.asked(document, flow).chunks(if flow.calls_tools() && self.mock.is_some() {
+                all.len().max(1)
+            } else {
+                1
+            }) {
                 let results = match flow {
                     _ if !self.offers(flow) => Vec::new(),
                     Flow::Tool | Flow::StreamedTool => self.tool_flow(document, &all, group, flow).await,

@@ -40,6 +40,10 @@ impl Edition {
         marks.iter().find(|(mark, _)| uri.contains(mark)).map_or(Edition::Draft2020, |mark| mark.1)
     }
 
+    pub fn id_keyword(self) -> &'static str {
+        if self == Edition::Draft4 { "id" } else { "$id" }
+    }
+
     /// The first edition in which a keyword has today's spelling.
     pub fn introducing(keyword: Keyword) -> Self {
         use Keyword::*;

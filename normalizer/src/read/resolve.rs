@@ -66,7 +66,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn id_of(&self, json: Json<'a>) -> Option<&'a str> {
-        let id = json.get(if self.edition == Edition::Draft4 { "id" } else { "$id" })?.as_str()?;
+        let id = json.get(self.edition.id_keyword())?.as_str()?;
         (self.edition > Edition::Draft7 || json.get("$ref").is_none()).then_some(id)
     }
 

@@ -89,8 +89,7 @@ impl Verify {
             .filter(|own| (0..own.document.subjects.len()).any(|subject| is_asked(own, subject)))
             .collect();
         ensure!(!asked.is_empty() || !inputs.failures.is_empty(), "there is no schema or tool to verify");
-        let mut cells = block_on(self.run_all(&project, &asked))?;
-        cells.retain(|own| is_asked(own.input, own.cell.subject));
+        let cells = block_on(self.run_all(&project, &asked))?;
 
         let report = report::Report { command: &self, project: &project, cells: &cells };
         match self.format {
@@ -121,6 +120,7 @@ impl Verify {
                 .fold(Verifier::mocked(profile.clone(), profile.clone(), model).await?, Verifier::wire),
         };
         (verifier.seed, verifier.strict) = (self.seed, project.usage != Usage::PlainTool);
+        verifier.only.clone_from(&self.only);
         Ok(verifier)
     }
 
