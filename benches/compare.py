@@ -53,6 +53,12 @@ class Bench:
     schemas: list[str]
     requests: int
     scratch: Path
+    tools: Path | None
+
+    def lines(self) -> tuple[Path, int]:
+        """A file with a schema a line. A small set is repeated, or our start would be most of the time."""
+        schemas = self.schemas * max(1, 5_000 // len(self.schemas))
+        return self.write("schemas.jsonl", "".join(f"{schema}\n" for schema in schemas)), len(schemas)
 
     def write(self, name: str, text: str) -> Path:
         path = self.scratch / name
@@ -107,13 +113,18 @@ def versus(work: str, ours: float, peer: str, theirs: float) -> Row:
 
 
 def normalize(bench: Bench) -> Iterator[Row]:
-    # A small set is repeated, or the start of our process would be most of what is timed.
-    schemas = bench.schemas * max(1, 5_000 // len(bench.schemas))
-    file = bench.write("schemas.jsonl", "".join(f"{schema}\n" for schema in schemas))
+    file, count = bench.lines()
     helper = reported(sys.executable, ROOT / "benches/peers/openai_helper.py", file)
     for target in TARGETS:
         ours = timed(bench.binary, "normalize", "--lines", "--target", target, file)
-        yield versus(f"Normalize {len(schemas):,} schemas for {target}", ours, "OpenAI's helper", helper)
+        yield versus(f"Normalize {count:,} schemas for {target}", ours, "OpenAI's helper", helper)
+
+
+def llmshim(bench: Bench) -> Iterator[Row]:
+    file, count = bench.lines()
+    theirs = reported("cargo", "run", "--release", "--manifest-path", PEERS / "llmshim/Cargo.toml", file)
+    ours = timed(bench.binary, "normalize", "--lines", "--target", "openai", file)
+    yield versus(f"Normalize {count:,} schemas for openai", ours, "llmshim", theirs)
 
 
 def stream(bench: Bench) -> Iterator[Row]:
@@ -160,13 +171,64 @@ def over_folder(bench: Bench, command: str) -> Row:
 
 def check(bench: Bench) -> Iterator[Row]:
     yield over_folder(bench, "check")
+    for command in ("check", "verify") if bench.tools else ():
+        seconds = timed(bench.binary, command, str(bench.tools), findings=True)
+        yield f"`{command}` the tool lists for all targets", ms(seconds), "", ""
 
 
 def verify(bench: Bench) -> Iterator[Row]:
     yield over_folder(bench, "verify")
 
 
-ROWS: list[Callable[[Bench], Iterator[Row]]] = [normalize, stream, mock, memory, start, check, verify]
+def diff(bench: Bench) -> Iterator[Row]:
+    sample = bench.schemas[:: max(1, len(bench.schemas) // FOLDER_SIZE)][:FOLDER_SIZE]
+    for index, schema in enumerate(sample):
+        old = bench.write(f"old/{index}.json", schema)
+        new = bench.write(f"new/{index}.json", schema.replace('"type":"string"', '"type":"integer"', 1))
+    seconds = timed(bench.binary, "diff", old.parent, new.parent, findings=True)
+    yield f"`diff` two folders of {len(sample)} schemas, with a changed type in most", ms(seconds), "", ""
+
+
+def proxy(bench: Bench) -> Iterator[Row]:
+    def per_call(*command: Word, count: int = 5_000) -> float:
+        call = {
+            "jsonrpc": "2.0",
+            "method": "tools/call",
+            "params": {"name": "find", "arguments": {"query": None}},
+        }
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+            assert server.stdin and server.stdout
+            times = []
+            for number in range(count):
+                began = time.perf_counter()
+                print(json.dumps({**call, "id": number}), file=server.stdin, flush=True)
+                server.stdout.readline()
+                times.append(time.perf_counter() - began)
+        return sorted(times)[count // 2]
+
+    echo = (sys.executable, PEERS / "echo_server.py")
+    direct, through = per_call(*echo), per_call(bench.binary, "proxy", "--target", "openai", "--", *echo)
+    us = "{:.0f} µs".format
+    yield (
+        "A tool call through the proxy, median",
+        us(through * 1e6),
+        f"direct: {us(direct * 1e6)}",
+        f"{us((through - direct) * 1e6)} more",
+    )
+
+
+ROWS: list[Callable[[Bench], Iterator[Row]]] = [
+    normalize,
+    llmshim,
+    stream,
+    mock,
+    memory,
+    start,
+    check,
+    verify,
+    diff,
+    proxy,
+]
 
 
 def read_schemas(path: Path | None) -> list[str]:
@@ -195,6 +257,7 @@ def main() -> int:
     parser.add_argument(
         "schemas", type=Path, nargs="?", help=".jsonl or .jsonl.gz; the default is the corpus"
     )
+    parser.add_argument("--tools", type=Path, help="a folder of tool lists to check and verify")
     parser.add_argument("--million", action="store_true", help="watch memory over a million requests")
     parser.add_argument("--only", nargs="+", choices=[row.__name__ for row in ROWS], help="run these rows")
     options = parser.parse_args()
@@ -202,7 +265,9 @@ def main() -> int:
     failed = False
     with tempfile.TemporaryDirectory() as scratch:
         requests = 1_000_000 if options.million else 50_000
-        bench = Bench(options.binary.resolve(), read_schemas(options.schemas), requests, Path(scratch))
+        bench = Bench(
+            options.binary.resolve(), read_schemas(options.schemas), requests, Path(scratch), options.tools
+        )
         print("| Work | Schemalect | Peer | Ratio |\n|---|--:|--:|--:|")
         for row in ROWS:
             if options.only and row.__name__ not in options.only:

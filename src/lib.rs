@@ -23,6 +23,10 @@ pub use schemalect_harness::*;
 pub use schemalect_normalizer::*;
 pub use schemalect_providers::*;
 
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct ReadmeExamples;
+
 /// Any error of compiling a schema or mapping a value, for callers that treat them alike.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]

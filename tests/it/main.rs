@@ -8,6 +8,8 @@ mod corpus;
 #[cfg(feature = "cli")]
 mod diff;
 mod docs;
+#[cfg(all(unix, feature = "cli"))]
+mod examples;
 #[cfg(feature = "cli")]
 mod folder;
 #[cfg(feature = "cli")]
