@@ -16,6 +16,9 @@
 extern crate self as schemalect;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
+pub mod bridge;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
 pub mod cli;
 
 #[cfg(feature = "harness")]
