@@ -1,0 +1,152 @@
+"use strict";
+
+/** @import * as native from "./native.js" */
+/** @import { Patch } from "./types.js" */
+
+const { attempt } = require("./errors.js");
+const { descend, parse, stepsOf, stringify } = require("./json.js");
+const { refine, refineAsync } = require("./standard.js");
+
+/** @param {native.Reply} reply @returns {{ value: any, repairs: any[], raw: string }} */
+function decodedOf([value, repairs, raw]) {
+  return { value: parse(value), repairs: parse(repairs), raw };
+}
+
+/** The user's schema, which describes the whole value or else each element of a list. */
+class Source {
+  /** @param {unknown} schema @param {boolean} isElement */
+  constructor(schema, isElement) {
+    this.schema = schema;
+    this.isElement = isElement;
+  }
+
+  /** @param {native.Reply} reply */
+  read(reply) {
+    const { value, repairs, raw } = decodedOf(reply);
+    const refined = this.isElement
+      ? Array.from(value, (element, index) => refine(this.schema, element, raw, [index]))
+      : refine(this.schema, value, raw);
+    return { value: refined, repairs, raw };
+  }
+
+  /** @param {native.Reply} reply */
+  async readAsync(reply) {
+    const { value, repairs, raw } = decodedOf(reply);
+    const refined = this.isElement
+      ? Promise.all(Array.from(value, (element, index) => refineAsync(this.schema, element, raw, [index])))
+      : refineAsync(this.schema, value, raw);
+    return { value: await refined, repairs, raw };
+  }
+}
+
+class Stream {
+  #native;
+  #source;
+  /** The first half of a surrogate pair whose second is to come. */
+  #held = "";
+  #taken = 0;
+  /** @type {unknown} */
+  partial;
+
+  /** @param {native.Stream} stream @param {Source} source */
+  constructor(stream, source) {
+    this.#native = stream;
+    this.#source = source;
+  }
+
+  /** @param {string | Uint8Array} piece */
+  push(piece) {
+    attempt(() => this.#native.push(typeof piece === "string" ? this.#bytesOf(piece) : piece));
+    return this.#catchUp();
+  }
+
+  *elements() {
+    for (;;) {
+      const index = this.#taken++; // An element that fails is taken too.
+      const text = attempt(() => this.#native.nextElement());
+      if (text === null) break;
+      yield refine(this.#source.schema, parse(text), text, [index]);
+    }
+    this.#taken--;
+  }
+
+  finish() {
+    const reply = attempt(() => this.#native.finish());
+    this.#catchUp();
+    return this.#source.read(reply);
+  }
+
+  /** @param {string} piece */
+  #bytesOf(piece) {
+    const text = this.#held + piece;
+    this.#held = /[\ud800-\udbff]/.test(text.slice(-1)) ? text.slice(-1) : "";
+    return Buffer.from(this.#held ? text.slice(0, -1) : text);
+  }
+
+  #catchUp() {
+    const text = this.#native.takePatches();
+    /** @type {Patch[]} */
+    const patches = text ? parse(text) : [];
+    for (const patch of patches) {
+      // Later operations fill a container, which must not show in this one.
+      const value = copyOf(patch.value);
+      const steps = stepsOf(patch.path);
+      const key = steps.pop();
+      const parent = descend(this.partial, steps);
+      if (key === undefined) this.partial = value;
+      else if (Array.isArray(parent)) parent.push(value);
+      // Assigning to `__proto__` would change the prototype.
+      else Object.defineProperty(parent, key, { value, writable: true, enumerable: true, configurable: true });
+    }
+    return patches;
+  }
+}
+
+/** @param {unknown} value */
+function copyOf(value) {
+  if (Array.isArray(value)) return [...value];
+  return typeof value === "object" && value !== null ? { ...value } : value;
+}
+
+class Compiled {
+  #native;
+  #source;
+
+  /** @param {native.Schema} compiled @param {unknown} schema @param {boolean} isElement */
+  constructor(compiled, schema, isElement = false) {
+    this.#native = compiled;
+    this.#source = new Source(schema, isElement);
+    this.wireText = compiled.wire();
+    this.wireSchema = JSON.parse(this.wireText);
+  }
+
+  get changes() {
+    return JSON.parse(this.#native.changes());
+  }
+
+  /** @param {unknown} value */
+  encode(value) {
+    return parse(attempt(() => this.#native.encode(stringify(value))));
+  }
+
+  /** @param {string | object} reply */
+  decode(reply) {
+    return this.#source.read(this.#decode(reply));
+  }
+
+  /** @param {string | object} reply */
+  async decodeAsync(reply) {
+    return this.#source.readAsync(this.#decode(reply));
+  }
+
+  stream() {
+    return new Stream(this.#native.stream(), this.#source);
+  }
+
+  /** @param {string | object} reply */
+  #decode(reply) {
+    return attempt(() => this.#native.decode(typeof reply === "string" ? reply : stringify(reply)));
+  }
+}
+
+module.exports = { Compiled };

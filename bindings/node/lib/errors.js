@@ -1,0 +1,44 @@
+"use strict";
+
+/** @import { FieldError, Layer } from "./types.js" */
+
+class SchemalectError extends Error {
+  /** @param {string} message @param {FieldError[]} errors */
+  constructor(message, errors) {
+    super(message);
+    this.name = new.target.name;
+    this.errors = errors;
+  }
+}
+
+class SchemaError extends SchemalectError {}
+
+class EncodeError extends SchemalectError {}
+
+class DecodeError extends SchemalectError {
+  /** @param {string} message @param {FieldError[]} errors @param {Layer} layer @param {string} raw */
+  constructor(message, errors, layer, raw) {
+    super(message, errors);
+    this.layer = layer;
+    this.raw = raw;
+  }
+}
+
+/**
+ * Runs native calls, and throws their failures as the package's own errors.
+ * @template T @param {() => T} calls
+ */
+function attempt(calls) {
+  try {
+    return calls();
+  } catch (error) {
+    if (!(error instanceof Error && error.message.startsWith('{"kind"'))) throw error;
+    const { kind, message, errors, layer, raw } = JSON.parse(error.message);
+    if (kind === "decode") throw new DecodeError(message, errors, layer, raw);
+    if (kind === "encode") throw new EncodeError(message, errors);
+    if (kind === "schema") throw new SchemaError(message, errors);
+    throw new SchemalectError(message, errors);
+  }
+}
+
+module.exports = { SchemalectError, SchemaError, EncodeError, DecodeError, attempt };

@@ -1,0 +1,72 @@
+"use strict";
+
+// The interface is described in types.d.ts.
+
+/** @import { CheckOptions, Options, Tool, ToolOptions } from "./types.js" */
+
+const { Compiled } = require("./compiled.js");
+const { SchemalectError, SchemaError, EncodeError, DecodeError, attempt } = require("./errors.js");
+const { descend, stepsOf } = require("./json.js");
+const native = require("./native.js");
+const { standardOf, textOf } = require("./standard.js");
+
+/** @param {string} target @param {Options} options */
+function targetOf(target, { use = "output", model }) {
+  return new native.Target(target, use, model);
+}
+
+/** @param {unknown} schema @param {string} target @param {Options} options */
+function normalize(schema, target, options = {}) {
+  return JSON.parse(attempt(() => targetOf(target, options).normalize(textOf(schema))));
+}
+
+/** @param {unknown} schema @param {string} target @param {Options} options */
+function compile(schema, target, options = {}) {
+  return attempt(() => new Compiled(targetOf(target, options).compile(textOf(schema)), schema));
+}
+
+/** @param {unknown} element @param {string} target @param {Options} options */
+function compileList(element, target, options = {}) {
+  return attempt(() => new Compiled(targetOf(target, options).compileArray(textOf(element)), element, true));
+}
+
+/** @param {readonly object[]} specs @param {string} target @param {ToolOptions} options */
+function compileTools(specs, target, { strict = true, model, wire } = {}) {
+  const use = strict ? "tool" : "plain-tool";
+  const [text, schemas] = attempt(() => targetOf(target, { use, model }).compileTools(textOf(specs), wire));
+  const summary = JSON.parse(text);
+  /** @type {Tool[]} */
+  const tools = schemas.map((compiled, index) => {
+    const { wire_name: wireName, pointer, ...rest } = summary.tools[index];
+    return { ...rest, wireName, schema: new Compiled(compiled, descend(specs, stepsOf(pointer))) };
+  });
+
+  /** @param {string} wireName */
+  function byWireName(wireName) {
+    const tool = tools.find((own) => own.wireName === wireName);
+    if (tool) return tool;
+    const message = `there is no tool \`${wireName}\``;
+    throw new DecodeError(message, [{ path: "", message }], "validate", "");
+  }
+
+  return { wireTools: summary.wire_tools, tools, byWireName };
+}
+
+/** @param {unknown} document @param {string | readonly string[]} targets @param {CheckOptions} options */
+function check(document, targets, { use = "output", model, input } = {}) {
+  const kind = standardOf(document) ? "schema" : input;
+  return JSON.parse(attempt(() => native.check(textOf(document), [targets].flat(), use, model, kind)));
+}
+
+// Node finds the names for `import` in this literal, so it must stay a plain list of names.
+module.exports = {
+  normalize,
+  compile,
+  compileList,
+  compileTools,
+  check,
+  SchemalectError,
+  SchemaError,
+  EncodeError,
+  DecodeError,
+};

@@ -1,0 +1,49 @@
+"use strict";
+
+// JSON text with exact integers. Node 20's JSON cannot see a number's digits, so they pass as marked strings.
+
+const MARK = `bigint-${require("node:crypto").randomUUID()}:`;
+const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, "g");
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+
+/** @param {string} text @returns {any} */
+function parse(text) {
+  if (!/\d{16}/.test(text)) return JSON.parse(text);
+  const marked = text.replace(STRING_OR_NUMBER, (token) =>
+    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${MARK}${token}"` : token,
+  );
+  return JSON.parse(marked, (_, value) =>
+    typeof value === "string" && value.startsWith(MARK) ? BigInt(value.slice(MARK.length)) : value,
+  );
+}
+
+/**
+ * @param {unknown} value
+ * @param {(part: unknown) => unknown} [convert] Gives what to write in the place of a part, if anything.
+ */
+function stringify(value, convert) {
+  const text = JSON.stringify(value, function (key, part) {
+    // `this[key]` is the part before its `toJSON`.
+    return typeof this[key] === "bigint" ? MARK + this[key] : (convert?.(this[key]) ?? part);
+  });
+  if (text === undefined) throw new TypeError(`${typeof value} is not JSON`);
+  return text.replace(MARKED, "$1");
+}
+
+/** @param {string} pointer */
+function stepsOf(pointer) {
+  const steps = pointer.split("/").slice(1);
+  return pointer.includes("~") ? steps.map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~")) : steps;
+}
+
+/** @param {readonly PropertyKey[]} steps */
+function pointerOf(steps) {
+  return steps.map((step) => `/${String(step).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
+}
+
+/** @param {any} value @param {string[]} steps */
+function descend(value, steps) {
+  return steps.reduce((own, step) => own?.[step], value);
+}
+
+module.exports = { parse, stringify, stepsOf, pointerOf, descend };

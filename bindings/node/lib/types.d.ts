@@ -1,0 +1,194 @@
+/** A JSON Schema as plain data. */
+export type JsonSchema = boolean | (object & { readonly "~standard"?: never });
+
+/** A Standard Schema object that can give JSON Schema, as Zod, Valibot, ArkType and Effect make them. */
+export interface StandardSchema<Input = unknown, Output = unknown> {
+  readonly "~standard": {
+    readonly vendor: string;
+    readonly types?: { readonly input: Input; readonly output: Output } | undefined;
+    readonly jsonSchema: {
+      input(options: { target: "draft-2020-12"; libraryOptions?: Record<string, unknown> }): object;
+    };
+    validate?(value: unknown): StandardResult | Promise<StandardResult>;
+  };
+}
+
+/** What a Standard Schema object says of a value. */
+export type StandardResult =
+  | { readonly value: unknown; readonly issues?: undefined }
+  | {
+      readonly issues: readonly {
+        readonly message: string;
+        readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined;
+      }[];
+    };
+
+export type Schema = StandardSchema | JsonSchema;
+/** The type that a schema's library takes. */
+export type InputOf<S> = S extends StandardSchema<infer Input, unknown> ? Input : unknown;
+/** The type that a schema's library gives. */
+export type OutputOf<S> = S extends StandardSchema<unknown, infer Output> ? Output : unknown;
+
+export interface Options {
+  /** What the schema is for. The default is `output`. */
+  use?: "output" | "tool" | "plain-tool";
+  /** The model, for a profile's overrides. */
+  model?: string;
+}
+
+export interface ToolOptions {
+  /** Whether the provider should enforce the schemas, where it can. The default is true. */
+  strict?: boolean;
+  /** The model, for a profile's overrides. */
+  model?: string;
+  /** The form of `wireTools`. The default is the target's first. */
+  wire?: "openai-chat" | "openai-responses" | "anthropic-messages" | "gemini" | "bedrock-converse";
+}
+
+export interface CheckOptions extends Options {
+  /** What the document is, where its keys leave a doubt. */
+  input?: "schema" | "tools";
+}
+
+/** The wire schema alone. A target is a built-in name, such as `openai`, or the path of a .toml profile. */
+export function normalize(schema: Schema, target: string, options?: Options): Record<string, unknown>;
+
+/** Compiles a schema for a target. */
+export function compile<S extends Schema>(
+  schema: S,
+  target: string,
+  options?: Options,
+): Compiled<OutputOf<S>, InputOf<S>>;
+
+/** Compiles the schema of a list from that of one element, so that elements can be streamed. */
+export function compileList<S extends Schema>(
+  element: S,
+  target: string,
+  options?: Options,
+): CompiledList<OutputOf<S>, InputOf<S>>;
+
+/** Compiles tools in any provider's form or MCP's. Their schemas may be Standard Schema objects. */
+export function compileTools(tools: readonly object[], target: string, options?: ToolOptions): Toolset;
+
+/** What each target would do with a schema, tools or a request body, as written. */
+export function check(document: Schema, targets: string | readonly string[], options?: CheckOptions): Finding[];
+
+/** A schema compiled for one target. */
+export interface Compiled<Output = unknown, Input = Output> {
+  /** The schema to send. It holds no BigInt, so that `JSON.stringify` takes it. */
+  readonly wireSchema: Record<string, unknown>;
+  /** The schema to send, as JSON with every number exact. */
+  readonly wireText: string;
+  /** What was changed, in the order in which it was done. */
+  readonly changes: Change[];
+  /** A valid value in the form in which the model would give it. */
+  encode(value: Input): unknown;
+  /** Reads a reply's text, or a tool call's parsed arguments. */
+  decode(reply: string | object): Decoded<Output>;
+  /** The same, for a schema with asynchronous refinements. */
+  decodeAsync(reply: string | object): Promise<Decoded<Output>>;
+  /** Starts to read a reply in pieces. */
+  stream(): Stream<Output>;
+}
+
+/** The compiled schema of a list. */
+export interface CompiledList<Output = unknown, Input = Output> extends Compiled<Output[], Input[]> {
+  stream(): ListStream<Output>;
+}
+
+/** Reads one reply in pieces. */
+export interface Stream<Output = unknown> {
+  /** The value so far, which grows in place and is not validated. */
+  readonly partial: unknown;
+  /** Takes the next piece, and gives the operations that it applied to `partial`. */
+  push(piece: string | Uint8Array): Patch[];
+  /** Ends the reply, and validates it. A reply that was cut is an error. */
+  finish(): Decoded<Output>;
+}
+
+/** Reads a list in pieces. */
+export interface ListStream<Element = unknown> extends Stream<Element[]> {
+  /** The elements that have closed since the last call, validated. More may follow `finish`. */
+  elements(): IterableIterator<Element>;
+}
+
+/** The tools of one request. */
+export interface Toolset {
+  /** The value of the request's `tools`. Its type is that of whichever SDK takes it. */
+  readonly wireTools: any[];
+  readonly tools: Tool[];
+  /** The tool that the model called. An unknown name is a `DecodeError`. */
+  byWireName(wireName: string): Tool;
+}
+
+/** A tool as the provider gets it. */
+export interface Tool {
+  readonly name: string;
+  readonly wireName: string;
+  readonly strict: boolean;
+  /** What was changed of its name and strictness. */
+  readonly changes: Change[];
+  readonly schema: Compiled;
+}
+
+/** A value that meets the schema, what had to be repaired, and the reply as it came. */
+export interface Decoded<Value = unknown> {
+  value: Value;
+  repairs: { path: string; kind: string; from: unknown; to: unknown }[];
+  raw: string;
+}
+
+/** One thing that was changed, at a JSON Pointer into the schema as written. */
+export interface Change {
+  location: string;
+  rule: string;
+  effect: string;
+  warning: boolean;
+  message: string;
+}
+
+/** One JSON Patch operation. */
+export interface Patch {
+  op: "add" | "replace";
+  path: string;
+  value: unknown;
+}
+
+/** One fault of a schema, with every provider that it concerns. */
+export interface Finding {
+  rule: string;
+  severity: "warning" | "error";
+  tool: string | null;
+  location: string;
+  message: string;
+  targets: { target: string; verdict: string; evidence: string; date: string; fix: string | null }[];
+}
+
+/** One fault, at a JSON Pointer. */
+export interface FieldError {
+  path: string;
+  message: string;
+}
+
+/** The step of reading a reply that failed. */
+export type Layer = "extract" | "parse" | "validate" | "business-rule";
+
+/** Any error of this package. An unknown target or option is no more than this. */
+export class SchemalectError extends Error {
+  constructor(message: string, errors: FieldError[]);
+  readonly errors: FieldError[];
+}
+
+/** A schema or a list of tools cannot be compiled. */
+export class SchemaError extends SchemalectError {}
+
+/** A value has no wire form. */
+export class EncodeError extends SchemalectError {}
+
+/** A reply gave no value. */
+export class DecodeError extends SchemalectError {
+  constructor(message: string, errors: FieldError[], layer: Layer, raw: string);
+  readonly layer: Layer;
+  /** The reply as it came. */
+  readonly raw: string;
+}

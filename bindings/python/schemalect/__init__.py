@@ -1,0 +1,112 @@
+"""Rewrites any JSON Schema into an LLM provider's dialect, and maps replies back.
+
+A schema is a dict, or a class that Pydantic can describe. A target is a built-in name, such as
+`openai`, or the path of a .toml profile.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypeVar, overload
+
+from . import _native
+from ._compiled import Compiled, CompiledList, Decoded, ListStream, Stream, Tool, Toolset
+from ._errors import DecodeError, EncodeError, FieldError, Layer, SchemaError, SchemalectError
+from ._records import Change, Concern, Finding, Patch, Repair, Use, Wire
+from ._values import descend, dumps, is_class, steps_of, values_of
+
+__all__ = [
+    "Change",
+    "Compiled",
+    "CompiledList",
+    "Concern",
+    "DecodeError",
+    "Decoded",
+    "EncodeError",
+    "FieldError",
+    "Finding",
+    "Layer",
+    "ListStream",
+    "Patch",
+    "Repair",
+    "SchemaError",
+    "SchemalectError",
+    "Stream",
+    "Tool",
+    "Toolset",
+    "Use",
+    "Wire",
+    "check",
+    "compile",
+    "compile_list",
+    "compile_tools",
+    "normalize",
+]
+
+_T = TypeVar("_T")
+_Json = Mapping[str, Any] | bool
+
+
+def normalize(
+    schema: _Json | type, target: str, *, use: Use = "output", model: str | None = None
+) -> dict[str, Any]:
+    """The wire schema alone, which is the fastest way in. To read replies, use `compile`."""
+    wire: dict[str, Any] = json.loads(_native.Target(target, use, model).normalize(dumps(schema)))
+    return wire
+
+
+@overload
+def compile(schema: type[_T], target: str, *, use: Use = ..., model: str | None = ...) -> Compiled[_T]: ...
+@overload
+def compile(schema: _Json, target: str, *, use: Use = ..., model: str | None = ...) -> Compiled[Any]: ...
+def compile(schema: object, target: str, *, use: Use = "output", model: str | None = None) -> Compiled[Any]:
+    """Compiles a schema for a target. Given a class, it reads replies as instances."""
+    return Compiled(_native.Target(target, use, model).compile(dumps(schema)), values_of(schema))
+
+
+@overload
+def compile_list(element: type[_T], target: str, *, model: str | None = ...) -> CompiledList[_T]: ...
+@overload
+def compile_list(element: _Json, target: str, *, model: str | None = ...) -> CompiledList[Any]: ...
+def compile_list(element: object, target: str, *, model: str | None = None) -> CompiledList[Any]:
+    """Compiles the schema of a list from that of one element, so that elements can be streamed."""
+    native = _native.Target(target, "output", model).compile_array(dumps(element))
+    return CompiledList(native, values_of(element))
+
+
+def compile_tools(
+    tools: Sequence[Mapping[str, Any]],
+    target: str,
+    *,
+    strict: bool = True,
+    model: str | None = None,
+    wire: Wire | None = None,
+) -> Toolset:
+    """Compiles tools in any provider's form or MCP's. A class may stand in the place of a schema.
+
+    They come out in the form of `wire`, or else of the target's first wire.
+    """
+    native = _native.Target(target, "tool" if strict else "plain-tool", model)
+    text, schemas = native.compile_tools(dumps(tools), wire)
+    summary, compiled = json.loads(text), []
+    for entry, schema in zip(summary["tools"], schemas, strict=True):
+        try:
+            source = descend(tools, steps_of(entry.pop("pointer")))
+        except LookupError:
+            source = None  # The tool takes no arguments.
+        compiled.append(Tool(**entry, schema=Compiled(schema, values_of(source))))
+    return Toolset(summary["wire_tools"], compiled)
+
+
+def check(
+    document: _Json | type | Sequence[Mapping[str, Any]],
+    targets: str | Sequence[str],
+    *,
+    use: Use = "output",
+    model: str | None = None,
+    input: Literal["schema", "tools"] | None = None,
+) -> list[Finding]:
+    """What each target would do with a schema, tools or a request body, as written."""
+    names = [targets] if isinstance(targets, str) else list(targets)
+    kind = "schema" if is_class(document) else input
+    findings: list[Finding] = json.loads(_native.check(dumps(document), names, use, model, kind))
+    return findings

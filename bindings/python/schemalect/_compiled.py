@@ -1,0 +1,153 @@
+"""Compiled schemas and tools, and the replies that they read."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from . import _native
+from ._errors import DecodeError, FieldError
+from ._records import Change, Patch, Repair
+from ._values import Plain, descend, steps_of
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Decoded(Generic[T]):
+    """A value that meets the schema, what had to be repaired, and the reply as it came."""
+
+    value: T
+    repairs: list[Repair]
+    raw: str
+
+
+def _decoded(values: Plain, value: str, repairs: str, raw: str) -> Decoded[Any]:
+    return Decoded(values.read(value, raw), json.loads(repairs), raw)
+
+
+class Stream(Generic[T]):
+    """Reads one reply in pieces. `partial` is the plain value so far, which is not validated."""
+
+    def __init__(self, native: _native.Stream, values: Plain) -> None:
+        self._native = native
+        self._values = values
+        self.partial: Any = None
+
+    def push(self, piece: str | bytes) -> list[Patch]:
+        """Takes the next piece, and gives the operations that it applied to `partial`."""
+        self._native.push(piece.encode() if isinstance(piece, str) else piece)
+        return self._catch_up()
+
+    def finish(self) -> Decoded[T]:
+        """Ends the reply, and validates it. A reply that was cut is an error."""
+        reply = self._native.finish()
+        self._catch_up()
+        return _decoded(self._values, *reply)
+
+    def _catch_up(self) -> list[Patch]:
+        text = self._native.take_patches()
+        patches: list[Patch] = json.loads(text) if text else []
+        for patch in patches:
+            # Later operations fill a container, which must not show in this one.
+            value = patch["value"].copy() if isinstance(patch["value"], list | dict) else patch["value"]
+            if not (steps := steps_of(patch["path"])):
+                self.partial = value
+            elif isinstance(parent := descend(self.partial, steps[:-1]), list):
+                parent.append(value)
+            else:
+                parent[steps[-1]] = value
+        return patches
+
+
+class ListStream(Stream[list[T]]):
+    """Reads a list in pieces, and gives each element once it closes."""
+
+    def __init__(self, native: _native.Stream, element: Plain, values: Plain) -> None:
+        super().__init__(native, values)
+        self._element = element
+        self._taken = 0
+
+    def elements(self) -> Iterator[T]:
+        """The elements that have closed since the last call, validated. More may follow `finish`."""
+        while (text := self._next_text()) is not None:
+            yield self._element.read(text, text, f"/{self._taken - 1}")
+
+    def _next_text(self) -> str | None:
+        self._taken += 1  # An element that fails is taken too.
+        text = self._native.next_element()
+        self._taken -= text is None
+        return text
+
+
+class Compiled(Generic[T]):
+    """A schema compiled for one target. It serves many threads at once."""
+
+    def __init__(self, native: _native.Schema, values: Plain) -> None:
+        self._native = native
+        self._values = values
+
+    @cached_property
+    def wire_schema(self) -> dict[str, Any]:
+        """The schema to send to the provider."""
+        schema: dict[str, Any] = json.loads(self._native.wire())
+        return schema
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        """What was changed, in the order in which it was done."""
+        changes: list[Change] = json.loads(self._native.changes())
+        return changes
+
+    def encode(self, value: T) -> Any:
+        """A valid value in the form in which the model would give it."""
+        return json.loads(self._native.encode(self._values.write(value)))
+
+    def decode(self, reply: str | dict[str, Any]) -> Decoded[T]:
+        """Reads a reply's text, or a tool call's parsed arguments."""
+        text = reply if isinstance(reply, str) else json.dumps(reply)
+        return _decoded(self._values, *self._native.decode(text))
+
+    def stream(self) -> Stream[T]:
+        """Starts to read a reply in pieces."""
+        return Stream(self._native.stream(), self._values)
+
+
+class CompiledList(Compiled[list[T]]):
+    """The compiled schema of a list."""
+
+    def __init__(self, native: _native.Schema, element: Plain) -> None:
+        super().__init__(native, element.of_list())
+        self._element = element
+
+    def stream(self) -> ListStream[T]:
+        """Starts to read a reply in pieces."""
+        return ListStream(self._native.stream(), self._element, self._values)
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A tool as the provider gets it. `changes` are those of its name and strictness."""
+
+    name: str
+    wire_name: str
+    strict: bool
+    changes: list[Change]
+    schema: Compiled[Any]
+
+
+@dataclass(frozen=True)
+class Toolset:
+    """The tools of one request. `wire_tools` is the value of the request's `tools`."""
+
+    wire_tools: list[Any]
+    tools: list[Tool]
+
+    def by_wire_name(self, wire_name: str) -> Tool:
+        """The tool that the model called."""
+        for tool in self.tools:
+            if tool.wire_name == wire_name:
+                return tool
+        message = f"there is no tool `{wire_name}`"
+        raise DecodeError(message, [FieldError("", message)])
