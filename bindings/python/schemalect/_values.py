@@ -20,7 +20,10 @@ def _as_json(part: object) -> object:
     raise TypeError(f"{type(part).__name__} is neither JSON nor a class that Pydantic can describe")
 
 
-dumps = json.JSONEncoder(separators=(",", ":"), allow_nan=False, default=_as_json).encode
+# A cycle still ends in RecursionError, and looking for one costs time on every call.
+dumps = json.JSONEncoder(
+    separators=(",", ":"), allow_nan=False, check_circular=False, default=_as_json
+).encode
 
 
 class Plain:
