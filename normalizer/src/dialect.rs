@@ -142,6 +142,8 @@ pub struct Dialect {
     pub role: Role,
     /// How far the normalizer goes.
     pub treatment: Treatment,
+    /// Whether stale names in `required` are pruned, as they are unless this is unset.
+    pub prunes_required: bool,
     table: Arc<Table>,
 }
 
@@ -175,7 +177,7 @@ impl Dialect {
             }
         }
         let safe = std::array::from_fn(|at| holding[at].iter().all(|&fact| facts[fact].verdict.is_safe()));
-        Dialect { role, treatment, table: Arc::new(Table { facts, holding, safe }) }
+        Dialect { role, treatment, prunes_required: true, table: Arc::new(Table { facts, holding, safe }) }
     }
 
     /// The facts that hold for a feature.

@@ -10,7 +10,7 @@ use crate::error::SchemaError;
 use crate::json::Json;
 use crate::read::{Document, read};
 use crate::schema::Draft;
-use crate::simplify::{Inhabited, Remainder, simplify};
+use crate::simplify::{Inhabited, simplify};
 use crate::write::{Style, write};
 
 /// The largest schema that is read, in bytes.
@@ -36,7 +36,7 @@ impl<'a> Lowered<'a> {
         let mut draft = Draft::new(arena, text.len() / 40 + 8);
         let is_verbatim = dialect.treatment == Treatment::Verbatim;
         let source = read(&mut draft, json, is_verbatim)?;
-        simplify(&mut draft, &source, if is_verbatim { Remainder::AsWritten } else { Remainder::AsChecks })?;
+        simplify(&mut draft, &source, dialect)?;
         let inhabited = Inhabited::of(&draft.tree);
         if !inhabited.has(source.root) {
             return Err(SchemaError::Unsatisfiable { location: inhabited.culprit(&draft.tree, source.root) });

@@ -29,6 +29,12 @@ fn tagged(kind: &str, size: Value) -> Value {
 #[case::other_type(json!({"type": "string"}), json!({"type": "boolean"}), Breaking, Breaking)]
 #[case::nullable(json!({"type": "string"}), json!({"anyOf": [{"type": "string"}, {"type": "null"}]}), Compatible, Breaking)]
 #[case::required(json!({"properties": {"a": {}}}), json!({"properties": {"a": {}}, "required": ["a"]}), Breaking, Compatible)]
+#[case::undeclared_required(json!({"properties": {"a": {}}}), json!({"properties": {"a": {}}, "required": ["b"]}), Breaking, Compatible)]
+#[case::map_with_fixed_keys(
+    json!({"propertyNames": {"enum": ["a"]}, "additionalProperties": {"type": "string"}}),
+    json!({"propertyNames": {"enum": ["a"]}, "additionalProperties": {"type": "integer"}}),
+    Breaking, Breaking
+)]
 #[case::optional_in_closed(
     json!({"additionalProperties": false}),
     json!({"properties": {"a": {"type": "string"}}, "additionalProperties": false}),
@@ -69,7 +75,7 @@ fn verdicts(
 }
 
 #[rstest]
-#[case(json!({"properties": {"a": {"description": "New"}, "b": {"type": "null"}}}), Aspect::Description)]
+#[case(json!({"properties": {"a": {"description": "New"}, "b": {"type": "null"}}}), Aspect::Annotation)]
 #[case(json!({"properties": {"b": {"type": "null"}, "a": {}}}), Aspect::Order)]
 #[case(json!({"properties": {"a": {}, "b": {"$ref": "#/$defs/B"}}, "$defs": {"B": {"type": "null"}}}), Aspect::Layout)]
 fn harmless_changes_are_named(#[case] new: Value, #[case] aspect: Aspect) {
@@ -148,7 +154,9 @@ fn edits(case: &Case, seed: usize) -> Vec<(&'static str, Value, bool)> {
     let mut edit = |kind, is_harmless, change: &dyn Fn(&mut Value)| {
         let mut edited = schema.clone();
         change(&mut edited);
-        edits.extend((edited.to_string() != schema.to_string()).then_some((kind, edited, is_harmless)));
+        // Compared as text, because values are equal whatever their order.
+        let (before, after) = (schema.to_string(), edited.to_string());
+        edits.extend((before != after).then_some((kind, edited, is_harmless)));
     };
     edit("add a required property", false, &|own| {
         own["properties"]["added"] = json!({"type": "string"});

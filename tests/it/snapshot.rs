@@ -94,3 +94,13 @@ fn a_recorded_reply_that_no_longer_decodes_is_reported() {
         &[r#"the recorded reply first from anthropic gave {"size":"m"}, and now gives an error"#],
     );
 }
+
+#[test]
+fn snapshots_of_other_folders_stay() {
+    let folder = Folder::with(&[("x/a.json", SCHEMA), ("y/a.json", "{}"), ("home/notes.txt", "")]);
+    for command in
+        ["snapshot ../x -t openai --update", "snapshot ../y -t openai --update", "snapshot ../x -t openai"]
+    {
+        assert_eq!(folder.run_in("home", command, "").status, 0, "{command}");
+    }
+}

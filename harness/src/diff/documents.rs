@@ -120,7 +120,7 @@ pub fn diff_documents(
         if earlier.spec.description != own.spec.description {
             differences.push(Difference::harmless(
                 "",
-                Aspect::Description,
+                Aspect::Annotation,
                 "the tool's description changed".to_owned(),
             ));
         }

@@ -22,6 +22,8 @@ pub(super) const LOGIC: [&str; 12] = [
 ];
 const STRUCTURE: [&str; 6] =
     ["properties", "required", "patternProperties", "additionalProperties", "prefixItems", "items"];
+/// Annotations today, and assertions in draft 7.
+const CONTENT: [&str; 2] = ["contentEncoding", "contentMediaType"];
 const MAX_QUOTED: usize = 60;
 
 pub(super) fn is_any(node: &Value) -> bool {
@@ -42,8 +44,11 @@ pub(super) fn literals(node: &Value) -> Option<&[Value]> {
 }
 
 fn own_keywords(node: &Value) -> Map<String, Value> {
-    let is_own =
-        |key: &str| !Keyword::of(key).is_annotation() && !LOGIC.contains(&key) && !STRUCTURE.contains(&key);
+    let is_own = |key: &str| {
+        (!Keyword::of(key).is_annotation() || CONTENT.contains(&key))
+            && !LOGIC.contains(&key)
+            && !STRUCTURE.contains(&key)
+    };
     node.as_object()
         .into_iter()
         .flatten()
@@ -62,8 +67,10 @@ pub(super) fn compare(old: &Value, new: &Value) -> Option<(String, [bool; 2])> {
         return None;
     }
     // These mean something only together with a schema that is not among the keywords here.
-    let is_entangled =
-        ["minContains", "maxContains", "$ref"].iter().any(|key| sides[0].get(*key) != sides[1].get(*key));
+    let is_entangled = ["minContains", "maxContains", "$ref"]
+        .iter()
+        .chain(&CONTENT)
+        .any(|key| sides[0].get(*key) != sides[1].get(*key));
     let canonical = sides.map(|side| {
         jsonschema::canonical::options()
             .offline()

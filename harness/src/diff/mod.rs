@@ -37,7 +37,7 @@ spelt! {
         /// Which values are valid.
         Values "values",
         /// A description or another annotation.
-        Description "description",
+        Annotation "annotation",
         /// The order of properties or literals.
         Order "order",
         /// The spelling alone, as when a definition has moved.
@@ -85,13 +85,15 @@ impl Difference {
 
 /// Compares the JSON texts of two schemas.
 pub fn diff(old: &str, new: &str) -> Result<Vec<Difference>, SchemaError> {
-    let samplers = [Sampler::new(old)?, Sampler::new(new)?];
+    let samplers = [Sampler::with(old, false)?, Sampler::with(new, false)?];
     if old == new {
         return Ok(Vec::new());
     }
     let mut differences = walk::compare(&samplers);
     let [old, new] = [old, new].map(|text| text.parse::<Value>().unwrap_or_default());
-    if differences.is_empty() && old.to_string() != new.to_string() {
+    // Unlike the values, their texts differ in the order of keys.
+    let [old_text, new_text] = [&old, &new].map(Value::to_string);
+    if differences.is_empty() && old_text != new_text {
         let (aspect, message) = if old == new {
             (Aspect::Order, "only the order of keys changed")
         } else {

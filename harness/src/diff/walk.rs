@@ -111,15 +111,15 @@ impl<'s> Walk<'s> {
                 [*old == false || local::is_any(new), *new == false || local::is_any(old)].map(proven_if);
             let say = |node: &Value| {
                 if *node == false {
-                    "nothing"
+                    "not allowed"
                 } else if local::is_any(node) {
-                    "any value"
+                    "unconstrained"
                 } else {
-                    "a schema"
+                    "constrained"
                 }
             };
             if old != new {
-                self.report(pair, format!("{} became {}", say(old), say(new)), claims, None);
+                self.report(pair, format!("this was {}, and is now {}", say(old), say(new)), claims, None);
             }
             return;
         }
@@ -173,7 +173,7 @@ impl<'s> Walk<'s> {
         if !changed.is_empty() {
             self.differences.push(Difference::harmless(
                 &pair.location,
-                Aspect::Description,
+                Aspect::Annotation,
                 format!("only `{}` changed", changed.join("`, `")),
             ));
         }

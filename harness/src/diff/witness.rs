@@ -59,6 +59,7 @@ pub(super) fn find(
                     part,
                     draw(&holding(own.holders[side], own.step), own.holders[1 - side])?,
                     own.step,
+                    &own.holders[side]["propertyNames"],
                     ours,
                     attempt,
                 )
@@ -123,9 +124,11 @@ fn aims(ours: &Value, theirs: &Value, member: Option<&str>) -> Vec<Value> {
             .filter_map(|bound| ours.get(bound))
             .map(|bound| json!({"const": bound})),
     );
-    narrowings.extend(
-        (theirs["uniqueItems"] == true)
-            .then(|| json!({"minItems": 2, "items": {"const": ours["items"]["enum"][0]}})),
+    narrowings.extend(ours.get("pattern").map(|_| json!({"minLength": 12})));
+    let dependents = theirs["dependentRequired"].as_object().into_iter().flatten();
+    narrowings.extend(dependents.map(|(name, _)| json!({"required": [name]})));
+    narrowings.extend((theirs["uniqueItems"] == true)
+            .then(|| json!({"minItems": 2, "prefixItems": [], "items": {"enum": [ours["items"]["enum"][0].as_str().unwrap_or("a"), 1]}})),
     );
     narrowings.into_iter().chain([json!({})]).map(|keywords| with(ours, keywords)).collect()
 }
@@ -141,15 +144,23 @@ fn holding(holder: &Value, step: Step) -> Value {
     }
 }
 
-fn place(part: Value, mut holder: Value, step: Step, sampler: &Sampler, attempt: u64) -> Option<Value> {
+fn place(
+    part: Value,
+    mut holder: Value,
+    step: Step,
+    names: &Value,
+    sampler: &Sampler,
+    attempt: u64,
+) -> Option<Value> {
     match (step, &mut holder) {
         (Step::Item(index), Value::Array(items)) if index < items.len() => items[index] = part,
         (Step::Item(_), Value::Array(items)) => items.push(part),
         (Step::Member(name), Value::Object(members)) => _ = members.insert(name.to_owned(), part),
         (Step::Extra(pattern), Value::Object(members)) => {
-            let key = pattern.map_or(Some("extra".into()), |pattern| {
-                sampler.draw(&json!({"pattern": pattern}), attempt)
-            })?;
+            let key = sampler.draw(
+                &pattern.map_or_else(|| names.clone(), |pattern| json!({"pattern": pattern})),
+                attempt,
+            )?;
             members.insert(key.as_str()?.to_owned(), part);
         }
         _ => return None,

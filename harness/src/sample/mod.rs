@@ -27,7 +27,14 @@ pub struct Sampler {
 impl Sampler {
     /// A sampler for the JSON text of a schema.
     pub fn new(schema: &str) -> Result<Self, SchemaError> {
-        let compiled = Compiled::from_text(schema, &Dialect::new(Role::Output, Treatment::Advice, []))?;
+        Sampler::with(schema, true)
+    }
+
+    /// Without pruning, a required name counts even if it is not declared.
+    pub(crate) fn with(schema: &str, prunes_required: bool) -> Result<Self, SchemaError> {
+        let mut dialect = Dialect::new(Role::Output, Treatment::Advice, []);
+        dialect.prunes_required = prunes_required;
+        let compiled = Compiled::from_text(schema, &dialect)?;
         Ok(Sampler { shape: compiled.mended_schema(), compiled, patterns: text::Patterns::default() })
     }
 

@@ -145,6 +145,7 @@ impl<'a, 'd> Merger<'a, 'd> {
         if !node.union.is_empty() {
             parts.push(Node { exclusive: node.exclusive, ..Node::any_of(node.at, node.union) });
         }
+        self.demote_surplus_unions(&mut parts);
         // Unions come last, so that it is known what their branches would have to repeat.
         parts.sort_by_key(|part| !part.union.is_empty());
         let spreads = unevaluated.is_empty();
@@ -155,6 +156,18 @@ impl<'a, 'd> Merger<'a, 'd> {
             merged = self.close(merged, check);
         }
         merged
+    }
+
+    /// Where the unions among some parts are too many to multiply, only the first stays a union.
+    fn demote_surplus_unions(&mut self, parts: &mut [Node<'a>]) {
+        let opened: Vec<Node> = parts.iter().map(|&part| self.open(part)).collect();
+        let product =
+            opened.iter().fold(1, |product: usize, part| product.saturating_mul(part.union.len().max(1)));
+        let unions =
+            parts.iter_mut().zip(opened).filter(|own| !own.1.union.is_empty() && product > MAX_PRODUCT);
+        for (part, union) in unions.skip(1) {
+            *part = self.demote(&union);
+        }
     }
 
     /// The node behind any references, under the annotations on the way.

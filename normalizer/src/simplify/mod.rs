@@ -12,17 +12,17 @@ pub(crate) use inhabit::Inhabited;
 pub(crate) use merge::{Remainder, merge};
 pub(crate) use prune::prune;
 
+use crate::dialect::{Dialect, Treatment};
 use crate::error::SchemaError;
 use crate::read::Document;
 use crate::schema::Draft;
 
-pub(crate) fn simplify(
-    draft: &mut Draft,
-    document: &Document,
-    remainder: Remainder,
-) -> Result<(), SchemaError> {
-    merge(draft, document, remainder)?;
-    prune(draft, document);
+pub(crate) fn simplify(draft: &mut Draft, document: &Document, dialect: &Dialect) -> Result<(), SchemaError> {
+    let is_verbatim = dialect.treatment == Treatment::Verbatim;
+    merge(draft, document, if is_verbatim { Remainder::AsWritten } else { Remainder::AsChecks })?;
+    if dialect.prunes_required {
+        prune(draft, document);
+    }
     fold(draft);
     Ok(())
 }

@@ -238,3 +238,10 @@ fn described<'a>(
         name_pointer: joined(pointer, "name"),
     }
 }
+
+/// Whether it is a schema that has only annotations, such as `{}`.
+pub(super) fn allows_anything(json: Json) -> bool {
+    let is_standard_note =
+        |keyword: Keyword| keyword.is_annotation() && !matches!(keyword, Keyword::Other | Keyword::LegacyId);
+    matches!(json, Json::Object(members) if members.iter().all(|member| is_standard_note(Keyword::of(member.0))))
+}

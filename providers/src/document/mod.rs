@@ -132,7 +132,7 @@ impl Document {
     /// Whether a JSON text may hold schemas, unlike a `package.json`. A broken text may.
     pub fn is_plausible(text: &str) -> bool {
         let arena = Arena::new();
-        Json::parse(&arena, text).map_or(true, find::is_plausible)
+        Json::parse(&arena, text).map_or(true, |json| find::is_plausible(json) || find::allows_anything(json))
     }
 
     /// A document of one bare schema, from its JSON text.

@@ -60,8 +60,12 @@ impl Diff {
     pub(super) fn run(self) -> Result<Outcome> {
         let project = self.targets.project()?;
         let profiles = if project.has_own_targets { &project.profiles[..] } else { &[] };
-        let [old, new] = [&self.old, &self.new]
-            .map(|path| Inputs::load(std::slice::from_ref(path), self.targets.purpose.input));
+        let [old, new] = [&self.old, &self.new].map(|path| {
+            // An empty folder is a project before its first schema, or after its last.
+            let mut inputs = Inputs::default();
+            inputs.add(path, self.targets.purpose.input);
+            inputs
+        });
         // A file that cannot be read would count as removed.
         if old.report_failures().max(new.report_failures()) != Outcome::Success {
             return Ok(Outcome::BadInput);

@@ -16,7 +16,7 @@ const MAX_COMMENT: usize = 60_000;
 const MAX_EXAMPLE: usize = 300;
 
 fn title(file: &str, tool: &str) -> String {
-    if tool.is_empty() { file.to_owned() } else { format!("{file}: {tool}") }
+    one_line(&if tool.is_empty() { file.to_owned() } else { format!("{file}: {tool}") })
 }
 
 fn verdict(direction: &Direction) -> String {
@@ -54,7 +54,7 @@ pub fn text(file: &str, diff: &DocumentDiff) -> String {
     for subject in &diff.subjects {
         out += &format!("{}: {}\n", title(file, &subject.tool), subject.change);
         for own in &subject.differences {
-            out += &format!("  #{}: {}", own.location, own.message);
+            out += &format!("  #{}: {}", one_line(&own.location), one_line(&own.message));
             out += &match own.aspect {
                 Aspect::Values => format!(
                     "\n    old values: {}\n    old readers: {}\n",
@@ -97,9 +97,17 @@ pub(super) fn summary(compared: &[Compared]) -> String {
 
 /// Users' text as a code span, in which nothing is a link, a mention or markup.
 fn code(text: &str) -> String {
-    let text =
-        inert(text).replace('\n', "\\n").replace('`', "'").replace('\\', "\u{29f5}").replace('|', "\\|");
-    if text.is_empty() { text } else { format!("`{text}`") }
+    // In a table a pipe needs a backslash, and one already before it would cancel that.
+    let text = one_line(text).replace("\\|", "\\ |").replace('|', "\\|");
+    match text.split(|letter| letter != '`').map(str::len).max() {
+        _ if text.is_empty() => text,
+        Some(longest @ 1..) => format!("{0} {text} {0}", "`".repeat(longest + 1)),
+        _ => format!("`{text}`"),
+    }
+}
+
+fn one_line(text: &str) -> String {
+    inert(text).replace('\n', "\\n")
 }
 
 pub(super) fn markdown(compared: &[Compared]) -> String {

@@ -5,7 +5,7 @@ mod source;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use rayon::prelude::*;
 use schemalect::{Document, InputKind};
 use walkdir::WalkDir;
@@ -21,6 +21,8 @@ pub struct Input {
     pub source: Source,
     /// Its path below the folder that was named, or its own name.
     pub relative: PathBuf,
+    /// How many levels below the named path it is.
+    pub depth: usize,
     pub document: Document,
     /// The arguments that name it on a command line; none for a built-in one.
     pub arguments: Vec<String>,
@@ -42,7 +44,7 @@ impl Input {
             .then(|| source.path.display().to_string())
             .into_iter()
             .collect();
-        Ok(Input { source, arguments, relative, document, imports })
+        Ok(Input { source, depth: 0, arguments, relative, document, imports })
     }
 
     pub fn name(&self) -> String {
@@ -87,10 +89,22 @@ impl Inputs {
     pub fn load(paths: &[PathBuf], kind: Option<InputKind>) -> Self {
         let mut inputs = Inputs::default();
         for path in paths {
-            let loaded = if path.is_dir() { load_folder(path, kind) } else { vec![Input::load(path, kind)] };
-            loaded.into_iter().for_each(|input| inputs.push(input));
+            if inputs.add(path, kind) == 0 {
+                inputs.failures.push(format!(
+                    "{}: the folder holds no schema in a .json, .yaml or .yml file",
+                    path.display()
+                ));
+            }
         }
         inputs
+    }
+
+    /// Adds a file or a folder, and says how many inputs that made.
+    pub fn add(&mut self, path: &Path, kind: Option<InputKind>) -> usize {
+        let loaded = if path.is_dir() { load_folder(path, kind) } else { vec![Input::load(path, kind)] };
+        let count = loaded.len();
+        loaded.into_iter().for_each(|input| self.push(input));
+        count
     }
 
     pub fn push(&mut self, input: Result<Input>) {
@@ -123,16 +137,10 @@ fn load_folder(folder: &Path, kind: Option<InputKind>) -> Vec<Result<Input>> {
             io::note(format_args!("note: {} holds no schema, and is passed over", source.name()));
             return Ok(None);
         }
-        Input::of(source, path.strip_prefix(folder)?.to_owned(), kind).map(Some)
+        let relative = path.strip_prefix(folder)?;
+        Ok(Some(Input { depth: relative.iter().count(), ..Input::of(source, relative.to_owned(), kind)? }))
     };
-    let inputs: Vec<_> = entries.into_par_iter().filter_map(|entry| load(entry).transpose()).collect();
-    match inputs.is_empty() {
-        true => vec![Err(anyhow!(
-            "{}: the folder holds no schema in a .json, .yaml or .yml file",
-            folder.display()
-        ))],
-        false => inputs,
-    }
+    entries.into_par_iter().filter_map(|entry| load(entry).transpose()).collect()
 }
 
 fn has_schema_extension(path: &Path) -> bool {

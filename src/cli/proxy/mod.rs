@@ -69,7 +69,7 @@ impl Proxy {
         let pump = Pump { relay: Arc::new(Mutex::new(relay)), to_client, to_server: to_server.downgrade() };
         let mut from_server = tokio::spawn(pump.clone().read(Side::Server, stdout));
         let ended = tokio::select! {
-            result = pump.read(Side::Client, tokio::io::stdin()) => result,
+            result = pump.read_client() => result,
             result = &mut from_server => result?,
             _ = server.wait() => Ok(()),
             _ = &mut writer => Ok(()),
@@ -92,6 +92,17 @@ impl Proxy {
 }
 
 impl Pump {
+    /// Calls that wait for the list of tools still get through after the client's input has ended.
+    async fn read_client(self) -> Result<()> {
+        self.clone().read(Side::Client, tokio::io::stdin()).await?;
+        let deadline = tokio::time::Instant::now() + 5 * GRACE;
+        while self.relay.lock().unwrap_or_else(PoisonError::into_inner).has_waiting_calls()
+            && tokio::time::Instant::now() < deadline
+        {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        Ok(())
+    }
     async fn read(self, from: Side, input: impl AsyncRead + Unpin) -> Result<()> {
         let mut input = BufReader::with_capacity(64 << 10, input);
         loop {
@@ -103,11 +114,13 @@ impl Pump {
                     "a message is past the limit of {MAX_MESSAGE_BYTES} bytes"
                 ),
             }
+            // Held from here, so that the server's input cannot close on a call that was just let go.
+            let to_server = self.to_server.upgrade();
             let messages = self.relay.lock().unwrap_or_else(PoisonError::into_inner).pass(from, line);
             for (to, message) in messages {
                 // A side that has gone away is noticed where its own end is read.
                 if let Some(queue) =
-                    if to == Side::Client { Some(self.to_client.clone()) } else { self.to_server.upgrade() }
+                    if to == Side::Client { Some(&self.to_client) } else { to_server.as_ref() }
                 {
                     _ = queue.send(message).await;
                 }

@@ -54,7 +54,42 @@ fn line(to: Side, message: &Value) -> (Side, Vec<u8>) {
     (to, format!("{message}\n").into_bytes())
 }
 
+fn protocol_error(id: &Value, error: &Value) -> (Side, Vec<u8>) {
+    line(Side::Client, &json!({"jsonrpc": "2.0", "id": id, "error": error}))
+}
+
+fn tool_error(id: &Value, text: &str) -> (Side, Vec<u8>) {
+    let result =
+        json!({"resultType": "complete", "content": [{"type": "text", "text": text}], "isError": true});
+    line(Side::Client, &json!({"jsonrpc": "2.0", "id": id, "result": result}))
+}
+
+/// JSON text with U+FFFD for each lone surrogate. JavaScript servers write one where they cut a
+/// description inside an emoji, and it should not cost the whole list.
+fn well_formed(bytes: &[u8]) -> String {
+    let (text, mut out) = (String::from_utf8_lossy(bytes), String::new());
+    let unit = |rest: &str| u16::from_str_radix(rest.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let mut rest = &*text;
+    while let Some(at) = rest.find('\\') {
+        out += &rest[..at];
+        rest = &rest[at..];
+        let (length, is_lone) = match (unit(rest), rest.get(6..).and_then(unit)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => (12, false),
+            (Some(first), _) => (6, (0xd800..0xe000).contains(&first)),
+            (None, _) => (rest.ceil_char_boundary(2), false),
+        };
+        out += if is_lone { "\u{fffd}" } else { &rest[..length] };
+        rest = &rest[length..];
+    }
+    out + rest
+}
+
 impl Relay {
+    /// Whether calls are held back until the list of tools is in.
+    pub fn has_waiting_calls(&self) -> bool {
+        !self.waiting.is_empty()
+    }
+
     pub fn new(profile: Profile, strict: bool) -> Self {
         let (served, tools, listings, waiting) = Default::default();
         Relay { profile, strict, served, tools, is_current: false, listings, own_pages: 0, waiting }
@@ -66,12 +101,18 @@ impl Relay {
         if from == Side::Client
             && bytes.trim_ascii_start().starts_with(b"[")
             && let Value::Array(batch) = whole()
+            && !batch.is_empty()
         {
             return batch.iter().flat_map(|message| self.pass(from, line(from, message).1)).collect();
         }
         match (from, serde_json::from_slice::<Head>(&bytes)) {
             (Side::Client, Ok(Head { id, method: Some(method) })) => match method.as_str() {
-                "tools/call" => return self.call(whole()),
+                "tools/call" => {
+                    return match serde_json::from_slice(&bytes) {
+                        Ok(call) => self.call(call),
+                        Err(error) => vec![tool_error(&id, &format!("The call cannot be read: {error}"))],
+                    };
+                }
                 "tools/list" => {
                     _ = self.listings.insert(
                         id.to_string(),
@@ -85,7 +126,11 @@ impl Relay {
             },
             (Side::Server, Ok(Head { id, method: None })) => {
                 if let Some(listing) = self.listings.remove(&id.to_string()) {
-                    return self.page(whole(), &listing);
+                    let unreadable = |error| json!({"jsonrpc": "2.0", "id": id, "error": {"code": -32603, "message": format!("The list of tools cannot be read: {error}")}});
+                    return self.page(
+                        serde_json::from_str(&well_formed(&bytes)).unwrap_or_else(unreadable),
+                        &listing,
+                    );
                 }
             }
             (Side::Server, Ok(Head { method: Some(method), .. })) => {
@@ -125,12 +170,12 @@ impl Relay {
 
     /// The call as the server knows it, or the answer that keeps it from the server.
     fn mapped(&self, mut call: Value) -> (Side, Vec<u8>) {
-        let answer = |field: &str, body: Value| {
-            line(Side::Client, &json!({"jsonrpc": "2.0", "id": call["id"], field: body}))
-        };
         let (name, arguments) = (&call["params"]["name"], &call["params"]["arguments"]);
         let Some((own_name, tool)) = name.as_str().and_then(|name| self.tools.get(name)) else {
-            return answer("error", json!({"code": -32602, "message": format!("Unknown tool: {name}")}));
+            return protocol_error(
+                &call["id"],
+                &json!({"code": -32602, "message": format!("Unknown tool: {name}")}),
+            );
         };
         match if arguments.is_null() { tool.schema.decode("{}") } else { tool.schema.decode_value(arguments) }
         {
@@ -143,10 +188,7 @@ impl Relay {
                 let faults: String = error.errors.iter().map(|fault| format!("\n- {fault}")).collect();
                 let text =
                     format!("The arguments are not valid. Call again with these faults corrected:{faults}");
-                answer(
-                    "result",
-                    json!({"resultType": "complete", "content": [{"type": "text", "text": text}], "isError": true}),
-                )
+                tool_error(&call["id"], &text)
             }
         }
     }
@@ -162,6 +204,9 @@ impl Relay {
         }
         match listing.is_own {
             false => vec![line(Side::Client, &response)],
+            true if let Some(error) = response.get("error") => {
+                self.waiting.drain(..).map(|call| protocol_error(&call["id"], error)).collect()
+            }
             true if !cursor.is_null() && self.own_pages < MAX_OWN_PAGES => vec![self.ask_for_page(&cursor)],
             true => std::mem::take(&mut self.waiting).into_iter().map(|call| self.mapped(call)).collect(),
         }
@@ -175,6 +220,8 @@ impl Relay {
                 false
             }
         });
+        // A page that is asked for again takes the place of its earlier self.
+        self.served.retain(|own| page.iter().all(|tool| tool["name"] != self.tools[&own.name].0));
         let spec = |tool: &Value| ToolSpec {
             name: tool["name"].as_str().unwrap_or_default().to_owned(),
             description: None,
@@ -252,6 +299,32 @@ mod tests {
             send(&mut relay, Side::Client, call("a_b_2", json!({"limit": 3}))),
             [(true, call("a_b", json!({"limit": 3})))]
         );
+    }
+
+    #[test]
+    fn a_cut_emoji_costs_nothing_and_a_page_can_be_asked_for_twice() {
+        let mut relay = relay();
+        for _ in 0..2 {
+            send(
+                &mut relay,
+                Side::Client,
+                json!({"id": 1, "method": "tools/list", "params": {"cursor": "2"}}),
+            );
+            let page = br#"{"id":1,"result":{"tools":[{"name":"a","description":"\ud83d \ud83d\ude00 \\ud83d","inputSchema":{}}]}}"#;
+            let served: Value =
+                serde_json::from_slice(&relay.pass(Side::Server, page.to_vec())[0].1).unwrap();
+            let tool = &served["result"]["tools"][0];
+            assert_eq!([&tool["name"], &tool["description"]], ["a", "\u{fffd} \u{1f600} \\ud83d"]);
+        }
+    }
+
+    #[test]
+    fn a_waiting_call_gets_the_servers_error() {
+        let mut relay = relay();
+        let asked = send(&mut relay, Side::Client, call("a", json!({})));
+        let answered =
+            send(&mut relay, Side::Server, json!({"id": asked[0].1["id"], "error": {"message": "log in"}}));
+        assert_eq!(answered, [(false, json!({"jsonrpc": "2.0", "id": 7, "error": {"message": "log in"}}))]);
     }
 
     #[test]

@@ -177,6 +177,13 @@ impl Snapshot {
     }
 }
 
+impl WireForm {
+    /// Unlike the value, the text differs with the order of keys.
+    pub fn text(&self) -> String {
+        self.schema.to_string()
+    }
+}
+
 impl Reply {
     pub fn is_same_reply(&self, other: &Reply) -> bool {
         (&self.id, &self.target, &self.tool, &self.raw) == (&other.id, &other.target, &other.tool, &other.raw)

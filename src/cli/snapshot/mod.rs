@@ -3,7 +3,7 @@
 mod file;
 
 use std::collections::HashSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -19,6 +19,10 @@ use super::project::{Project, Scope};
 use super::replay::read_recordings;
 use super::{Outcome, io};
 use file::{Decoding, SUFFIX, Snapshot as File};
+
+/// The folders of the snapshots of files outside the project, and of servers and standard input.
+const OUTSIDE: &str = "_outside";
+const NO_FILE: &str = "_live";
 
 /// Compare schemas and their wire forms with committed snapshots, or write those
 #[derive(Args)]
@@ -56,7 +60,7 @@ impl Snapshot {
         });
         let (inputs, recordings) = (self.scope.required_inputs(&project)?, self.recordings(&project)?);
         let home = project.config.path(".").canonicalize()?;
-        let sources: Vec<String> = inputs.read.iter().map(|input| source_name(input, &home)).collect();
+        let sources: Vec<String> = inputs.read.iter().map(|input| input_name(input, &home)).collect();
         let paths: Vec<PathBuf> =
             sources.iter().map(|source| folder.join(format!("{source}{SUFFIX}"))).collect();
         let expected: HashSet<&PathBuf> = paths.iter().collect();
@@ -81,12 +85,7 @@ impl Snapshot {
             .into_iter()
             .filter(|path| outcome == Outcome::Success && !expected.contains(path));
         for path in others {
-            let is_left_over = |own: &File| match own.source.starts_with("mcp-") && !own.source.contains('.')
-            {
-                true => !self.scope.mcp.is_empty(),
-                false => self.scope.names_nothing() || !home.join(&own.source).is_file(),
-            };
-            if let Some(own) = File::read(&path)?.filter(is_left_over) {
+            if let Some(own) = File::read(&path)?.filter(|own| self.covers(&own.source, &home, &folder)) {
                 if self.update {
                     std::fs::remove_file(&path).with_context(|| io::name_of(&path))?;
                 }
@@ -99,6 +98,18 @@ impl Snapshot {
         }
         self.print(&mismatches, paths.len())?;
         Ok(outcome.max(Outcome::finding_if(!self.update && !mismatches.is_empty())))
+    }
+
+    /// Whether this run would have met the source of a snapshot, if that still existed.
+    fn covers(&self, source: &str, home: &Path, folder: &Path) -> bool {
+        let source = Path::new(source);
+        let is_under =
+            |named: &PathBuf| named.is_dir() && source.starts_with(source_name(named, named, home));
+        let is_gone = !source.starts_with(OUTSIDE)
+            && folder.canonicalize().is_ok_and(|own| own.starts_with(home))
+            && !home.join(source).exists();
+        !source.starts_with(NO_FILE)
+            && (self.scope.names_nothing() || is_gone || self.scope.paths.iter().any(is_under))
     }
 
     fn print(&self, mismatches: &[Mismatch], count: usize) -> Result<()> {
@@ -150,7 +161,7 @@ impl Snapshot {
         let (cause, explanation) = match old {
             Some(old) if old.text()? == text => return Ok(None),
             Some(old) => explain(&old, &new, project)?,
-            None => ("missing", format!("{} has no snapshot\n", new.source)),
+            None => ("missing", format!("{} had no snapshot\n", new.source)),
         };
         if self.update {
             io::replace_file(path, &text)?;
@@ -171,15 +182,22 @@ fn files_in(folder: &Path, suffix: &str) -> Vec<PathBuf> {
         .collect()
 }
 
-/// The input's path in the project, the same on every machine.
-fn source_name(input: &Input, home: &Path) -> String {
-    let whole = input.source.path.canonicalize().unwrap_or_default();
-    let parts = whole
-        .strip_prefix(home)
-        .unwrap_or(&input.relative)
-        .components()
-        .filter(|part| matches!(part, Component::Normal(_)));
-    parts.map(|part| part.as_os_str().to_string_lossy()).collect::<Vec<_>>().join("/")
+/// A path's name in the project, the same on every machine. `named` holds it, and stands for its
+/// place if that is outside.
+fn source_name(path: &Path, named: &Path, home: &Path) -> String {
+    let [whole, named] = [path, named].map(|own| own.canonicalize().unwrap_or_default());
+    let outside =
+        || Path::new(OUTSIDE).join(whole.strip_prefix(named.parent().unwrap_or(&named)).unwrap_or(path));
+    let name = whole.strip_prefix(home).map_or_else(|_| outside(), Path::to_owned);
+    name.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+}
+
+fn input_name(input: &Input, home: &Path) -> String {
+    let path = &input.source.path;
+    match path.is_file() {
+        true => source_name(path, path.ancestors().nth(input.depth).unwrap_or(path), home),
+        false => format!("{NO_FILE}/{}", input.relative.display()),
+    }
 }
 
 /// What moved, and how.
@@ -205,7 +223,7 @@ fn explain(old: &File, new: &File, project: &Project) -> Result<(&'static str, S
             .into_iter()
             .flatten()
             .zip(forms)
-            .filter(|(was, is)| was != is || was.schema.to_string() != is.schema.to_string());
+            .filter(|(was, is)| was != is || was.text() != is.text());
         for (was, is) in moved {
             cause = if cause == "schema" { cause } else { "profile" };
             out += &format!(
