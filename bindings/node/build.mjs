@@ -1,4 +1,4 @@
-// Builds the native library, and copies it into the package. PROFILE names a Cargo profile.
+// Builds the native library, and copies it and the licences into the package. PROFILE names a Cargo profile.
 
 import { execFileSync } from "node:child_process";
 import { copyFileSync } from "node:fs";
@@ -15,3 +15,6 @@ const library = String(messages)
   .flatMap((line) => JSON.parse(line).filenames ?? [])
   .find((name) => /schemalect_node\.(so|dylib|dll)$/.test(name));
 copyFileSync(library, new URL("lib/schemalect.node", import.meta.url));
+for (const name of ["LICENSE-APACHE", "LICENSE-MIT"]) {
+  copyFileSync(new URL(`../../${name}`, import.meta.url), new URL(`lib/${name}`, import.meta.url));
+}

@@ -255,3 +255,12 @@ fn a_real_schema_does_not_differ_from_itself() {
         [""; 0]
     );
 }
+
+#[test]
+fn an_error_names_the_side_that_is_at_fault() {
+    let folder = Folder::with(&[("broken.json", r##"{"$ref": "#/$defs/gone"}"##), ("sound.json", "{}")]);
+    for command in ["diff broken.json sound.json", "diff sound.json broken.json"] {
+        let run = folder.run(command);
+        assert!(run.status == 2 && run.stderr.starts_with("error: broken.json: "), "{}", run.stderr);
+    }
+}

@@ -64,3 +64,21 @@ fn hostile_replies_are_refused(
         .run(&format!("decode reply.txt -s schema.json -t gemini{option}"));
     assert!(run.status == 1 && run.stderr.contains(says), "{}", run.stderr);
 }
+
+#[test]
+fn a_value_is_found_for_thirty_unions_at_once() {
+    let needs = |name: String| json!({"properties": {&name: {"type": "string"}}, "required": [name]});
+    let unions = (0..30).map(|n| json!({"anyOf": [needs(format!("a{n}")), needs(format!("b{n}"))]}));
+    let schema = json!({"allOf": unions.collect::<Value>()}).to_string();
+    let value = schemalect::Sampler::new(&schema).unwrap().sample(0).unwrap();
+    assert!(value.as_object().unwrap().len() >= 30, "{value}");
+    assert_eq!(Folder::with(&[("schema.json", &schema)]).run("verify schema.json -t openai").status, 0);
+}
+
+#[test]
+fn no_value_is_given_where_the_smallest_is_huge() {
+    let schema = doubling(
+        |below| json!({"type": "object", "properties": {"a": below, "b": below}, "required": ["a", "b"]}),
+    );
+    assert_eq!(schemalect::Sampler::new(&schema).unwrap().sample(0), None);
+}

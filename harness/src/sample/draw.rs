@@ -34,6 +34,11 @@ impl<'s> Draw<'s> {
         Draw { root, patterns, rng, generosity, is_bold: attempt >= 12, parts: 0 }
     }
 
+    /// Whether the try was given up because the value grew too large.
+    pub fn is_spent(&self) -> bool {
+        self.parts > MAX_PARTS
+    }
+
     fn wants_more(&mut self, depth: usize) -> bool {
         self.parts < LAVISH_PARTS && depth < LAVISH_DEPTH && self.rng.f32() < self.generosity
     }
@@ -48,7 +53,7 @@ impl<'s> Draw<'s> {
     pub fn value(&mut self, schema: &Value, depth: usize) -> Option<Value> {
         self.parts += 1;
         let schema = self.resolved(schema);
-        if *schema == false || self.parts > MAX_PARTS || depth > MAX_DEPTH {
+        if *schema == false || self.is_spent() || depth > MAX_DEPTH {
             return None;
         }
         if let Some(combined) = self.with_logic_settled(schema, depth) {
@@ -107,7 +112,7 @@ impl<'s> Draw<'s> {
     /// The schema with one branch of its union, or its other conditional parts, laid over it.
     fn with_logic_settled(&mut self, schema: &Value, depth: usize) -> Option<Value> {
         let keyword =
-            ["allOf", "oneOf", "anyOf", "if"].into_iter().find(|keyword| schema.get(keyword).is_some())?;
+            ["oneOf", "anyOf", "allOf", "if"].into_iter().find(|keyword| schema.get(keyword).is_some())?;
         let branches = list(&schema[keyword]);
         let parts: Vec<&Value> = match keyword {
             "allOf" => branches.iter().collect(),
@@ -232,6 +237,8 @@ fn overlay(combined: &mut Map<String, Value>, part: &Value) {
             ("required" | "allOf", Some(Value::Array(own)), Value::Array(more)) => {
                 own.extend(more.iter().cloned())
             }
+            // A second union waits for its turn.
+            ("anyOf" | "oneOf", Some(_), _) => overlay(combined, &json!({"allOf": [{keyword: value}]})),
             ("properties", Some(Value::Object(own)), Value::Object(more)) => {
                 for (name, schema) in more {
                     own.insert(

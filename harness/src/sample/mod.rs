@@ -14,6 +14,8 @@ pub(crate) use hints::with_hints;
 
 /// How many values are drawn before giving up.
 const ATTEMPTS: u64 = 200;
+/// Tries that grow too large are slow, and the next is likely to do the same.
+const OVERSIZED_ATTEMPTS: u8 = 6;
 
 /// Draws values of one schema.
 #[derive(Debug)]
@@ -59,11 +61,14 @@ impl Sampler {
 
     /// Valid values: full ones first, and then sparser ones. They may repeat.
     pub fn samples(&self, seed: u64) -> impl Iterator<Item = Value> {
-        let mut rng = Rng::with_seed(seed);
-        let drawn = (0..ATTEMPTS).filter_map(move |attempt| {
-            draw::Draw::new(&self.shape, &self.patterns, rng.fork(), attempt).value(&self.shape, 0)
+        let (mut rng, mut oversized) = (Rng::with_seed(seed), 0);
+        let drawn = (0..ATTEMPTS).map_while(move |attempt| {
+            let mut draw = draw::Draw::new(&self.shape, &self.patterns, rng.fork(), attempt);
+            let value = draw.value(&self.shape, 0);
+            oversized += u8::from(draw.is_spent());
+            (oversized < OVERSIZED_ATTEMPTS).then_some(value)
         });
-        drawn.filter(|value| self.admits(value))
+        drawn.flatten().filter(|value| self.admits(value))
     }
 }
 

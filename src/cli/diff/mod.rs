@@ -78,8 +78,12 @@ impl Diff {
             let [old, new] = [&old, &new].map(|side| {
                 side.read.iter().find(|input| key(input) == *file).map_or(&nothing, |input| &input.document)
             });
-            let diff =
-                diff_documents(old, new, profiles, project.usage).with_context(|| io::name_of(file))?;
+            let diff = diff_documents(old, new, profiles, project.usage).with_context(|| {
+                // The error does not say which side is at fault, so the old one is tried alone.
+                let side =
+                    if diff_documents(old, old, &[], project.usage).is_err() { &self.old } else { &self.new };
+                io::name_of(&if side.is_dir() { side.join(file) } else { side.clone() })
+            })?;
             Ok(Compared { file: io::name_of(Path::new(file)), old, new, diff })
         };
         let mut compared = files.par_iter().map(compare).collect::<Result<Vec<_>>>()?;
