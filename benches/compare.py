@@ -184,9 +184,10 @@ def diff(bench: Bench) -> Iterator[Row]:
     sample = bench.schemas[:: max(1, len(bench.schemas) // FOLDER_SIZE)][:FOLDER_SIZE]
     for index, schema in enumerate(sample):
         old = bench.write(f"old/{index}.json", schema)
-        new = bench.write(f"new/{index}.json", schema.replace('"type":"string"', '"type":"integer"', 1))
+        widened = schema.replace('"type":"string"', '"type":["string","null"]', 1)
+        new = bench.write(f"new/{index}.json", widened)
     seconds = timed(bench.binary, "diff", old.parent, new.parent, findings=True)
-    yield f"`diff` two folders of {len(sample)} schemas, with a changed type in most", ms(seconds), "", ""
+    yield f"`diff` two folders of {len(sample)} schemas, with a wider type in most", ms(seconds), "", ""
 
 
 def proxy(bench: Bench) -> Iterator[Row]:
