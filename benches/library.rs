@@ -149,3 +149,20 @@ fn diff_slowest_schema_with_itself(bencher: Bencher) {
     let schema = slowest(work);
     bencher.bench(|| work(schema));
 }
+
+/// A tagged union of ten operators, each with two operands of that union, thirty levels deep. The one
+/// bad leaf is `"1"`, which is repaired, or `[]`, which is refused.
+#[divan::bench(args = [r#""1""#, "[]"])]
+fn decode_bad_leaf_in_a_deep_union(bencher: Bencher, leaf: &str) {
+    let operand = json!({"$ref": "#/$defs/expression"});
+    let operator = |index: usize| {
+        let properties = json!({"left": operand, "right": operand, "op": {"const": format!("op{index}")}});
+        json!({"type": "object", "properties": properties, "required": ["left", "right", "op"]})
+    };
+    let branches: Value = (0..10).map(operator).chain([json!({"type": "number"})]).collect();
+    let schema = json!({"properties": {"e": operand}, "required": ["e"], "$defs": {"expression": {"anyOf": branches}}});
+    let compiled = schemalect::compile(&schema, "openai").unwrap();
+    let wrap = |left, level| format!(r#"{{"left":{left},"right":2,"op":"op{}"}}"#, level % 10);
+    let reply = format!(r#"{{"e":{}}}"#, (0..30).fold(leaf.to_owned(), wrap));
+    bencher.bench_local(|| compiled.decode(&reply));
+}

@@ -4,8 +4,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{
-    Compiled, DecodeError, Decoded, Document, DocumentError, EncodeError, FieldError, InputKind, Layer,
-    Profile, ProfileError, SchemaError, StreamDecoder, ToolsetError, Usage, Wire,
+    Branch, Change, Compiled, DecodeError, Decoded, Document, DocumentError, EncodeError, FieldError,
+    InputKind, Keyword, Layer, Options, Profile, ProfileError, Repair, SchemaError, StreamDecoder,
+    ToolsetError, Usage, Wire,
 };
 
 /// The result of any call.
@@ -89,9 +90,16 @@ pub struct Target {
 }
 
 impl Target {
-    /// `usage` is `output`, `tool` or `plain-tool`.
-    pub fn new(target: &str, usage: &str, model: Option<&str>) -> Result<Self> {
-        Ok(Target { profile: profile(target, model)?, usage: option("use", usage)? })
+    /// `usage` is `output`, `tool` or `plain-tool`, and `nulls` is `auto`, `merge` or `distinct`.
+    pub fn new(target: &str, usage: &str, model: Option<&str>, nulls: &str, repairs: bool) -> Result<Self> {
+        let options = Options { nulls: option("nulls", nulls)?, repairs, ..Options::default() };
+        Ok(Target { profile: profile(target, model)?.with_options(options), usage: option("use", usage)? })
+    }
+
+    /// The same target, whose replies name the branches that the model chose.
+    pub fn naming_branches(&self) -> Self {
+        let options = Options { names_branches: true, ..self.profile.options() };
+        Target { profile: self.profile.with_options(options), usage: self.usage }
     }
 
     /// The wire schema alone.
@@ -103,7 +111,7 @@ impl Target {
 
     /// Compiles a schema.
     pub fn compile(&self, schema: &str) -> Result<Schema> {
-        Ok(Schema(Compiled::from_text(schema, self.profile.dialect(self.usage))?))
+        Ok(Schema(Compiled::from_text(schema, self.profile.dialect(self.usage))?.for_decoding()?))
     }
 
     /// Compiles the schema of a list, from that of one element.
@@ -119,16 +127,17 @@ impl Target {
         let api = self.profile.api();
         let wire: Wire = wire.map_or(Ok(api.wires[0]), |wire| option("wire", wire))?;
         let document = Document::parse(tools, Some(InputKind::Tools))?;
-        let tools = document.compile(&self.profile, self.usage)?.toolset.whole()?.tools;
+        let tools = document.compile(&self.profile, self.usage)?.toolset.for_decoding().whole()?.tools;
         let mut wire_tools = crate::tool_list(&tools, wire, api);
         wire_tools.extend(document.hosted_tools.iter().filter_map(|tool| tool.parse().ok()));
-        let subjects = document.subjects.iter().filter(|subject| subject.is_tool());
-        let entries = tools.iter().zip(subjects).map(|(tool, subject)| {
+        let subjects = document.subjects.iter().enumerate().filter(|(_, subject)| subject.is_tool());
+        let entries = tools.iter().zip(subjects).map(|(tool, (index, subject))| {
+            let slips = document.slips.iter().filter(|slip| slip.subject == index).map(|slip| &slip.change);
             json!({
                 "name": tool.name,
                 "wire_name": tool.wire_name,
                 "strict": tool.strict,
-                "changes": tool.changes,
+                "changes": tool.changes.iter().chain(slips).collect::<Vec<_>>(),
                 "pointer": subject.pointer,
             })
         });
@@ -151,15 +160,19 @@ impl Schema {
         text(&self.0.changes())
     }
 
-    /// A value in the form in which the model would give it.
-    pub fn encode(&self, value: &str) -> Result<String> {
+    /// A value in the form in which the model would give it. One that `has_receiver` comes from a
+    /// library that has the last word on formats and patterns.
+    pub fn encode(&self, value: &str, has_receiver: bool) -> Result<String> {
         let value = crate::parse_value(value).map_err(|error| EncodeError { errors: vec![error] })?;
-        Ok(text(&self.0.encode(&value)?))
+        let forgives = |error: &FieldError| {
+            has_receiver && matches!(error.keyword, Some(Keyword::Format | Keyword::Pattern))
+        };
+        Ok(text(&self.0.encode_despite(&value, forgives)?))
     }
 
     /// Reads a whole reply.
     pub fn decode(&self, reply: &str) -> Result<Reply> {
-        Ok(reply_of(self.0.decode(reply)?))
+        reply_of(self.0.decode(reply))
     }
 
     /// Starts to read a reply in pieces.
@@ -170,11 +183,45 @@ impl Schema {
     }
 }
 
-/// The value, the list of repairs, and the reply as it came.
+/// The value, the notes on it, and the reply as it came. The notes are empty if there is nothing to
+/// say, and else `{"repairs", "unchecked", "branches", "errors", "unrepaired"}`.
+///
+/// A value that fails validation comes too, with its `errors`, since Pydantic or Zod may take it.
 pub type Reply = (String, String, String);
 
-fn reply_of(decoded: Decoded) -> Reply {
-    (text(&decoded.value), text(&decoded.repairs), decoded.raw)
+#[derive(Serialize)]
+struct Notes<'d> {
+    repairs: &'d [Repair],
+    unchecked: &'d [Change],
+    branches: &'d [Branch],
+    errors: &'d [FieldError],
+    /// The JSON text of the value without the repairs of its fields, if it has any.
+    unrepaired: Option<String>,
+}
+
+fn reply_of(result: std::result::Result<Decoded, DecodeError>) -> Result<Reply> {
+    let (decoded, errors) = match result {
+        Ok(decoded) => (decoded, Vec::new()),
+        Err(DecodeError { invalid: Some(decoded), errors, .. }) => (*decoded, errors),
+        Err(error) => return Err(error.into()),
+    };
+    let Decoded { repairs, unchecked, branches, .. } = &decoded;
+    let has_notes = !(repairs.is_empty() && unchecked.is_empty() && branches.is_empty() && errors.is_empty());
+    let notes = has_notes.then(|| {
+        let unrepaired = decoded.unrepaired().map(|unrepaired| text(&unrepaired.value));
+        text(&Notes { repairs, unchecked, branches, errors: &errors, unrepaired })
+    });
+    Ok((text(&decoded.value), notes.unwrap_or_default(), decoded.raw))
+}
+
+/// An element whose repairs and branches have paths from the element itself.
+fn without_index(mut element: Decoded) -> Decoded {
+    let repairs = element.repairs.iter_mut().map(|repair| &mut repair.path);
+    for path in repairs.chain(element.branches.iter_mut().map(|branch| &mut branch.path)) {
+        let index_length = path.match_indices('/').nth(1).map_or(path.len(), |(at, _)| at);
+        path.drain(..index_length);
+    }
+    element
 }
 
 /// A reply that is arriving.
@@ -192,14 +239,22 @@ impl Stream {
         (!patches.is_empty()).then(|| text(&patches))
     }
 
-    /// The next element of a list that has closed, validated.
-    pub fn next_element(&mut self) -> Result<Option<String>> {
-        Ok(self.0.next_element().transpose()?.map(|element| text(&element.value)))
+    /// The next element of a list that has closed. The paths of its errors start at the list.
+    pub fn next_element(&mut self) -> Result<Option<Reply>> {
+        self.0
+            .next_element()
+            .map(|result| {
+                reply_of(result.map(without_index).map_err(|error| DecodeError {
+                    invalid: error.invalid.map(|element| Box::new(without_index(*element))),
+                    ..error
+                }))
+            })
+            .transpose()
     }
 
     /// Ends the reply, and validates it. Patches and elements may still be due afterwards.
     pub fn finish(&mut self) -> Result<Reply> {
-        Ok(reply_of(self.0.finish()?))
+        reply_of(self.0.finish())
     }
 }
 

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use serde::Serialize;
 
-use crate::feature::named;
+use crate::feature::{Keyword, named};
 use crate::place::Place;
 
 named! {
@@ -53,6 +53,8 @@ rules! {
     DroppedKeyword "dropped-keyword" Rewritten false "`{}` constrains nothing here, and is left out",
     TypedEnum "typed-enum" Rewritten false "the `type` of the literals is stated",
     DescribedNote "described-annotation" Rewritten false "`{}` moves into the description",
+    RestatedNote "restated-annotation" Carried false "`{}` is given in the shape and the names of the wire schema",
+    RequiredTag "required-tag" Carried false "the tag `{}` is required, so that a value says which branch it is",
     OptionalAsNull "optional-as-null" Carried false "the property is required, and `null` stands for its absence",
     NullMarker "null-marker" Carried false "`null` stands for absence, and a marker for an explicit null",
     MapAsEntries "map-as-entries" Carried false "free keys travel as a list of key and value entries",
@@ -65,12 +67,14 @@ rules! {
     Unrolled "unrolled" Carried false "recursion through `{}` is unrolled, and travels as JSON text below that",
     JsonText "json-text" Carried false "{} travels as JSON text in a string",
     DeferredKeyword "deferred-keyword" Deferred false "`{}` moves into the description, and is checked on decoding",
+    UntoldBound "untold-bound" Deferred false "`{}` is only the limit of a safe integer, and is checked on decoding",
     NotStrict "not-strict" Deferred true "the tool is not strict, to keep the request within the limit `{}`",
     ClosedObject "closed-object" Mended false "undeclared properties are not offered to the model",
     ClosedTuple "closed-tuple" Mended false "undeclared items are not offered to the model",
     InferredType "inferred-type" Mended false "the missing `type` is taken from the other keywords",
     NoArguments "no-arguments" Mended false "a tool without `properties` takes no arguments",
     NullDefault "null-default" Mended false "`null` and absence are one, since the default is `null`",
+    MergedNull "merged-null" Mended false "`null` and absence are one, by an option or a Rust `Option`",
     DeclaredRequired "declared-required" Mended false "the required property `{}` is declared",
     DeclaredConditional "declared-conditional" Mended false "`{}`, which a condition names, is offered as an optional property",
     RepeatedItem "repeated-item" Mended false "the one schema in the list under `items` is offered for every item",
@@ -80,6 +84,10 @@ rules! {
     RequiredFlag "required-flag" Mended false "`required` on a property is read as its parent's `required`",
     TypeName "type-name" Mended false "the type `{}` is read as a JSON Schema type",
     MisspeltValue "misspelt-value" Mended false "the value of `{}` has the wrong JSON type, and is read as meant",
+    PatternFlavor "pattern-flavor" Mended false "the pattern {} is read as JavaScript or Python reads it",
+    MisspeltKeyword "misspelt-keyword" Mended true "the unknown keyword {} checks nothing",
+    MisspeltAnnotation "misspelt-annotation" Mended true "the unknown keyword {} tells the model nothing",
+    MisspeltRequired "misspelt-required" Mended true "`required` names {}, so that property is required",
     StraySchema "stray-schema" Mended true "what stands here is no schema, and is read as {}",
     IgnoredValue "ignored-value" Mended true "the value of `{}` makes no sense, and is ignored",
     PrunedRequired "pruned-required" Mended true "`required` names `{}`, which is not declared and is no longer required",
@@ -91,13 +99,24 @@ impl Rule {
     /// Whether the mend lets through a value that the schema as written would refuse.
     pub(crate) fn loosens(self) -> bool {
         use Rule::*;
-        matches!(self, Nullable | WrongDraft | PrunedRequired | ReferenceLoop | StraySchema)
+        matches!(
+            self,
+            Nullable
+                | WrongDraft
+                | PatternFlavor
+                | MisspeltRequired
+                | PrunedRequired
+                | ReferenceLoop
+                | StraySchema
+        )
     }
 
     /// Whether the mend changes which values are valid, so that decoding must check the mended
     /// schema.
     pub(crate) fn corrects(self) -> bool {
-        self >= Rule::Nullable && self != Rule::Unsatisfiable
+        use Rule::*;
+        self.loosens()
+            || matches!(self, LaterKeyword | RequiredFlag | TypeName | MisspeltValue | IgnoredValue)
     }
 }
 
@@ -117,7 +136,8 @@ pub struct Change {
 }
 
 impl Change {
-    pub(crate) fn new(location: String, rule: Rule, subject: &str) -> Self {
+    /// A change by a rule, whose summary is completed with `subject`.
+    pub fn new(location: String, rule: Rule, subject: &str) -> Self {
         let message = rule.summary().replacen("{}", subject, 1);
         Change { location, rule, effect: rule.effect(), warning: rule.warns(), message }
     }
@@ -129,6 +149,19 @@ pub(crate) struct Entry<'a> {
     pub rule: Rule,
     pub at: Place<'a>,
     pub subject: &'a str,
+}
+
+impl Entry<'_> {
+    /// Whether the mend gives up a constraint that the schema's author may count on.
+    pub fn leaves_unchecked(&self) -> bool {
+        match self.rule {
+            Rule::IgnoredValue => {
+                Keyword::from_name(self.subject).is_none_or(|keyword| !keyword.is_annotation())
+            }
+            Rule::MisspeltKeyword | Rule::PrunedRequired | Rule::ReferenceLoop | Rule::StraySchema => true,
+            _ => false,
+        }
+    }
 }
 
 /// Spells the entries out. A part that was copied is reported once.

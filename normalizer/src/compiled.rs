@@ -6,16 +6,17 @@ use bumpalo::Bump;
 use self_cell::MutBorrow;
 use serde_json::Value;
 
-use crate::change::{Change, Entry, spell_out};
-use crate::dialect::{Dialect, Role};
-use crate::error::{DecodeError, EncodeError, FieldError, Layer, SchemaError};
+use crate::array_of::array_of;
+use crate::change::{Change, Entry, Rule, spell_out};
+use crate::dialect::Dialect;
+use crate::error::{EncodeError, FieldError, SchemaError};
 use crate::json::{Inexact, Json, text_of, value_of};
 use crate::lower::{Decoder, Encoder, Fault};
 use crate::pipeline::{Lowered, with_arena};
 use crate::place::Place;
-use crate::read::{Document, Edition};
-use crate::reply::{Decoded, Repair, Seal, extract};
-use crate::schema::{Carry, Id, Presence, Rigour, Tree};
+use crate::read::{Document, Edition, ensure_schema};
+use crate::reply::{Expected, Validators};
+use crate::schema::{Id, Rigour, Tree};
 use crate::write::{Style, write};
 
 /// A schema compiled for one dialect. It is cheap to clone, and serves many threads at once.
@@ -30,11 +31,14 @@ struct Inner {
     wire: OnceLock<Value>,
     changes: OnceLock<Vec<Change>>,
     plain: OnceLock<Vec<bool>>,
-    seal: OnceLock<Result<Seal, String>>,
+    validators: OnceLock<Result<Validators, SchemaError>>,
+    expected: OnceLock<Expected>,
+    unchecked: OnceLock<Arc<[Change]>>,
 }
 
 pub(crate) struct Program<'a> {
     text: &'a str,
+    pub json: Json<'a>,
     pub tree: Tree<'a>,
     log: Vec<Entry<'a>>,
     pub source: Document,
@@ -50,12 +54,12 @@ self_cell::self_cell!(
 );
 
 impl Compiled {
-    /// Compiles a schema.
+    /// Compiles a schema, [ready to decode](Self::for_decoding).
     pub fn new(schema: &Value, dialect: &Dialect) -> Result<Self, SchemaError> {
-        Compiled::from_text(&text_of(schema)?, dialect)
+        Compiled::from_text(&text_of(schema)?, dialect)?.for_decoding()
     }
 
-    /// Compiles a schema from its JSON text.
+    /// Compiles a schema from its JSON text. It builds no validator until one is needed.
     pub fn from_text(schema: &str, dialect: &Dialect) -> Result<Self, SchemaError> {
         let mut wire_text = String::with_capacity(schema.len());
         let cell = Cell::try_new(MutBorrow::new(Bump::new()), |owner| {
@@ -63,18 +67,26 @@ impl Compiled {
             let text = &*arena.alloc_str(schema.trim_start_matches('\u{feff}'));
             let lowered = Lowered::from_text(arena, text, dialect)?;
             lowered.write(dialect, &mut wire_text);
-            let Lowered { draft, source, wire } = lowered;
-            Ok::<_, SchemaError>(Program { text, tree: draft.tree, log: draft.log, source, root: wire.root })
+            let Lowered { json, draft, source, wire } = lowered;
+            Ok::<_, SchemaError>(Program {
+                text,
+                json,
+                tree: draft.tree,
+                log: draft.log,
+                source,
+                root: wire.root,
+            })
         })?;
-        let (wire, changes, plain, seal) = Default::default();
         Ok(Compiled(Arc::new(Inner {
             cell,
             dialect: dialect.clone(),
             wire_text,
-            wire,
-            changes,
-            plain,
-            seal,
+            wire: OnceLock::new(),
+            changes: OnceLock::new(),
+            plain: OnceLock::new(),
+            validators: OnceLock::new(),
+            expected: OnceLock::new(),
+            unchecked: OnceLock::new(),
         })))
     }
 
@@ -82,26 +94,18 @@ impl Compiled {
     pub fn array_of(element: &str, dialect: &Dialect) -> Result<Self, SchemaError> {
         let schema = with_arena(|arena| {
             let element = Json::parse(arena, element.trim_start_matches('\u{feff}'))?;
-            let edition =
-                element.get("$schema").map(|uri| format!(r#""$schema":{uri},"#)).unwrap_or_default();
-            let items = element.to_string();
-            // Pointers start at the nearest `$id`, or else at the root, which is now one level up.
-            let has_id = element
-                .get(Edition::of(element).id_keyword())
-                .and_then(Json::as_str)
-                .is_some_and(|id| !id.is_empty() && !id.starts_with('#'))
-                && element.get("$ref").is_none();
-            let moved = || {
-                items
-                    .replace(r##""$ref":"#/"##, r##""$ref":"#/items/"##)
-                    .replace(r##""$ref":"#""##, r##""$ref":"#/items""##)
-            };
-            Ok::<_, SchemaError>(format!(
-                r#"{{{edition}"type":"array","items":{}}}"#,
-                if has_id { items.clone() } else { moved() }
-            ))
+            if dialect.options.refuses_lookalikes {
+                ensure_schema(element)?;
+            }
+            Ok::<_, SchemaError>(array_of(arena, element).to_string())
         })?;
-        Compiled::from_text(&schema, dialect)
+        Compiled::from_text(&schema, dialect)?.for_decoding()
+    }
+
+    /// Builds the validator now, so that a schema that cannot have one fails here and not on each reply.
+    pub fn for_decoding(self) -> Result<Self, SchemaError> {
+        self.validators().map_err(Clone::clone)?;
+        Ok(self)
     }
 
     /// The schema to send to the provider.
@@ -140,22 +144,51 @@ impl Compiled {
         self.0.changes.get_or_init(|| spell_out(&self.program().log))
     }
 
-    /// Every way in which a value in the user's shape breaks the user's schema.
-    pub fn validate(&self, value: &Value) -> Vec<FieldError> {
-        self.seal().map_or_else(|error| error, |seal| seal.errors(value))
+    /// The warnings of keywords and required names that seem misspelt.
+    pub fn slips(&self) -> Vec<Change> {
+        let is_slip = |entry: &Entry| {
+            matches!(entry.rule, Rule::MisspeltKeyword | Rule::MisspeltAnnotation | Rule::MisspeltRequired)
+        };
+        spell_out(&self.program().log.iter().copied().filter(is_slip).collect::<Vec<_>>())
+    }
+
+    /// The mends that leave a constraint of the schema as written unchecked.
+    pub fn unchecked(&self) -> Arc<[Change]> {
+        let find = || {
+            let entries: Vec<Entry> =
+                self.program().log.iter().copied().filter(Entry::leaves_unchecked).collect();
+            spell_out(&entries).into()
+        };
+        Arc::clone(self.0.unchecked.get_or_init(find))
     }
 
     /// Maps a valid value to the form in which the model would give it.
     pub fn encode(&self, value: &Value) -> Result<Value, EncodeError> {
+        self.encode_despite(value, |_| false)
+    }
+
+    /// The same for a value whose only errors are ones that the caller `forgives`.
+    pub fn encode_despite(
+        &self,
+        value: &Value,
+        forgives: impl Fn(&FieldError) -> bool,
+    ) -> Result<Value, EncodeError> {
         let refused = |errors| EncodeError { errors };
         text_of(value).map_err(|error| refused(vec![FieldError::new("", error.to_string())]))?;
-        let errors = self.validate(value);
+        let mut errors = self.validate(value);
+        errors.retain(|error| !forgives(error));
         if !errors.is_empty() {
             return Err(refused(errors));
         }
         with_arena(|arena| {
             let (program, value) = (self.program(), Json::from_value(arena, value));
-            let wire = Encoder { tree: &program.tree, arena }.value(program.root, value, Place::default());
+            if let Some(refusal) = self.expected().refusal(value) {
+                return Err(refused(vec![FieldError::new(
+                    "",
+                    format!("as a reply it would be refused: {refusal}"),
+                )]));
+            }
+            let wire = Encoder::new(&program.tree, arena).value(program.root, value, Place::default());
             let wire = wire.map_err(|fault| refused(vec![fault.into()]))?;
             if !program.tree.admits(program.root, wire, Rigour::Shape) {
                 return Err(refused(vec![FieldError::new(
@@ -167,60 +200,6 @@ impl Compiled {
         })
     }
 
-    /// Reads a model's reply, which may hold fences, prose and reasoning around its JSON.
-    ///
-    /// The value meets the user's schema, formats included. Otherwise every fault is returned.
-    pub fn decode(&self, reply: &str) -> Result<Decoded, DecodeError> {
-        let failed = |layer, errors| DecodeError { layer, errors, raw: reply.to_owned() };
-        let extract_error = |layer, message| failed(layer, vec![FieldError::new("", message)]);
-        if reply.len() > crate::MAX_REPLY_BYTES {
-            return Err(DecodeError::too_long());
-        }
-        with_arena(|arena| {
-            let expected = || self.program().tree.types_of(self.program().root);
-            let wire =
-                extract(arena, reply, expected).map_err(|(layer, message)| extract_error(layer, message))?;
-            let (value, repairs) =
-                self.decode_json(arena, wire).map_err(|errors| failed(Layer::Validate, errors))?;
-            Ok(Decoded { value, repairs, raw: reply.to_owned() })
-        })
-    }
-
-    /// Reads a reply that is already parsed, such as the arguments of a tool call.
-    pub fn decode_value(&self, reply: &Value) -> Result<Decoded, DecodeError> {
-        let too_deep = |error: SchemaError| DecodeError {
-            layer: Layer::Parse,
-            errors: vec![FieldError::new("", error.to_string())],
-            raw: String::new(),
-        };
-        self.decode(&text_of(reply).map_err(too_deep)?)
-    }
-
-    fn decode_json(&self, arena: &Bump, wire: Json) -> Result<(Value, Vec<Repair>), Vec<FieldError>> {
-        let mut decoder = self.decoder(arena);
-        let mapped = decoder.value(self.program().root, wire, Place::default());
-        let value = mapped.to_value().map_err(|inexact| vec![inexact.into()])?;
-        self.sealed(value, decoder.faults, decoder.repairs)
-    }
-
-    /// Validates a value that has been mapped back, and repairs it if need be.
-    pub(crate) fn sealed(
-        &self,
-        mut value: Value,
-        faults: Vec<Fault>,
-        mut repairs: Vec<Repair>,
-    ) -> Result<(Value, Vec<Repair>), Vec<FieldError>> {
-        let seal = self.seal()?;
-        if faults.is_empty() && seal.is_valid(&value) {
-            return Ok((value, repairs));
-        }
-        repairs.extend(seal.repair(&mut value, self.0.dialect.role == Role::Tool));
-        let mut errors: Vec<FieldError> = faults.into_iter().map(FieldError::from).collect();
-        let unmapped: foldhash::HashSet<String> = errors.iter().map(|error| error.path.clone()).collect();
-        errors.extend(seal.errors(&value).into_iter().filter(|error| !unmapped.contains(&error.path)));
-        if errors.is_empty() { Ok((value, repairs)) } else { Err(errors) }
-    }
-
     pub(crate) fn program(&self) -> &Program<'_> {
         self.0.cell.borrow_dependent()
     }
@@ -230,8 +209,11 @@ impl Compiled {
             tree: &self.program().tree,
             arena,
             plain: self.plain(),
+            options: self.0.dialect.options,
+            text_level: 0,
             faults: Vec::new(),
             repairs: Vec::new(),
+            branches: Vec::new(),
         }
     }
 
@@ -240,50 +222,33 @@ impl Compiled {
     }
 
     fn plain(&self) -> &[bool] {
-        self.0.plain.get_or_init(|| plain_nodes(&self.program().tree))
+        self.0.plain.get_or_init(|| self.program().tree.plain_nodes())
     }
 
-    fn seal(&self) -> Result<&Seal, Vec<FieldError>> {
-        let seal = self.0.seal.get_or_init(|| {
+    pub(crate) fn expected(&self) -> &Expected {
+        let program = self.program();
+        self.0.expected.get_or_init(|| Expected::of(&program.tree, program.source.root, program.root))
+    }
+
+    pub(crate) fn validators(&self) -> Result<&Validators, &SchemaError> {
+        let build = || {
             let program = self.program();
-            let any_rule = |test: fn(crate::Rule) -> bool| program.log.iter().any(|entry| test(entry.rule));
+            let asserts_formats = self.0.dialect.options.asserts_formats;
+            let any_rule = |test: fn(Rule) -> bool| program.log.iter().any(|entry| test(entry.rule));
             // The schema as written is the judge wherever it can be, so that no pass is trusted.
-            let as_written = (!any_rule(crate::Rule::loosens))
-                .then(|| Seal::validator(&value_of(program.text), program.source.edition));
-            let mut validators: Vec<_> = as_written.and_then(Result::ok).into_iter().collect();
-            if validators.is_empty() || any_rule(crate::Rule::corrects) {
-                validators.insert(0, Seal::validator(&self.mended_schema(), Edition::Draft2020)?);
+            let as_written = (!any_rule(Rule::loosens))
+                .then(|| Validators::build(&value_of(program.text), program.source.edition, asserts_formats));
+            let mut validators = Vec::from_iter(as_written.and_then(Result::ok));
+            if validators.is_empty() || any_rule(Rule::corrects) {
+                validators.insert(
+                    0,
+                    Validators::build(&self.mended_schema(), Edition::Draft2020, asserts_formats)?,
+                );
             }
-            Ok(Seal(validators))
-        });
-        seal.as_ref().map_err(|cause| {
-            vec![FieldError::new("", format!("the schema cannot be used to validate: {cause}"))]
-        })
+            Ok(Validators(validators))
+        };
+        self.0.validators.get_or_init(build).as_ref()
     }
-}
-
-/// By node: whether nothing under it is carried or renamed.
-fn plain_nodes(tree: &Tree) -> Vec<bool> {
-    let mut holders = vec![Vec::new(); tree.len()];
-    let (mut plain, mut pending) = (vec![true; tree.len()], Vec::new());
-    for id in tree.ids() {
-        let node = &tree[id];
-        node.parts()
-            .chain(node.union.iter().copied())
-            .chain(node.reference)
-            .for_each(|part| holders[part.index()].push(id));
-        if node.carry != Carry::Itself
-            || node.members().iter().any(|own| own.presence != Presence::Plain || own.name != own.original)
-        {
-            pending.push(id);
-        }
-    }
-    while let Some(id) = pending.pop() {
-        if std::mem::replace(&mut plain[id.index()], false) {
-            pending.append(&mut holders[id.index()]);
-        }
-    }
-    plain
 }
 
 impl std::fmt::Debug for Compiled {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::feature::{Feature, Keyword, Shape};
+use crate::options::Options;
 
 /// What a provider does with a feature, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -144,6 +145,8 @@ pub struct Dialect {
     pub treatment: Treatment,
     /// Whether stale names in `required` are pruned, as they are unless this is unset.
     pub prunes_required: bool,
+    /// The user's choices.
+    pub options: Options,
     table: Arc<Table>,
 }
 
@@ -177,7 +180,13 @@ impl Dialect {
             }
         }
         let safe = std::array::from_fn(|at| holding[at].iter().all(|&fact| facts[fact].verdict.is_safe()));
-        Dialect { role, treatment, prunes_required: true, table: Arc::new(Table { facts, holding, safe }) }
+        Dialect {
+            role,
+            treatment,
+            prunes_required: true,
+            options: Options::default(),
+            table: Arc::new(Table { facts, holding, safe }),
+        }
     }
 
     /// The facts that hold for a feature.

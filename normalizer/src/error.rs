@@ -4,8 +4,9 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::feature::named;
+use crate::feature::{Keyword, named};
 use crate::json::SyntaxError;
+use crate::reply::Decoded;
 
 /// Why a schema cannot be normalized. Locations are JSON Pointers into it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -19,6 +20,28 @@ pub enum SchemaError {
     NotASchema {
         /// What it is.
         found: &'static str,
+    },
+    /// The document is an object with nothing of a schema in it.
+    #[error("#: this is no schema; it seems to be {seems}")]
+    Lookalike {
+        /// What it seems to be.
+        seems: &'static str,
+    },
+    /// All that the schema says is under a key that is no keyword.
+    #[error("#: `{written}` is no keyword, and the schema says nothing without it; did you mean `{meant}`?")]
+    MisspeltKeyword {
+        /// The key.
+        written: String,
+        /// The keyword that it is one slip from.
+        meant: Keyword,
+    },
+    /// No validator can be built, so no reply could be checked.
+    #[error("the schema cannot be used to validate: #{location}: {cause}")]
+    Unusable {
+        /// The keyword at fault.
+        location: String,
+        /// What is wrong with it.
+        cause: String,
     },
     /// A reference names nothing in the document.
     #[error("#{location}: the reference {reference:?} leads nowhere")]
@@ -56,10 +79,14 @@ impl SchemaError {
     /// The JSON Pointer of the fault; empty for the root and for a syntax error.
     pub fn location(&self) -> &str {
         match self {
-            SchemaError::Syntax(_) | SchemaError::NotASchema { .. } => "",
+            SchemaError::Syntax(_)
+            | SchemaError::NotASchema { .. }
+            | SchemaError::Lookalike { .. }
+            | SchemaError::MisspeltKeyword { .. } => "",
             SchemaError::DanglingReference { location, .. }
             | SchemaError::ReferenceCycle { location }
             | SchemaError::Unsatisfiable { location }
+            | SchemaError::Unusable { location, .. }
             | SchemaError::TooLarge { location, .. } => location,
         }
     }
@@ -82,12 +109,22 @@ pub struct FieldError {
     pub path: String,
     /// What is wrong.
     pub message: String,
+    /// The keyword that the value breaks; `None` for a fault of the text, or of a business rule.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keyword: Option<Keyword>,
+    /// Where that keyword stands, as a JSON Pointer into the schema as written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schema_path: Option<String>,
 }
 
 impl FieldError {
     /// A fault at a JSON Pointer.
     pub fn new(path: impl Into<String>, message: impl Into<String>) -> Self {
-        FieldError { path: path.into(), message: message.into() }
+        FieldError { path: path.into(), message: message.into(), keyword: None, schema_path: None }
+    }
+
+    pub(crate) fn caused_by(self, keyword: Keyword, schema_path: String) -> Self {
+        FieldError { keyword: Some(keyword), schema_path: Some(schema_path), ..self }
     }
 }
 
@@ -114,12 +151,26 @@ pub struct DecodeError {
     pub errors: Vec<FieldError>,
     /// The reply as it came.
     pub raw: String,
+    /// The value that failed validation, mapped back and repaired as far as it could be. It is for
+    /// a receiver that has the last word, such as a class with coercions of its own.
+    #[serde(skip)]
+    pub invalid: Option<Box<Decoded>>,
 }
 
 impl DecodeError {
+    /// The faults that one step found in a reply.
+    pub fn new(layer: Layer, errors: Vec<FieldError>, raw: impl Into<String>) -> Self {
+        DecodeError { layer, errors, raw: raw.into(), invalid: None }
+    }
+
+    /// One fault of the reply as a whole.
+    pub fn of_whole(layer: Layer, message: impl ToString, raw: impl Into<String>) -> Self {
+        DecodeError::new(layer, vec![FieldError::new("", message.to_string())], raw)
+    }
+
     pub(crate) fn too_long() -> Self {
         let message = format!("the reply is past the limit of {} bytes", crate::MAX_REPLY_BYTES);
-        DecodeError { layer: Layer::Extract, errors: vec![FieldError::new("", message)], raw: String::new() }
+        DecodeError::of_whole(Layer::Extract, message, "")
     }
 }
 

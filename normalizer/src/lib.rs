@@ -19,6 +19,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod array_of;
 mod change;
 mod compiled;
 mod dialect;
@@ -30,6 +31,7 @@ mod json;
 pub mod lint;
 mod lower;
 mod names;
+mod options;
 pub mod passes;
 mod pattern;
 mod pipeline;
@@ -38,6 +40,7 @@ mod read;
 mod reply;
 mod schema;
 mod simplify;
+mod slip;
 mod stream;
 mod toolset;
 mod write;
@@ -50,9 +53,12 @@ pub use dialect::{Dialect, Fact, Role, Treatment, Verdict};
 pub use error::{DecodeError, EncodeError, FieldError, Layer, SchemaError};
 pub use feature::{Feature, Keyword, Shape};
 pub use json::{Json, MAX_NESTING, Member, SyntaxError, SyntaxFault, exact_number, parse_value};
+pub use options::{Nulls, Options};
 pub use pipeline::{MAX_SCHEMA_BYTES, Rewritten, normalize_into};
 pub use place::{pointer_steps, push_step};
-pub use reply::{Decoded, Repair, RepairKind};
+pub use read::ensure_schema;
+pub use reply::{Branch, Decoded, Repair, RepairKind, blank_comments};
+pub use slip::near_miss;
 pub use stream::{Patch, StreamDecoder};
 pub use toolset::{CompiledTool, ToolSpec, Toolset, ToolsetError};
 

@@ -8,7 +8,7 @@ use crate::change::{Change, spell_out};
 use crate::dialect::{Dialect, Treatment};
 use crate::error::SchemaError;
 use crate::json::Json;
-use crate::read::{Document, read};
+use crate::read::{Document, ensure_schema, read};
 use crate::schema::Draft;
 use crate::simplify::{Inhabited, simplify};
 use crate::write::{Style, write};
@@ -18,6 +18,7 @@ pub const MAX_SCHEMA_BYTES: usize = 32 << 20;
 
 /// A schema after the stages that build the tree.
 pub(crate) struct Lowered<'a> {
+    pub json: Json<'a>,
     pub draft: Draft<'a>,
     pub source: Document,
     pub wire: Document,
@@ -33,6 +34,9 @@ impl<'a> Lowered<'a> {
             });
         }
         let json = Json::parse(arena, text.trim_start_matches('\u{feff}'))?;
+        if dialect.options.refuses_lookalikes {
+            ensure_schema(json)?;
+        }
         let mut draft = Draft::new(arena, text.len() / 40 + 8);
         let is_verbatim = dialect.treatment == Treatment::Verbatim;
         let source = read(&mut draft, json, is_verbatim)?;
@@ -48,7 +52,7 @@ impl<'a> Lowered<'a> {
             },
             false => crate::fit::lower_to_fit(&mut draft, &source, dialect, &inhabited)?,
         };
-        Ok(Lowered { draft, source, wire })
+        Ok(Lowered { json, draft, source, wire })
     }
 
     pub fn write(&self, dialect: &Dialect, out: &mut String) {

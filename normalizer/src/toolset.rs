@@ -8,6 +8,7 @@ use crate::dialect::{Dialect, Treatment};
 use crate::error::SchemaError;
 use crate::feature::Shape;
 use crate::names::Names;
+use crate::options::Nulls;
 
 /// A tool as its author wrote it.
 #[derive(Clone, Debug, PartialEq)]
@@ -77,6 +78,17 @@ impl Toolset {
     /// Budgets go to the output and then to the tools in order. A tool that no longer fits is
     /// compiled for the `plain` dialect.
     pub fn new(specs: &[ToolSpec], output: Option<&Compiled>, strict: &Dialect, plain: &Dialect) -> Self {
+        Toolset::with_nulls(specs, output, strict, plain, |_| strict.options.nulls)
+    }
+
+    /// The same, where `nulls` says how the tool at each position reads `null`.
+    pub fn with_nulls(
+        specs: &[ToolSpec],
+        output: Option<&Compiled>,
+        strict: &Dialect,
+        plain: &Dialect,
+        nulls: impl Fn(usize) -> Nulls,
+    ) -> Self {
         let mut budget = Budget::new(strict);
         output.into_iter().for_each(|output| _ = budget.spend(output, 0));
         let (mut tools, mut errors) = (Vec::new(), Vec::new());
@@ -85,12 +97,17 @@ impl Toolset {
             if wire_name != spec.name {
                 changes.push(Change::new(String::new(), Rule::AliasedName, &wire_name));
             }
-            let mut schema = Compiled::from_text(&spec.schema, if spec.strict { strict } else { plain });
+            let compile = |dialect: &Dialect| {
+                let mut dialect = dialect.clone();
+                dialect.options.nulls = nulls(position);
+                Compiled::from_text(&spec.schema, &dialect)
+            };
+            let mut schema = compile(if spec.strict { strict } else { plain });
             if let Some(Err(limit)) =
                 schema.as_ref().ok().filter(|own| is_strict(own)).map(|own| budget.spend(own, 1))
             {
                 changes.push(Change::new(String::new(), Rule::NotStrict, limit.name()));
-                schema = Compiled::from_text(&spec.schema, plain);
+                schema = compile(plain);
             }
             let (name, description) = (spec.name.clone(), spec.description.clone());
             match schema {
@@ -111,6 +128,18 @@ impl Toolset {
             errors.push(ToolsetError::TooMany { count: tools.len(), limit });
         }
         Toolset { tools, errors }
+    }
+
+    /// Builds each tool's validator now. A tool that cannot have one is moved to `errors`.
+    pub fn for_decoding(mut self) -> Self {
+        self.tools.retain(|tool| match tool.schema.clone().for_decoding() {
+            Ok(_) => true,
+            Err(cause) => {
+                self.errors.push(ToolsetError::Broken { name: tool.name.clone(), cause });
+                false
+            }
+        });
+        self
     }
 
     /// The set, if it has no faults.

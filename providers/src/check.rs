@@ -8,7 +8,8 @@ use schemalect_normalizer::{
 };
 use serde::Serialize;
 
-use crate::{Document, Profile, Subject, Usage, spelt};
+use crate::document::dialect_of;
+use crate::{Document, Profile, Slip, Subject, Usage, spelt};
 
 spelt! {
     /// How grave a finding is.
@@ -22,6 +23,9 @@ spelt! {
 
 /// The rule of a schema that cannot be normalized for any provider.
 pub const UNREADABLE: &str = "unreadable-schema";
+
+/// The rule of a key, or a name in `required`, that is one slip from the right one.
+pub const MISSPELT: &str = "misspelt";
 
 /// One fault, with every provider that it concerns.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -59,6 +63,12 @@ pub struct Concern {
 }
 
 impl Concern {
+    /// A concern that rests on the schema alone, and so is the same for any provider.
+    fn of_any(profile: &Profile, verdict: Verdict) -> Self {
+        let evidence = "the schema itself".to_owned();
+        Concern { target: profile.name().to_owned(), verdict, evidence, date: String::new(), fix: None }
+    }
+
     /// How grave the verdict is.
     pub fn severity(&self) -> Severity {
         if self.verdict == Verdict::Rejected { Severity::Error } else { Severity::Warning }
@@ -80,10 +90,23 @@ pub fn check(document: &Document, profiles: &[Profile], usage: Usage) -> Vec<Fin
                 dialect: dialect(own),
             })
             .collect();
-        let compiled: Vec<_> =
-            document.subjects.iter().map(|own| Compiled::from_text(&own.spec.schema, dialect(own))).collect();
+        let compiled: Vec<_> = document
+            .subjects
+            .iter()
+            .map(|own| Compiled::from_text(&own.spec.schema, &dialect_of(profile, own.usage_given(usage))))
+            .collect();
         for (subject, result) in compiled.iter().enumerate() {
-            result.as_ref().err().into_iter().for_each(|error| report.unreadable(subject, profile, error));
+            match result {
+                Ok(schema) => {
+                    for change in schema.slips() {
+                        report.slip(subject, profile, &document.subjects[subject].pointer, &change);
+                    }
+                }
+                Err(error) => report.unreadable(subject, profile, error),
+            }
+        }
+        for Slip { subject, change } in &document.slips {
+            report.slip(*subject, profile, "", change);
         }
         let mut fixes: HashMap<usize, Fixes> = HashMap::new();
         for (subject, found) in lint_request(&arena, &parts) {
@@ -107,15 +130,25 @@ struct Report<'d> {
 impl Report<'_> {
     fn unreadable(&mut self, subject: usize, profile: &Profile, error: &SchemaError) {
         let location = self.document.subjects[subject].pointer.clone() + error.location();
-        let evidence = "the schema itself".to_owned();
-        let concern = Concern {
-            target: profile.name().to_owned(),
-            verdict: Verdict::Rejected,
-            evidence,
-            date: String::new(),
-            fix: None,
-        };
-        self.merge(UNREADABLE, subject, location, error.to_string(), concern);
+        self.merge(
+            UNREADABLE,
+            subject,
+            location,
+            error.to_string(),
+            Concern::of_any(profile, Verdict::Rejected),
+        );
+    }
+
+    /// `base` is the JSON Pointer at which the change's location starts.
+    fn slip(&mut self, subject: usize, profile: &Profile, base: &str, change: &Change) {
+        let location = format!("{base}{}", change.location);
+        self.merge(
+            MISSPELT,
+            subject,
+            location,
+            change.message.clone(),
+            Concern::of_any(profile, Verdict::Ignored),
+        );
     }
 
     fn add(&mut self, subject: usize, profile: &Profile, found: &lint::Finding, fix: Option<String>) {
@@ -215,7 +248,9 @@ fn remedy(rule: Feature) -> (&'static [Rule], &'static str) {
             (&[Rule::WrappedRoot, Rule::InferredType, Rule::DeferredKeyword], REWRITTEN)
         }
         OptionalProperty => (&[Rule::OptionalAsNull], Rule::OptionalAsNull.summary()),
-        UndeclaredRequired => (&[Rule::PrunedRequired, Rule::DeclaredRequired], REWRITTEN),
+        UndeclaredRequired => {
+            (&[Rule::PrunedRequired, Rule::MisspeltRequired, Rule::DeclaredRequired], REWRITTEN)
+        }
         PropertyName | RootPropertyName | ReservedName | ToolName | DuplicateTool => {
             (&[Rule::AliasedName], "it gets a legal, unique alias that maps back")
         }

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use schemalect::{Compiled, DecodeError, FieldError, InputKind, Layer, Repair};
+use schemalect::{Change, Compiled, DecodeError, FieldError, InputKind, Layer, Options, Repair};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::input::Input;
-use super::options::{Format, Purpose, Target};
+use super::options::{Format, Purpose, Reading, Repairs, Target};
 use super::{Outcome, io};
 
 /// Map a value to the form in which the model would give it
@@ -30,6 +30,8 @@ pub struct Decode {
     /// Print JSON Patch operations as the text comes, or with --array an element a line
     #[arg(long, conflicts_with_all = ["lines", "format"])]
     stream: bool,
+    #[command(flatten)]
+    repairs: Repairs,
 }
 
 #[derive(Args)]
@@ -56,7 +58,7 @@ struct Common {
     /// Read an input a line, and print {"value": ...} or {"error": ...} a line
     #[arg(long)]
     lines: bool,
-    /// With json, print {"value", "repairs"} or {"error", "layer", "errors"}
+    /// With json, print {"value", "repairs", "unchecked"} or {"error", "layer", "errors"}
     #[arg(long, default_value = "text")]
     format: Format,
 }
@@ -69,6 +71,8 @@ enum Answer {
         value: Value,
         #[serde(skip_serializing_if = "Vec::is_empty")]
         repairs: Vec<Repair>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        unchecked: Vec<Change>,
     },
     Error {
         error: String,
@@ -93,23 +97,30 @@ impl Answer {
 
 impl Encode {
     pub(super) fn run(self) -> Result<Outcome> {
-        self.common.run(|compiled, text| {
-            match schemalect::parse_value(text).map(|value| compiled.encode(&value)) {
-                Ok(Ok(value)) => Answer::Value { value, repairs: Vec::new() },
-                Ok(Err(error)) => {
-                    Answer::Error { error: error.to_string(), layer: Layer::Validate, errors: error.errors }
-                }
-                Err(error) => {
-                    Answer::Error { error: error.to_string(), layer: Layer::Parse, errors: vec![error] }
-                }
+        self.common.run(self.common.purpose.nulls.options(), |compiled, text| match schemalect::parse_value(
+            text,
+        )
+        .map(|value| compiled.encode(&value))
+        {
+            Ok(Ok(value)) => Answer::Value { value, repairs: Vec::new(), unchecked: Vec::new() },
+            Ok(Err(error)) => {
+                Answer::Error { error: error.to_string(), layer: Layer::Validate, errors: error.errors }
+            }
+            Err(error) => {
+                Answer::Error { error: error.to_string(), layer: Layer::Parse, errors: vec![error] }
             }
         })
     }
 }
 
 impl Decode {
+    fn options(&self) -> Options {
+        Options { repairs: !self.repairs.no_repairs, ..self.common.purpose.nulls.options() }
+    }
+
     fn stream(&self) -> Result<()> {
-        let (mut decoder, mut input) = (self.common.compile()?.0.stream(), io::open(&self.common.path)?);
+        let (mut decoder, mut input) =
+            (self.common.compile(self.options())?.0.stream(), io::open(&self.common.path)?);
         if !self.common.array {
             decoder.collect_patches();
         }
@@ -117,7 +128,10 @@ impl Decode {
             let piece = input.fill_buf().with_context(|| io::name_of(&self.common.path))?;
             let length = piece.len();
             match length {
-                0 => io::note_repairs(&decoder.finish()?.repairs),
+                0 => {
+                    let decoded = decoder.finish()?;
+                    io::note_reading("", &decoded.repairs, &decoded.unchecked);
+                }
                 _ => decoder.push(piece)?,
             }
             input.consume(length);
@@ -140,8 +154,12 @@ impl Decode {
             note_errors(layer, &errors);
             return Ok(Outcome::Finding);
         }
-        self.common.run(|compiled, text| match compiled.decode(text) {
-            Ok(decoded) => Answer::Value { value: decoded.value, repairs: decoded.repairs },
+        self.common.run(self.options(), |compiled, text| match compiled.decode(text) {
+            Ok(decoded) => Answer::Value {
+                value: decoded.value,
+                repairs: decoded.repairs,
+                unchecked: decoded.unchecked.to_vec(),
+            },
             Err(error) => {
                 Answer::Error { error: error.to_string(), layer: error.layer, errors: error.errors }
             }
@@ -151,20 +169,24 @@ impl Decode {
 
 impl Common {
     /// The schema, and the name as written if it is a tool's.
-    fn compile(&self) -> Result<(Compiled, Option<String>)> {
+    fn compile(&self, options: Options) -> Result<(Compiled, Option<String>)> {
         let file = self.schema.as_ref().or(self.tools.as_ref()).context("give --schema or --tools")?;
         ensure!(*file != *"-" || self.path != *"-", "the schema and the input cannot both be standard input");
-        let input = Input::load(file, self.purpose.input.or(self.tools.as_ref().map(|_| InputKind::Tools)))?;
+        let kind = self.purpose.reading.input.or(self.tools.as_ref().map(|_| InputKind::Tools));
+        let input = Input::load(file, &Reading { input: kind, ..self.purpose.reading.clone() })?;
         let compiled = input
             .document
-            .compile(&self.target.profile()?, self.purpose.usage())
+            .compile(&self.target.profile(options)?, self.purpose.usage())
             .with_context(|| input.name())?;
         let tools = &compiled.toolset;
         let tool = match (&self.name, compiled.schema, &tools.tools[..]) {
             (None, Some(element), _) if self.array => {
-                return Ok((Compiled::array_of(element.source_text(), element.dialect())?, None));
+                let list = Compiled::array_of(element.source_text(), element.dialect());
+                return Ok((list.with_context(|| input.name())?, None));
             }
-            (None, Some(schema), _) => return Ok((schema, None)),
+            (None, Some(schema), _) => {
+                return Ok((schema.for_decoding().with_context(|| input.name())?, None));
+            }
             (None, None, [only]) => only,
             (None, None, _) => bail!("{} holds tools; pick one with --tools and --name", input.name()),
             (Some(name), ..) => tools.by_wire_name(name).with_context(|| {
@@ -172,11 +194,11 @@ impl Common {
                 format!("no tool in {} goes by `{name}`; the names are: {}", input.name(), known.join(", "))
             })?,
         };
-        Ok((tool.schema.clone(), Some(tool.name.clone())))
+        Ok((tool.schema.clone().for_decoding().with_context(|| input.name())?, Some(tool.name.clone())))
     }
 
-    fn run(&self, convert: impl Fn(&Compiled, &str) -> Answer) -> Result<Outcome> {
-        let (compiled, tool) = self.compile()?;
+    fn run(&self, options: Options, convert: impl Fn(&Compiled, &str) -> Answer) -> Result<Outcome> {
+        let (compiled, tool) = self.compile(options)?;
         let convert = |text: &str| Named { name: tool.as_deref(), answer: convert(&compiled, text) };
         if self.lines {
             return io::map_lines(&self.path, |_, line, out| {
@@ -189,14 +211,14 @@ impl Common {
         let answer = &named.answer;
         match answer {
             _ if self.format == Format::Json => io::print_json(&named)?,
-            Answer::Value { value, repairs } => {
+            Answer::Value { value, repairs, unchecked } => {
                 io::print_json(value)?;
                 if let Some(name) =
                     named.name.filter(|&name| self.name.as_ref().is_some_and(|wire| wire != name))
                 {
                     io::note(format_args!("the tool is `{name}`"));
                 }
-                io::note_repairs(repairs);
+                io::note_reading("", repairs, unchecked);
             }
             Answer::Error { layer, errors, .. } => note_errors(*layer, errors),
         }

@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::Args;
-use schemalect::client::{CallError, Client, Failure, Generated, Output, Prompt};
-use schemalect::{InputKind, Mode};
+use schemalect::client::{Attempt, CallError, Client, Failure, Generated, Output, Prompt};
+use schemalect::{Mode, Options};
 use serde_json::{Value, json};
 
 use super::endpoint::{Endpoint, block_on};
 use super::input::Input;
-use super::options::{Format, Target};
+use super::options::{Format, NullsChoice, Reading, Repairs, Target};
 use super::{Outcome, io};
 
 /// Ask a model for a value of a schema, and print it validated
@@ -45,6 +45,12 @@ pub struct Generate {
     #[arg(long, value_name = "N")]
     max_tokens: Option<u32>,
     #[command(flatten)]
+    nulls: NullsChoice,
+    #[command(flatten)]
+    repairs: Repairs,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
     endpoint: Endpoint,
     /// With json, print {"value", "mode", "usage", "trace"} or {"error", "kind", "errors", "raw"}
     #[arg(long, default_value = "text")]
@@ -53,12 +59,16 @@ pub struct Generate {
 
 impl Generate {
     pub(super) fn run(self) -> Result<Outcome> {
+        // What is no schema is refused as it is read, unless `--input schema` says that it is one.
+        let options =
+            Options { repairs: !self.repairs.no_repairs, refuses_lookalikes: false, ..self.nulls.options() };
         let client = self.endpoint.client(
-            self.target.profile()?,
+            self.target.profile(options)?,
             self.target.model.as_deref().context("name a model with --model")?,
         );
-        let schema =
-            Input::load(&self.schema, Some(InputKind::Schema))?.document.subjects[0].spec.schema.parse()?;
+        let input = Input::load(&self.schema, &self.reading)?;
+        let [subject] = &input.document.subjects[..] else { bail!("{} must hold one schema", input.name()) };
+        let schema = subject.spec.schema.parse()?;
         let output = self.mode.into_iter().fold(Output::raw(&schema).strict(!self.no_strict), Output::mode);
         let prompt =
             Prompt::new(if self.prompt == "-" { io::read("-".as_ref())? } else { self.prompt.clone() });
@@ -88,6 +98,7 @@ impl Generate {
                 while let Some(patches) = stream.next_patches().await? {
                     io::print_lines(patches)?;
                 }
+                note_trace(&stream.finish().await?.trace);
                 Ok(())
             }
             (true, true) => {
@@ -95,6 +106,7 @@ impl Generate {
                 while let Some(element) = stream.next().await? {
                     io::print(element)?;
                 }
+                note_trace(&stream.finish().await?.trace);
                 Ok(())
             }
         }
@@ -104,7 +116,13 @@ impl Generate {
         if self.format == Format::Json {
             return io::print_json(generated);
         }
-        generated.trace.iter().for_each(|attempt| io::note_repairs(&attempt.repairs));
+        note_trace(&generated.trace);
         io::print_json(&generated.value)
+    }
+}
+
+fn note_trace(trace: &[Attempt]) {
+    for attempt in trace {
+        io::note_reading("", &attempt.repairs, &attempt.unchecked);
     }
 }

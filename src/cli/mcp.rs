@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, ensure};
+use percent_encoding::percent_decode_str;
 use rmcp::model::ProtocolVersion;
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt};
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
@@ -21,7 +22,9 @@ pub fn load(server: &str) -> Result<Input> {
     let listed = block_on(async {
         tokio::time::timeout(PATIENCE, list(server)).await.context("it did not answer in time")?
     });
-    let (name, text) = listed.context("the MCP server's tools cannot be listed")?;
+    let (name, text) = listed.map_err(|error| {
+        anyhow!("the MCP server's tools cannot be listed: {}", redacted(&format!("{error:#}"), server))
+    })?;
     let name = name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
     let mut input = Input::of(
         Source::new(format!("mcp-{name}").into(), text)?,
@@ -30,6 +33,27 @@ pub fn load(server: &str) -> Result<Input> {
     )?;
     input.arguments = vec!["--mcp".to_owned(), "SERVER".to_owned()];
     Ok(input)
+}
+
+/// An error's text without the words of a URL or a command, any of which may be a token. Libraries
+/// quote the URL, and servers their arguments. Only the host or the program stays.
+fn redacted(text: &str, server: &str) -> String {
+    /// A shorter word is no secret, and is likely to be part of an ordinary one.
+    const MIN_SECRET_LENGTH: usize = 5;
+    let server = server.trim_start();
+    let decoded = percent_decode_str(server).decode_utf8_lossy();
+    let public = match server.split_once("://").filter(|(scheme, _)| !scheme.contains(' ')) {
+        Some((_, rest)) => {
+            rest.split(['/', '?', '#']).next().and_then(|authority| authority.rsplit('@').next())
+        }
+        None => server.split_whitespace().next().filter(|program| !program.contains('=')),
+    };
+    let is_separator = |letter: char| letter.is_whitespace() || "/?&=#:@,;'\"".contains(letter);
+    let public: Vec<&str> = public.unwrap_or_default().split(is_separator).chain(["https"]).collect();
+    let mut secrets: Vec<&str> = server.split(is_separator).chain(decoded.split(is_separator)).collect();
+    secrets.retain(|word| word.len() >= MIN_SECRET_LENGTH && !public.contains(word));
+    secrets.sort_by_key(|word| std::cmp::Reverse(word.len()));
+    secrets.into_iter().fold(text.to_owned(), |text, secret| text.replace(secret, "REDACTED"))
 }
 
 async fn list(server: &str) -> Result<(String, String)> {
@@ -50,6 +74,7 @@ async fn list(server: &str) -> Result<(String, String)> {
     } else {
         let words = shell_words::split(server)?;
         let (program, arguments) = words.split_first().context("the command is empty")?;
+        ensure!(!program.contains('='), "no shell runs the command, so set variables with `env` before them");
         let mut command = tokio::process::Command::new(program);
         command.args(arguments).kill_on_drop(true);
         let (child, _) = TokioChildProcess::builder(command)

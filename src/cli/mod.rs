@@ -91,16 +91,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Replay(command) => command.run(),
         Command::Targets(command) => command.run(),
     };
-    outcome.unwrap_or_else(|error| {
-        // A reader such as `head` has seen all that it wants.
-        if error
-            .downcast_ref::<std::io::Error>()
-            .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
-        {
-            return Outcome::Success;
-        }
-        io::fail(&error)
-    }) as u8
+    outcome.unwrap_or_else(|error| io::fail(&error)) as u8
 }
 
 fn completions(shell: clap_complete::Shell) -> anyhow::Result<Outcome> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use rayon::prelude::*;
-use schemalect::{Change, CompiledTool, Profile, Rule, ToolsetError, Wire, tool_list};
+use schemalect::{Change, CompiledTool, Options, Profile, Rule, ToolsetError, Wire, tool_list};
 use serde_json::{Value, json};
 
 use super::input::{Input, Inputs};
@@ -27,6 +27,9 @@ pub struct Normalize {
     /// Write each result as a file in this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// With --out, also replace files that are no earlier result for this target
+    #[arg(long, requires = "out")]
+    force: bool,
     /// Print tools in this wire's form, not in the target's first
     #[arg(long)]
     wire: Option<Wire>,
@@ -49,7 +52,7 @@ struct Normalized {
 
 impl Normalize {
     pub(super) fn run(self) -> Result<Outcome> {
-        let profile = self.target.profile()?;
+        let profile = self.target.profile(self.purpose.nulls.options())?;
         let is_single = matches!(&self.paths[..], [path] if !path.is_dir());
         match &self.out {
             Some(folder) => self.write_files(&profile, folder),
@@ -57,7 +60,7 @@ impl Normalize {
             None if self.lines => self.map_lines(&profile),
             None => {
                 let normalized =
-                    self.normalize(&Input::load(&self.paths[0], self.purpose.input)?, &profile)?;
+                    self.normalize(&Input::load(&self.paths[0], &self.purpose.reading)?, &profile)?;
                 io::print_json(&normalized.result)?;
                 normalized.notes.iter().for_each(io::note);
                 Ok(Outcome::Success)
@@ -66,10 +69,12 @@ impl Normalize {
     }
 
     fn map_lines(&self, profile: &Profile) -> Result<Outcome> {
-        let dialect = profile.dialect(self.purpose.usage());
+        // `--lines` says that each line is a schema. But a provider's batch file has the same layout.
+        let trusting = profile.with_options(Options { refuses_lookalikes: false, ..profile.options() });
         io::map_lines(&self.paths[0], |_, line, out| {
             out.push_str(r#"{"value":"#);
-            let result = schemalect::normalize_into(line, dialect, out);
+            let profile = if line.contains(r#""custom_id""#) { profile } else { &trusting };
+            let result = schemalect::normalize_into(line, profile.dialect(self.purpose.usage()), out);
             match &result {
                 Ok(()) => out.push('}'),
                 Err(error) => *out = json!({"error": error.to_string()}).to_string(),
@@ -79,7 +84,7 @@ impl Normalize {
     }
 
     fn write_files(&self, profile: &Profile, folder: &Path) -> Result<Outcome> {
-        let inputs = Inputs::load(&self.paths, self.purpose.input);
+        let inputs = Inputs::load(&self.paths, &self.purpose.reading);
         let read: HashSet<PathBuf> =
             inputs.read.iter().flat_map(Input::files).filter_map(|path| path.canonicalize().ok()).collect();
         let named: Vec<PathBuf> = self.paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
@@ -96,6 +101,11 @@ impl Normalize {
                 path.display()
             );
             ensure!(taken.insert(path), "two inputs would both be written to {}", path.display());
+            ensure!(
+                self.force || !path.exists() || self.is_earlier_result(path, profile),
+                "{} is no earlier result for this target, and would be overwritten; --force allows that",
+                path.display()
+            );
         }
         let write = |(input, path): (&Input, &PathBuf)| {
             let normalized = self.normalize(input, profile)?;
@@ -114,6 +124,21 @@ impl Normalize {
             }
         }
         Ok(outcome)
+    }
+
+    /// A result bears no mark. But it is laid out as we print, and normalizes to itself.
+    fn is_earlier_result(&self, path: &Path, profile: &Profile) -> bool {
+        let text = io::read(path).unwrap_or_default().replace("\r\n", "\n");
+        let Ok(value) = text.parse::<Value>() else { return false };
+        let is_report = value["changes"].is_array() && (value.get("schema").or(value.get("tools"))).is_some();
+        let is_fixed_point = || {
+            let again =
+                Input::load(path, &self.purpose.reading).and_then(|input| self.normalize(&input, profile));
+            again.is_ok_and(|again| {
+                again.result == value || again.result["schema"] == value || again.result["tools"] == value
+            })
+        };
+        text == format!("{value:#}\n") && (is_report || is_fixed_point())
     }
 
     fn normalize(&self, input: &Input, profile: &Profile) -> Result<Normalized> {
@@ -138,7 +163,8 @@ impl Normalize {
 
         let of_schema =
             compiled.schema.iter().flat_map(|schema| schema.changes()).map(|change| (None, change));
-        let changes: Vec<_> = of_schema.chain(tools.iter().flat_map(changes_of)).collect();
+        let slips = document.slips.iter().map(|slip| (None, &slip.change));
+        let changes: Vec<_> = of_schema.chain(tools.iter().flat_map(changes_of)).chain(slips).collect();
         let mut parts = serde_json::Map::new();
         parts.extend(
             compiled.schema.as_ref().map(|schema| ("schema".to_owned(), schema.wire_schema().clone())),

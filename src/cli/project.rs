@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use schemalect::{Profile, Usage};
+use schemalect::{Nulls, Options, Profile, Usage};
 use serde::Deserialize;
 
 use super::input::Inputs;
 use super::io;
 use super::options::{For, Purpose};
 
-const FILE_NAME: &str = "schemalect.toml";
+pub const CONFIG_FILE: &str = "schemalect.toml";
 
 /// The contents of `schemalect.toml`. Paths in it start at its folder.
 #[derive(Default, Deserialize)]
@@ -23,6 +23,7 @@ pub struct Config {
     #[serde(rename = "for")]
     role: Option<For>,
     strict: Option<bool>,
+    nulls: Nulls,
     pub snapshots: Option<PathBuf>,
     pub recordings: Vec<PathBuf>,
     pub allow: Vec<String>,
@@ -34,10 +35,11 @@ pub struct Config {
 impl Config {
     /// Reads the nearest file, from the working folder upwards.
     fn find() -> Result<Self> {
-        let levels = std::env::current_dir()?.ancestors().position(|folder| folder.join(FILE_NAME).is_file());
+        let levels =
+            std::env::current_dir()?.ancestors().position(|folder| folder.join(CONFIG_FILE).is_file());
         let Some(levels) = levels else { return Ok(Config::default()) };
         let folder: PathBuf = std::iter::repeat_n("..", levels).collect();
-        let path = folder.join(FILE_NAME);
+        let path = folder.join(CONFIG_FILE);
         let config: Config = toml::from_str(&io::read(&path)?).with_context(|| io::name_of(&path))?;
         Ok(Config { folder, ..config })
     }
@@ -84,8 +86,12 @@ impl Targets {
         let mut seen = std::collections::HashSet::new();
         names.retain(|name| seen.insert(name.clone()));
         let model = self.model.as_ref().or(config.model.as_ref());
+        // What is no schema is refused as it is read, unless `--input schema` says that it is one.
+        let options = Options { refuses_lookalikes: false, ..self.purpose.nulls.options_or(config.nulls) };
         let load = |name: &String| {
-            Profile::load(name).map(|own| model.map_or(own.clone(), |model| own.for_model(model)))
+            Profile::load(name)
+                .map(|profile| profile.with_options(options))
+                .map(|own| model.map_or(own.clone(), |model| own.for_model(model)))
         };
         let profiles = names.iter().map(load).collect::<Result<Vec<_>, _>>()?;
         let distinct: std::collections::HashSet<&str> = profiles.iter().map(Profile::name).collect();
@@ -122,7 +128,7 @@ impl Scope {
     pub fn inputs(&self, project: &Project) -> Option<Inputs> {
         let configured = || project.config.paths.iter().map(|path| project.config.path(path)).collect();
         let paths: Vec<PathBuf> = if self.names_nothing() { configured() } else { self.paths.clone() };
-        let mut inputs = Inputs::load(&paths, self.targets.purpose.input);
+        let mut inputs = Inputs::load(&paths, &self.targets.purpose.reading);
         self.mcp.iter().for_each(|server| inputs.push(super::mcp::load(server)));
         (!paths.is_empty() || !self.mcp.is_empty()).then_some(inputs)
     }

@@ -26,7 +26,10 @@ const USAGES: [(Usage, &str); 3] =
 
 impl Targets {
     pub(super) fn run(self) -> Result<Outcome> {
-        let one = self.name.map(|target| Target { target, model: self.model }.profile()).transpose()?;
+        let one = self
+            .name
+            .map(|target| Target { target, model: self.model }.profile(schemalect::Options::default()))
+            .transpose()?;
         let summary = |profile: &Profile| json!({"name": profile.name(), "title": profile.title(), "wires": profile.api().wires});
         match (one, self.format) {
             (None, Format::Json) => io::print_json(&Profile::all().iter().map(summary).collect::<Value>())?,

@@ -176,3 +176,23 @@ async fn signatures_go_back_and_the_mock_refuses_a_turn_without_them(#[values(fa
         assert_eq!(refused.map(|error| error.kind), Some(Failure::BadRequest), "{}", bench.wire);
     }
 }
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+struct Assignment {
+    hours: u8,
+    assignee: Option<String>,
+}
+
+#[tokio::test]
+async fn a_step_lists_its_repairs_and_an_option_needs_no_marker() {
+    let bench = Bench::on(Wire::OpenaiChat).await;
+    let handler =
+        |given: Assignment, _| ready(Ok::<_, Infallible>(format!("{} {:?}", given.hours, given.assignee)));
+    let tools = Tools::new([tool("assign", "Assigns the work", handler)]);
+    bench.mock.play([Step::default().call("assign", json!({"hours": "3", "assignee": null}))]);
+
+    let steps = bench.client.run_tools(&tools, "Assign it").await.unwrap().steps;
+    assert_eq!((steps[0].result.as_deref(), steps[0].repairs[0].path.as_str()), (Ok("3 None"), "/hours"));
+    let offered = &bench.mock.requests()[0].body["tools"][0]["function"]["parameters"];
+    assert_eq!(offered["properties"]["assignee"], json!({"type": ["string", "null"]}));
+}

@@ -72,7 +72,7 @@ fn encode_prints_the_wire_form() {
 
 #[test]
 fn decode_prints_the_value_and_notes_the_repairs() {
-    let run = run("decode --schema schema.json --target openai", "Sure:\n```json\n{\"size\": \"M\"}\n```");
+    let run = run("decode --schema schema.json --target openai", "Sure:\n```json\n{\"size\": \"m \"}\n```");
     assert_eq!((run.status, run.json()), (0, json!({"size": "m"})));
     assert!(run.stderr.starts_with("repaired: /size"), "{}", run.stderr);
 }

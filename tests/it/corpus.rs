@@ -144,5 +144,9 @@ fn every_rule_is_shown_by_some_case(corpus: &[Case]) {
     let changes = compilations(corpus).flat_map(|(_, _, compiled)| compiled.changes());
     let shown: Vec<Rule> = changes.map(|change| change.rule).collect();
     let missing: Vec<Rule> = Rule::ALL.iter().copied().filter(|rule| !shown.contains(rule)).collect();
-    assert_eq!(missing, [Rule::NotStrict], "only the rule for tool lists needs no case");
+    assert_eq!(
+        missing,
+        [Rule::NotStrict, Rule::MergedNull],
+        "only the rules of tool lists and options need no case"
+    );
 }

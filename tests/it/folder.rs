@@ -38,7 +38,12 @@ impl Folder {
     pub fn run_in(&self, subfolder: &str, arguments: &str, stdin: &str) -> Run {
         let mut command = cargo_bin_cmd!("schemalect");
         command.current_dir(self.0.path().join(subfolder)).args(arguments.split_whitespace());
-        let output = command.write_stdin(stdin).output().unwrap();
+        command.write_stdin(stdin).output().unwrap().into()
+    }
+}
+
+impl From<std::process::Output> for Run {
+    fn from(output: std::process::Output) -> Self {
         Run {
             status: output.status.code().unwrap(),
             stdout: String::from_utf8(output.stdout).unwrap(),

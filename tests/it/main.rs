@@ -10,6 +10,9 @@ mod diff;
 mod docs;
 #[cfg(all(unix, feature = "cli"))]
 mod examples;
+mod extraction;
+#[cfg(feature = "cli")]
+mod files;
 #[cfg(feature = "cli")]
 mod folder;
 #[cfg(feature = "cli")]
@@ -17,11 +20,17 @@ mod inputs;
 #[cfg(feature = "cli")]
 mod limits;
 #[cfg(feature = "cli")]
+mod lookalikes;
+#[cfg(all(unix, feature = "cli"))]
+mod mcp;
+#[cfg(feature = "cli")]
 mod profiles;
 mod promises;
 mod properties;
 #[cfg(feature = "cli")]
 mod real_world;
+mod repairs;
 mod replies;
 #[cfg(feature = "cli")]
 mod snapshot;
+mod unions;

@@ -62,8 +62,7 @@ fn json_is_found_in_text(count: Compiled, #[case] reply: &str) {
 #[case::refusal("I cannot help with that.", Layer::Extract)]
 #[case::two_answers(r#"Either {"n": 1} or {"n": 2}."#, Layer::Extract)]
 #[case::only_reasoning(r#"<think>{"n": 1}</think>"#, Layer::Extract)]
-#[case::trailing_comma(r#"{"n": 1,}"#, Layer::Parse)]
-#[case::single_quotes("{'n': 1}", Layer::Parse)]
+#[case::missing_colon(r#"{"n" 1}"#, Layer::Parse)]
 #[case::cut_in_a_fence("```json\n{\"n\": 1", Layer::Parse)]
 #[case::cut_in_reasoning(r#"<think>Perhaps {"n": 1}"#, Layer::Parse)]
 #[case::cut_after_a_whole_part(r#"{"parts": [{"n": 1}, "#, Layer::Parse)]
@@ -194,4 +193,15 @@ fn one_compiled_schema_serves_many_threads(ticket: Compiled) {
             scope.spawn(move || round_trips(thread));
         }
     });
+}
+
+#[test]
+fn a_list_moves_only_the_references_of_its_element() {
+    let literal = json!({"$ref": "#/kept"});
+    let element =
+        json!({"properties": {"const": {"$ref": "#/$defs/link"}}, "$defs": {"link": {"const": literal}}});
+    let dialect = Profile::load("openai-compatible").unwrap().dialect(Usage::Output).clone();
+    let list = Compiled::array_of(&element.to_string(), &dialect).unwrap();
+    assert!(list.is_valid(&json!([{"const": literal}])));
+    assert!(!list.is_valid(&json!([{"const": {"$ref": "#/items/kept"}}])));
 }

@@ -88,6 +88,8 @@ fn a_recorded_reply_that_no_longer_decodes_is_reported() {
     });
     folder.write("replies.jsonl", recording.to_string());
     folder.run("snapshot --update --recordings replies.jsonl");
+    // The reply outlives an update for another target.
+    folder.run("snapshot --update -t gemini");
     folder.write("schemas/shirt.json", SCHEMA.replace(r#","m""#, ""));
     assert_mismatch(
         &folder,
@@ -103,4 +105,22 @@ fn snapshots_of_other_folders_stay() {
     {
         assert_eq!(folder.run_in("home", command, "").status, 0, "{command}");
     }
+}
+
+#[test]
+fn snapshots_taken_from_another_folder_stay() {
+    let folder = Folder::with(&[("svc/a.json", SCHEMA), ("svc/b.json", SCHEMA)]);
+    folder.run_in("svc", "snapshot a.json b.json -t openai --update", "").assert(0, &[]);
+    for named in ["svc/a.json", "."] {
+        folder.run(&format!("snapshot {named} --dir svc/schema-snapshots -t openai --update")).assert(0, &[]);
+    }
+    folder.run_in("svc", "snapshot a.json b.json -t openai", "").assert(0, &["2 snapshots up to date"]);
+}
+
+#[test]
+fn a_failed_write_is_not_up_to_date() {
+    let folder = Folder::with(&[("a.json", SCHEMA), ("in-the-way", "")]);
+    let run = folder.run("snapshot a.json --dir in-the-way -t openai --update");
+    run.assert(2, &["cannot be written"]);
+    assert_eq!(run.stdout, "1 input failed\n");
 }

@@ -17,8 +17,14 @@ pub struct Target(bridge::Target);
 #[napi]
 impl Target {
     #[napi(constructor, catch_unwind)]
-    pub fn new(target: String, usage: String, model: Option<String>) -> Result<Self> {
-        bridge::Target::new(&target, &usage, model.as_deref()).map(Target).map_err(throw)
+    pub fn new(
+        target: String,
+        usage: String,
+        model: Option<String>,
+        nulls: String,
+        repairs: bool,
+    ) -> Result<Self> {
+        bridge::Target::new(&target, &usage, model.as_deref(), &nulls, repairs).map(Target).map_err(throw)
     }
 
     #[napi(catch_unwind)]
@@ -59,8 +65,8 @@ impl Schema {
     }
 
     #[napi(catch_unwind)]
-    pub fn encode(&self, value: String) -> Result<String> {
-        self.0.encode(&value).map_err(throw)
+    pub fn encode(&self, value: String, has_receiver: bool) -> Result<String> {
+        self.0.encode(&value, has_receiver).map_err(throw)
     }
 
     #[napi(catch_unwind)]
@@ -90,7 +96,7 @@ impl Stream {
     }
 
     #[napi(catch_unwind)]
-    pub fn next_element(&mut self) -> Result<Option<String>> {
+    pub fn next_element(&mut self) -> Result<Option<Reply>> {
         self.0.next_element().map_err(throw)
     }
 

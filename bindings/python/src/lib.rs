@@ -25,8 +25,12 @@ mod _native {
     #[pymethods]
     impl Target {
         #[new]
-        fn new(target: &str, usage: &str, model: Option<&str>) -> PyResult<Self> {
-            bridge::Target::new(target, usage, model).map(Target).map_err(raise)
+        fn new(target: &str, usage: &str, model: Option<&str>, nulls: &str, repairs: bool) -> PyResult<Self> {
+            bridge::Target::new(target, usage, model, nulls, repairs).map(Target).map_err(raise)
+        }
+
+        fn naming_branches(&self) -> Self {
+            Target(self.0.naming_branches())
         }
 
         fn normalize(&self, schema: &str) -> PyResult<String> {
@@ -60,8 +64,8 @@ mod _native {
             self.0.changes()
         }
 
-        fn encode(&self, value: &str) -> PyResult<String> {
-            self.0.encode(value).map_err(raise)
+        fn encode(&self, value: &str, has_receiver: bool) -> PyResult<String> {
+            self.0.encode(value, has_receiver).map_err(raise)
         }
 
         fn decode(&self, reply: &str) -> PyResult<Reply> {
@@ -86,7 +90,7 @@ mod _native {
             self.0.take_patches()
         }
 
-        fn next_element(&mut self) -> PyResult<Option<String>> {
+        fn next_element(&mut self) -> PyResult<Option<Reply>> {
             self.0.next_element().map_err(raise)
         }
 

@@ -36,6 +36,8 @@ impl Sampler {
     pub(crate) fn with(schema: &str, prunes_required: bool) -> Result<Self, SchemaError> {
         let mut dialect = Dialect::new(Role::Output, Treatment::Advice, []);
         dialect.prunes_required = prunes_required;
+        // Providers take any object for a schema, and so must the mock.
+        dialect.options.refuses_lookalikes = false;
         let compiled = Compiled::from_text(schema, &dialect)?;
         Ok(Sampler { shape: compiled.mended_schema(), compiled, patterns: text::Patterns::default() })
     }
@@ -51,7 +53,7 @@ impl Sampler {
 
     /// Whether a value meets the schema.
     pub fn admits(&self, value: &Value) -> bool {
-        self.compiled.validate(value).is_empty()
+        self.compiled.is_valid(value)
     }
 
     /// A valid value, the same for the same seed, or `None` if none was found.

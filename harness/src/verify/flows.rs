@@ -163,32 +163,45 @@ fn compare(got: &Value, meant: Option<&Value>, compiled: &Compiled) -> Checked {
     if let Some(error) = compiled.validate(got).first() {
         return Err(format!("the value that came out breaks the schema: {error}"));
     }
-    let (arena, null_is_absence) =
-        (Arena::new(), compiled.changes().iter().any(|change| change.rule == Rule::NullDefault));
-    match meant {
-        Some(meant)
-            if !is_same(Json::from_value(&arena, meant), Json::from_value(&arena, got), null_is_absence) =>
-        {
-            Err(format!("the mock meant {meant}, and {got} came out"))
-        }
-        _ => Ok(()),
+    let Some(meant) = meant else { return Ok(()) };
+    let has_rule = |rule| compiled.changes().iter().any(|change| change.rule == rule);
+    let leeway = Leeway {
+        drops_nulls: has_rule(Rule::NullDefault) || has_rule(Rule::MergedNull),
+        // What was filled in is a tag if the wire form is still the same.
+        fills_tags: has_rule(Rule::RequiredTag) && compiled.encode(got) == compiled.encode(meant),
+    };
+    let arena = Arena::new();
+    if leeway.is_same(Json::from_value(&arena, meant), Json::from_value(&arena, got)) {
+        Ok(())
+    } else {
+        Err(format!("the mock meant {meant}, and {got} came out"))
     }
 }
 
-/// `null_is_absence` is set where the schema itself equates the two, by a default of `null`.
-fn is_same(meant: Json, got: Json, null_is_absence: bool) -> bool {
-    match (meant, got) {
-        (Json::Array(ours), Json::Array(theirs)) => {
-            ours.len() == theirs.len()
-                && ours.iter().zip(theirs).all(|(&a, &b)| is_same(a, b, null_is_absence))
+/// How a value may differ after the trip there and back.
+#[derive(Clone, Copy)]
+struct Leeway {
+    /// Set where `null` and absence are merged.
+    drops_nulls: bool,
+    /// Set where the wire requires a tag that the schema leaves optional.
+    fills_tags: bool,
+}
+
+impl Leeway {
+    fn is_same(self, meant: Json, got: Json) -> bool {
+        match (meant, got) {
+            (Json::Array(ours), Json::Array(theirs)) => {
+                ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(&a, &b)| self.is_same(a, b))
+            }
+            (Json::Object(ours), Json::Object(theirs)) => {
+                let is_kept = |&(key, value): &(&str, Json)| match got.get(key) {
+                    Some(twin) => self.is_same(value, twin) || self.fills_tags && value.is_null(),
+                    None => self.drops_nulls && value.is_null(),
+                };
+                ours.iter().all(is_kept)
+                    && (self.fills_tags || theirs.iter().all(|(key, _)| meant.get(key).is_some()))
+            }
+            _ => meant == got,
         }
-        (Json::Object(ours), Json::Object(theirs)) => {
-            let is_kept = |&(key, own): &(&str, Json)| {
-                got.get(key)
-                    .map_or(null_is_absence && own.is_null(), |twin| is_same(own, twin, null_is_absence))
-            };
-            ours.iter().all(is_kept) && theirs.iter().all(|own| meant.get(own.0).is_some())
-        }
-        _ => meant == got,
     }
 }

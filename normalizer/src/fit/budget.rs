@@ -5,7 +5,7 @@ use crate::change::Rule;
 use crate::dialect::Dialect;
 use crate::feature::{Keyword, Shape};
 use crate::json::Json;
-use crate::lower::{Decoder, Encoder, Fault, join, part_of_type, shed_notes, tell};
+use crate::lower::{Decoder, Encoder, Fault, join, part_of_type, shed_simple_notes, tell};
 use crate::place::Place;
 use crate::schema::{Carry, Check, Draft, Emptiness, Id, Node, Presence, Property, Tree, Types};
 
@@ -113,7 +113,7 @@ fn listed<'a>(draft: &mut Draft<'a>, dialect: &Dialect, property: Property<'a>) 
         list.checks = &[Check::Bound(Keyword::MinItems, "1")];
     }
     tell(draft, &mut list, sentence);
-    shed_notes(draft, &mut list, |keyword| keyword == Keyword::Title);
+    shed_simple_notes(draft, &mut list, |keyword| keyword == Keyword::Title);
     draft.record(Rule::Listed, node.at, "");
     Property { schema: draft.add(list), required: true, presence: Presence::Plain, ..property }
 }

@@ -6,6 +6,7 @@
 mod budget;
 mod depth;
 mod enums;
+mod examples;
 mod separate;
 mod spell;
 mod tally;
@@ -17,7 +18,7 @@ pub(crate) use tally::{LONG_ENUM, Tally};
 use crate::dialect::Dialect;
 use crate::error::SchemaError;
 use crate::feature::{Keyword, Shape};
-use crate::lower::{Allowance, lower};
+use crate::lower::{Allowance, lower, require_new_tags};
 use crate::read::Document;
 use crate::schema::Draft;
 use crate::simplify::Inhabited;
@@ -90,6 +91,9 @@ impl Attempts<'_, '_> {
         let changes = draft.log.len();
         enums::give_up_enums(draft, wire.root, dialect, &tally);
         enums::give_up_max_items(draft, wire.root, dialect, &tally);
+        if tally.has_union && dialect.takes(Shape::OptionalProperty) {
+            require_new_tags(draft, wire.root);
+        }
         // Keys for branches add properties, and lists for properties can make branches alike.
         budget::thin(draft, wire.root, dialect);
         while tally.has_union && separate::separate(draft, wire.root, dialect)? {
@@ -102,6 +106,7 @@ impl Attempts<'_, '_> {
             depth::hoist(draft, wire.root, dialect.limit(Shape::Depth));
             tally = Tally::of(&draft.tree, wire.root);
         }
+        examples::restate(draft, self.mark.next, wire.root, dialect);
         spell::spell(draft, wire.root, dialect);
         Ok((wire, tally))
     }

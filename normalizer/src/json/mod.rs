@@ -43,7 +43,27 @@ pub(crate) struct Inexact {
     pub number: String,
 }
 
+/// Tells one part of a value from all others by its address, at no cost.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Identity {
+    kind: u8,
+    address: usize,
+    length: usize,
+}
+
 impl<'a> Json<'a> {
+    pub(crate) fn identity(self) -> Identity {
+        let (kind, address, length) = match self {
+            Json::Null => (0, 0, 0),
+            Json::Bool(flag) => (1, usize::from(flag), 0),
+            Json::Number(text) => (2, text.as_ptr().addr(), text.len()),
+            Json::String(text) => (3, text.as_ptr().addr(), text.len()),
+            Json::Array(items) => (4, items.as_ptr().addr(), items.len()),
+            Json::Object(members) => (5, members.as_ptr().addr(), members.len()),
+        };
+        Identity { kind, address, length }
+    }
+
     /// Views a `serde_json` value. Strings are borrowed.
     pub fn from_value(arena: &'a Bump, value: &'a Value) -> Self {
         crate::with_stack(|| match value {

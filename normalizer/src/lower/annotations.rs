@@ -8,13 +8,36 @@ use crate::schema::{Draft, Node, Note};
 
 /// Removes the annotations that `keeps` refuses. Those that guide the model go into the description.
 pub(crate) fn shed_notes<'a>(draft: &mut Draft<'a>, node: &mut Node<'a>, keeps: impl Fn(Keyword) -> bool) {
+    shed(draft, node, |note| keeps(note.keyword));
+}
+
+/// The same, but annotations that show a shape wait until the wire's shape is known.
+pub(crate) fn shed_simple_notes<'a>(
+    draft: &mut Draft<'a>,
+    node: &mut Node<'a>,
+    keeps: impl Fn(Keyword) -> bool,
+) {
+    shed(draft, node, |note| keeps(note.keyword) || shows_shape(note));
+}
+
+/// Whether an annotation holds an object, items or names, which may differ on the wire.
+pub(crate) fn shows_shape(note: &Note) -> bool {
+    let has_shape = |value: &Json| matches!(value, Json::Object(_) | Json::Array([_, ..]));
+    match note.keyword {
+        Keyword::Default | Keyword::Example | Keyword::PropertyOrdering => has_shape(&note.value),
+        Keyword::Examples => note.value.items().iter().any(has_shape),
+        _ => false,
+    }
+}
+
+fn shed<'a>(draft: &mut Draft<'a>, node: &mut Node<'a>, keeps: impl Fn(&Note) -> bool) {
     let notes = node.notes;
-    if notes.iter().all(|note| keeps(note.keyword)) {
+    if notes.iter().all(&keeps) {
         return;
     }
-    node.notes = draft.collect(notes.iter().filter(|note| keeps(note.keyword)).copied());
+    node.notes = draft.collect(notes.iter().filter(|note| keeps(note)).copied());
     let mut sentences = Vec::new();
-    for note in notes.iter().filter(|note| !keeps(note.keyword)) {
+    for note in notes.iter().filter(|note| !keeps(note)) {
         let sentence = in_words(note);
         draft.record(
             if sentence.is_some() { Rule::DescribedNote } else { Rule::DroppedKeyword },

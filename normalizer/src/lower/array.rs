@@ -2,7 +2,7 @@
 
 use super::annotations::shows_values;
 use super::codec::Encoded;
-use super::{Decoder, Encoder, Fault, Lowering, shed_notes};
+use super::{Decoder, Encoder, Fault, Lowering, shed_simple_notes};
 use crate::change::Rule;
 use crate::feature::{Keyword, Shape};
 use crate::json::Json;
@@ -87,7 +87,7 @@ impl<'a> Lowering<'a, '_> {
             ..node.annotations()
         };
         self.draft.set_properties(&mut wire, &fields);
-        shed_notes(self.draft, &mut wire, |keyword| !shows_values(keyword));
+        shed_simple_notes(self.draft, &mut wire, |keyword| !shows_values(keyword));
         let is_in_shape = |check: &Check| match check.keyword() {
             Keyword::MinItems => shortest <= prefix.len(),
             Keyword::MaxItems => node.count(Keyword::MaxItems) == Some(prefix.len()),

@@ -38,6 +38,10 @@ impl<'a> Lowering<'a, '_> {
     pub(super) fn defer(&mut self, wire: &mut Node<'a>, checks: &[Check<'a>]) {
         let mut sentences = Vec::new();
         for &check in checks {
+            if is_safe_integer_limit(check) {
+                self.draft.record(Rule::UntoldBound, wire.at, check.keyword().name());
+                continue;
+            }
             let sentence = describe(&self.draft.tree, check);
             let rule = if sentence.is_some() { Rule::DeferredKeyword } else { Rule::DroppedKeyword };
             self.draft.record(rule, wire.at, check.keyword().name());
@@ -150,4 +154,13 @@ fn inclusive_bound(keyword: Keyword, limit: &str) -> Option<(Keyword, i64)> {
         Keyword::ExclusiveMaximum => Some((Keyword::Maximum, limit.checked_sub(1)?)),
         _ => None,
     }
+}
+
+/// Zod gives these bounds to every integer. They tell a model nothing.
+fn is_safe_integer_limit(check: Check) -> bool {
+    matches!(
+        check,
+        Check::Bound(Keyword::Minimum, "-9007199254740991")
+            | Check::Bound(Keyword::Maximum, "9007199254740991")
+    )
 }

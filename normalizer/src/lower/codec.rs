@@ -1,13 +1,18 @@
 //! The two walks over a wire schema and a value. Each step belongs to the rule that made the node.
 
-use bumpalo::Bump;
+use std::cell::RefCell;
 
-use crate::json::Json;
+use bumpalo::Bump;
+use foldhash::HashMap;
+
+use crate::json::{Identity, Json};
+use crate::options::Options;
 use crate::place::Place;
-use crate::reply::Repair;
+use crate::reply::{Branch, Repair};
 use crate::schema::{Carry, Id, Tree, Types};
 
 /// A part of a value that cannot be mapped, by its place in the user's shape.
+#[derive(Clone)]
 pub(crate) struct Fault<'v> {
     pub at: Place<'v>,
     pub message: String,
@@ -25,13 +30,27 @@ pub(super) type Encoded<'v> = Result<Json<'v>, Fault<'v>>;
 pub(crate) struct Encoder<'v> {
     pub tree: &'v Tree<'v>,
     pub arena: &'v Bump,
+    /// The outcome for each union and value so far. Nested unions would otherwise take exponential time.
+    known: RefCell<HashMap<(Id, Identity), Encoded<'v>>>,
 }
 
 impl<'v> Encoder<'v> {
+    pub fn new(tree: &'v Tree<'v>, arena: &'v Bump) -> Self {
+        Encoder { tree, arena, known: RefCell::default() }
+    }
+
     pub fn value(&self, id: Id, value: Json<'v>, at: Place<'v>) -> Encoded<'v> {
         let node = self.tree.resolved(id);
         if !node.union.is_empty() {
-            return crate::with_stack(|| self.union(node, value, at, |_| true));
+            let choose = || crate::with_stack(|| self.union(node, value, at, |_| true));
+            if value.members().is_empty() && value.items().is_empty() {
+                return choose();
+            }
+            let key = (self.tree.resolve(id), value.identity());
+            let known = self.known.borrow().get(&key).cloned();
+            let encoded = known.unwrap_or_else(choose);
+            self.known.borrow_mut().insert(key, encoded.clone());
+            return encoded;
         }
         let kind = Types::of(value);
         let passes_through = node.types.is_none_or(|types| (types - node.carry.wire_type()).contains(kind));
@@ -65,14 +84,23 @@ pub(crate) struct Decoder<'v> {
     pub arena: &'v Bump,
     /// By node: whether every value under it stands for itself.
     pub plain: &'v [bool],
+    pub options: Options,
+    /// How many strings of JSON text were parsed, as a repair, on the way to here.
+    pub text_level: usize,
     pub faults: Vec<Fault<'v>>,
     pub repairs: Vec<Repair>,
+    pub branches: Vec<Branch>,
 }
 
 impl<'v> Decoder<'v> {
     pub fn value(&mut self, id: Id, value: Json<'v>, at: Place<'v>) -> Json<'v> {
         if self.plain[id.index()] {
             return value;
+        }
+        if let Json::String(text) = value
+            && let Some(mapped) = self.stray_text(id, text, at)
+        {
+            return mapped;
         }
         let node = self.tree.resolved(id);
         match (node.carry, value) {

@@ -2,7 +2,7 @@
 
 use super::annotations::shows_values;
 use super::codec::Encoded;
-use super::{Decoder, Encoder, Fault, Lowering, shed_notes};
+use super::{Decoder, Encoder, Fault, Lowering, shed_simple_notes};
 use crate::change::Rule;
 use crate::feature::{Keyword, Shape};
 use crate::json::Json;
@@ -47,7 +47,7 @@ impl<'a> Lowering<'a, '_> {
 
         wire.carry = self.alias(&mut literals, node.at);
         if wire.carry != Carry::Itself {
-            shed_notes(self.draft, &mut wire, |keyword| !shows_values(keyword));
+            shed_simple_notes(self.draft, &mut wire, |keyword| !shows_values(keyword));
         }
         let types = Types::of_all(&literals);
         wire.types = Some(types | node.types.map_or(Types::NONE, |declared| declared & types.widened()));
@@ -136,7 +136,8 @@ impl<'v> Decoder<'v> {
         if let Some(literal) = meaning(text) {
             return literal;
         }
-        match only_alike(spellings(), text).and_then(|alias| Some((alias, meaning(alias)?))) {
+        let alike = only_alike(spellings(), text).filter(|_| self.options.repairs);
+        match alike.and_then(|alias| Some((alias, meaning(alias)?))) {
             Some((alias, literal)) => {
                 self.repairs.push(Repair::new(at.pointer(), RepairKind::EnumCase, text, alias));
                 literal

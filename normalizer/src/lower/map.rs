@@ -2,7 +2,7 @@
 
 use super::annotations::shows_values;
 use super::codec::Encoded;
-use super::{Decoder, Encoder, Fault, Lowering, record, shed_notes, tell};
+use super::{Decoder, Encoder, Fault, Lowering, record, shed_simple_notes, tell};
 use crate::change::Rule;
 use crate::dialect::Role;
 use crate::feature::{Keyword, Shape};
@@ -18,7 +18,10 @@ impl<'a> Lowering<'a, '_> {
     /// Completes an object whose declared properties are lowered.
     pub(super) fn with_extras(&mut self, node: &Node<'a>, mut properties: Vec<Property<'a>>) -> Node<'a> {
         let dialect = self.dialect;
-        let is_silent_map = node.members().is_empty() && node.patterns.is_empty() && node.extras.is_none();
+        // Closed, an object with too few properties for its `minProperties` would let no value pass.
+        let needs_free_keys =
+            node.members().is_empty() || node.count(Keyword::MinProperties) > Some(properties.len());
+        let is_silent_map = needs_free_keys && node.patterns.is_empty() && node.extras.is_none();
         let extras = if is_silent_map { Some(Id::ANY) } else { node.extras };
         let patterns = node.patterns.iter().map(|&(pattern, schema)| (Some(pattern), schema));
         let groups: Vec<Group> =
@@ -97,7 +100,7 @@ impl<'a> Lowering<'a, '_> {
     fn pure_map(&mut self, node: &Node<'a>, group: Group<'a>) -> Node<'a> {
         let entries = self.entries(node, group);
         let mut wire = Node { order: node.order, ..self.draft.annotate(entries, node) };
-        shed_notes(self.draft, &mut wire, |keyword| !shows_values(keyword));
+        shed_simple_notes(self.draft, &mut wire, |keyword| !shows_values(keyword));
         let (mut counts, mut others) = (Vec::new(), Vec::new());
         for &check in node.checks.iter().filter(|&&check| self.key_schema(check).is_none()) {
             match check {

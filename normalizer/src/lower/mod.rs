@@ -15,16 +15,18 @@ mod map;
 mod object;
 mod reference;
 mod root;
+mod tag;
 mod text;
 mod union;
 
-pub(crate) use annotations::shed_notes;
+pub(crate) use annotations::{shed_notes, shed_simple_notes, shows_shape};
 pub(crate) use checks::tell;
 pub(crate) use codec::{Decoder, Encoder, Fault};
 pub(crate) use describe::{describe, list};
 pub(crate) use literal::awkwardness;
 pub(crate) use object::record;
 pub(crate) use root::verbatim_root;
+pub(crate) use tag::require_new_tags;
 pub(crate) use union::{join, part_of_type};
 
 use crate::change::Rule;
@@ -50,7 +52,9 @@ pub(crate) fn lower(
     allowance: Allowance,
 ) -> Document {
     let references = reference::References::new(draft, document.root, dialect, allowance);
-    let root = Lowering { draft, dialect, inhabited, allowance, references, depth: 0 }.root(document.root);
+    let tags = tag::Tags::of(&draft.tree, draft.tree.ids());
+    let root =
+        Lowering { draft, dialect, inhabited, allowance, references, tags, depth: 0 }.root(document.root);
     let container = if dialect.takes(document.container) { document.container } else { crate::Keyword::Defs };
     Document { root, edition: document.edition, container, kept: Vec::new() }
 }
@@ -61,6 +65,7 @@ struct Lowering<'a, 'd> {
     inhabited: &'d Inhabited,
     allowance: Allowance,
     references: reference::References,
+    tags: tag::Tags<'a>,
     depth: usize,
 }
 
@@ -83,7 +88,7 @@ impl<'a> Lowering<'a, '_> {
     /// Lowers a schema that some value meets.
     fn node(&mut self, node: &Node<'a>) -> Node<'a> {
         let mut node = *node;
-        shed_notes(self.draft, &mut node, |keyword| self.dialect.takes(keyword));
+        shed_simple_notes(self.draft, &mut node, |keyword| self.dialect.takes(keyword));
         if let Some(target) = node.reference {
             return self.reference(&node, target);
         }

@@ -5,9 +5,11 @@ use foldhash::HashMap;
 use super::codec::Encoded;
 use super::{Decoder, Encoder, Fault, Lowering, join, tell};
 use crate::change::Rule;
+use crate::dialect::Role;
 use crate::feature::{Keyword, Shape};
 use crate::json::{Json, Member, repeated_key};
 use crate::names::Names;
+use crate::options::Nulls;
 use crate::place::Place;
 use crate::schema::{Carry, Check, Draft, Emptiness, Id, Lookup, Node, Presence, Property, Types};
 
@@ -25,7 +27,8 @@ pub(crate) fn record<'a>(draft: &Draft<'a>, at: Place<'a>, fields: &[(&'a str, I
 
 impl<'a> Lowering<'a, '_> {
     pub(super) fn object(&mut self, node: &Node<'a>) -> Node<'a> {
-        let node = &self.with_every_name_declared(node);
+        let tagged = self.tags.require(self.draft, node);
+        let node = &self.with_every_name_declared(&tagged);
         let mut properties = Vec::with_capacity(node.members().len() + 1);
         for &property in node.members() {
             if self.inhabited.has(property.schema) {
@@ -59,7 +62,7 @@ impl<'a> Lowering<'a, '_> {
         self.draft[property.schema] = wire;
     }
 
-    /// `may_equate` is unset where `null` and absence differ even if the default is `null`.
+    /// `may_equate` is unset where `null` and absence always differ, as in a tuple.
     pub(super) fn property(
         &mut self,
         property: Property<'a>,
@@ -76,8 +79,8 @@ impl<'a> Lowering<'a, '_> {
         let mut presence = Presence::NullIsAbsent;
         let mut marker = None;
         if !has_own_null && self.types_of(property.schema).contains(Types::NULL) {
-            if may_equate && self.draft[property.schema].note(Keyword::Default) == Some(Json::Null) {
-                self.draft.record(Rule::NullDefault, wire.at, "");
+            if let Some(rule) = self.null_merger(property.schema).filter(|_| may_equate) {
+                self.draft.record(rule, wire.at, "");
                 presence = Presence::NullByDefault;
             } else {
                 self.draft.record(Rule::NullMarker, wire.at, "");
@@ -91,6 +94,19 @@ impl<'a> Lowering<'a, '_> {
         }
         let wire = self.or_null(wire, marker);
         Property { schema: self.draft.add(wire), required: true, presence, ..property }
+    }
+
+    /// The rule by which `null` and absence are one for an optional property, if they are.
+    fn null_merger(&self, schema: Id) -> Option<Rule> {
+        let default = self.draft[schema].note(Keyword::Default);
+        match self.dialect.options.nulls {
+            // To a tool, `null` may mean "clear this field" and absence "leave it as it is".
+            Nulls::Auto if self.dialect.role == Role::Tool => None,
+            Nulls::Auto => default.is_some_and(Json::is_null).then_some(Rule::NullDefault),
+            Nulls::Merge => Some(Rule::MergedNull),
+            Nulls::Distinct => None,
+            Nulls::LikeSerde => default.is_none_or(Json::is_null).then_some(Rule::MergedNull),
+        }
     }
 
     fn null_marker(&mut self, at: Place<'a>) -> Id {
@@ -144,11 +160,15 @@ impl<'v> Encoder<'v> {
     /// The wire form of a value, or of its absence.
     pub(super) fn property(
         &self,
-        property: &Property,
+        property: &Property<'v>,
         value: Option<Json<'v>>,
         at: Place<'v>,
     ) -> Result<Option<Json<'v>>, Fault<'v>> {
         let node = self.tree.resolved(property.schema);
+        let value = match (property.implied, value) {
+            (Some(&tag), None | Some(Json::Null)) => Some(tag),
+            _ => value,
+        };
         match (property.presence, value) {
             (Presence::NullIsAbsent, None) | (Presence::NullByDefault, None | Some(Json::Null)) => {
                 Ok(Some(Json::Null))

@@ -1,7 +1,7 @@
 //! The root, which most providers want to be an object.
 
 use super::codec::Encoded;
-use super::{Decoder, Encoder, Lowering, record, shed_notes};
+use super::{Decoder, Encoder, Lowering, record, shed_simple_notes};
 use crate::change::Rule;
 use crate::dialect::Role;
 use crate::feature::{Keyword, Shape};
@@ -48,7 +48,7 @@ impl<'a> Lowering<'a, '_> {
         let written = *self.draft.tree.resolved(source);
         let mut wire =
             Node { types: Some(Types::OBJECT), properties: Some(&[]), ..self.draft[source].annotations() };
-        shed_notes(self.draft, &mut wire, |keyword| self.dialect.takes(keyword));
+        shed_simple_notes(self.draft, &mut wire, |keyword| self.dialect.takes(keyword));
         let takes_open =
             self.dialect.takes(Shape::OpenObject) && self.dialect.takes(Keyword::AdditionalProperties);
         if written.extras.is_some() || !takes_open {
@@ -63,7 +63,7 @@ impl<'a> Lowering<'a, '_> {
     /// Adds the root, less the keywords that the dialect reads only further in.
     fn trimmed(&mut self, mut root: Node<'a>) -> Id {
         let keeps = |keyword: Keyword| self.dialect.takes_word(Shape::RootKeyword, keyword.name());
-        shed_notes(self.draft, &mut root, keeps);
+        shed_simple_notes(self.draft, &mut root, keeps);
         if !keeps(Keyword::Description) && root.description.take().is_some() {
             self.draft.record(Rule::DroppedKeyword, root.at, "description");
         }

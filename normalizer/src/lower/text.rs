@@ -1,13 +1,13 @@
 //! The last resort: a value as JSON text in a string, where the provider enforces nothing.
 
 use super::annotations::shows_values;
-use super::{Decoder, Encoder, Lowering, shed_notes, tell};
+use super::{Decoder, Encoder, Lowering, shed_simple_notes, tell};
 use crate::change::Rule;
 use crate::feature::Shape;
 use crate::json::Json;
 use crate::place::Place;
-use crate::reply::{Repair, RepairKind};
-use crate::schema::{Carry, Node, Types};
+use crate::reply::{MAX_TEXT_LEVELS, Repair, RepairKind, container_in};
+use crate::schema::{Carry, Id, Node, Types};
 
 impl<'a> Lowering<'a, '_> {
     pub(super) fn any_value(&mut self, node: &Node<'a>) -> Node<'a> {
@@ -39,7 +39,7 @@ impl<'a> Lowering<'a, '_> {
             _ => "Any JSON value, written as a string.",
         };
         tell(self.draft, &mut wire, what);
-        shed_notes(self.draft, &mut wire, |keyword| !shows_values(keyword));
+        shed_simple_notes(self.draft, &mut wire, |keyword| !shows_values(keyword));
         wire
     }
 }
@@ -52,14 +52,45 @@ impl<'v> Encoder<'v> {
 
 impl<'v> Decoder<'v> {
     pub(super) fn text(&mut self, types: Types, text: &'v str, at: Place<'v>) -> Json<'v> {
-        match Json::parse(self.arena, text) {
-            Ok(value) => value,
-            // Models tend to leave out the inner quotes of a string, which is unambiguous.
-            Err(_) if types.contains(Types::STRING) && !text.trim_start().starts_with(['{', '[', '"']) => {
-                self.repairs.push(Repair::new(at.pointer(), RepairKind::BareString, text, text));
-                Json::String(text)
-            }
-            Err(error) => self.fault(at, format!("the string must hold JSON text: {error}")),
+        let error = match Json::parse(self.arena, text) {
+            Ok(value) => return value,
+            Err(error) => error,
+        };
+        // Models tend to leave out the inner quotes of a string, which is unambiguous.
+        let is_bare = types.contains(Types::STRING) && !text.trim_start().starts_with(['{', '[', '"']);
+        let repair = match container_in(self.arena, text) {
+            Some(container) => Some((RepairKind::JsonText, container)),
+            None => is_bare.then_some((RepairKind::BareString, Json::String(text))),
+        };
+        let Some((kind, value)) = repair.filter(|_| self.options.repairs) else {
+            return self.fault(at, format!("the string must hold JSON text: {error}"));
+        };
+        self.repairs.push(Repair::between(at.pointer(), kind, Json::String(text), value));
+        value
+    }
+
+    /// Maps an array or object that came as JSON text where no string can stand.
+    pub(super) fn stray_text(&mut self, id: Id, text: &'v str, at: Place<'v>) -> Option<Json<'v>> {
+        if !text.trim_start().starts_with(['{', '['])
+            || !self.options.repairs
+            || self.text_level == MAX_TEXT_LEVELS
+        {
+            return None;
         }
+        // A wrapper may have been left out, so the string may be what belongs inside it.
+        let may_be_string = |leaf: Id| {
+            let node = &self.tree[leaf];
+            node.possible_types().meets(Types::STRING)
+                || matches!(node.carry, Carry::Wrapped | Carry::Listed(_))
+        };
+        if self.tree.leaves(id).into_iter().any(may_be_string) {
+            return None;
+        }
+        let container = container_in(self.arena, text)?;
+        self.repairs.push(Repair::between(at.pointer(), RepairKind::JsonText, Json::String(text), container));
+        self.text_level += 1;
+        let mapped = self.value(id, container, at);
+        self.text_level -= 1;
+        Some(mapped)
     }
 }

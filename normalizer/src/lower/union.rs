@@ -7,7 +7,8 @@ use crate::dialect::{Dialect, Treatment};
 use crate::feature::{Keyword, Shape};
 use crate::json::Json;
 use crate::place::Place;
-use crate::schema::{Carry, Draft, Id, Node, Rigour, Types};
+use crate::reply::Branch;
+use crate::schema::{Carry, Draft, Id, Node, Property, Rigour, Tree, Types};
 use crate::simplify::fold_branches;
 
 /// Branches are compared in pairs only up to this number.
@@ -120,7 +121,7 @@ impl<'v> Encoder<'v> {
     ) -> Encoded<'v> {
         let mut nearest = Fault::new(at, "no branch of the wire schema has a place for all of this value");
         for leaf in node.union.iter().flat_map(|&branch| self.tree.leaves(branch)) {
-            if self.contradicts_tag(leaf, value) {
+            if contradicts_tag(self.tree, leaf, value) {
                 continue;
             }
             match self.value(leaf, value, at) {
@@ -133,17 +134,18 @@ impl<'v> Encoder<'v> {
         }
         Err(nearest)
     }
+}
 
-    /// Rules a branch out before its larger parts are tried.
-    fn contradicts_tag(&self, leaf: Id, value: Json) -> bool {
-        let tags = self.tree[leaf]
-            .members()
-            .iter()
-            .filter(|own| self.tree.resolved(own.schema).carry == Carry::Itself);
-        let mut tags = tags.filter_map(|own| Some((own.original, self.tree.tag(own.schema)?)));
-        self.tree[leaf].carry == Carry::Itself
-            && tags.any(|(name, tag)| value.get(name).is_some_and(|own| own != tag))
-    }
+/// Rules a branch out before its larger parts are tried.
+fn contradicts_tag(tree: &Tree, leaf: Id, value: Json) -> bool {
+    let is_contradicted = |property: &Property| {
+        let is_as_written = tree.resolved(property.schema).carry == Carry::Itself;
+        let Some(tag) = tree.tag(property.schema).filter(|_| is_as_written) else { return false };
+        value
+            .get(property.original)
+            .is_some_and(|given| given != tag && !(given.is_null() && property.implied.is_some()))
+    };
+    tree[leaf].carry == Carry::Itself && tree[leaf].members().iter().any(is_contradicted)
 }
 
 impl<'v> Decoder<'v> {
@@ -158,6 +160,40 @@ impl<'v> Decoder<'v> {
             [only] => Some(only),
             _ => fitting(Rigour::Shape).or_else(|| fitting(Rigour::Roughly)),
         };
-        branch.map_or(value, |branch| self.value(branch, value, at))
+        let Some(branch) = branch else { return value };
+        let position = self.branches.len();
+        let mapped = self.value(branch, value, at);
+        if self.options.names_branches
+            && kind == Types::OBJECT
+            && self.only_the_wire_tells(branch, &leaves, value, mapped)
+            && let Some(named) = self.named_schema(branch)
+        {
+            self.branches.insert(position, Branch { path: at.pointer(), schema_path: named.at.pointer() });
+        }
+        mapped
+    }
+
+    /// Whether the wire value fits this branch alone, by a key around it or by its `null`s, while the
+    /// mapped value fits another too.
+    fn only_the_wire_tells(&self, branch: Id, leaves: &[Id], wire: Json<'v>, mapped: Json<'v>) -> bool {
+        let tree = self.tree;
+        let encoder = Encoder::new(tree, self.arena);
+        let rivals =
+            || leaves.iter().copied().filter(|&leaf| leaf != branch && !contradicts_tag(tree, leaf, mapped));
+        let takes_mapped = |leaf| {
+            encoder
+                .value(leaf, mapped, Place::default())
+                .is_ok_and(|again| tree.admits(leaf, again, Rigour::Shape))
+        };
+        !rivals().any(|leaf| tree.admits(leaf, wire, Rigour::Shape)) && rivals().any(takes_mapped)
+    }
+
+    fn named_schema(&self, branch: Id) -> Option<&'v Node<'v>> {
+        let tree = self.tree;
+        match (tree[branch].carry, tree[branch].members()) {
+            (Carry::Wrapped, [field]) => Some(tree.resolved(field.schema)),
+            (Carry::Itself, _) => Some(&tree[branch]),
+            _ => None,
+        }
     }
 }

@@ -274,7 +274,9 @@ impl<'a> Reader<'a, '_> {
             (Examples, example) if !example.is_null() => {
                 self.misspelt(site, keyword, Json::Array(self.draft.slice(&[value])))
             }
-            (Default | Example | LegacyId | ContentSchema | Discriminator | PropertyOrdering | Other, _) => {
+            (Default | Example | LegacyId | ContentSchema | Discriminator | PropertyOrdering, _) => value,
+            (Other, _) => {
+                self.note_slip(site.json, name, site.node.at);
                 value
             }
             _ => return None,
@@ -291,7 +293,7 @@ impl<'a> Reader<'a, '_> {
     fn scalar_check(&mut self, site: &mut Site<'a>, keyword: Keyword, value: Json<'a>) -> Option<()> {
         let check = match keyword {
             Format => Check::Format(value.as_str()?),
-            Pattern => Check::Pattern(value.as_str().filter(|pattern| crate::pattern::is_valid(pattern))?),
+            Pattern => Check::Pattern(self.pattern(value.as_str()?, site.node.at)?),
             _ if mend::flag(value)? => Check::Unique,
             _ => return self.dropped(site, keyword.name()),
         };
@@ -417,8 +419,8 @@ impl<'a> Reader<'a, '_> {
                 let (at, mut patterns) = (site.node.at.key(arena, keyword.name()), Vec::new());
                 for &(pattern, json) in members {
                     let schema = self.schema(json, at.key(arena, pattern), site.scope)?;
-                    if crate::pattern::is_valid(pattern) {
-                        patterns.push((pattern, schema));
+                    if let Some(usable) = self.pattern(pattern, at) {
+                        patterns.push((usable, schema));
                     } else {
                         // Most often a glob. Its keys go unchecked, and its values keep their schema.
                         self.draft.record(Rule::IgnoredValue, at, pattern);
@@ -478,8 +480,15 @@ impl<'a> Reader<'a, '_> {
         match value {
             _ if mend::flag(value).is_some() => self.draft.record(Rule::RequiredFlag, site.node.at, ""),
             Json::Array(names) => {
-                site.required.extend(names.iter().filter_map(|name| name.as_str()));
-                return names.iter().all(|name| name.as_str().is_some()).then_some(());
+                let count_before = site.required.len();
+                for &name in names {
+                    match name {
+                        Json::String(name) => site.required.push(name),
+                        Json::Number(name) => site.required.push(self.misspelt(site, Required, name)),
+                        _ => {}
+                    }
+                }
+                return (site.required.len() == count_before + names.len()).then_some(());
             }
             Json::String(name) => site.required.push(self.misspelt(site, Required, name)),
             Json::Null | Json::Object([]) => self.misspelt(site, Required, ()),

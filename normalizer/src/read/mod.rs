@@ -1,6 +1,7 @@
 //! The first stage: JSON of any draft, as people write it, to the typed tree.
 
 mod keywords;
+mod lookalike;
 mod loops;
 mod mend;
 mod resolve;
@@ -13,6 +14,7 @@ use crate::feature::Keyword;
 use crate::json::Json;
 use crate::place::{Place, Step};
 use crate::schema::{Definition, Draft, Id, Node, name_of_place};
+pub use lookalike::ensure_schema;
 pub(crate) use resolve::{Resolver, Scope, Target, is_meta_schema};
 
 /// The edition of the standard that a schema declares.
@@ -185,6 +187,24 @@ impl<'a> Reader<'a, '_> {
             self.draft[id] = self.node(*target.json, target.at, target.scope)?;
         }
         Ok(())
+    }
+
+    /// A pattern as the validator takes it. `None` if no engine does.
+    fn pattern(&mut self, written: &'a str, at: Place<'a>) -> Option<&'a str> {
+        let usable = crate::pattern::usable_form(written)?;
+        if usable == written {
+            return Some(written);
+        }
+        self.draft.record(Rule::PatternFlavor, at, written);
+        Some(self.draft.text(&usable))
+    }
+
+    /// Warns of an unknown key that is one slip from a keyword.
+    fn note_slip(&mut self, schema: Json, key: &str, at: Place<'a>) {
+        if let Some(meant) = lookalike::misspelt_keyword(schema, key) {
+            let rule = if meant.is_annotation() { Rule::MisspeltAnnotation } else { Rule::MisspeltKeyword };
+            self.draft.record(rule, at, self.draft.text(&format!("`{key}` (did you mean `{meant}`?)")));
+        }
     }
 
     fn schema(&mut self, json: Json<'a>, at: Place<'a>, scope: Scope<'a>) -> Result<Id, SchemaError> {

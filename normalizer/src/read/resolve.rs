@@ -104,7 +104,25 @@ impl<'a> Resolver<'a> {
         self.index().dynamic_anchors.get(anchor).is_some_and(|&count| count > 1)
     }
 
-    fn follow(&mut self, mut target: Target<'a>, pointer: &str) -> Option<Target<'a>> {
+    /// The schemas that a schema's `allOf`, `anyOf`, `oneOf` and `$ref` apply to the same value.
+    pub fn applied_by(&mut self, target: Target<'a>) -> Vec<Target<'a>> {
+        let scope = self.enter(*target.json, target.at, target.scope);
+        let reference = target.json.get("$ref").and_then(Json::as_str);
+        let mut applied = Vec::from_iter(reference.and_then(|reference| self.resolve(reference, scope)));
+        for keyword in ["allOf", "anyOf", "oneOf"] {
+            let at = target.at.key(self.arena, keyword);
+            let parts = target.json.get(keyword).map(Json::items).unwrap_or_default();
+            applied.extend(parts.iter().zip(0..).map(|(json, index)| Target {
+                json,
+                at: at.index(self.arena, index),
+                scope,
+            }));
+        }
+        applied
+    }
+
+    /// The schema at a JSON Pointer under another.
+    pub fn follow(&mut self, mut target: Target<'a>, pointer: &str) -> Option<Target<'a>> {
         for step in pointer_steps(pointer) {
             let is_table = target.json.members().len() > 32;
             let scope =

@@ -1,191 +1,307 @@
-//! Finding JSON among fences, prose and reasoning. Nothing is ever completed by guessing, and a
-//! part of a broken value is never taken for the answer.
+//! Choosing the answer among the JSON values of a text. Nothing is completed by guessing, and no
+//! part of a broken value is taken for the whole.
 
 use bumpalo::Bump;
 
+use super::answer::Expected;
+use super::lenient::{Departure, Parsed, Unparsed, parse_at};
+use super::scan::{Found, Scanner, Setting, last_end_of_reasoning};
+use super::{Repair, RepairKind};
 use crate::error::Layer;
 use crate::json::{Json, Stumble, SyntaxFault};
 use crate::schema::Types;
 
-pub(crate) const REASONING_TAGS: [&str; 5] = ["think", "thinking", "reasoning", "thought", "scratchpad"];
+/// The longest text that a repair quotes, in bytes.
+const MAX_QUOTED: usize = 40;
 
-type Failure = (Layer, String);
-
-/// The one JSON value of a text. Fenced blocks go before values in prose, and of those only the
-/// `expected` types count, since prose has footnotes such as `[1]`.
-pub(crate) fn extract<'a>(
-    arena: &'a Bump,
-    text: &'a str,
-    expected: impl FnOnce() -> Types,
-) -> Result<Json<'a>, Failure> {
-    let text = text.trim_start_matches('\u{feff}');
-    if let Ok(whole) = Json::parse(arena, text) {
-        return Ok(whole);
-    }
-    let mut scan =
-        Scan { arena, text, fenced: Vec::new(), loose: Vec::new(), broken: None, may_balance: true };
-    scan.run().map_err(|stumble| (Layer::Parse, stumble.in_text(text).to_string()))?;
-    if scan.fenced.is_empty() {
-        if let Some(stumble) = scan.broken {
-            return Err((Layer::Parse, stumble.in_text(text).to_string()));
-        }
-        let expected = expected();
-        scan.fenced.extend(scan.loose.iter().filter(|&&value| expected.contains(Types::of(value))));
-    }
-    match scan.fenced.split_first() {
-        Some((first, rest)) if rest.iter().all(|other| other == first) => Ok(*first),
-        Some(_) => Err((Layer::Extract, "the reply holds several different JSON values".to_owned())),
-        None if scan.loose.is_empty() => Err((Layer::Extract, "the reply holds no JSON".to_owned())),
-        None => Err((Layer::Extract, "the reply holds no JSON of the type that was asked for".to_owned())),
-    }
+pub(super) struct Extracted<'a> {
+    pub value: Json<'a>,
+    pub repairs: Vec<Repair>,
 }
 
-struct Scan<'a> {
-    arena: &'a Bump,
-    text: &'a str,
-    fenced: Vec<Json<'a>>,
-    loose: Vec<Json<'a>>,
-    /// The first thing outside a fence that looked like JSON and was not.
-    broken: Option<Stumble>,
-    /// Unset once a bracket had no partner, so that no text is searched twice.
-    may_balance: bool,
+pub(super) struct NotExtracted {
+    pub layer: Layer,
+    pub message: String,
 }
 
-impl<'a> Scan<'a> {
+/// The one answer that a text holds.
+pub(super) fn extract<'a>(
+    arena: &'a Bump,
+    text: &'a str,
+    expected: &Expected,
+    may_repair: bool,
+) -> Result<Extracted<'a>, NotExtracted> {
+    if let Ok((value, end)) = Json::parse_prefix(arena, text)
+        && text[end..].trim().is_empty()
+    {
+        return Ok(Extracted { value, repairs: Vec::new() });
+    }
+    let mut search =
+        Search { arena, text, expected, may_repair, scanner: Scanner::default(), candidates: Vec::new() };
+    search.run().map_err(|error| search.malformed(error))?;
+    let answer = search.choose()?;
+    Ok(Extracted { value: answer.value, repairs: listed(text, &answer.departures) })
+}
+
+/// Something in the text that is JSON, or looks like it.
+struct Candidate<'a> {
+    setting: Setting,
+    standing: Standing,
+    reading: Result<Parsed<'a>, Stumble>,
+}
+
+/// What a candidate counts for.
+#[derive(Clone, Copy, PartialEq)]
+enum Standing {
+    /// It could be the answer.
+    Answer,
+    /// It could be the answer, or a citation such as `[1, 2]`. It is not taken, and not overruled.
+    Doubtful,
+    /// It is about something else. It serves only to say what is wrong if there is nothing better.
+    Aside,
+}
+
+struct Search<'a, 'e> {
+    arena: &'a Bump,
+    text: &'a str,
+    expected: &'e Expected,
+    may_repair: bool,
+    scanner: Scanner,
+    candidates: Vec<Candidate<'a>>,
+}
+
+impl<'a> Search<'a, '_> {
     fn run(&mut self) -> Result<(), Stumble> {
-        let mut at = self.scalar_at(0)?;
-        while let Some(offset) = self.text[at..].find(['{', '[', '<', '`']) {
-            at += offset;
-            at = match self.text.as_bytes()[at] {
-                b'<' => self.tag(at)?,
-                b'`' => self.fence(at)?,
-                _ => self.bracket(at)?,
-            };
-        }
-        Ok(())
-    }
-
-    fn parse_at(&self, at: usize) -> Result<(Json<'a>, usize), Stumble> {
-        match Json::parse_prefix(self.arena, &self.text[at..]) {
-            Ok((value, length)) => Ok((value, at + length)),
-            Err(Stumble(fault, offset)) => Err(Stumble(fault, at + offset)),
-        }
-    }
-
-    /// Takes a string, number or literal that is all that is left. Returns where to go on.
-    fn scalar_at(&mut self, at: usize) -> Result<usize, Stumble> {
-        let rest = self.text[at..].trim_start();
-        match self.parse_at(at) {
-            _ if rest.is_empty() || rest.starts_with(['{', '[']) => Ok(at),
-            Ok((value, end)) if self.text[end..].trim().is_empty() => {
-                self.loose.push(value);
-                Ok(end)
+        while let Some(found) = self.scanner.next(self.text, true) {
+            match found {
+                Found::ReasoningEnded => self.candidates.clear(),
+                Found::StrayCloser(at) => self.break_last_in_prose(at),
+                Found::Value { start, setting } => match parse_at(self.arena, self.text, start) {
+                    Ok(parsed) => self.add_value(start, setting, parsed),
+                    Err(Unparsed { error: error @ Stumble(SyntaxFault::TooDeep, _), .. }) => {
+                        return Err(error);
+                    }
+                    Err(unparsed) => self.add_broken(start, setting, unparsed),
+                },
             }
-            Err(cut @ Stumble(SyntaxFault::Truncated, _)) if rest.starts_with('"') => Err(cut),
-            _ => Ok(at),
+        }
+        match self.scanner.open_reasoning() {
+            Some(opener) => {
+                Err(fault(&format!("the reply ends inside its reasoning ({opener})"), self.text.len()))
+            }
+            None => Ok(()),
         }
     }
 
-    fn tag(&mut self, at: usize) -> Result<usize, Stumble> {
-        let rest = &self.text[at + 1..];
-        let is_tag =
-            |name: &&str, rest: &str| rest.strip_prefix(name).is_some_and(|after| after.starts_with('>'));
-        if let Some(name) = REASONING_TAGS.iter().find(|name| is_tag(name, rest)) {
-            let closing = format!("</{name}>");
-            let end = rest.find(&closing).ok_or_else(|| {
-                Stumble(SyntaxFault::Malformed(format!("the reply ends inside <{name}>")), self.text.len())
-            })?;
-            return self.scalar_at(at + 1 + end + closing.len());
-        }
-        // Some chat templates hold the opening tag, so that the reply has only the closing one.
-        match REASONING_TAGS.iter().find(|name| rest.strip_prefix('/').is_some_and(|rest| is_tag(name, rest)))
+    /// A bracket that closes nothing shows that the value before it ended too early.
+    fn break_last_in_prose(&mut self, at: usize) {
+        if let Some(last) = self.candidates.last_mut()
+            && last.setting != Setting::Fenced
+            && last.reading.is_ok()
         {
-            Some(name) => {
-                (self.fenced, self.loose, self.broken) = (Vec::new(), Vec::new(), None);
-                self.scalar_at(at + name.len() + 3)
-            }
-            None => Ok(at + 1),
+            last.reading = Err(fault("trailing characters", at));
+            last.standing = Standing::Answer;
         }
     }
 
-    fn fence(&mut self, at: usize) -> Result<usize, Stumble> {
-        let after_ticks = self.text[at..].trim_start_matches('`');
-        let body = after_ticks.trim_start_matches(|letter: char| letter.is_ascii_alphanumeric());
-        let (language, start) =
-            (&after_ticks[..after_ticks.len() - body.len()], self.text.len() - body.len());
-        if !self.text[at..].starts_with("```") {
-            return Ok(self.text.len() - after_ticks.len());
+    fn add_value(&mut self, start: usize, setting: Setting, parsed: Parsed<'a>) {
+        let before = &self.text[..start];
+        let after = &self.text[parsed.end..];
+        let is_container = Types::CONTAINERS.contains(Types::of(parsed.value));
+        let is_alone = ends_block(after, setting);
+        if !is_container && !is_alone {
+            // A sentence may start with a number or a quotation.
+            return self.scanner.resume(start + 1, 0);
         }
-        let says_json = language.to_ascii_lowercase().starts_with("json");
-        let past_fence =
-            |from: usize| self.text[from..].find("```").map_or(self.text.len(), |offset| from + offset + 3);
-        match self.parse_at(start) {
-            _ if !says_json && !language.is_empty() => Ok(past_fence(start)),
-            Ok((value, end)) => {
-                let after = self.text[end..].trim_start();
-                if after.is_empty() || after.starts_with("```") {
-                    self.fenced.push(value);
-                } else if says_json {
-                    return Err(Stumble(
-                        SyntaxFault::Malformed("trailing characters".into()),
-                        self.text.len() - after.len(),
-                    ));
-                }
-                Ok(past_fence(end))
-            }
-            Err(stumble) if says_json || body.trim_start().starts_with(['{', '[']) => Err(stumble),
-            Err(_) => Ok(past_fence(start)),
-        }
-    }
+        // A fence within broken JSON is part of one of its strings.
+        let is_in_broken = self.scanner.is_in_brackets() && self.candidates.iter().any(Candidate::is_broken);
+        let setting = if is_in_broken { Setting::Prose } else { setting };
+        self.scanner.resume(parsed.end, 0);
 
-    fn bracket(&mut self, at: usize) -> Result<usize, Stumble> {
-        let stumble = match self.parse_at(at) {
-            Ok((value, end)) => {
-                // A bracket that closes too early leaves the rest of the value behind it.
-                let after = self.text[end..].trim_start();
-                let goes_on = after
-                    .strip_prefix(',')
-                    .is_some_and(|more| more.trim_start().starts_with(['"', '{', '[']));
-                if goes_on || after.starts_with(['}', ']']) {
-                    let fault = SyntaxFault::Malformed("trailing characters".into());
-                    self.broken.get_or_insert(Stumble(fault, self.text.len() - after.len()));
-                }
-                self.loose.push(value);
-                return Ok(end);
-            }
-            Err(_) if self.text[at..].trim_end() == "[" && at > 0 => return Ok(self.text.len()),
-            Err(stumble @ Stumble(SyntaxFault::Truncated | SyntaxFault::TooDeep, _)) => return Err(stumble),
-            Err(stumble) => stumble,
+        let error = if !is_alone && (setting == Setting::Fenced || data_follows(after)) {
+            Some(fault("trailing characters", self.text.len() - after.trim_start().len()))
+        } else if setting == Setting::Prose && data_precedes(before) {
+            Some(fault("this is a part of a larger value", start))
+        } else {
+            parsed.departures.iter().find_map(|departure| self.objection(departure))
         };
-        let end = if self.may_balance { balanced_end(self.text, at) } else { None };
-        self.may_balance = end.is_some();
-        let resume = end.unwrap_or_else(|| self.text.ceil_char_boundary(stumble.1).max(at + 1));
-        // Prose has brackets too, as in "[see above]" and "{name}".
-        let (span, after) = (&self.text[at..resume], &self.text[resume..]);
-        let sequel = if end.is_some() { "" } else { &after[..after.floor_char_boundary(40)] };
-        let looks_like_json = span.starts_with('{') && (span.contains(':') || sequel.contains(':'))
-            || span.contains(['"', '\'']) && span.contains([':', ','])
-            || self.text[..at].trim_end().is_empty() && after.trim_start().is_empty();
-        if looks_like_json && self.broken.is_none() {
-            self.broken = Some(stumble);
+        let standing = match setting {
+            Setting::Fenced if self.expected.is_echo(parsed.value) => Standing::Aside,
+            Setting::Fenced if is_container => Standing::Answer,
+            _ if !self.expected.could_be(parsed.value) => Standing::Aside,
+            _ if is_alone && setting != Setting::Prose => Standing::Answer,
+            _ => standing_in_prose(parsed.value, &self.text[start..parsed.end], before, after),
+        };
+        self.candidates.push(Candidate { setting, standing, reading: error.map_or(Ok(parsed), Err) });
+    }
+
+    /// Why a departure from JSON is not forgiven.
+    fn objection(&self, departure: &Departure) -> Option<Stumble> {
+        let Departure { kind, span } = departure;
+        let words = self.text[span.clone()].trim_start_matches(['/', '*', '#', ' ']);
+        if !self.may_repair {
+            Some(fault(&format!("repairs are off, and the JSON needs `{kind}`"), span.start))
+        } else if *kind == RepairKind::Comment && (words.starts_with("...") || words.starts_with('…')) {
+            Some(fault("a comment stands for data that was left out", span.start))
+        } else {
+            None
         }
-        Ok(resume)
+    }
+
+    fn add_broken(&mut self, start: usize, setting: Setting, unparsed: Unparsed) {
+        let Unparsed { error, end, open_brackets } = unparsed;
+        let span = &self.text[start..end];
+        let is_cut = error.0 == SyntaxFault::Truncated;
+        let is_container = span.starts_with(['{', '[']);
+        let is_cut_string = is_cut && span.starts_with('"');
+        if !is_container && !is_cut_string {
+            return self.scanner.resume(start + 1, 0);
+        }
+        // Prose has brackets too, as in "[3 items]" and "[0, 1)".
+        let is_prose = span.starts_with('[')
+            && !span.contains('{')
+            && !(self.expected.takes(Types::ARRAY) && span.contains([',', '"', '\'']));
+        let follows_fence = self.candidates.last().is_some_and(|last| last.setting == Setting::Fenced);
+        let is_remark = follows_fence && !is_cut && !self.expected.could_be_part_of(span);
+        let is_aside = setting != Setting::Fenced && (is_prose || is_remark);
+        let standing = if is_aside { Standing::Aside } else { Standing::Answer };
+        self.candidates.push(Candidate { setting, standing, reading: Err(error) });
+        let end = last_end_of_reasoning(span).map_or(end, |offset| start + offset);
+        self.scanner.resume(end, open_brackets);
+    }
+
+    fn choose(&mut self) -> Result<Parsed<'a>, NotExtracted> {
+        let (mut rivals, asides): (Vec<_>, Vec<_>) =
+            self.candidates.drain(..).partition(|candidate| candidate.standing != Standing::Aside);
+        // What prose shows before a fenced block is an example. What it says after may be a correction.
+        let first_fenced = rivals.iter().position(|candidate| candidate.setting == Setting::Fenced);
+        rivals.drain(..first_fenced.unwrap_or(0));
+
+        let mut answers = Vec::new();
+        let mut has_doubtful = false;
+        for Candidate { standing, reading, .. } in rivals {
+            match (standing, reading) {
+                (_, Err(error)) => return Err(self.malformed(error)),
+                (Standing::Answer, Ok(parsed)) => answers.push(parsed),
+                _ => has_doubtful |= first_fenced.is_none(),
+            }
+        }
+        let Some(answer) = answers.pop() else { return self.only_aside(asides) };
+        if answers.iter().any(|other| other.value != answer.value)
+            || has_doubtful && is_citation(answer.value)
+        {
+            return Err(not_found("the reply holds several different JSON values"));
+        }
+        Ok(answer)
+    }
+
+    /// With no likely answer, JSON that is all the reply has to offer goes on to be unwrapped or refused.
+    fn only_aside(&self, mut asides: Vec<Candidate<'a>>) -> Result<Parsed<'a>, NotExtracted> {
+        let Some(last) = asides.pop() else { return Err(not_found("the reply holds no JSON")) };
+        let is_offered = |value| {
+            let is_object = matches!(value, Json::Object([_, ..]));
+            asides.is_empty() && (is_object || last.setting != Setting::Prose && !is_citation(value))
+        };
+        match last.reading {
+            Ok(parsed) if is_offered(parsed.value) && !self.expected.could_be(parsed.value) => Ok(parsed),
+            Err(error) if last.setting != Setting::Prose => Err(self.malformed(error)),
+            _ => Err(not_found("the reply holds no JSON of the kind that was asked for")),
+        }
+    }
+
+    fn malformed(&self, error: Stumble) -> NotExtracted {
+        NotExtracted { layer: Layer::Parse, message: error.in_text(self.text).to_string() }
     }
 }
 
-/// Where the bracket at `start` closes, with brackets in strings left aside.
-fn balanced_end(text: &str, start: usize) -> Option<usize> {
-    let (mut depth, mut in_string, mut is_escaped) = (0_usize, false, false);
-    for (offset, byte) in text[start..].bytes().enumerate() {
-        match byte {
-            _ if std::mem::take(&mut is_escaped) => {}
-            b'\\' => is_escaped = in_string,
-            b'"' => in_string = !in_string,
-            b'{' | b'[' if !in_string => depth += 1,
-            b'}' | b']' if !in_string && depth == 1 => return Some(start + offset + 1),
-            b'}' | b']' if !in_string => depth -= 1,
-            _ => {}
+impl Candidate<'_> {
+    fn is_broken(&self) -> bool {
+        self.standing == Standing::Answer && self.reading.is_err()
+    }
+}
+
+fn fault(cause: &str, at: usize) -> Stumble {
+    Stumble(SyntaxFault::Malformed(cause.to_owned()), at)
+}
+
+fn not_found(message: &str) -> NotExtracted {
+    NotExtracted { layer: Layer::Extract, message: message.to_owned() }
+}
+
+/// Whether nothing more follows in the reply, or in the fenced block.
+fn ends_block(after: &str, setting: Setting) -> bool {
+    let mut rest = after.trim_start();
+    if setting != Setting::Fenced {
+        return rest.is_empty() || rest.starts_with("<|") || rest.starts_with("</answer>");
+    }
+    rest = rest.strip_prefix(';').unwrap_or(rest).trim_start();
+    while rest.starts_with("//") || rest.starts_with('#') {
+        rest = rest.split_once('\n').map_or("", |(_, below)| below).trim_start();
+    }
+    // The reply may stop within the closing fence.
+    rest.starts_with("```") || rest.starts_with("~~~") || ["", "`", "``"].contains(&rest)
+}
+
+/// Whether the text after a value is more of that value, whose bracket closed too early.
+fn data_follows(after: &str) -> bool {
+    let is_in_key = |letter: char| letter.is_alphanumeric() || letter == '_';
+    if let Some(more) = after.trim_start().strip_prefix(',').map(str::trim_start) {
+        let after_word = more.trim_start_matches(is_in_key);
+        let word = &more[..more.len() - after_word.len()];
+        return more.starts_with(|letter: char| letter.is_ascii_digit() || "\"'{[-".contains(letter))
+            || ["true", "false", "null", "True", "False", "None"].contains(&word)
+            || after_word.is_empty()
+            || after_word.starts_with(':');
+    }
+    // In `{"a": "use "} to close", "b": 2`, the next quote ends a string.
+    let next_mark = after.find(['"', '{', '[', '\n']).map_or("", |offset| &after[offset..]);
+    next_mark.starts_with("\",") || after.trim_start().starts_with("{\"") && !after.starts_with("\n\n")
+}
+
+/// Whether the text before a value is the key of a member, whose object lacks its opening brace.
+fn data_precedes(before: &str) -> bool {
+    let key = before.trim_end().strip_suffix("\":").and_then(|before| before.rsplit_once('"'));
+    key.is_some_and(|(earlier, _)| {
+        let earlier = earlier.trim_end_matches([' ', '\t']);
+        earlier.is_empty() || earlier.ends_with([',', '\n'])
+    })
+}
+
+/// Whether a value is also how prose writes a citation, a checkbox or an empty placeholder.
+fn is_citation(value: Json) -> bool {
+    let is_index = |item: &Json| matches!(item, Json::Number(text) if text.parse::<u16>().is_ok());
+    matches!(value, Json::Array(items) if items.iter().all(is_index)) || matches!(value, Json::Object([]))
+}
+
+fn standing_in_prose(value: Json, span: &str, before: &str, after: &str) -> Standing {
+    let is_subscript = before.ends_with(|letter: char| letter.is_alphanumeric() || "_)]".contains(letter));
+    let is_link = after.starts_with('(');
+    let is_checkbox = span == "[ ]";
+    if span.starts_with('[') && (is_subscript || is_link || is_checkbox) {
+        return Standing::Aside;
+    }
+    let before = before.trim_end_matches([' ', '\t']);
+    let after = after.trim_start_matches([' ', '\t', '.']);
+    let ends_line = after.is_empty() || after.starts_with(['\r', '\n']);
+    let starts_line = before.is_empty() || before.ends_with('\n');
+    let count = value.items().len();
+    if !is_citation(value) || ends_line && (starts_line || before.ends_with(':') && count != 1) {
+        Standing::Answer
+    } else if count > 1 {
+        Standing::Doubtful
+    } else {
+        Standing::Aside
+    }
+}
+
+/// One repair for each kind of departure, which quotes the first.
+fn listed(text: &str, departures: &[Departure]) -> Vec<Repair> {
+    let mut repairs: Vec<Repair> = Vec::new();
+    for Departure { kind, span } in departures {
+        if repairs.iter().all(|repair| repair.kind != *kind) {
+            let written = &text[span.clone()];
+            repairs.push(Repair::new("", *kind, &written[..written.floor_char_boundary(MAX_QUOTED)], ()));
         }
     }
-    None
+    repairs
 }

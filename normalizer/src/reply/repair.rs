@@ -1,36 +1,52 @@
-//! The one repair: changes to an invalid value that cannot alter what the model meant.
-//!
-//! Repairs are read off the validator's errors, so a valid part is never touched.
+//! Changes to an invalid value that cannot alter what the model meant. A valid part is never touched.
 
-use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
-use jsonschema::{JsonType, ValidationError};
+use bumpalo::Bump;
+use foldhash::HashMap;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::inspect::{Demand, Inspector, Meant};
+use super::lenient::container_in;
+use super::likeness::only_alike;
 use crate::feature::named;
-use crate::json::exact_number;
+use crate::json::{Identity, Json};
+use crate::place::{Place, pointer_steps};
+use crate::schema::{Id, Types};
+
+/// How deep JSON text may lie within JSON text. Each level may nest as deeply as a whole reply.
+pub(crate) const MAX_TEXT_LEVELS: usize = 3;
 
 named! {
     /// The kinds of repair.
     RepairKind {
         Trimmed "trimmed" "outer spaces are removed",
-        EnumCase "enum-case" "the one enum value that differs only in case or outer spaces is taken",
-        Unquoted "unquoted" "a number or a boolean in quotes is taken for itself",
+        EnumCase "enum-case" "the one enum value that differs only in letter case is taken",
+        Unquoted "unquoted" "a number, a boolean or `null` in quotes is taken for itself",
         BareString "bare-string" "plain words where JSON text was due are taken for a string",
-        NullAsAbsent "null-as-absent" "`null` for an optional argument that cannot be null is taken for absence",
+        NullAsAbsent "null-as-absent" "`null` for a declared optional property that cannot be null is taken for absence",
+        JsonText "json-text" "an array or object that came as JSON text is parsed",
+        WrapperKey "wrapper-key" "one undeclared key around the answer is removed",
+        EmptyArguments "empty-arguments" "a tool call with nothing for its arguments has none",
+        TrailingComma "trailing-comma" "a comma before a closing bracket is ignored",
+        Comment "comment" "a comment is ignored",
+        SingleQuotes "single-quotes" "a string in single quotes is read",
+        BareKey "bare-key" "a key without quotes is read",
+        PythonLiteral "python-literal" "`True`, `False` and `None` are read as in Python",
+        RawLineBreak "raw-line-break" "a line break or tab within a string is kept",
+        StrayBackslash "stray-backslash" "a backslash that starts no JSON escape is read as meant",
     }
 }
 
-/// One repaired field.
+/// One repair of a field, or one kind of repair to the reply's text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Repair {
-    /// Where, as a JSON Pointer into the value in the user's shape.
+    /// Where, as a JSON Pointer into the value in the user's shape; empty for the text as a whole.
     pub path: String,
     /// What was done.
     pub kind: RepairKind,
     /// What the model wrote.
     pub from: Value,
-    /// What it became; `null` if it was removed.
+    /// What it became; `null` if it was removed, or was a matter of syntax.
     pub to: Value,
 }
 
@@ -44,102 +60,199 @@ impl Repair {
         Repair { path: path.into(), kind, from: from.into(), to: to.into() }
     }
 
-    pub(super) fn apply(&self, value: &mut Value) {
-        if self.kind != RepairKind::NullAsAbsent {
-            value.pointer_mut(&self.path).into_iter().for_each(|field| *field = self.to.clone());
-        } else if let Some((parent, _)) = self.path.rsplit_once('/')
-            && let Some(Value::Object(members)) = value.pointer_mut(parent)
+    pub(crate) fn between(path: String, kind: RepairKind, from: Json, to: Json) -> Self {
+        Repair::new(path, kind, from.to_value().unwrap_or_default(), to.to_value().unwrap_or_default())
+    }
+
+    /// Puts back what the model wrote in a field.
+    pub(super) fn undo(&self, value: &mut Value) -> Option<()> {
+        let (parent, _) = self.path.rsplit_once('/')?;
+        let step = pointer_steps(&self.path).last()?;
+        match value.pointer_mut(parent)? {
+            Value::Object(members) => _ = members.insert(step.into_owned(), self.from.clone()),
+            list => *list.get_mut(step.parse::<usize>().ok()?)? = self.from.clone(),
+        }
+        Some(())
+    }
+}
+
+/// Repairs what it can in a value, and adds each change to `repairs`.
+pub(super) fn repair<'v>(
+    arena: &'v Bump,
+    inspector: &mut Inspector<'v>,
+    schema: Id,
+    value: Json<'v>,
+    repairs: &mut Vec<Repair>,
+) -> Json<'v> {
+    let mut repairer = Repairer { arena, inspector, known: HashMap::default(), text_level: 0 };
+    let repaired = repairer.value(schema, value);
+    // The list is read off the two values, so that no change can go unlisted.
+    list_changes(arena, value, repaired, Place::default(), repairs);
+    repaired
+}
+
+struct Repairer<'v, 'i> {
+    arena: &'v Bump,
+    inspector: &'i mut Inspector<'v>,
+    known: HashMap<(Id, Identity), Json<'v>>,
+    text_level: usize,
+}
+
+impl<'v> Repairer<'v, '_> {
+    fn value(&mut self, id: Id, value: Json<'v>) -> Json<'v> {
+        if self.inspector.holds(id, value) {
+            return value;
+        }
+        if let Some(&known) = self.known.get(&(id, value.identity())) {
+            return known;
+        }
+        let repaired = crate::with_stack(|| match value {
+            Json::String(text) => self.string(id, text).unwrap_or(value),
+            Json::Array(_) | Json::Object(_) => self.container(id, value),
+            _ => value,
+        });
+        self.known.insert((id, value.identity()), repaired);
+        repaired
+    }
+
+    /// The one valid value that a string can mean.
+    fn string(&mut self, id: Id, text: &'v str) -> Option<Json<'v>> {
+        let tree = self.inspector.tree;
+        let types = tree.types_of(id);
+        if self.text_level < MAX_TEXT_LEVELS
+            && !types.meets(Types::STRING)
+            && let Some(container) = container_in(self.arena, text)
+            && types.contains(Types::of(container))
         {
-            crate::pointer_steps(&self.path).last().and_then(|key| members.shift_remove(&*key));
+            self.text_level += 1;
+            let repaired = self.value(id, container);
+            self.text_level -= 1;
+            return Some(repaired);
+        }
+        let schemas = tree.applied_in_place(id);
+        let literals = schemas.iter().flat_map(|&schema| tree[schema].literals.unwrap_or_default());
+        let alike = only_alike(literals.filter_map(|literal| literal.as_str()), text);
+        let readings = [Some(Json::String(text.trim())), alike.map(Json::String), self.unquoted(text)];
+        let mut valid = readings.into_iter().flatten().filter(|&reading| self.inspector.holds(id, reading));
+        let first = valid.next()?;
+        valid.all(|other| other == first).then_some(first)
+    }
+
+    fn unquoted(&self, text: &'v str) -> Option<Json<'v>> {
+        match text.trim().to_ascii_lowercase().as_str() {
+            "true" => Some(Json::Bool(true)),
+            "false" => Some(Json::Bool(false)),
+            "null" => Some(Json::Null),
+            _ => Json::parse(self.arena, text).ok().filter(|value| matches!(value, Json::Number(_))),
         }
     }
-}
 
-/// Whether two strings differ at most in letter case and outer spaces.
-pub(crate) fn is_alike(a: &str, b: &str) -> bool {
-    a.trim().chars().flat_map(char::to_lowercase).eq(b.trim().chars().flat_map(char::to_lowercase))
-}
-
-/// The one option that is like `text`. One that differs only in outer spaces wins.
-pub(crate) fn only_alike<'o>(options: impl Iterator<Item = &'o str>, text: &str) -> Option<&'o str> {
-    let alike: Vec<&str> = options.filter(|option| is_alike(option, text)).collect();
-    match alike[..] {
-        [only] => Some(only),
-        _ => alike.into_iter().find(|option| *option == text.trim()),
+    fn container(&mut self, id: Id, value: Json<'v>) -> Json<'v> {
+        let mut value = self.parts(id, value);
+        // Asked anew, since a repaired part may change which arm of an `if` applies.
+        for demand in self.inspector.demands(id, value) {
+            match demand {
+                Demand::Also(schema) => value = self.value(schema, value),
+                Demand::Branch { branches, .. } if !self.inspector.is_met(demand, value) => {
+                    value = self.union(branches, value).unwrap_or(value);
+                }
+                _ => {}
+            }
+        }
+        value
     }
-}
 
-/// Finds repairs for the errors of one value.
-pub(super) struct Mender<'v> {
-    pub value: &'v Value,
-    /// Whether a refused `null` in an object may be taken for absence.
-    pub drops_nulls: bool,
-}
+    fn parts(&mut self, id: Id, whole: Json<'v>) -> Json<'v> {
+        // By position: the new part, or `None` for one that is left out.
+        let mut changed: HashMap<usize, Option<Json>> = HashMap::default();
+        for demand in self.inspector.demands(id, whole) {
+            let Demand::Part { position, value, schema, is_optional } = demand else { continue };
+            let Some(value) = changed.get(&position).copied().unwrap_or(Some(value)) else { continue };
+            let repaired = self.value(schema, value);
+            let says_null =
+                || value.is_null() || value.as_str().is_some_and(|text| text.eq_ignore_ascii_case("null"));
+            if is_optional && says_null() && !self.inspector.holds(schema, repaired) {
+                changed.insert(position, None);
+            } else if repaired.identity() != value.identity() {
+                changed.insert(position, Some(repaired));
+            }
+        }
+        let part =
+            |position: usize, written: Json<'v>| changed.get(&position).copied().unwrap_or(Some(written));
+        match whole {
+            _ if changed.is_empty() => whole,
+            Json::Array(items) => {
+                let items: Vec<_> = items.iter().zip(0..).filter_map(|(&item, at)| part(at, item)).collect();
+                Json::Array(self.arena.alloc_slice_copy(&items))
+            }
+            _ => {
+                let members = whole.members().iter().zip(0..);
+                let members: Vec<_> =
+                    members.filter_map(|(&(key, value), at)| Some((key, part(at, value)?))).collect();
+                Json::Object(self.arena.alloc_slice_copy(&members))
+            }
+        }
+    }
 
-impl Mender<'_> {
-    /// The repairs for an error, or `None` if it has none or several that disagree.
-    pub fn repairs(&self, error: &ValidationError) -> Option<Vec<Repair>> {
-        let path = error.instance_path().as_str();
-        if error.instance().is_null() {
-            let is_member = path
-                .rsplit_once('/')
-                .and_then(|(parent, _)| self.value.pointer(parent))
-                .is_some_and(Value::is_object);
-            return (self.drops_nulls && is_member)
-                .then(|| vec![Repair::new(path, RepairKind::NullAsAbsent, Value::Null, Value::Null)]);
-        }
-        if let Kind::AnyOf { context } | Kind::OneOfNotValid { context } = error.kind() {
-            let all_of = |errors: &Vec<ValidationError>| {
-                let mut repairs =
-                    errors.iter().map(|error| self.repairs(error)).collect::<Option<Vec<_>>>()?.concat();
-                repairs.dedup_by(|a, b| a.path == b.path);
-                Some(repairs)
-            };
-            let mut options = context.iter().filter_map(all_of);
-            let first = options.next()?;
-            return options.all(|other| other == first).then_some(first);
-        }
-        let text = error.instance().as_str()?;
-        let (kind, to) = match error.kind() {
-            Kind::Enum { options } => among(options.as_array()?, text)?,
-            Kind::Constant { expected_value } => among(std::slice::from_ref(expected_value), text)?,
-            Kind::Type { kind } => {
-                (RepairKind::Unquoted, unquoted(text).filter(|value| has_type(kind, value))?)
-            }
-            Kind::Format { .. } | Kind::Pattern { .. } | Kind::MaxLength { .. } if text.trim() != text => {
-                (RepairKind::Trimmed, text.trim().into())
-            }
-            _ => return None,
+    /// The value as repaired for the branch that it means, or for several that agree.
+    fn union(&mut self, branches: &[Id], value: Json<'v>) -> Option<Json<'v>> {
+        let leaves = match self.inspector.meant(branches, value) {
+            Meant::Branches(leaves) if leaves.len() == 1 => return Some(self.value(leaves[0], value)),
+            Meant::Branches(leaves) => leaves,
+            // The tag itself may be what needs repair.
+            Meant::UnknownTag { .. } => self.inspector.of_same_type(branches, value),
         };
-        Some(vec![Repair::new(path, kind, text, to)])
+        let mut valid = leaves.into_iter().filter_map(|leaf| {
+            let repaired = self.value(leaf, value);
+            self.inspector.holds(leaf, repaired).then_some(repaired)
+        });
+        let first = valid.next()?;
+        valid.all(|other| other == first).then_some(first)
     }
 }
 
-fn among(options: &[Value], text: &str) -> Option<(RepairKind, Value)> {
-    let alike = only_alike(options.iter().filter_map(Value::as_str), text);
-    match (alike, unquoted(text).filter(|value| options.contains(value))) {
-        (Some(option), None) => Some((RepairKind::EnumCase, option.into())),
-        (None, Some(value)) => Some((RepairKind::Unquoted, value)),
-        _ => None,
-    }
-}
-
-fn unquoted(text: &str) -> Option<Value> {
-    let text = text.trim();
-    text.parse::<bool>().ok().map(Value::Bool).or_else(|| {
-        let arena = bumpalo::Bump::new();
-        let is_number = matches!(crate::Json::parse(&arena, text), Ok(crate::Json::Number(_)));
-        is_number.then(|| exact_number(text).map(Value::Number))?
-    })
-}
-
-fn has_type(wanted: &TypeKind, value: &Value) -> bool {
-    let allows = |one: JsonType| match wanted {
-        TypeKind::Single(only) => *only == one,
-        TypeKind::Multiple(set) => set.contains(one),
-    };
-    match value {
-        Value::Number(number) => allows(JsonType::Number) || allows(JsonType::Integer) && !number.is_f64(),
-        _ => allows(JsonType::Boolean),
+fn list_changes<'v>(
+    arena: &'v Bump,
+    before: Json<'v>,
+    after: Json<'v>,
+    at: Place<'v>,
+    repairs: &mut Vec<Repair>,
+) {
+    let mut add = |kind, after| repairs.push(Repair::between(at.pointer(), kind, before, after));
+    match (before, after) {
+        _ if before.identity() == after.identity() => {}
+        (Json::String(written), Json::String(text)) if written == text => {}
+        (Json::String(written), Json::String(text)) if written.trim() == text => {
+            add(RepairKind::Trimmed, after)
+        }
+        (Json::String(_), Json::String(_)) => add(RepairKind::EnumCase, after),
+        (Json::String(written), _) => match container_in(arena, written) {
+            Some(parsed) => {
+                add(RepairKind::JsonText, parsed);
+                list_changes(arena, parsed, after, at, repairs);
+            }
+            None => add(RepairKind::Unquoted, after),
+        },
+        (Json::Array(written), Json::Array(items)) => {
+            for (index, (&before, &after)) in written.iter().zip(items).enumerate() {
+                list_changes(arena, before, after, at.index(arena, index), repairs);
+            }
+        }
+        (Json::Object(written), Json::Object(members)) => {
+            let mut kept = members.iter().peekable();
+            for &(key, before) in written {
+                let at = at.key(arena, key);
+                match kept.next_if(|(kept_key, _)| *kept_key == key) {
+                    Some(&(_, after)) => list_changes(arena, before, after, at, repairs),
+                    None => repairs.push(Repair::between(
+                        at.pointer(),
+                        RepairKind::NullAsAbsent,
+                        before,
+                        Json::Null,
+                    )),
+                }
+            }
+        }
+        _ => {}
     }
 }

@@ -3,9 +3,11 @@
 
 use std::cmp::Ordering::{Greater, Less};
 
+use foldhash::HashMap;
+
 use super::{Check, Id, Lookup, Node, Tree, Types};
 use crate::feature::Keyword;
-use crate::json::{Decimal, Json};
+use crate::json::{Decimal, Identity, Json};
 
 /// How much of a schema a value has to meet.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,28 +20,47 @@ pub(crate) enum Rigour {
     Checks,
 }
 
-impl<'a> Tree<'a> {
-    /// Whether the value may meet the schema. Checks that hold schemas are not tried.
-    pub fn admits(&self, id: Id, value: Json, rigour: Rigour) -> bool {
-        crate::with_stack(|| self.node_admits(self.resolved(id), value, rigour))
+/// One question to a tree. Its answers on unions are kept, or nested ones would take exponential time.
+struct Admission<'t, 'a> {
+    tree: &'t Tree<'a>,
+    rigour: Rigour,
+    known: HashMap<(Id, Identity), bool>,
+}
+
+impl Admission<'_, '_> {
+    fn admits(&mut self, id: Id, value: Json) -> bool {
+        let id = self.tree.resolve(id);
+        let node = &self.tree[id];
+        if node.union.is_empty() {
+            return crate::with_stack(|| self.node_admits(node, value));
+        }
+        let key = (id, value.identity());
+        if let Some(&known) = self.known.get(&key) {
+            return known;
+        }
+        let admits = crate::with_stack(|| self.node_admits(node, value));
+        self.known.insert(key, admits);
+        admits
     }
 
-    pub fn node_admits(&self, node: &Node, value: Json, rigour: Rigour) -> bool {
+    fn node_admits(&mut self, node: &Node, value: Json) -> bool {
+        let rigour = self.rigour;
         node.types.is_none_or(|types| types.contains(Types::of(value)))
             && node.literals.is_none_or(|literals| has_literal(literals, value, rigour))
-            && (rigour < Rigour::Checks || node.checks.iter().all(|&check| self.passes(check, value)))
-            && (node.union.is_empty() || node.union.iter().any(|&branch| self.admits(branch, value, rigour)))
+            && (rigour < Rigour::Checks || node.checks.iter().all(|&check| self.tree.passes(check, value)))
+            && (node.union.is_empty() || node.union.iter().any(|&branch| self.admits(branch, value)))
             && match value {
-                Json::Object(_) => self.admits_members(node, value, rigour),
-                Json::Array(items) if rigour > Rigour::Roughly => items
-                    .iter()
-                    .enumerate()
-                    .all(|(index, &item)| self.admits(node.item_schema(index), item, rigour)),
+                Json::Object(_) => self.admits_members(node, value),
+                Json::Array(items) if rigour > Rigour::Roughly => {
+                    items.iter().enumerate().all(|(index, &item)| self.admits(node.item_schema(index), item))
+                }
                 _ => true,
             }
     }
 
-    fn admits_members(&self, node: &Node, object: Json, rigour: Rigour) -> bool {
+    fn admits_members(&mut self, node: &Node, object: Json) -> bool {
+        let tree = self.tree;
+        let rigour = self.rigour;
         if !node.shapes_objects() {
             return true;
         }
@@ -49,20 +70,31 @@ impl<'a> Tree<'a> {
         for &(key, value) in object.members() {
             let property = lookup.find(key);
             required += usize::from(property.is_some_and(|property| property.required));
-            let Some(schema) = property.map(|p| p.schema).or_else(|| self.schema_of_extra(node, key)) else {
+            let Some(schema) = property.map(|p| p.schema).or_else(|| tree.schema_of_extra(node, key)) else {
                 continue;
             };
-            let is_judged = rigour > Rigour::Roughly || schema == Id::NEVER || self.tag(schema).is_some();
+            let is_judged = rigour > Rigour::Roughly || schema == Id::NEVER || tree.tag(schema).is_some();
             match value {
                 _ if !is_judged => {}
                 // Tags and other scalars settle most branches, so containers wait.
                 Json::Object(_) | Json::Array(_) => nested.push((schema, value)),
-                _ if !self.admits(schema, value, rigour) => return false,
+                _ if !self.admits(schema, value) => return false,
                 _ => {}
             }
         }
         (rigour == Rigour::Roughly || required == node.members().iter().filter(|p| p.required).count())
-            && nested.into_iter().all(|(schema, value)| self.admits(schema, value, rigour))
+            && nested.into_iter().all(|(schema, value)| self.admits(schema, value))
+    }
+}
+
+impl<'a> Tree<'a> {
+    /// Whether the value may meet the schema. Checks that hold schemas are not tried.
+    pub fn admits(&self, id: Id, value: Json, rigour: Rigour) -> bool {
+        self.node_admits(self.resolved(id), value, rigour)
+    }
+
+    pub fn node_admits(&self, node: &Node, value: Json, rigour: Rigour) -> bool {
+        Admission { tree: self, rigour, known: HashMap::default() }.node_admits(node, value)
     }
 
     /// The schema for a key that is not among the properties.
@@ -79,7 +111,8 @@ impl<'a> Tree<'a> {
         }
     }
 
-    fn passes(&self, check: Check, value: Json) -> bool {
+    /// Whether a value passes a bound, a pattern or a format. It passes any other check.
+    pub fn passes(&self, check: Check, value: Json) -> bool {
         use Keyword::*;
         let within = |count: usize, is_minimum: bool, limit: &str| {
             Decimal::compare(&count.to_string(), limit) != if is_minimum { Less } else { Greater }

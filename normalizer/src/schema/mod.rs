@@ -107,6 +107,33 @@ impl<'a> Tree<'a> {
         found
     }
 
+    /// By node: whether nothing under it is carried or renamed.
+    pub fn plain_nodes(&self) -> Vec<bool> {
+        let mut holders = vec![Vec::new(); self.len()];
+        let (mut plain, mut pending) = (vec![true; self.len()], Vec::new());
+        for id in self.ids() {
+            let node = &self[id];
+            node.parts()
+                .chain(node.union.iter().copied())
+                .chain(node.reference)
+                .for_each(|part| holders[part.index()].push(id));
+            if node.carry != Carry::Itself
+                || node
+                    .members()
+                    .iter()
+                    .any(|own| own.presence != Presence::Plain || own.name != own.original)
+            {
+                pending.push(id);
+            }
+        }
+        while let Some(id) = pending.pop() {
+            if std::mem::replace(&mut plain[id.index()], false) {
+                pending.append(&mut holders[id.index()]);
+            }
+        }
+        plain
+    }
+
     /// The definitions that these nodes refer to, in the order in which they are written.
     pub fn referenced_by(&self, nodes: &[Id]) -> Vec<Id> {
         let mut seen = HashSet::default();

@@ -46,11 +46,13 @@ pub(crate) struct Property<'a> {
     /// The name in the user's shape.
     pub original: &'a str,
     pub presence: Presence,
+    /// For a tag that only the wire requires: the value that its absence stands for.
+    pub implied: Option<&'a Json<'a>>,
 }
 
 impl<'a> Property<'a> {
     pub fn new(name: &'a str, schema: Id, required: bool) -> Self {
-        Property { name, schema, required, original: name, presence: Presence::Plain }
+        Property { name, schema, required, original: name, presence: Presence::Plain, implied: None }
     }
 }
 
@@ -60,7 +62,7 @@ pub(crate) enum Presence {
     Plain,
     /// `null` stands for absence.
     NullIsAbsent,
-    /// The same, and the user's own `null` means absence too.
+    /// The same, and the user's own `null` is merged with absence.
     NullByDefault,
     /// It holds the undeclared members of the user's object.
     Spread,

@@ -1,6 +1,6 @@
 //! How two schemas relate: whether they are the same, and whether a value can meet both.
 
-use super::{Id, Lookup, Node, Tree, Types};
+use super::{Check, Id, Lookup, Node, Tree, Types};
 
 /// How deep a proof of disjointness may look. Tags sit near the top.
 const PROOF_DEPTH: usize = 3;
@@ -33,6 +33,22 @@ impl Tree<'_> {
         let mut leaves = Vec::new();
         self.for_each_leaf(id, |leaf| leaves.push(leaf));
         leaves
+    }
+
+    /// A schema and all that may apply to the same value, once each. What is under `not` is left out.
+    pub fn applied_in_place(&self, id: Id) -> Vec<Id> {
+        let mut found = vec![id];
+        let mut seen = foldhash::HashSet::default();
+        let mut next = 0;
+        while let Some(node) = found.get(next).map(|&id| &self[id]) {
+            let applied = node
+                .in_place()
+                .chain(node.reference)
+                .filter(|&part| !node.checks.contains(&Check::Not(part)));
+            found.extend(applied.filter(|&part| seen.insert(part)));
+            next += 1;
+        }
+        found
     }
 
     /// Whether types, keys or literals prove that no value meets both.

@@ -1,11 +1,13 @@
 //! `required` pruning: a name that an object does not declare is most often left over from a
-//! removed property, and the model should not be made to invent it.
+//! removed property, and the model should not be made to invent it. A near miss of one
+//! declared name is a slip, and requires that property.
 
 use foldhash::HashSet;
 
 use crate::change::Rule;
 use crate::read::Document;
 use crate::schema::{Check, Draft, Id, Lookup, Node, Tree};
+use crate::slip::near_miss;
 
 pub(crate) fn prune(draft: &mut Draft, document: &Document) {
     if !draft.tree.ids().any(|id| may_have_stale_names(&draft[id])) {
@@ -33,10 +35,25 @@ pub(crate) fn prune(draft: &mut Draft, document: &Document) {
         let mut declared = Lookup::new(&node);
         let is_live =
             |name: &&str| declared.find(name).is_some() || is_provided_for(&draft.tree, &node, name);
-        let (live, stale): (Vec<&str>, Vec<&str>) = node.required.iter().copied().partition(is_live);
-        stale.iter().for_each(|name| draft.record(Rule::PrunedRequired, node.at, name));
-        pruned.extend(stale.first().map(|_| id));
+        let (mut live, stale): (Vec<&str>, Vec<&str>) = node.required.iter().copied().partition(is_live);
+        let mut properties = node.members().to_vec();
+        for name in stale {
+            let meant = near_miss(name, node.members().iter().map(|property| property.name));
+            match properties.iter_mut().find(|property| Some(property.name) == meant && !property.required) {
+                Some(property) => {
+                    property.required = true;
+                    live.push(property.name);
+                    let subject = draft.text(&format!("`{name}`, a near miss of `{}`", property.name));
+                    draft.record(Rule::MisspeltRequired, node.at, subject);
+                }
+                None => {
+                    pruned.insert(id);
+                    draft.record(Rule::PrunedRequired, node.at, name);
+                }
+            }
+        }
         draft[id].required = draft.slice(&live);
+        draft[id].properties = Some(draft.slice(&properties));
     }
     // The pruned name may have been all that kept the branches of a `oneOf` apart.
     for id in reachable.into_iter().filter(|_| !pruned.is_empty()) {

@@ -12,6 +12,7 @@ use crate::compiled::Compiled;
 use crate::json::{Json, exact_number};
 use crate::pipeline::with_arena;
 use crate::place::Place;
+use crate::reply::Branch;
 use crate::schema::{Carry, Emptiness, Id, Presence, Types};
 
 /// Where the next value goes.
@@ -38,6 +39,7 @@ enum Frame {
 #[derive(Default)]
 pub(super) struct Builder {
     pub partial: Partial,
+    pub branches: Vec<Branch>,
     frames: Vec<Frame>,
     /// The slot that the last key chose.
     keyed: Option<Slot>,
@@ -45,6 +47,12 @@ pub(super) struct Builder {
 }
 
 impl Builder {
+    /// Starts on another value. Its first patch replaces the root.
+    pub fn restart(&mut self) {
+        let patches = self.partial.patches.take();
+        *self = Builder { partial: Partial { patches, ..Partial::default() }, ..Builder::default() };
+    }
+
     /// `root` is `None` for a builder that maps nothing.
     pub fn take(&mut self, token: Token, compiled: &Compiled, root: Option<Id>) -> Option<()> {
         if let Some((_, inner)) = &mut self.held {
@@ -190,6 +198,7 @@ impl Builder {
     fn release(&mut self, compiled: &Compiled) -> Option<()> {
         let (slot, inner) = self.held.take()?;
         let (schema, wire) = (slot.schema?, inner.partial.root?);
+        let mut branches = Vec::new();
         let (key, value) = with_arena(|arena| {
             let (mut decoder, wire, at) =
                 (compiled.decoder(arena), Json::from_value(arena, &wire), Place::default());
@@ -199,9 +208,16 @@ impl Builder {
                     .map(|(key, value)| (Some(key.to_owned()), value))?,
                 false => (slot.key, decoder.value(schema, wire, at)),
             };
+            branches = decoder.branches;
             (decoder.faults.is_empty() && decoder.repairs.is_empty()).then_some((key, value.to_value().ok()?))
         })?;
-        self.partial.put(key, value)
+        self.partial.put(key, value)?;
+        for branch in branches {
+            // An entry's paths start at its map, and any other at the value itself.
+            let (base, _) = self.partial.last_at(self.partial.depth + usize::from(!slot.spreads))?;
+            self.branches.push(Branch { path: base + &branch.path, ..branch });
+        }
+        Some(())
     }
 }
 

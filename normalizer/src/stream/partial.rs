@@ -81,7 +81,16 @@ impl Partial {
 
     /// Notes the addition of the last value at a depth.
     fn note(&mut self, depth: usize) -> Option<()> {
-        let Some(patches) = &mut self.patches else { return Some(()) };
+        if self.patches.is_some() {
+            let (path, value) = self.last_at(depth)?;
+            let patch = Patch { op: "add", path, value: value.clone() };
+            self.patches.as_mut()?.push(patch);
+        }
+        Some(())
+    }
+
+    /// The last value at a depth, and its JSON Pointer.
+    pub fn last_at(&self, depth: usize) -> Option<(String, &Value)> {
         let (mut path, mut value) = (String::new(), self.root.as_ref()?);
         for _ in 1..depth {
             let (step, inner) = match value {
@@ -91,7 +100,6 @@ impl Partial {
             push_step(&mut path, &step);
             value = inner;
         }
-        patches.push(Patch { op: "add", path, value: value.clone() });
-        Some(())
+        Some((path, value))
     }
 }

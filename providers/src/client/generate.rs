@@ -1,6 +1,6 @@
 //! Getting one value, or an array of them, in one piece.
 
-use schemalect_normalizer::{DecodeError, Decoded, FieldError, Repair};
+use schemalect_normalizer::{Change, DecodeError, Decoded, FieldError, Repair};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -28,13 +28,21 @@ pub struct Attempt {
     pub raw: String,
     /// What was repaired in it.
     pub repairs: Vec<Repair>,
+    /// The mends of a faulty schema that left one of its constraints unchecked.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unchecked: Vec<Change>,
     /// Why it went back to the model.
     pub errors: Vec<FieldError>,
 }
 
 impl From<Decoded> for Attempt {
     fn from(decoded: Decoded) -> Self {
-        Attempt { raw: decoded.raw, repairs: decoded.repairs, errors: Vec::new() }
+        Attempt {
+            raw: decoded.raw,
+            repairs: decoded.repairs,
+            unchecked: decoded.unchecked.to_vec(),
+            errors: Vec::new(),
+        }
     }
 }
 
@@ -78,7 +86,12 @@ impl Client {
                 Err(error) if trace.len() >= output.corrections as usize => return Err(error.into()),
                 Err(error) => {
                     request.messages.extend(correction(reply, &error));
-                    trace.push(Attempt { raw: error.raw, repairs: Vec::new(), errors: error.errors });
+                    trace.push(Attempt {
+                        raw: error.raw,
+                        repairs: Vec::new(),
+                        unchecked: Vec::new(),
+                        errors: error.errors,
+                    });
                 }
             }
         }

@@ -19,6 +19,7 @@
 mod generate;
 mod output;
 mod prompt;
+mod redact;
 mod stream;
 mod tools;
 mod transport;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use schemalect_normalizer::{
-    Compiled, CompiledTool, DecodeError, Decoded, FieldError, Layer, Role, Treatment, push_step,
+    Compiled, CompiledTool, DecodeError, Decoded, FieldError, Layer, Nulls, Role, Treatment, push_step,
 };
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -22,6 +22,8 @@ pub struct Output<T> {
     description: Option<String>,
     strict: bool,
     mode: Option<Mode>,
+    /// Whether the schema was made from a Rust type.
+    is_typed: bool,
     pub(super) corrections: u32,
     rules: Vec<Rule<T>>,
 }
@@ -49,7 +51,10 @@ impl Output<Value> {
 impl<T: JsonSchema + DeserializeOwned> Output<T> {
     /// Values of a Rust type.
     pub fn of() -> Self {
-        Output::with_schema(schemars::schema_for!(T).as_value(), &T::schema_name())
+        Output {
+            is_typed: true,
+            ..Output::with_schema(schemars::schema_for!(T).as_value(), &T::schema_name())
+        }
     }
 }
 
@@ -62,6 +67,7 @@ impl<T: DeserializeOwned> Output<T> {
             description: None,
             strict: true,
             mode: None,
+            is_typed: false,
             corrections: 1,
             rules: Vec::new(),
         }
@@ -104,9 +110,9 @@ impl<T: DeserializeOwned> Output<T> {
         let failed = |layer, errors: Vec<FieldError>| {
             let errors = errors
                 .into_iter()
-                .map(|own| FieldError::new(format!("{at}{}", own.path), own.message))
+                .map(|error| FieldError { path: format!("{at}{}", error.path), ..error })
                 .collect();
-            DecodeError { layer, errors, raw: raw.to_owned() }
+            DecodeError::new(layer, errors, raw)
         };
         let typed = deserialize(value).map_err(|error| failed(Layer::Validate, vec![error]))?;
         let broken: Vec<FieldError> = self.rules.iter().flat_map(|rule| rule(&typed)).collect();
@@ -164,6 +170,14 @@ impl Client {
         Ok(self.plan(output, is_array, &mut Request { stream, ..Request::default() })?.schema)
     }
 
+    /// serde reads `null` and absence alike, so a Rust type merges them unless the user has chosen.
+    pub(super) fn nulls(&self, is_typed: bool) -> Nulls {
+        match self.profile.options().nulls {
+            Nulls::Auto if is_typed => Nulls::LikeSerde,
+            chosen => chosen,
+        }
+    }
+
     /// Picks a mode, compiles the schema for it, and puts both into the request.
     pub(super) fn plan<T>(
         &self,
@@ -192,8 +206,10 @@ impl Client {
         if dialect.role == Role::Tool {
             dialect.role = Role::ObjectOutput;
         }
+        dialect.options.nulls = self.nulls(output.is_typed);
         let compile = if is_array { Compiled::array_of } else { Compiled::from_text };
         let schema = compile(&output.schema, &dialect)
+            .and_then(Compiled::for_decoding)
             .map_err(|error| setup_error(format!("the schema cannot be used: {error}")))?;
 
         let (name, description) = (legal_name(&output.name), output.description.clone());

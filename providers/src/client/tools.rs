@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, join_all};
-use schemalect_normalizer::{FieldError, ToolSpec, Toolset};
+use schemalect_normalizer::{Change, FieldError, Repair, ToolSpec, Toolset};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -15,6 +15,7 @@ use super::generate::bullets;
 use super::output::deserialize;
 use super::transport::Guard;
 use super::{CallError, CancellationToken, Client, Failure, Prompt, setup_error};
+use crate::Usage;
 use crate::wire::{Call, Choice, Ending, Message, Reply, Request, Tokens, ToolResult};
 
 type Outcome = BoxFuture<'static, Result<String, String>>;
@@ -24,6 +25,8 @@ type Handler = dyn Fn(&Value, CancellationToken) -> Result<Outcome, FieldError> 
 #[derive(Clone)]
 pub struct Tool {
     spec: ToolSpec,
+    /// Whether the schema was made from a Rust type.
+    is_typed: bool,
     handler: Arc<Handler>,
 }
 
@@ -42,7 +45,7 @@ where
     E: Display,
     F: Future<Output = Result<R, E>> + Send + 'static,
 {
-    Tool::new(name, description, schemars::schema_for!(A).as_value(), handler)
+    Tool { is_typed: true, ..Tool::new(name, description, schemars::schema_for!(A).as_value(), handler) }
 }
 
 /// A tool whose arguments are given by a JSON Schema. See [`tool`].
@@ -86,6 +89,7 @@ impl Tool {
         };
         Tool {
             spec,
+            is_typed: false,
             handler: Arc::new(move |arguments, cancel| {
                 Ok(handler(deserialize(arguments)?, cancel).map(as_text).boxed())
             }),
@@ -131,6 +135,12 @@ pub struct Step {
     pub tool: String,
     /// The arguments in the user's shape, if they were valid.
     pub arguments: Option<Value>,
+    /// What had to be repaired in them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub repairs: Vec<Repair>,
+    /// The mends of a faulty schema that left one of its constraints unchecked.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unchecked: Vec<Change>,
     /// What went back to the model.
     pub result: Result<String, String>,
 }
@@ -173,7 +183,11 @@ impl Client {
         mut on_text: TextSink<'_>,
     ) -> Result<Finished, CallError> {
         let specs: Vec<ToolSpec> = tools.tools.iter().map(|tool| tool.spec.clone()).collect();
-        let toolset = self.profile.toolset(&specs, None).whole().map_err(setup_error)?;
+        let strict = self.profile.dialect(Usage::Tool);
+        let plain = self.profile.dialect(Usage::PlainTool);
+        let nulls = |position: usize| self.nulls(tools.tools[position].is_typed);
+        let toolset = Toolset::with_nulls(&specs, None, strict, plain, nulls);
+        let toolset = toolset.for_decoding().whole().map_err(setup_error)?;
         if let Some(name) = &tools.first {
             let first = toolset.tools.iter().find(|tool| tool.name == *name);
             request.choice = Choice::Tool(
@@ -235,30 +249,44 @@ impl Client {
 async fn run(call: &Call, tools: &Tools, toolset: &Toolset, guard: &Guard) -> Step {
     let Some(tool) = toolset.by_wire_name(&call.name) else {
         let known: Vec<&str> = toolset.tools.iter().map(|tool| tool.wire_name.as_str()).collect();
-        let result =
-            Err(format!("There is no tool named {:?}. The tools are: {}.", call.name, known.join(", ")));
-        return Step { tool: call.name.clone(), arguments: None, result };
+        let message = format!("There is no tool named {:?}. The tools are: {}.", call.name, known.join(", "));
+        return Step::refused(&call.name, message);
     };
     let started =
         tool.schema.decode(call.arguments_text()).map_err(|error| error.errors).and_then(|decoded| {
             let outcome = (tools.tools[tool.position].handler)(&decoded.value, guard.cancel.child_token());
-            Ok((outcome.map_err(|error| vec![error])?, decoded.value))
+            Ok((outcome.map_err(|error| vec![error])?, decoded))
         });
-    let (arguments, result) = match started {
-        // As a task of its own, a handler lives to see its token cancelled.
-        Ok((outcome, arguments)) => (
-            Some(arguments),
-            tokio::spawn(outcome).await.unwrap_or_else(|_| Err("The tool failed.".to_owned())),
-        ),
-        Err(errors) => (
-            None,
-            Err(format!(
-                "The arguments are not valid. Call again with these faults corrected:\n{}",
-                bullets(&errors)
-            )),
-        ),
-    };
-    Step { tool: tool.name.clone(), arguments, result }
+    match started {
+        Ok((outcome, decoded)) => Step {
+            tool: tool.name.clone(),
+            arguments: Some(decoded.value),
+            repairs: decoded.repairs,
+            unchecked: decoded.unchecked.to_vec(),
+            // As a task of its own, a handler lives to see its token cancelled.
+            result: tokio::spawn(outcome).await.unwrap_or_else(|_| Err("The tool failed.".to_owned())),
+        },
+        Err(errors) => {
+            let faults = bullets(&errors);
+            Step::refused(
+                &tool.name,
+                format!("The arguments are not valid. Call again with these faults corrected:\n{faults}"),
+            )
+        }
+    }
+}
+
+impl Step {
+    /// A call that no handler saw.
+    fn refused(tool: &str, message: String) -> Self {
+        Step {
+            tool: tool.to_owned(),
+            arguments: None,
+            repairs: Vec::new(),
+            unchecked: Vec::new(),
+            result: Err(message),
+        }
+    }
 }
 
 fn result((call, step): (Call, &Step)) -> ToolResult {

@@ -10,6 +10,7 @@ use reqwest::{Url, redirect};
 use rustls_platform_verifier::BuilderVerifierExt;
 use tokio::time::Instant;
 
+use super::redact::{redact_frames, redact_text};
 use super::{CallError, CancellationToken, Client, Failure, setup_error};
 use crate::wire::{
     Framing, Outgoing, RecordedRequest, RecordedResponse, Recording, Reply, ReplyReader, Request,
@@ -184,11 +185,8 @@ impl Client {
         Ok(post.header(name, value))
     }
 
-    /// Providers quote a key that they refuse. One too short to be a secret would garble the text.
     fn scrub(&self, text: &str) -> String {
-        self.secret()
-            .filter(|key| key.len() >= 8)
-            .map_or_else(|| text.to_owned(), |key| text.replace(key, "REDACTED"))
+        redact_text(text, self.secret().unwrap_or_default())
     }
 
     fn scrubbed(&self, mut error: CallError) -> CallError {
@@ -289,6 +287,11 @@ impl Drop for Turn {
             (self.tape.take(), &self.client.recorder, &self.client)
         else {
             return;
+        };
+        // Frames are stored in base64, where the key could no longer be found.
+        let bytes = match self.framing {
+            Framing::Frames => redact_frames(&bytes, client.secret().unwrap_or_default()),
+            _ => bytes,
         };
         let recording = Recording {
             provider: client.profile.name().to_owned(),

@@ -2,6 +2,7 @@
 
 use schemalect_normalizer::{Arena, Json, Keyword, Member, push_step};
 
+use super::slips::may_hold_arguments;
 use super::{DocumentError, InputKind};
 
 /// What was found.
@@ -32,6 +33,8 @@ pub struct Found<'a> {
     pub pointer: String,
     /// The JSON Pointer of the name.
     pub name_pointer: String,
+    /// The object that has the name and the schema.
+    pub(super) holder: Json<'a>,
 }
 
 const LISTS: [&str; 6] = [
@@ -88,10 +91,12 @@ pub(super) fn guess(json: Json) -> Result<InputKind, DocumentError> {
         (has_name || !holder.is_empty()) && under(json, holder).and_then(|own| under(own, key)).is_some()
     });
     let kind = json.get("type").and_then(Json::as_str);
+    let has_stray_arguments =
+        json.members().iter().any(|&(key, value)| is_container(value) && may_hold_arguments(key));
     let is_tools = matches!(json, Json::Array(_))
         || has(&LISTS)
         || has(&WRAPPERS)
-        || has_name && has(&ARGUMENTS)
+        || has_name && (has(&ARGUMENTS) || has_stray_arguments)
         || has_output
         || matches!(kind, Some("function" | "json_schema"))
         || has(&["messages", "contents"]) && json.get("type").is_none();
@@ -236,6 +241,7 @@ fn described<'a>(
         schema,
         pointer: joined(pointer, path),
         name_pointer: joined(pointer, "name"),
+        holder,
     }
 }
 

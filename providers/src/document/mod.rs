@@ -2,11 +2,13 @@
 
 mod find;
 mod print;
+mod slips;
 
-use schemalect_normalizer::{Arena, Compiled, Json, SchemaError, ToolSpec, Toolset};
+use schemalect_normalizer::{Arena, Compiled, Dialect, Json, SchemaError, ToolSpec, Toolset, ensure_schema};
 
 pub use find::{Found, FoundKind, find_in_request};
 pub use print::tool_list;
+pub use slips::Slip;
 
 use crate::{Profile, Usage, spelt};
 
@@ -57,6 +59,8 @@ pub struct Document {
     pub hosted_tools: Vec<String>,
     /// Whether it is a list of tools, even an empty one.
     pub lists_tools: bool,
+    /// The keys of its tools that seem misspelt.
+    pub slips: Vec<Slip>,
 }
 
 /// Why a document holds no usable schemas.
@@ -69,6 +73,26 @@ pub enum DocumentError {
     /// It has the keys of both a schema and a tool.
     #[error("this could be a schema or a tool; say which with `--input schema` or `--input tools`")]
     Ambiguous,
+    /// What stands in the place of a schema is none.
+    #[error("#{location}{}", cause.to_string().trim_start_matches('#'))]
+    NotASchema {
+        /// Its JSON Pointer.
+        location: String,
+        /// What it seems to be.
+        cause: SchemaError,
+    },
+    /// A tool's schema is under a key that nothing reads.
+    #[error(
+        "#{location}: `{key}` is no key of a tool, which would have no arguments; did you mean `{meant}`?"
+    )]
+    StrayArguments {
+        /// The tool's JSON Pointer.
+        location: String,
+        /// The key.
+        key: String,
+        /// The key that a provider reads.
+        meant: &'static str,
+    },
     /// Something in the place of a tool is none.
     #[error("#{location}: {cause}")]
     NotATool {
@@ -89,18 +113,22 @@ pub struct CompiledDocument {
 }
 
 impl Document {
-    /// Reads JSON text. `kind` settles a doubt.
+    /// Reads JSON text. `kind` settles a doubt; with [`InputKind::Schema`], any object is a schema.
     pub fn parse(text: &str, kind: Option<InputKind>) -> Result<Self, DocumentError> {
         let arena = Arena::new();
         let json = Json::parse(&arena, text.trim_start_matches('\u{feff}'))?;
-        let kind = kind.map_or_else(|| find::guess(json), Ok)?;
-        if kind == InputKind::Schema {
+        let not_a_schema =
+            |location: &str, cause| DocumentError::NotASchema { location: location.to_owned(), cause };
+        if kind.map_or_else(|| find::guess(json), Ok)? == InputKind::Schema {
+            if kind.is_none() {
+                ensure_schema(json).map_err(|cause| not_a_schema("", cause))?;
+            }
             return Ok(Document::of_schema(json.to_string()));
         }
         let found = find::find_anywhere(&arena, json)?;
         let lists_tools = found.iter().any(|own| own.kind != FoundKind::Output) || found.is_empty();
         let mut document = Document { lists_tools, ..Document::default() };
-        for own in found {
+        for mut own in found {
             let usage = match own.kind {
                 FoundKind::Hosted => {
                     document.hosted_tools.extend(own.schema.map(|tool| tool.to_string()));
@@ -110,6 +138,15 @@ impl Document {
                 FoundKind::Tool if own.strict == Some(false) => Usage::PlainTool,
                 FoundKind::Tool => Usage::Tool,
             };
+            if own.kind == FoundKind::Tool {
+                document.slips.extend(slips::slips_of(&own, document.subjects.len()));
+                if own.schema.is_none() {
+                    slips::find_stray_schema(&mut own)?;
+                }
+            }
+            if let Some(schema @ Json::Object(_)) = own.schema {
+                ensure_schema(schema).map_err(|cause| not_a_schema(&own.pointer, cause))?;
+            }
             let spec = ToolSpec {
                 name: own.name.to_owned(),
                 description: own.description.map(str::to_owned),
@@ -132,7 +169,9 @@ impl Document {
     /// Whether a JSON text may hold schemas, unlike a `package.json`. A broken text may.
     pub fn is_plausible(text: &str) -> bool {
         let arena = Arena::new();
-        Json::parse(&arena, text).map_or(true, |json| find::is_plausible(json) || find::allows_anything(json))
+        let is_misspelt = |json| matches!(ensure_schema(json), Err(SchemaError::MisspeltKeyword { .. }));
+        Json::parse(&arena, text)
+            .map_or(true, |json| find::is_plausible(json) || find::allows_anything(json) || is_misspelt(json))
     }
 
     /// A document of one bare schema, from its JSON text.
@@ -144,12 +183,22 @@ impl Document {
 
     /// Compiles everything. `usage` says what a bare schema is for, and whether tools are strict.
     pub fn compile(&self, profile: &Profile, usage: Usage) -> Result<CompiledDocument, SchemaError> {
-        let compile =
-            |own: &Subject| Compiled::from_text(&own.spec.schema, profile.dialect(own.usage_given(usage)));
+        let compile = |own: &Subject| {
+            Compiled::from_text(&own.spec.schema, &dialect_of(profile, own.usage_given(usage)))
+        };
         let schema = self.subjects.iter().find(|own| !own.is_tool()).map(compile).transpose()?;
         let spec =
             |own: &Subject| ToolSpec { strict: own.usage_given(usage) == Usage::Tool, ..own.spec.clone() };
         let specs: Vec<ToolSpec> = self.subjects.iter().filter(|own| own.is_tool()).map(spec).collect();
-        Ok(CompiledDocument { toolset: profile.toolset(&specs, schema.as_ref()), schema })
+        let strict = dialect_of(profile, Usage::Tool);
+        let plain = dialect_of(profile, Usage::PlainTool);
+        Ok(CompiledDocument { toolset: Toolset::new(&specs, schema.as_ref(), &strict, &plain), schema })
     }
+}
+
+/// The dialect for a document's schemas. Whether they are schemas was settled when it was read.
+pub(crate) fn dialect_of(profile: &Profile, usage: Usage) -> Dialect {
+    let mut dialect = profile.dialect(usage).clone();
+    dialect.options.refuses_lookalikes = false;
+    dialect
 }

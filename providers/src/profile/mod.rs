@@ -6,7 +6,7 @@ mod file;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use schemalect_normalizer::{Compiled, Dialect, Role, SchemaError, ToolSpec, Toolset, Treatment};
+use schemalect_normalizer::{Compiled, Dialect, Options, Role, SchemaError, ToolSpec, Toolset, Treatment};
 use serde_json::Value;
 
 pub use api::{Api, Mode, Quirk, Reasoning, StrictTools, Wire};
@@ -85,13 +85,14 @@ pub enum ProfileError {
 #[derive(Clone, Debug)]
 pub struct Profile(Arc<Resolved>);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Resolved {
     name: String,
     /// The files that it extends, and then its own.
     files: Vec<Arc<File>>,
     model: Option<String>,
     api: Api,
+    options: Options,
     dialects: [OnceLock<Dialect>; 3],
 }
 
@@ -168,15 +169,16 @@ impl Profile {
             .unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
         let files =
             parent.iter().flat_map(|parent| parent.0.files.iter().cloned()).chain([Arc::new(file)]).collect();
-        let profile = Profile::resolve(name, files, None);
+        let profile = Profile::resolve(name, files, None, Options::default());
         match profile.api().wires.is_empty() {
             true => Err(invalid(path, "a profile needs `extends`, or `wires` in its [api] table")),
             false => Ok(profile),
         }
     }
 
-    fn resolve(name: String, files: Vec<Arc<File>>, model: Option<String>) -> Profile {
-        let mut resolved = Resolved { name, files, model, api: Api::default(), dialects: Default::default() };
+    fn resolve(name: String, files: Vec<Arc<File>>, model: Option<String>, options: Options) -> Profile {
+        let mut resolved =
+            Resolved { name, files, model, api: Api::default(), options, dialects: Default::default() };
         let merged: toml::Table = resolved.layers().flat_map(|layer| layer.api.clone()).collect();
         // Each layer was checked on its own, and no key depends on another.
         resolved.api = merged.try_into().unwrap_or_default();
@@ -185,7 +187,34 @@ impl Profile {
 
     /// The profile with its overrides for a model.
     pub fn for_model(&self, model: &str) -> Profile {
-        Profile::resolve(self.0.name.clone(), self.0.files.clone(), Some(model.to_owned()))
+        Profile::resolve(self.0.name.clone(), self.0.files.clone(), Some(model.to_owned()), self.0.options)
+    }
+
+    /// The profile with the user's choices, which hold for all that is compiled with it.
+    ///
+    /// ```
+    /// use schemalect_normalizer::{Nulls, Options};
+    /// use schemalect_providers::{Profile, Usage};
+    ///
+    /// let options = Options { nulls: Nulls::Merge, repairs: false, ..Options::default() };
+    /// let profile = Profile::load("openai")?.with_options(options);
+    /// assert_eq!(profile.dialect(Usage::Tool).options, options);
+    /// # Ok::<(), schemalect_providers::ProfileError>(())
+    /// ```
+    pub fn with_options(&self, options: Options) -> Profile {
+        if options == self.0.options {
+            return self.clone();
+        }
+        let mut resolved = Resolved { options, ..Resolved::clone(&self.0) };
+        for dialect in resolved.dialects.iter_mut().filter_map(OnceLock::get_mut) {
+            dialect.options = options;
+        }
+        Profile(Arc::new(resolved))
+    }
+
+    /// The user's choices.
+    pub fn options(&self) -> Options {
+        self.0.options
     }
 
     /// The short name, such as `openai`.
@@ -228,7 +257,10 @@ impl Profile {
                 _ => Treatment::Enforced,
             };
             let role = if usage == Usage::Output { Role::Output } else { Role::Tool };
-            Dialect::new(role, treatment, self.0.layers().flat_map(|layer| layer.facts(usage)))
+            let mut dialect =
+                Dialect::new(role, treatment, self.0.layers().flat_map(|layer| layer.facts(usage)));
+            dialect.options = self.0.options;
+            dialect
         })
     }
 

@@ -9,7 +9,7 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use rayon::prelude::*;
-use schemalect::check::{Finding, Severity, UNREADABLE, check};
+use schemalect::check::{Finding, MISSPELT, Severity, UNREADABLE, check};
 use schemalect::{Feature, Profile};
 
 use super::input::{Input, Inputs, Source};
@@ -73,7 +73,7 @@ impl Check {
         let allowed: Vec<&str> = self.allow.iter().chain(&project.config.allow).map(String::as_str).collect();
         for rule in &allowed {
             ensure!(
-                *rule == UNREADABLE || rule.parse::<Feature>().is_ok(),
+                [UNREADABLE, MISSPELT].contains(rule) || rule.parse::<Feature>().is_ok(),
                 "no rule is named `{rule}`; a finding shows its rule in brackets"
             );
         }

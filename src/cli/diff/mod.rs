@@ -63,7 +63,7 @@ impl Diff {
         let [old, new] = [&self.old, &self.new].map(|path| {
             // An empty folder is a project before its first schema, or after its last.
             let mut inputs = Inputs::default();
-            inputs.add(path, self.targets.purpose.input);
+            inputs.add(path, &self.targets.purpose.reading);
             inputs
         });
         // A file that cannot be read would count as removed.

@@ -1,16 +1,16 @@
 //! References to files beside a schema, made into definitions of it. Nothing is fetched from a
-//! network, and no absolute path is followed.
+//! network, no absolute path is followed, and no file outside the project is read.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use percent_encoding::percent_decode_str;
-use schemalect::{Subject, pointer_steps};
+use schemalect::{Arena, DocumentError, Json, Subject, ensure_schema, pointer_steps};
 use serde_json::{Map, Value};
 
-use super::{Source, has_schema_extension};
+use super::{Boundary, Source, has_schema_extension};
 
 /// A part of another file that now stands in the document.
 pub struct Import {
@@ -19,7 +19,7 @@ pub struct Import {
     pub pointer: String,
 }
 
-pub fn bundle(subject: &mut Subject, path: &Path) -> Result<Vec<Import>> {
+pub fn bundle(subject: &mut Subject, path: &Path, boundary: &Boundary) -> Result<Vec<Import>> {
     let text = &subject.spec.schema;
     if text.split(r#""$ref":""#).skip(1).all(|reference| reference.starts_with('#')) {
         return Ok(Vec::new());
@@ -41,6 +41,11 @@ pub fn bundle(subject: &mut Subject, path: &Path) -> Result<Vec<Import>> {
     let (mut files, mut imports) = (HashMap::<PathBuf, (Arc<Source>, Value)>::new(), Vec::new());
     while let Some((file, pointer, name)) = bundler.pending.pop() {
         if !files.contains_key(&file) {
+            ensure!(
+                boundary.holds(&file.canonicalize()?),
+                "a reference leads to {}, which is outside the project; --ref-dir allows a further folder",
+                file.display()
+            );
             let source = Source::read(&file)?;
             let value = schemalect::parse_value(source.json())
                 .map_err(|error| anyhow!("{}: {error}", source.name()))?;
@@ -51,6 +56,11 @@ pub fn bundle(subject: &mut Subject, path: &Path) -> Result<Vec<Import>> {
             .pointer(&pointer)
             .with_context(|| format!("{} has nothing at #{pointer}", source.name()))?
             .clone();
+        // A string or a table of settings would be copied into every report.
+        ensure_schema(Json::from_value(&Arena::new(), &part)).map_err(|cause| {
+            let error = DocumentError::NotASchema { location: pointer.clone(), cause };
+            anyhow!("a reference leads to {}{error}", source.name())
+        })?;
         if let Value::Object(keywords) = &mut part {
             keywords.retain(|key, value| {
                 !(["$schema", "$id", "id"].contains(&key.as_str()) && value.is_string())

@@ -1,7 +1,9 @@
 //! Inputs as users have them: JSON or YAML, schemas or tools, files or folders.
 
+mod boundary;
 mod bundle;
 mod source;
+mod yaml;
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +14,9 @@ use walkdir::WalkDir;
 
 pub use source::Source;
 
+use super::options::Reading;
 use super::{Outcome, io};
+use boundary::Boundary;
 
 const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];
 
@@ -30,21 +34,28 @@ pub struct Input {
 }
 
 impl Input {
-    pub fn load(path: &Path, kind: Option<InputKind>) -> Result<Self> {
-        Input::of(Source::read(path)?, path.file_name().unwrap_or_default().into(), kind)
+    pub fn load(path: &Path, reading: &Reading) -> Result<Self> {
+        let input =
+            Input::of(Source::read(path)?, path.file_name().unwrap_or_default().into(), reading.input)?;
+        input.with_imports(&Boundary::around(path, &reading.ref_dirs)?)
     }
 
+    /// An input that refers to no file, as one from a server must not.
     pub fn of(source: Source, relative: PathBuf, kind: Option<InputKind>) -> Result<Self> {
-        let mut document = Document::parse(source.json(), kind).with_context(|| source.name())?;
-        let mut imports = Vec::new();
-        for subject in &mut document.subjects {
-            imports.extend(bundle::bundle(subject, &source.path).with_context(|| source.name())?);
-        }
+        let document = Document::parse(source.json(), kind).with_context(|| source.name())?;
         let arguments = (!relative.as_os_str().is_empty())
             .then(|| source.path.display().to_string())
             .into_iter()
             .collect();
-        Ok(Input { source, depth: 0, arguments, relative, document, imports })
+        Ok(Input { source, depth: 0, arguments, relative, document, imports: Vec::new() })
+    }
+
+    fn with_imports(mut self, boundary: &Boundary) -> Result<Self> {
+        for subject in &mut self.document.subjects {
+            let imports = bundle::bundle(subject, &self.source.path, boundary);
+            self.imports.extend(imports.with_context(|| self.source.name())?);
+        }
+        Ok(self)
     }
 
     pub fn name(&self) -> String {
@@ -86,10 +97,10 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    pub fn load(paths: &[PathBuf], kind: Option<InputKind>) -> Self {
+    pub fn load(paths: &[PathBuf], reading: &Reading) -> Self {
         let mut inputs = Inputs::default();
         for path in paths {
-            if inputs.add(path, kind) == 0 {
+            if inputs.add(path, reading) == 0 {
                 inputs.failures.push(format!(
                     "{}: the folder holds no schema in a .json, .yaml or .yml file",
                     path.display()
@@ -100,8 +111,9 @@ impl Inputs {
     }
 
     /// Adds a file or a folder, and says how many inputs that made.
-    pub fn add(&mut self, path: &Path, kind: Option<InputKind>) -> usize {
-        let loaded = if path.is_dir() { load_folder(path, kind) } else { vec![Input::load(path, kind)] };
+    pub fn add(&mut self, path: &Path, reading: &Reading) -> usize {
+        let loaded =
+            if path.is_dir() { load_folder(path, reading) } else { vec![Input::load(path, reading)] };
         let count = loaded.len();
         loaded.into_iter().for_each(|input| self.push(input));
         count
@@ -121,7 +133,12 @@ impl Inputs {
     }
 }
 
-fn load_folder(folder: &Path, kind: Option<InputKind>) -> Vec<Result<Input>> {
+fn load_folder(folder: &Path, reading: &Reading) -> Vec<Result<Input>> {
+    let kind = reading.input;
+    let boundary = match Boundary::around(folder, &reading.ref_dirs) {
+        Ok(boundary) => boundary,
+        Err(error) => return vec![Err(error)],
+    };
     let is_foreign = |name: &str| name.starts_with('.') || ["node_modules", "target"].contains(&name);
     let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
     let entries: Vec<_> = walk
@@ -138,7 +155,8 @@ fn load_folder(folder: &Path, kind: Option<InputKind>) -> Vec<Result<Input>> {
             return Ok(None);
         }
         let relative = path.strip_prefix(folder)?;
-        Ok(Some(Input { depth: relative.iter().count(), ..Input::of(source, relative.to_owned(), kind)? }))
+        let input = Input::of(source, relative.to_owned(), kind)?.with_imports(&boundary)?;
+        Ok(Some(Input { depth: relative.iter().count(), ..input }))
     };
     entries.into_par_iter().filter_map(|entry| load(entry).transpose()).collect()
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
-use schemalect::{Arena, Json, push_step};
+use schemalect::{Arena, Json, blank_comments, push_step};
 use serde_saphyr::granit_parser::{Event, Parser};
 
 use crate::cli::io;
@@ -17,7 +17,8 @@ type Spans = HashMap<String, Range<usize>>;
 pub struct Source {
     pub path: PathBuf,
     pub text: String,
-    /// The JSON, if the text is YAML.
+    is_yaml: bool,
+    /// The JSON, if the text is YAML or has comments.
     converted: Option<String>,
     spans: OnceLock<Spans>,
     line_starts: OnceLock<Vec<usize>>,
@@ -34,10 +35,14 @@ impl Source {
         let is_yaml = match path.extension().map(|own| own.to_ascii_lowercase()) {
             Some(own) if own == "json" => false,
             Some(own) if own == "yaml" || own == "yml" => true,
-            _ => !text.trim_start().starts_with(['{', '[']),
+            _ => !text.trim_start().starts_with(['{', '[', '/']),
         };
-        let converted = is_yaml.then(|| yaml_to_json(&text)).transpose()?;
-        Ok(Source { path, text, converted, spans: OnceLock::new(), line_starts: OnceLock::new() })
+        let converted = if is_yaml {
+            Some(super::yaml::to_json(&text)?)
+        } else {
+            Json::parse(&Arena::new(), &text).is_err().then(|| blank_comments(&text))
+        };
+        Ok(Source { path, text, is_yaml, converted, spans: OnceLock::new(), line_starts: OnceLock::new() })
     }
 
     pub fn name(&self) -> String {
@@ -50,9 +55,9 @@ impl Source {
 
     /// Where a place is written, or failing that the nearest one that holds it.
     pub fn span(&self, mut pointer: &str) -> Range<usize> {
-        let spans = self.spans.get_or_init(|| {
-            if self.converted.is_some() { yaml_spans(&self.text) } else { json_spans(&self.text) }
-        });
+        let spans = self
+            .spans
+            .get_or_init(|| if self.is_yaml { yaml_spans(&self.text) } else { json_spans(self.json()) });
         loop {
             match (spans.get(pointer), pointer.rsplit_once('/')) {
                 (Some(span), _) => return span.clone(),
@@ -80,14 +85,6 @@ impl Source {
         let (number, line) = self.line(offset);
         (number, self.text[line.start..offset].chars().count() + 1)
     }
-}
-
-fn yaml_to_json(text: &str) -> Result<String> {
-    // YAML 1.2, in which `no` and `on` are strings. The default budget stops alias bombs.
-    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
-    let value: serde_json::Value = serde_saphyr::from_str_with_options(text, options)?;
-    ensure!(!value.is_null(), "the input holds no value");
-    Ok(value.to_string())
 }
 
 /// Parsed keys borrow from the text, so their addresses give their places.

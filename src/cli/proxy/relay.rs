@@ -1,7 +1,7 @@
 //! What the proxy does with each message. Only tool lists and tool calls are touched; every other
 //! line passes as the very bytes that came.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use schemalect::{CompiledTool, Profile, ToolSpec, ToolsetError};
 use serde::Deserialize;
@@ -48,6 +48,8 @@ pub struct Relay {
     listings: HashMap<String, Listing>,
     own_pages: usize,
     waiting: Vec<Value>,
+    /// The ids of the calls that the server has been sent and has not answered.
+    running: HashSet<String>,
 }
 
 fn line(to: Side, message: &Value) -> (Side, Vec<u8>) {
@@ -90,9 +92,23 @@ impl Relay {
         !self.waiting.is_empty()
     }
 
+    pub fn unanswered_calls(&self) -> usize {
+        self.waiting.len() + self.running.len()
+    }
+
     pub fn new(profile: Profile, strict: bool) -> Self {
         let (served, tools, listings, waiting) = Default::default();
-        Relay { profile, strict, served, tools, is_current: false, listings, own_pages: 0, waiting }
+        Relay {
+            profile,
+            strict,
+            served,
+            tools,
+            is_current: false,
+            listings,
+            own_pages: 0,
+            waiting,
+            running: HashSet::new(),
+        }
     }
 
     pub fn pass(&mut self, from: Side, bytes: Vec<u8>) -> Outbox {
@@ -120,11 +136,14 @@ impl Relay {
                     )
                 }
                 "notifications/cancelled" => {
-                    self.waiting.retain(|call| call["id"] != whole()["params"]["requestId"])
+                    let cancelled = whole()["params"]["requestId"].clone();
+                    self.waiting.retain(|call| call["id"] != cancelled);
+                    self.running.remove(&cancelled.to_string());
                 }
                 _ => {}
             },
             (Side::Server, Ok(Head { id, method: None })) => {
+                self.running.remove(&id.to_string());
                 if let Some(listing) = self.listings.remove(&id.to_string()) {
                     let unreadable = |error| json!({"jsonrpc": "2.0", "id": id, "error": {"code": -32603, "message": format!("The list of tools cannot be read: {error}")}});
                     return self.page(
@@ -169,7 +188,7 @@ impl Relay {
     }
 
     /// The call as the server knows it, or the answer that keeps it from the server.
-    fn mapped(&self, mut call: Value) -> (Side, Vec<u8>) {
+    fn mapped(&mut self, mut call: Value) -> (Side, Vec<u8>) {
         let (name, arguments) = (&call["params"]["name"], &call["params"]["arguments"]);
         let Some((own_name, tool)) = name.as_str().and_then(|name| self.tools.get(name)) else {
             return protocol_error(
@@ -180,6 +199,8 @@ impl Relay {
         match if arguments.is_null() { tool.schema.decode("{}") } else { tool.schema.decode_value(arguments) }
         {
             Ok(decoded) => {
+                io::note_reading(&format!("schemalect: {own_name}: "), &decoded.repairs, &decoded.unchecked);
+                self.running.extend(call.get("id").map(Value::to_string));
                 (call["params"]["name"], call["params"]["arguments"]) =
                     (own_name.as_str().into(), decoded.value);
                 line(Side::Server, &call)
@@ -230,7 +251,9 @@ impl Relay {
         };
         let (earlier, specs) =
             (self.served.len(), self.served.iter().cloned().chain(page.iter().map(spec)).collect::<Vec<_>>());
-        let toolset = self.profile.toolset(&specs, None);
+        let mut toolset = self.profile.toolset(&specs, None);
+        toolset.tools.retain(|tool| tool.position >= earlier);
+        let toolset = toolset.for_decoding();
         for error in &toolset.errors {
             io::note(format_args!(
                 "schemalect: {error}{}",
@@ -248,7 +271,7 @@ impl Relay {
             self.tools.insert(tool.wire_name.clone(), (tool.name.clone(), tool));
             entry
         };
-        toolset.tools.into_iter().filter(|tool| tool.position >= earlier).map(serve).collect()
+        toolset.tools.into_iter().map(serve).collect()
     }
 }
 

@@ -75,7 +75,7 @@ fn parts(compiled: &CompiledDocument) -> impl Iterator<Item = (&str, &Compiled, 
 }
 
 impl Snapshot {
-    /// Takes a snapshot. The replies of an `earlier` one stay, though their schema has changed.
+    /// Takes a snapshot. The replies of an `earlier` one stay, though their schema or the targets have changed.
     pub fn take(
         source: String,
         document: &Document,
@@ -95,7 +95,7 @@ impl Snapshot {
         };
         let schemas = document.subjects.iter().map(written).collect::<Result<_>>()?;
         let mut snapshot =
-            Snapshot { format: FORMAT, source, schemas, targets: BTreeMap::new(), replies: Vec::new() };
+            Snapshot { format: FORMAT, source, schemas, targets: BTreeMap::new(), replies: earlier.to_vec() };
         for profile in &project.profiles {
             let compiled = document.compile(profile, project.usage)?;
             compiled.toolset.clone().whole()?;
@@ -112,12 +112,13 @@ impl Snapshot {
             };
             snapshot.targets.insert(profile.name().to_owned(), parts(&compiled).map(form).collect());
 
-            let kept = earlier.iter().filter(|own| own.target == profile.name()).cloned();
-            let recorded = recordings
-                .iter()
-                .filter(|own| own.provider == profile.name())
-                .flat_map(|own| replies_to(own, &compiled));
-            for mut reply in kept.chain(recorded) {
+            let recorded = recordings.iter().filter(|recording| recording.provider == profile.name());
+            for reply in recorded.flat_map(|recording| replies_to(recording, &compiled)) {
+                if !snapshot.replies.iter().any(|known| known.is_same_reply(&reply)) {
+                    snapshot.replies.push(reply);
+                }
+            }
+            for reply in snapshot.replies.iter_mut().filter(|reply| reply.target == profile.name()) {
                 let schema = parts(&compiled)
                     .find(|part| part.0 == reply.tool)
                     .map(|part| part.1)
@@ -125,9 +126,6 @@ impl Snapshot {
                 let decoded =
                     schema.and_then(|schema| schema.decode(&reply.raw).map_err(|error| error.to_string()));
                 reply.decoded = decoded.map_or_else(Decoding::Error, |own| Decoding::Value(own.value));
-                if !snapshot.replies.iter().any(|own| own.is_same_reply(&reply)) {
-                    snapshot.replies.push(reply);
-                }
             }
         }
         Ok(snapshot)

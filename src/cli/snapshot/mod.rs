@@ -74,6 +74,7 @@ impl Snapshot {
         };
         let results: Vec<_> = inputs.read.par_iter().zip(sources).zip(&paths).map(one).collect();
         let (mut outcome, mut mismatches) = (inputs.report_failures(), Vec::new());
+        let failed = inputs.failures.len() + results.iter().filter(|result| result.is_err()).count();
         for result in results {
             match result {
                 Ok(mismatch) => mismatches.extend(mismatch),
@@ -96,7 +97,7 @@ impl Snapshot {
                 });
             }
         }
-        self.print(&mismatches, paths.len())?;
+        self.print(&mismatches, paths.len(), failed)?;
         Ok(outcome.max(Outcome::finding_if(!self.update && !mismatches.is_empty())))
     }
 
@@ -105,24 +106,32 @@ impl Snapshot {
         let source = Path::new(source);
         let is_under =
             |named: &PathBuf| named.is_dir() && source.starts_with(source_name(named, named, home));
-        let is_gone = !source.starts_with(OUTSIDE)
-            && folder.canonicalize().is_ok_and(|own| own.starts_with(home))
-            && !home.join(source).exists();
+        let folder = folder.canonicalize().unwrap_or_default();
+        let is_here = home.join(source).exists();
+        // A snapshot that was taken from another folder names its source from there.
+        let is_elsewhere = !is_here && folder.ancestors().any(|other_home| other_home.join(source).exists());
+        let is_gone = !is_here && !source.starts_with(OUTSIDE) && folder.starts_with(home);
         !source.starts_with(NO_FILE)
+            && !is_elsewhere
             && (self.scope.names_nothing() || is_gone || self.scope.paths.iter().any(is_under))
     }
 
-    fn print(&self, mismatches: &[Mismatch], count: usize) -> Result<()> {
+    fn print(&self, mismatches: &[Mismatch], count: usize, failed: usize) -> Result<()> {
         if self.format == Format::Json {
             return io::print_json(
-                &json!({"snapshots": count, "updated": self.update, "mismatches": mismatches}),
+                &json!({"snapshots": count, "updated": self.update, "failed": failed, "mismatches": mismatches}),
             );
         }
         let mut out: String = mismatches
             .iter()
             .map(|own| format!("{} [{}]\n{}\n", own.snapshot, own.cause, own.explanation))
             .collect();
+        if failed > 0 {
+            out += &format!("{} failed", io::counted(failed, "input"));
+            out += if mismatches.is_empty() { "" } else { ", and " };
+        }
         out += &match (mismatches.len(), self.update) {
+            (0, _) if failed > 0 => String::new(),
             (0, _) => format!("{} up to date", io::counted(count, "snapshot")),
             (count, true) => format!("{} written or deleted", io::counted(count, "snapshot")),
             (count, false) => {

@@ -1,12 +1,18 @@
 //! Regular expressions: which features one uses, how to respell it, and matching.
 
+mod flavor;
+
+use std::borrow::Cow;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use fancy_regex::Regex;
+use fancy_regex::{Regex, RegexBuilder};
 use foldhash::HashMap;
 
 use crate::dialect::Dialect;
 use crate::feature::Shape;
+
+/// The most memory for one compiled pattern. `.{0,9999}` takes about a tenth of it.
+pub(crate) const MAX_COMPILED_BYTES: usize = 128 << 20;
 
 /// Matches patterns, compiling each on its first use.
 #[derive(Debug, Default)]
@@ -25,7 +31,17 @@ impl Matcher {
 }
 
 fn compile(pattern: &str) -> Option<Regex> {
-    Regex::new(&jsonschema_regex::to_rust_regex(pattern).ok()?).ok()
+    let translated = jsonschema_regex::to_rust_regex(pattern).ok()?;
+    RegexBuilder::new(&translated).delegate_size_limit(MAX_COMPILED_BYTES).build().ok()
+}
+
+/// The pattern in a syntax that the validator reads as its author meant it, if it has one.
+pub(crate) fn usable_form(pattern: &str) -> Option<Cow<'_, str>> {
+    // To the validator's engine, and to no other, `\<` and `\>` are the ends of a word.
+    if is_valid(pattern) && !pattern.contains(r"\<") && !pattern.contains(r"\>") {
+        return Some(pattern.into());
+    }
+    Some(flavor::respell(pattern)).filter(|respelt| is_valid(respelt)).map(Cow::Owned)
 }
 
 /// Whether the validator can use the pattern. The common ones are known to be fine from a scan.
@@ -34,7 +50,7 @@ pub(crate) fn is_valid(pattern: &str) -> bool {
     let is_unusual = survey.uses(Shape::ExoticRegex)
         || survey.uses(Shape::Backreference)
         || survey.uses(Shape::UnicodeClass);
-    let parses = |translated: std::borrow::Cow<str>| fancy_regex::Expr::parse_tree(&translated).is_ok();
+    let parses = |translated: Cow<str>| fancy_regex::Expr::parse_tree(&translated).is_ok();
     !is_unusual || jsonschema_regex::to_rust_regex(pattern).is_ok_and(parses)
 }
 
@@ -197,7 +213,7 @@ pub(crate) fn is_taken(pattern: &str, dialect: &Dialect) -> bool {
 }
 
 /// A pattern that the dialect takes and that allows all that this one does, if there is one.
-pub(crate) fn adapt<'p>(pattern: &'p str, dialect: &Dialect) -> Option<std::borrow::Cow<'p, str>> {
+pub(crate) fn adapt<'p>(pattern: &'p str, dialect: &Dialect) -> Option<Cow<'p, str>> {
     let objections = |pattern: &str| {
         let survey = Survey::of(pattern);
         let is_refused = |&shape: &Shape| dialect.objection(shape, "", survey.repetition).is_some();

@@ -1,0 +1,121 @@
+//! The tags of a union's branches. A model that leaves an optional tag out has not said which branch
+//! it means, so on the wire a tag is required and never null.
+
+use foldhash::HashMap;
+
+use crate::change::Rule;
+use crate::feature::Keyword;
+use crate::json::Json;
+use crate::schema::{Draft, Id, Node, Property, Rigour, Tree, Types};
+
+/// The names of the optional tags of each branch, by the address of its properties.
+#[derive(Default)]
+pub(super) struct Tags<'a>(HashMap<*const Property<'a>, Vec<&'a str>>);
+
+impl<'a> Tags<'a> {
+    /// The tags of the unions among some nodes.
+    pub fn of(tree: &Tree<'a>, nodes: impl IntoIterator<Item = Id>) -> Self {
+        let mut tags = Tags::default();
+        for union in nodes.into_iter().filter(|&id| tree[id].union.len() > 1) {
+            let mut objects = tree.leaves(union);
+            objects.retain(|&leaf| !tree[leaf].members().is_empty());
+            if objects.len() > 1 {
+                tags.add_union(tree, &tree[union], &objects);
+            }
+        }
+        tags
+    }
+
+    /// An object with its tags required.
+    pub fn require(&self, draft: &mut Draft<'a>, node: &Node<'a>) -> Node<'a> {
+        let Some(tags) = self.0.get(&node.members().as_ptr()) else { return *node };
+        let mut properties = node.members().to_vec();
+        let mut required = node.required.to_vec();
+        for property in properties.iter_mut().filter(|property| tags.contains(&property.name)) {
+            let carry = draft.tree.resolved(property.schema).carry;
+            property.required = true;
+            property.implied = implied_value(&draft.tree, property.schema)
+                .map(|&tag| &*draft.arena.alloc(carry.meaning(tag)));
+            property.schema = without_null(draft, property.schema);
+            required.push(property.name);
+            draft.record(Rule::RequiredTag, node.at, property.original);
+        }
+        Node { properties: Some(draft.slice(&properties)), required: draft.slice(&required), ..*node }
+    }
+
+    fn add_union(&mut self, tree: &Tree<'a>, union: &Node, objects: &[Id]) {
+        let discriminator = union
+            .note(Keyword::Discriminator)
+            .and_then(|note| note.get("propertyName").unwrap_or(note).as_str());
+        for &object in objects {
+            for property in tree[object].members().iter().filter(|property| !property.required) {
+                let is_tag =
+                    discriminator == Some(property.name) || names_branch(tree, object, property, objects);
+                if is_tag && can_be_given(tree, property.schema) {
+                    self.0.entry(tree[object].members().as_ptr()).or_default().push(property.name);
+                }
+            }
+        }
+    }
+}
+
+/// Whether an optional property says which branch a value is. A flag that can only be `true` does
+/// not, and to require it would set it.
+fn names_branch(tree: &Tree, object: Id, property: &Property, objects: &[Id]) -> bool {
+    let Some(implied) = implied_value(tree, property.schema) else { return false };
+    let is_constant = values_of(tree, property.schema).count() == 1;
+    let has_another_value = |other: &&Id| {
+        let allowed =
+            tree[**other].property(property.name).and_then(|twin| tree.resolved(twin.schema).literals);
+        allowed.is_some_and(|allowed| values_of(tree, property.schema).all(|value| !allowed.contains(value)))
+    };
+    is_constant && default_of(tree, property.schema) == Some(*implied)
+        || objects.iter().filter(has_another_value).any(|&other| !tree.are_disjoint(object, other))
+}
+
+fn values_of<'a>(tree: &Tree<'a>, schema: Id) -> impl Iterator<Item = &'a Json<'a>> + use<'a> {
+    tree.resolved(schema).literals.unwrap_or_default().iter().filter(|literal| !literal.is_null())
+}
+
+fn default_of<'a>(tree: &Tree<'a>, schema: Id) -> Option<Json<'a>> {
+    tree[schema].note(Keyword::Default).or(tree.resolved(schema).note(Keyword::Default))
+}
+
+/// What an absent tag stands for: its only value, or else its default.
+fn implied_value<'a>(tree: &Tree<'a>, schema: Id) -> Option<&'a Json<'a>> {
+    let is_constant = values_of(tree, schema).take(2).count() == 1;
+    let default = default_of(tree, schema);
+    values_of(tree, schema).find(|&&value| is_constant || Some(value) == default)
+}
+
+/// Whether a schema has some value other than `null`.
+fn can_be_given(tree: &Tree, schema: Id) -> bool {
+    match tree.resolved(schema).literals {
+        Some(_) => values_of(tree, schema).any(|&value| tree.admits(schema, value, Rigour::Checks)),
+        None => tree.types_of(schema).meets(Types::STRING | Types::NUMBER | Types::BOOLEAN),
+    }
+}
+
+fn without_null(draft: &mut Draft, schema: Id) -> Id {
+    let target = *draft.tree.resolved(schema);
+    let says_its_values = target.types.is_some() || target.literals.is_some();
+    if !says_its_values || !target.possible_types().contains(Types::NULL) {
+        return schema;
+    }
+    let mut node = draft.annotate(target, &draft[schema].annotations());
+    node.types = node.types.map(|types| types - Types::NULL);
+    node.literals = node.literals.map(|_| draft.collect(values_of(&draft.tree, schema).copied()));
+    node.notes = draft.collect(node.notes.iter().filter(|note| !note.value.is_null()).copied());
+    draft.add(node)
+}
+
+/// Lowering makes unions and properties of its own, as for conditions and tuples. Their tags are
+/// required too, or the wire schema would change when it is normalized again.
+pub(crate) fn require_new_tags(draft: &mut Draft, root: Id) {
+    let nodes = draft.tree.reachable(&[root]);
+    let tags = Tags::of(&draft.tree, nodes.iter().copied());
+    for id in nodes.into_iter().filter(|id| !tags.0.is_empty() && !id.is_boolean()) {
+        let node = draft[id];
+        draft[id] = tags.require(draft, &node);
+    }
+}

@@ -1,0 +1,122 @@
+//! Telling a schema from other JSON. By the standard every object is a schema, and one with no known
+//! keyword allows any value. So a wrong file would pass every check unseen.
+
+use super::mend::Meaning;
+use crate::error::SchemaError;
+use crate::feature::Keyword;
+use crate::json::{Json, Member};
+use crate::slip::near_miss;
+
+/// What an object seems to be, by the keys that it has.
+const LOOKALIKES: [(&[&str], &str); 14] = [
+    (&["Traceback (most recent call last)"], "a Python traceback"),
+    (&["custom_id"], "a line of a batch file"),
+    (&["name", "version"], "a package manifest"),
+    (&["compilerOptions"], "a TypeScript configuration"),
+    (&["openapi"], "an OpenAPI document"),
+    (&["swagger"], "an OpenAPI document"),
+    (&["runs", "version"], "a SARIF report"),
+    (&["findings"], "a report"),
+    (&["schemalect_snapshot"], "a snapshot"),
+    (&["basis"], "a report"),
+    (&["jsonSchema"], "a wrapper, with the schema under `jsonSchema`"),
+    (&["schema"], "a wrapper, with the schema under `schema`"),
+    (&["choices"], "a model's reply"),
+    (&["error"], "an error message"),
+];
+
+/// Refuses an object that is no schema, and one whose only content is under a misspelt keyword.
+///
+/// ```
+/// use schemalect_normalizer::{Arena, Json, ensure_schema};
+///
+/// let arena = Arena::new();
+/// let manifest = Json::parse(&arena, r#"{"name": "app", "version": "1.0.0"}"#)?;
+/// assert!(ensure_schema(manifest).unwrap_err().to_string().contains("a package manifest"));
+/// assert!(ensure_schema(Json::parse(&arena, "{}")?).is_ok());
+/// # Ok::<(), schemalect_normalizer::SyntaxError>(())
+/// ```
+pub fn ensure_schema(json: Json) -> Result<(), SchemaError> {
+    match json {
+        Json::Null => return Err(SchemaError::NotASchema { found: "null" }),
+        Json::String(_) => return Err(SchemaError::NotASchema { found: "a string" }),
+        Json::Number(_) => return Err(SchemaError::NotASchema { found: "a number" }),
+        Json::Array(_) => return Err(SchemaError::NotASchema { found: "a list" }),
+        _ => {}
+    }
+    let members = json.members();
+    if is_table_of_properties(members) && json.get("jsonSchema").or(json.get("schema")).is_none() {
+        let seems = "a table of properties, without `\"type\": \"object\"` and `properties` around it";
+        return Err(SchemaError::Lookalike { seems });
+    }
+    if members.iter().any(|&(key, value)| is_content(key, value)) {
+        return Ok(());
+    }
+    for &(key, value) in members {
+        if let Some(meant) = misspelt_keyword(json, key).filter(|meant| is_telling(meant.name(), value)) {
+            return Err(SchemaError::MisspeltKeyword { written: key.to_owned(), meant });
+        }
+    }
+    if members.iter().any(|&(key, value)| is_telling(key, value))
+        || !members.iter().any(|&(key, _)| is_foreign(key))
+    {
+        return Ok(());
+    }
+    let known = LOOKALIKES.iter().find(|(keys, _)| keys.iter().all(|key| json.get(key).is_some()));
+    Err(SchemaError::Lookalike { seems: known.map_or("data or settings", |&(_, name)| name) })
+}
+
+/// Whether a key is neither a keyword nor a vendor's extension.
+fn is_foreign(key: &str) -> bool {
+    Keyword::of(key) == Keyword::Other && !key.starts_with('$') && !key.starts_with("x-")
+}
+
+/// Whether every member is a schema, and some key can only be a property's name.
+fn is_table_of_properties(members: &[Member]) -> bool {
+    let is_name = |key: &str| is_foreign(key) || ["type", "title", "description", "id"].contains(&key);
+    members.iter().all(|(_, value)| value.get("type").and_then(Json::as_str).is_some())
+        && members.iter().any(|&(key, _)| is_name(key))
+}
+
+/// Whether a member describes values, beyond saying that they are objects.
+fn is_content(key: &str, value: Json) -> bool {
+    let says_little = match Keyword::of(key) {
+        Keyword::Type => value == Json::String("object"),
+        Keyword::AdditionalProperties => matches!(value, Json::Bool(_)),
+        keyword => {
+            matches!(keyword, Keyword::Required | Keyword::Schema | Keyword::Defs | Keyword::Definitions)
+        }
+    };
+    !says_little && is_telling(key, value)
+}
+
+/// Whether a member is one that only a schema would have. Settings have `type` and `format` too.
+fn is_telling(key: &str, value: Json) -> bool {
+    let is_schema = |json: &Json| matches!(json, Json::Object(_) | Json::Bool(_));
+    match Keyword::of(key) {
+        Keyword::Type => Meaning::of_json(value).is_some(),
+        Keyword::Schema => value.as_str().is_some_and(|uri| uri.contains("json-schema.org")),
+        Keyword::Ref | Keyword::DynamicRef | Keyword::RecursiveRef => value.as_str().is_some(),
+        Keyword::Properties | Keyword::PatternProperties | Keyword::Defs | Keyword::Definitions => {
+            value == Json::Object(&[]) || value.members().iter().any(|(_, inner)| is_schema(inner))
+        }
+        Keyword::AllOf | Keyword::AnyOf | Keyword::OneOf | Keyword::PrefixItems => {
+            value.items().iter().any(is_schema)
+        }
+        Keyword::Enum | Keyword::Required => matches!(value, Json::Array(_)),
+        Keyword::Items | Keyword::AdditionalProperties | Keyword::Not | Keyword::If => is_schema(&value),
+        keyword => keyword == Keyword::Const,
+    }
+}
+
+/// The keyword that an unknown key of a schema is one slip from.
+pub(super) fn misspelt_keyword(schema: Json, key: &str) -> Option<Keyword> {
+    if Keyword::of(key) != Keyword::Other || key.starts_with("x-") {
+        return None;
+    }
+    let meant = Keyword::of(near_miss(key, Keyword::ALL.iter().map(|keyword| keyword.name()))?);
+    // `comment` and `schema` are keys in their own right.
+    let is_plain_word =
+        matches!(meant, Keyword::Comment | Keyword::Schema | Keyword::Anchor | Keyword::Other);
+    (!is_plain_word && schema.get(meant.name()).is_none()).then_some(meant)
+}

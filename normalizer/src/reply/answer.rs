@@ -1,0 +1,166 @@
+//! What an answer looks like from outside: its type and its keys. This tells it from other JSON in
+//! a reply, from an echo of the schema, and from a wrapper around it.
+
+use bumpalo::Bump;
+use foldhash::HashSet;
+use serde_json::Value;
+
+use super::lenient::container_in;
+use super::{Repair, RepairKind};
+use crate::feature::Keyword;
+use crate::json::Json;
+use crate::schema::{Check, Id, Tree, Types};
+
+pub(crate) struct Expected {
+    /// The types of the value in the user's shape.
+    types: Types,
+    wire_types: Types,
+    /// The properties that the root declares, by the user's names and the wire's.
+    names: HashSet<String>,
+    /// Whether the root declares keys beyond those, as a map does.
+    has_extras: bool,
+    requires_names: bool,
+}
+
+impl Expected {
+    pub fn of(tree: &Tree, source: Id, wire: Id) -> Self {
+        let mut expected = Expected {
+            types: tree.types_of(source),
+            wire_types: tree.types_of(wire),
+            names: HashSet::default(),
+            has_extras: false,
+            requires_names: false,
+        };
+        for node in tree.applied_in_place(source).into_iter().map(|id| &tree[id]) {
+            let declared = node.members().iter().map(|property| property.name);
+            expected.names.extend(declared.chain(node.required.iter().copied()).map(str::to_owned));
+            expected.has_extras |= !node.patterns.is_empty()
+                || node.extras.is_some_and(|extras| extras != Id::NEVER)
+                || node.checks.iter().any(declares_extras);
+        }
+        let leaves = tree.leaves(source);
+        let mut objects =
+            leaves.iter().map(|&id| &tree[id]).filter(|leaf| leaf.possible_types().meets(Types::OBJECT));
+        expected.requires_names = objects.clone().all(|object| !object.required.is_empty());
+        // An object that declares nothing takes any key.
+        expected.has_extras |= objects
+            .any(|object| object.members().is_empty() && object.all_of.is_empty() && object.extras.is_none());
+        expected.has_extras |= expected.names.is_empty() && expected.types.meets(Types::OBJECT);
+        for leaf in tree.leaves(wire) {
+            expected.names.extend(tree[leaf].members().iter().map(|property| property.name.to_owned()));
+        }
+        expected
+    }
+
+    /// Whether the model may give a value of this type.
+    pub fn takes(&self, kind: Types) -> bool {
+        (self.types | self.wire_types).contains(kind)
+    }
+
+    pub(super) fn takes_scalars(&self) -> bool {
+        !Types::CONTAINERS.contains(self.types)
+    }
+
+    /// Whether a value has the type of an answer, and if it is an object, its keys.
+    pub(super) fn could_be(&self, value: Json) -> bool {
+        let is_foreign = || self.has_only_foreign_keys(value) && self.wrapped_in(None, value).is_none();
+        self.takes(Types::of(value)) && !self.is_echo(value) && !is_foreign()
+    }
+
+    /// Whether broken JSON that starts with this text could be the answer.
+    pub(super) fn could_be_part_of(&self, text: &str) -> bool {
+        self.has_extras || self.names.is_empty() || self.names.iter().any(|name| text.contains(name))
+    }
+
+    /// Why a value in the user's shape is no answer, though it may meet the schema.
+    pub fn refusal(&self, value: Json) -> Option<&'static str> {
+        if !self.types.meets(Types::OBJECT) {
+            None
+        } else if self.is_echo(value) {
+            Some("the reply repeats the schema, and gives no value for it")
+        } else {
+            self.has_only_foreign_keys(value).then_some("the object has none of the declared properties")
+        }
+    }
+
+    /// Whether a value may be a wrapper or no answer, which only the whole reading finds out.
+    pub fn needs_a_look(&self, value: &Value) -> bool {
+        value.as_object().is_some_and(|members| {
+            members.contains_key("properties")
+                || !members.is_empty()
+                    && !members.keys().any(|key| self.names.contains(key))
+                    && (!self.has_extras || members.len() == 1)
+        })
+    }
+
+    fn has_declared_key(&self, value: Json) -> bool {
+        value.members().iter().any(|(key, _)| self.names.contains(*key))
+    }
+
+    fn has_only_foreign_keys(&self, value: Json) -> bool {
+        !self.has_extras && !value.members().is_empty() && !self.has_declared_key(value)
+    }
+
+    /// Whether a value is the schema itself. It may have declared keys, such as `title` or `type`.
+    pub(super) fn is_echo(&self, value: Json) -> bool {
+        let Some(properties) = value.get("properties").filter(|_| !self.has_extras) else { return false };
+        let is_schema = |&(_, json): &(&str, Json)| {
+            let keys = json.members();
+            !keys.is_empty() && keys.iter().all(|(key, _)| Keyword::of(key) != Keyword::Other)
+        };
+        let is_answered =
+            |&(key, _): &(&str, Json)| self.names.contains(key) && Keyword::of(key) == Keyword::Other;
+        self.has_declared_key(properties)
+            && !value.members().iter().any(is_answered)
+            && (!self.names.contains("properties")
+                || properties.get("properties").is_some_and(|inner| is_schema(&("", inner))))
+            && (value.get("type") == Some(Json::String("object"))
+                || properties.members().iter().all(is_schema))
+    }
+
+    /// The answer that an object holds under its only key. With an `arena`, that may be JSON text.
+    fn wrapped_in<'v>(&self, arena: Option<&'v Bump>, value: Json<'v>) -> Option<Json<'v>> {
+        let &[(key, inner)] = value.members() else { return None };
+        // What stands under `error` is a complaint, whatever its shape.
+        if self.names.contains(key) || key.to_ascii_lowercase().starts_with("error") || self.is_echo(value) {
+            return None;
+        }
+        let inner =
+            arena.zip(inner.as_str()).and_then(|(arena, text)| container_in(arena, text)).unwrap_or(inner);
+        let is_answer = match inner {
+            Json::Array(_) => self.types.meets(Types::ARRAY) && !self.types.meets(Types::OBJECT),
+            _ => self.has_declared_key(inner) && (!self.has_extras || self.requires_names),
+        };
+        is_answer.then_some(inner)
+    }
+
+    /// Takes the answer out of JSON text, and out of one stray wrapper.
+    pub(super) fn unwrap<'v>(
+        &self,
+        arena: &'v Bump,
+        mut value: Json<'v>,
+        repairs: &mut Vec<Repair>,
+    ) -> Json<'v> {
+        if let Json::String(text) = value
+            && !self.takes(Types::STRING)
+            && let Some(container) = container_in(arena, text)
+        {
+            repairs.push(Repair::between(String::new(), RepairKind::JsonText, value, container));
+            value = container;
+        }
+        if let Some(inner) = self.wrapped_in(Some(arena), value)
+            && let [(key, _)] = value.members()
+        {
+            repairs.push(Repair::new("", RepairKind::WrapperKey, *key, ()));
+            value = inner;
+        }
+        value
+    }
+}
+
+fn declares_extras(check: &Check) -> bool {
+    match *check {
+        Check::Unevaluated(Keyword::UnevaluatedProperties, schema) => schema != Id::NEVER,
+        other => matches!(other, Check::PropertyNames(_) | Check::Opaque(_)),
+    }
+}

@@ -1,0 +1,286 @@
+//! Finding where JSON may start, among reasoning, fences and prose.
+//!
+//! The scanner reads a whole text and a growing one alike. It parses nothing: its caller reads each
+//! value, and tells it where to go on.
+
+/// How a family of models marks its reasoning. Letter case does not count.
+struct Reasoning {
+    opener: &'static str,
+    /// The first ends reasoning even without the opener, which some chat templates hold.
+    closers: &'static [&'static str],
+}
+
+const REASONING: &[Reasoning] = &[
+    Reasoning { opener: "<think>", closers: &["</think>"] },
+    Reasoning { opener: "<thinking>", closers: &["</thinking>"] },
+    Reasoning { opener: "<reasoning>", closers: &["</reasoning>"] },
+    Reasoning { opener: "<thought>", closers: &["</thought>"] },
+    Reasoning { opener: "<scratchpad>", closers: &["</scratchpad>"] },
+    Reasoning { opener: "<seed:think>", closers: &["</seed:think>"] },
+    Reasoning { opener: "[THINK]", closers: &["[/THINK]"] },
+    Reasoning { opener: "◁think▷", closers: &["◁/think▷"] },
+    Reasoning { opener: "<|begin_of_thought|>", closers: &["<|end_of_thought|>"] },
+    Reasoning { opener: "<|start_thinking|>", closers: &["<|end_thinking|>"] },
+    Reasoning { opener: "<|channel>thought", closers: &["<channel|>"] },
+    Reasoning { opener: "<|channel|>analysis", closers: &["<|channel|>final", "<|end|>"] },
+];
+
+/// gpt-oss's channels from a server that strips special tokens: `analysisWe need…assistantfinal{…}`.
+const BARE_CHANNELS: Reasoning =
+    Reasoning { opener: "analysis", closers: &["assistantfinal", "assistantcommentary"] };
+
+/// Marks that stand right before an answer, and are no prose.
+const ANSWER_MARKS: [&str; 4] = ["<|start|>assistant", "<|message|>", "<answer>", "\u{feff}"];
+
+/// How far the scanner looks to tell what it has come to, in bytes.
+const LOOKAHEAD: usize = 200;
+
+/// Where a value stands.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Setting {
+    /// First in the reply, or first after its reasoning.
+    Opening,
+    /// First in a fenced block.
+    Fenced,
+    Prose,
+}
+
+pub(crate) enum Found {
+    /// JSON seems to start here. The scanner waits for [`Scanner::resume`].
+    Value { start: usize, setting: Setting },
+    /// Everything so far was reasoning.
+    ReasoningEnded,
+    /// A bracket closes here that nothing opened.
+    StrayCloser(usize),
+}
+
+#[derive(Default)]
+pub(crate) struct Scanner {
+    at: usize,
+    reasoning: Option<&'static Reasoning>,
+    /// The character of the open fence.
+    fence: Option<char>,
+    fence_has_text: bool,
+    has_text: bool,
+    open_brackets: usize,
+}
+
+/// The text so far does not settle what the scanner has come to.
+struct NeedsMore;
+
+/// The text from the scanner's position, as far as it looks.
+#[derive(Clone, Copy)]
+struct Ahead<'t> {
+    text: &'t str,
+    may_grow: bool,
+}
+
+impl Scanner {
+    /// Goes on to the next thing of note. `is_whole` is unset while the text may still grow.
+    pub fn next(&mut self, text: &str, is_whole: bool) -> Option<Found> {
+        while self.at < text.len() {
+            let rest = &text[self.at..];
+            let ahead = Ahead {
+                text: &rest[..rest.ceil_char_boundary(LOOKAHEAD)],
+                may_grow: !is_whole && rest.len() < LOOKAHEAD,
+            };
+            let found = match self.reasoning {
+                Some(reasoning) => self.step_in_reasoning(reasoning, ahead).map(|()| None),
+                None => self.step(ahead),
+            };
+            if let Some(found) = found.ok()? {
+                return Some(found);
+            }
+        }
+        None
+    }
+
+    /// Goes on after a value, or after broken JSON that leaves brackets open.
+    pub fn resume(&mut self, at: usize, open_brackets: usize) {
+        self.at = at;
+        self.open_brackets += open_brackets;
+        self.has_text = true;
+        self.fence_has_text = true;
+    }
+
+    /// Whether anything but reasoning and a fence's first line has been passed.
+    pub fn has_text(&self) -> bool {
+        self.has_text
+    }
+
+    /// Whether a bracket that was passed has not closed.
+    pub fn is_in_brackets(&self) -> bool {
+        self.open_brackets > 0
+    }
+
+    /// The marker that opened the reasoning, if that has not ended.
+    pub fn open_reasoning(&self) -> Option<&'static str> {
+        self.reasoning.map(|reasoning| reasoning.opener)
+    }
+
+    fn step_in_reasoning(&mut self, reasoning: &Reasoning, ahead: Ahead) -> Result<(), NeedsMore> {
+        match ahead.first_of(reasoning.closers.iter().copied())? {
+            Some(closer) => {
+                self.reasoning = None;
+                self.at += closer.len();
+            }
+            None => self.at += ahead.length_before_next(&['<', '[', '◁', 'a']),
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, ahead: Ahead) -> Result<Option<Found>, NeedsMore> {
+        let letter = ahead.text.chars().next().unwrap_or_default();
+        if letter.is_whitespace() {
+            self.at += letter.len_utf8();
+            return Ok(None);
+        }
+        if let Some(reasoning) = self.reasoning_opened(ahead)? {
+            self.reasoning = Some(reasoning);
+            self.at += reasoning.opener.len();
+            return Ok(None);
+        }
+        if let Some(closer) = ahead.first_of(lone_closers())? {
+            *self = Scanner { at: self.at + closer.len(), ..Scanner::default() };
+            return Ok(Some(Found::ReasoningEnded));
+        }
+        if let Some(mark) = ahead.first_of(ANSWER_MARKS)? {
+            self.at += mark.len();
+            return Ok(None);
+        }
+        if self.fence.is_none_or(|open| open == letter) && ahead.first_of(["```", "~~~"])?.is_some() {
+            return self.pass_fence(letter, ahead).map(|()| None);
+        }
+        let setting = match self.fence {
+            Some(_) if self.fence_has_text => None,
+            Some(_) => Some(Setting::Fenced),
+            None if self.has_text => Some(Setting::Prose),
+            None => Some(Setting::Opening),
+        };
+        let is_value = match letter {
+            '{' => ahead.opens_object()?,
+            '[' => ahead.opens_array()?,
+            _ => setting != Some(Setting::Prose) && ahead.opens_scalar()?,
+        };
+        match setting {
+            Some(setting) if is_value => Ok(Some(Found::Value { start: self.at, setting })),
+            // A fence that starts with anything else holds code, whose values are no answer.
+            Some(Setting::Fenced) if ahead.first_of(["//", "# "])?.is_some() => self.pass_line(ahead),
+            _ => Ok(self.pass_text(letter, ahead)),
+        }
+    }
+
+    fn reasoning_opened(&self, ahead: Ahead) -> Result<Option<&'static Reasoning>, NeedsMore> {
+        if self.at == 0 && ahead.starts_with(BARE_CHANNELS.opener)? && ahead.text.starts_with('a') {
+            let next = ahead.text[BARE_CHANNELS.opener.len()..].chars().next();
+            let is_channel = ahead.settled(next.map(|next| !next.is_whitespace() && next != ':'), false)?;
+            return Ok(is_channel.then_some(&BARE_CHANNELS));
+        }
+        let opener = ahead.first_of(REASONING.iter().map(|reasoning| reasoning.opener))?;
+        Ok(REASONING.iter().find(|reasoning| Some(reasoning.opener) == opener))
+    }
+
+    /// Passes the marks of a fence, and the name of its language.
+    fn pass_fence(&mut self, mark: char, ahead: Ahead) -> Result<(), NeedsMore> {
+        let after_marks = ahead.text.trim_start_matches(mark);
+        let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || "+-_#".contains(letter);
+        let body =
+            if self.fence.is_some() { after_marks } else { after_marks.trim_start_matches(is_in_name) };
+        if body.is_empty() && ahead.may_grow {
+            return Err(NeedsMore);
+        }
+        // In ```true``` the word is the content.
+        let body = if body.starts_with(mark) { after_marks } else { body };
+        self.at += ahead.text.len() - body.len();
+        self.fence = self.fence.is_none().then_some(mark);
+        self.fence_has_text = false;
+        Ok(())
+    }
+
+    fn pass_line(&mut self, ahead: Ahead) -> Result<Option<Found>, NeedsMore> {
+        self.at += ahead.settled(ahead.text.find(['\n', '`']), ahead.text.len())?;
+        Ok(None)
+    }
+
+    fn pass_text(&mut self, letter: char, ahead: Ahead) -> Option<Found> {
+        let at = self.at;
+        let length = ahead.length_before_next(&['{', '}', '[', ']', '<', '`', '~', '◁', 'a']);
+        self.resume(at + length, 0);
+        match letter {
+            _ if self.fence.is_some() => {}
+            '{' | '[' => self.open_brackets += 1,
+            '}' | ']' if self.open_brackets == 0 => return Some(Found::StrayCloser(at)),
+            '}' | ']' => self.open_brackets -= 1,
+            _ => {}
+        }
+        None
+    }
+}
+
+fn lone_closers() -> impl Iterator<Item = &'static str> {
+    REASONING.iter().chain([&BARE_CHANNELS]).map(|reasoning| reasoning.closers[0])
+}
+
+/// Where the last line that starts with the end of reasoning begins. A draft that lacks a quote
+/// would otherwise swallow that line.
+pub(super) fn last_end_of_reasoning(text: &str) -> Option<usize> {
+    let ends_reasoning = |&start: &usize| {
+        matches!(Ahead { text: &text[start..], may_grow: false }.first_of(lone_closers()), Ok(Some(_)))
+    };
+    text.rmatch_indices('\n').map(|(newline, _)| newline + 1).find(ends_reasoning)
+}
+
+impl Ahead<'_> {
+    /// An answer, or `otherwise` if there is none and no further text will give one.
+    fn settled<T>(self, answer: Option<T>, otherwise: T) -> Result<T, NeedsMore> {
+        answer.or((!self.may_grow).then_some(otherwise)).ok_or(NeedsMore)
+    }
+
+    fn starts_with(self, marker: &str) -> Result<bool, NeedsMore> {
+        let agrees = self.text.bytes().zip(marker.bytes()).all(|(a, b)| a.eq_ignore_ascii_case(&b));
+        let is_cut = agrees && self.text.len() < marker.len();
+        self.settled((!is_cut).then_some(agrees), false)
+    }
+
+    fn first_of(
+        self,
+        markers: impl IntoIterator<Item = &'static str>,
+    ) -> Result<Option<&'static str>, NeedsMore> {
+        for marker in markers {
+            if self.starts_with(marker)? {
+                return Ok(Some(marker));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The length of the first character, and of what follows it up to one of `stops`.
+    fn length_before_next(self, stops: &[char]) -> usize {
+        let first = self.text.ceil_char_boundary(1);
+        self.text[first..].find(stops).map_or(self.text.len(), |offset| first + offset)
+    }
+
+    /// Whether `{` opens JSON, and not `{name}`.
+    fn opens_object(self) -> Result<bool, NeedsMore> {
+        let inside = self.text[1..].trim_start();
+        if inside.starts_with(['"', '\'', '}', '/', '#']) {
+            return Ok(true);
+        }
+        let is_key = inside.find([':', '{', '}', '\n']).map(|stop| inside[stop..].starts_with(':'));
+        self.settled(is_key, !inside.contains(' '))
+    }
+
+    /// Whether `[` opens JSON, and not `[see above]`.
+    fn opens_array(self) -> Result<bool, NeedsMore> {
+        let inside = Ahead { text: self.text[1..].trim_start(), ..self };
+        if inside.text.is_empty() {
+            return self.settled(None, true);
+        }
+        Ok(inside.text.starts_with(['{', '[', ']', '/', '#']) || inside.opens_scalar()?)
+    }
+
+    fn opens_scalar(self) -> Result<bool, NeedsMore> {
+        let is_mark = |letter: char| letter.is_ascii_digit() || "\"'-".contains(letter);
+        Ok(self.text.starts_with(is_mark) || self.first_of(["true", "false", "null", "None"])?.is_some())
+    }
+}

@@ -1,0 +1,102 @@
+//! Keeping a key out of errors and recordings. Providers quote a key that they refuse.
+
+use aws_smithy_eventstream::frame::{read_message_from, write_message_to};
+use aws_smithy_types::event_stream::{Header, HeaderValue, Message};
+
+const REDACTED: &str = "REDACTED";
+/// A shorter key is no secret, and to replace it would garble the text.
+const MIN_KEY_LENGTH: usize = 8;
+
+/// Replaces a key, also where JSON or a URL has escaped some of its characters.
+pub(super) fn redact(bytes: &[u8], key: &str) -> Vec<u8> {
+    if key.len() < MIN_KEY_LENGTH {
+        return bytes.to_vec();
+    }
+    let mut redacted = Vec::with_capacity(bytes.len());
+    let mut rest = bytes;
+    while let [first, after_first @ ..] = rest {
+        match key.bytes().try_fold(rest, strip_spelling) {
+            Some(after_key) => {
+                redacted.extend_from_slice(REDACTED.as_bytes());
+                rest = after_key;
+            }
+            None => {
+                redacted.push(*first);
+                rest = after_first;
+            }
+        }
+    }
+    redacted
+}
+
+pub(super) fn redact_text(text: &str, key: &str) -> String {
+    String::from_utf8_lossy(&redact(text.as_bytes(), key)).into_owned()
+}
+
+/// Takes one character off the front, as `/`, `\/`, `\u002f` or `%2F`.
+fn strip_spelling(text: &[u8], letter: u8) -> Option<&[u8]> {
+    /// JSON within JSON within JSON has this many.
+    const MAX_BACKSLASHES: usize = 8;
+    let backslashes = text.iter().take(MAX_BACKSLASHES).take_while(|&&byte| byte == b'\\').count();
+    let escaped = &text[backslashes..];
+    let after_code = |prefix: &[u8]| {
+        let (digits, after) = escaped.strip_prefix(prefix)?.split_at_checked(2)?;
+        (u8::from_str_radix(str::from_utf8(digits).ok()?, 16) == Ok(letter)).then_some(after)
+    };
+    match backslashes {
+        0 => after_code(b"%").or_else(|| text.strip_prefix(&[letter])),
+        _ if letter.is_ascii_alphanumeric() => after_code(b"u00"),
+        _ => after_code(b"u00").or_else(|| escaped.strip_prefix(&[letter])),
+    }
+}
+
+/// The same for AWS's frames, which have lengths and checksums to be made anew.
+pub(super) fn redact_frames(mut bytes: &[u8], key: &str) -> Vec<u8> {
+    let mut redacted = Vec::with_capacity(bytes.len());
+    let mut reader = bytes;
+    while let Ok(frame) = read_message_from(&mut reader) {
+        let header = |header: &Header| match header.value().as_string() {
+            Ok(text) => Header::new(
+                header.name().clone(),
+                HeaderValue::String(redact_text(text.as_str(), key).into()),
+            ),
+            Err(_) => header.clone(),
+        };
+        let frame = Message::new_from_parts(
+            frame.headers().iter().map(header).collect(),
+            redact(frame.payload(), key),
+        );
+        // Only a payload of gigabytes could fail.
+        _ = write_message_to(&frame, &mut redacted);
+        bytes = reader;
+    }
+    // A frame that was cut, or a body that is no frame.
+    redacted.extend(redact(bytes, key));
+    redacted
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const KEY: &str = "ab/cd+ef/gh=";
+
+    #[test]
+    fn finds_a_key_however_it_is_escaped() {
+        for spelling in [KEY, r"ab\/cd+ef\/gh=", r"ab\\/cd\\u002Bef/gh\u003d", "ab%2Fcd%2bef%2Fgh%3D"] {
+            assert_eq!(redact_text(&format!("é {spelling}."), KEY), "é REDACTED.");
+        }
+    }
+
+    #[test]
+    fn frames_stay_readable() {
+        let header = Header::new(":error-message", HeaderValue::String(KEY.into()));
+        let mut stream = Vec::new();
+        write_message_to(&Message::new_from_parts(vec![header], format!("bad {KEY}")), &mut stream).unwrap();
+        stream.extend_from_within(..stream.len() - 1);
+
+        let redacted = redact_frames(&stream, KEY);
+        assert_eq!(read_message_from(&redacted[..]).unwrap().payload(), "bad REDACTED");
+        assert!(!String::from_utf8_lossy(&redacted).contains(KEY));
+    }
+}
