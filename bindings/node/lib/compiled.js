@@ -5,53 +5,21 @@
 
 const { attempt } = require("./errors.js");
 const { descend, parse, stepsOf, stringify } = require("./json.js");
-const { refine, refineAsync } = require("./standard.js");
-
-/** @param {native.Reply} reply @returns {{ value: any, repairs: any[], raw: string }} */
-function decodedOf([value, repairs, raw]) {
-  return { value: parse(value), repairs: parse(repairs), raw };
-}
-
-/** The user's schema, which describes the whole value or else each element of a list. */
-class Source {
-  /** @param {unknown} schema @param {boolean} isElement */
-  constructor(schema, isElement) {
-    this.schema = schema;
-    this.isElement = isElement;
-  }
-
-  /** @param {native.Reply} reply */
-  read(reply) {
-    const { value, repairs, raw } = decodedOf(reply);
-    const refined = this.isElement
-      ? Array.from(value, (element, index) => refine(this.schema, element, raw, [index]))
-      : refine(this.schema, value, raw);
-    return { value: refined, repairs, raw };
-  }
-
-  /** @param {native.Reply} reply */
-  async readAsync(reply) {
-    const { value, repairs, raw } = decodedOf(reply);
-    const refined = this.isElement
-      ? Promise.all(Array.from(value, (element, index) => refineAsync(this.schema, element, raw, [index])))
-      : refineAsync(this.schema, value, raw);
-    return { value: await refined, repairs, raw };
-  }
-}
+const { Receiver } = require("./receive.js");
 
 class Stream {
   #native;
-  #source;
+  #receiver;
   /** The first half of a surrogate pair whose second is to come. */
   #held = "";
   #taken = 0;
   /** @type {unknown} */
   partial;
 
-  /** @param {native.Stream} stream @param {Source} source */
-  constructor(stream, source) {
+  /** @param {native.Stream} stream @param {InstanceType<typeof Receiver>} receiver */
+  constructor(stream, receiver) {
     this.#native = stream;
-    this.#source = source;
+    this.#receiver = receiver;
   }
 
   /** @param {string | Uint8Array} piece */
@@ -62,18 +30,16 @@ class Stream {
 
   *elements() {
     for (;;) {
-      const index = this.#taken++; // An element that fails is taken too.
-      const text = attempt(() => this.#native.nextElement());
-      if (text === null) break;
-      yield refine(this.#source.schema, parse(text), text, [index]);
+      const element = attempt(() => this.#native.nextElement());
+      if (element === null) break;
+      yield this.#receiver.readElement(element, this.#taken++); // An element that fails is taken too.
     }
-    this.#taken--;
   }
 
   finish() {
     const reply = attempt(() => this.#native.finish());
     this.#catchUp();
-    return this.#source.read(reply);
+    return this.#receiver.read(reply);
   }
 
   /** @param {string} piece */
@@ -110,12 +76,12 @@ function copyOf(value) {
 
 class Compiled {
   #native;
-  #source;
+  #receiver;
 
   /** @param {native.Schema} compiled @param {unknown} schema @param {boolean} isElement */
   constructor(compiled, schema, isElement = false) {
     this.#native = compiled;
-    this.#source = new Source(schema, isElement);
+    this.#receiver = new Receiver(schema, isElement);
     this.wireText = compiled.wire();
     this.wireSchema = JSON.parse(this.wireText);
   }
@@ -126,21 +92,21 @@ class Compiled {
 
   /** @param {unknown} value */
   encode(value) {
-    return parse(attempt(() => this.#native.encode(stringify(value))));
+    return parse(attempt(() => this.#native.encode(stringify(value), this.#receiver.hasLibrary)));
   }
 
   /** @param {string | object} reply */
   decode(reply) {
-    return this.#source.read(this.#decode(reply));
+    return this.#receiver.read(this.#decode(reply));
   }
 
   /** @param {string | object} reply */
   async decodeAsync(reply) {
-    return this.#source.readAsync(this.#decode(reply));
+    return this.#receiver.readAsync(this.#decode(reply));
   }
 
   stream() {
-    return new Stream(this.#native.stream(), this.#source);
+    return new Stream(this.#native.stream(), this.#receiver);
   }
 
   /** @param {string | object} reply */

@@ -24,6 +24,11 @@ class DecodeError extends SchemalectError {
   }
 }
 
+/** @param {FieldError & { schema_path?: string }} error @returns {FieldError} */
+function fieldErrorOf({ schema_path: schemaPath, ...error }) {
+  return schemaPath === undefined ? error : { ...error, schemaPath };
+}
+
 /**
  * Runs native calls, and throws their failures as the package's own errors.
  * @template T @param {() => T} calls
@@ -33,7 +38,8 @@ function attempt(calls) {
     return calls();
   } catch (error) {
     if (!(error instanceof Error && error.message.startsWith('{"kind"'))) throw error;
-    const { kind, message, errors, layer, raw } = JSON.parse(error.message);
+    const { kind, message, errors: faults, layer, raw } = JSON.parse(error.message);
+    const errors = faults.map(fieldErrorOf);
     if (kind === "decode") throw new DecodeError(message, errors, layer, raw);
     if (kind === "encode") throw new EncodeError(message, errors);
     if (kind === "schema") throw new SchemaError(message, errors);
@@ -41,4 +47,4 @@ function attempt(calls) {
   }
 }
 
-module.exports = { SchemalectError, SchemaError, EncodeError, DecodeError, attempt };
+module.exports = { SchemalectError, SchemaError, EncodeError, DecodeError, attempt, fieldErrorOf };

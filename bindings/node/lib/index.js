@@ -8,32 +8,33 @@ const { Compiled } = require("./compiled.js");
 const { SchemalectError, SchemaError, EncodeError, DecodeError, attempt } = require("./errors.js");
 const { descend, stepsOf } = require("./json.js");
 const native = require("./native.js");
-const { standardOf, textOf } = require("./standard.js");
+const { schemaTextOf, standardOf, textOf } = require("./standard.js");
 
 /** @param {string} target @param {Options} options */
-function targetOf(target, { use = "output", model }) {
-  return new native.Target(target, use, model);
+function targetOf(target, { use = "output", model, nulls = "auto", repairs = true }) {
+  return new native.Target(target, use, model, nulls, repairs);
 }
 
 /** @param {unknown} schema @param {string} target @param {Options} options */
 function normalize(schema, target, options = {}) {
-  return JSON.parse(attempt(() => targetOf(target, options).normalize(textOf(schema))));
+  return JSON.parse(attempt(() => targetOf(target, options).normalize(schemaTextOf(schema))));
 }
 
 /** @param {unknown} schema @param {string} target @param {Options} options */
 function compile(schema, target, options = {}) {
-  return attempt(() => new Compiled(targetOf(target, options).compile(textOf(schema)), schema));
+  return attempt(() => new Compiled(targetOf(target, options).compile(schemaTextOf(schema)), schema));
 }
 
 /** @param {unknown} element @param {string} target @param {Options} options */
 function compileList(element, target, options = {}) {
-  return attempt(() => new Compiled(targetOf(target, options).compileArray(textOf(element)), element, true));
+  const compiled = attempt(() => targetOf(target, options).compileArray(schemaTextOf(element)));
+  return new Compiled(compiled, element, true);
 }
 
 /** @param {readonly object[]} specs @param {string} target @param {ToolOptions} options */
-function compileTools(specs, target, { strict = true, model, wire } = {}) {
+function compileTools(specs, target, { strict = true, wire, ...options } = {}) {
   const use = strict ? "tool" : "plain-tool";
-  const [text, schemas] = attempt(() => targetOf(target, { use, model }).compileTools(textOf(specs), wire));
+  const [text, schemas] = attempt(() => targetOf(target, { ...options, use }).compileTools(textOf(specs), wire));
   const summary = JSON.parse(text);
   /** @type {Tool[]} */
   const tools = schemas.map((compiled, index) => {

@@ -3,18 +3,18 @@
 /**
  * The native module, which takes and gives JSON text.
  *
- * @typedef {[value: string, repairs: string, raw: string]} Reply
+ * @typedef {[value: string, notes: string, raw: string]} Reply
  *
  * @typedef {object} Stream
  * @property {(piece: Uint8Array) => void} push
  * @property {() => string | null} takePatches
- * @property {() => string | null} nextElement
+ * @property {() => Reply | null} nextElement
  * @property {() => Reply} finish
  *
  * @typedef {object} Schema
  * @property {() => string} wire
  * @property {() => string} changes
- * @property {(value: string) => string} encode
+ * @property {(value: string, hasReceiver: boolean) => string} encode
  * @property {(reply: string) => Reply} decode
  * @property {() => Stream} stream
  *
@@ -25,7 +25,7 @@
  * @property {(tools: string, wire?: string) => [string, Schema[]]} compileTools
  *
  * @typedef {object} Native
- * @property {new (target: string, use: string, model?: string) => Target} Target
+ * @property {new (target: string, use: string, model: string | undefined, nulls: string, repairs: boolean) => Target} Target
  * @property {(text: string, targets: string[], use: string, model?: string, input?: string) => string} check
  * @property {(args: string[]) => number} run
  */

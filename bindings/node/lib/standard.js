@@ -1,11 +1,11 @@
 "use strict";
 
-// Standard Schema objects: their JSON Schema, and their own validation.
+// Standard Schema objects, and their JSON Schema.
 
-/** @import { StandardResult, StandardSchema } from "./types.js" */
+/** @import { StandardSchema } from "./types.js" */
 
-const { DecodeError, SchemaError } = require("./errors.js");
-const { pointerOf, stringify } = require("./json.js");
+const { SchemaError } = require("./errors.js");
+const { stringify } = require("./json.js");
 
 /**
  * Valibot refuses to describe a schema with a refinement unless told to. Refinements run on decoding.
@@ -35,33 +35,14 @@ function textOf(document) {
   return stringify(document, jsonSchemaOf);
 }
 
-/**
- * The library's output for a value that meets the JSON Schema.
- * @param {unknown} schema @param {unknown} value @param {string} raw @param {number[]} at
- */
-function refine(schema, value, raw, at = []) {
-  const result = standardOf(schema)?.validate?.(value) ?? { value };
-  if (result instanceof Promise) {
-    result.catch(() => {});
-    throw new TypeError("this schema validates asynchronously; use `decodeAsync`");
+/** The text of one schema. `{ name: z.string() }` is a slip for `z.object(...)`. @param {unknown} schema */
+function schemaTextOf(schema) {
+  const members = standardOf(schema) || typeof schema !== "object" ? [] : Object.values(schema ?? {});
+  if (members.length > 0 && members.every(standardOf)) {
+    const message = "this is no schema; it seems to be a table of properties, without the object schema around it";
+    throw new SchemaError(message, [{ path: "", message }]);
   }
-  return outputOf(result, raw, at);
+  return textOf(schema);
 }
 
-/** @param {unknown} schema @param {unknown} value @param {string} raw @param {number[]} at */
-async function refineAsync(schema, value, raw, at = []) {
-  return outputOf((await standardOf(schema)?.validate?.(value)) ?? { value }, raw, at);
-}
-
-/** @param {StandardResult} result @param {string} raw @param {number[]} at */
-function outputOf(result, raw, at) {
-  if (!result.issues) return result.value;
-  const errors = Array.from(result.issues, ({ path = [], message }) => ({
-    path: pointerOf([...at, ...Array.from(path, (step) => (typeof step === "object" ? step.key : step))]),
-    message,
-  }));
-  const faults = errors.map(({ path, message }) => (path ? `${path}: ${message}` : message)).join("; ");
-  throw new DecodeError(`the value breaks one of the caller's rules: ${faults}`, errors, "business-rule", raw);
-}
-
-module.exports = { standardOf, textOf, refine, refineAsync };
+module.exports = { standardOf, textOf, schemaTextOf };

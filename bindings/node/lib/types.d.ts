@@ -29,14 +29,21 @@ export type InputOf<S> = S extends StandardSchema<infer Input, unknown> ? Input 
 /** The type that a schema's library gives. */
 export type OutputOf<S> = S extends StandardSchema<unknown, infer Output> ? Output : unknown;
 
-export interface Options {
+export interface ValueOptions {
+  /** Whether `null` and absence are one for an optional property. The default is `auto`. */
+  nulls?: "auto" | "merge" | "distinct";
+  /** Whether a faulty reply with one reading is repaired. The default is true. */
+  repairs?: boolean;
+}
+
+export interface Options extends ValueOptions {
   /** What the schema is for. The default is `output`. */
   use?: "output" | "tool" | "plain-tool";
   /** The model, for a profile's overrides. */
   model?: string;
 }
 
-export interface ToolOptions {
+export interface ToolOptions extends ValueOptions {
   /** Whether the provider should enforce the schemas, where it can. The default is true. */
   strict?: boolean;
   /** The model, for a profile's overrides. */
@@ -45,7 +52,7 @@ export interface ToolOptions {
   wire?: "openai-chat" | "openai-responses" | "anthropic-messages" | "gemini" | "bedrock-converse";
 }
 
-export interface CheckOptions extends Options {
+export interface CheckOptions extends Omit<Options, keyof ValueOptions> {
   /** What the document is, where its keys leave a doubt. */
   input?: "schema" | "tools";
 }
@@ -131,11 +138,23 @@ export interface Tool {
   readonly schema: Compiled;
 }
 
-/** A value that meets the schema, what had to be repaired, and the reply as it came. */
+/** A value, what had to be repaired, and the reply as it came. */
 export interface Decoded<Value = unknown> {
   value: Value;
-  repairs: { path: string; kind: string; from: unknown; to: unknown }[];
+  repairs: Repair[];
+  /** The mends of a faulty schema that leave one of its constraints unchecked. */
+  unchecked: Change[];
+  /** How the reply breaks the JSON Schema, where the schema's library took it all the same. */
+  overruled: FieldError[];
   raw: string;
+}
+
+/** One repair of a field, or with an empty `path` of the reply's text. */
+export interface Repair {
+  path: string;
+  kind: string;
+  from: unknown;
+  to: unknown;
 }
 
 /** One thing that was changed, at a JSON Pointer into the schema as written. */
@@ -168,6 +187,10 @@ export interface Finding {
 export interface FieldError {
   path: string;
   message: string;
+  /** The keyword that the value breaks, if any. */
+  keyword?: string;
+  /** Where that keyword stands in the JSON Schema. */
+  schemaPath?: string;
 }
 
 /** The step of reading a reply that failed. */

@@ -9,10 +9,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeVar, overload
 
 from . import _native
-from ._compiled import Compiled, CompiledList, Decoded, ListStream, Stream, Tool, Toolset
+from ._compiled import Compiled, CompiledList, ListStream, Stream, Tool, Toolset
 from ._errors import DecodeError, EncodeError, FieldError, Layer, SchemaError, SchemalectError
-from ._records import Change, Concern, Finding, Patch, Repair, Use, Wire
-from ._values import descend, dumps, is_class, steps_of, values_of
+from ._pointer import descend, steps_of
+from ._records import Change, Concern, Finding, Nulls, Patch, Repair, Use, Wire
+from ._reply import Decoded
+from ._values import dumps, is_class, values_of
 
 __all__ = [
     "Change",
@@ -26,6 +28,7 @@ __all__ = [
     "Finding",
     "Layer",
     "ListStream",
+    "Nulls",
     "Patch",
     "Repair",
     "SchemaError",
@@ -47,30 +50,65 @@ _Json = Mapping[str, Any] | bool
 
 
 def normalize(
-    schema: _Json | type, target: str, *, use: Use = "output", model: str | None = None
+    schema: _Json | type, target: str, *, use: Use = "output", model: str | None = None, nulls: Nulls = "auto"
 ) -> dict[str, Any]:
     """The wire schema alone, which is the fastest way in. To read replies, use `compile`."""
-    wire: dict[str, Any] = json.loads(_native.Target(target, use, model).normalize(dumps(schema)))
+    wire: dict[str, Any] = json.loads(
+        _native.Target(target, use, model, nulls, True).normalize(dumps(schema))
+    )
     return wire
 
 
 @overload
-def compile(schema: type[_T], target: str, *, use: Use = ..., model: str | None = ...) -> Compiled[_T]: ...
+def compile(
+    schema: type[_T],
+    target: str,
+    *,
+    use: Use = ...,
+    model: str | None = ...,
+    nulls: Nulls = ...,
+    repairs: bool = ...,
+) -> Compiled[_T]: ...
 @overload
-def compile(schema: _Json, target: str, *, use: Use = ..., model: str | None = ...) -> Compiled[Any]: ...
-def compile(schema: object, target: str, *, use: Use = "output", model: str | None = None) -> Compiled[Any]:
+def compile(
+    schema: _Json,
+    target: str,
+    *,
+    use: Use = ...,
+    model: str | None = ...,
+    nulls: Nulls = ...,
+    repairs: bool = ...,
+) -> Compiled[Any]: ...
+def compile(
+    schema: object,
+    target: str,
+    *,
+    use: Use = "output",
+    model: str | None = None,
+    nulls: Nulls = "auto",
+    repairs: bool = True,
+) -> Compiled[Any]:
     """Compiles a schema for a target. Given a class, it reads replies as instances."""
-    return Compiled(_native.Target(target, use, model).compile(dumps(schema)), values_of(schema))
+    native = _native.Target(target, use, model, nulls, repairs)
+    native = native.naming_branches() if is_class(schema) else native
+    return Compiled(native.compile(dumps(schema)), values_of(schema))
 
 
 @overload
-def compile_list(element: type[_T], target: str, *, model: str | None = ...) -> CompiledList[_T]: ...
+def compile_list(
+    element: type[_T], target: str, *, model: str | None = ..., nulls: Nulls = ..., repairs: bool = ...
+) -> CompiledList[_T]: ...
 @overload
-def compile_list(element: _Json, target: str, *, model: str | None = ...) -> CompiledList[Any]: ...
-def compile_list(element: object, target: str, *, model: str | None = None) -> CompiledList[Any]:
+def compile_list(
+    element: _Json, target: str, *, model: str | None = ..., nulls: Nulls = ..., repairs: bool = ...
+) -> CompiledList[Any]: ...
+def compile_list(
+    element: object, target: str, *, model: str | None = None, nulls: Nulls = "auto", repairs: bool = True
+) -> CompiledList[Any]:
     """Compiles the schema of a list from that of one element, so that elements can be streamed."""
-    native = _native.Target(target, "output", model).compile_array(dumps(element))
-    return CompiledList(native, values_of(element))
+    native = _native.Target(target, "output", model, nulls, repairs)
+    native = native.naming_branches() if is_class(element) else native
+    return CompiledList(native.compile_array(dumps(element)), values_of(element))
 
 
 def compile_tools(
@@ -80,12 +118,16 @@ def compile_tools(
     strict: bool = True,
     model: str | None = None,
     wire: Wire | None = None,
+    nulls: Nulls = "auto",
+    repairs: bool = True,
 ) -> Toolset:
     """Compiles tools in any provider's form or MCP's. A class may stand in the place of a schema.
 
     They come out in the form of `wire`, or else of the target's first wire.
     """
-    native = _native.Target(target, "tool" if strict else "plain-tool", model)
+    native = _native.Target(
+        target, "tool" if strict else "plain-tool", model, nulls, repairs
+    ).naming_branches()
     text, schemas = native.compile_tools(dumps(tools), wire)
     summary, compiled = json.loads(text), []
     for entry, schema in zip(summary["tools"], schemas, strict=True):

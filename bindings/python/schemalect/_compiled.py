@@ -7,24 +7,13 @@ from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from . import _native
-from ._errors import DecodeError, FieldError
-from ._records import Change, Patch, Repair
-from ._values import Plain, descend, steps_of
+from ._errors import DecodeError, EncodeError, FieldError
+from ._pointer import descend, steps_of
+from ._records import Change, Patch
+from ._reply import Decoded, Reply
+from ._values import Plain
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Decoded(Generic[T]):
-    """A value that meets the schema, what had to be repaired, and the reply as it came."""
-
-    value: T
-    repairs: list[Repair]
-    raw: str
-
-
-def _decoded(values: Plain, value: str, repairs: str, raw: str) -> Decoded[Any]:
-    return Decoded(values.read(value, raw), json.loads(repairs), raw)
 
 
 class Stream(Generic[T]):
@@ -44,7 +33,7 @@ class Stream(Generic[T]):
         """Ends the reply, and validates it. A reply that was cut is an error."""
         reply = self._native.finish()
         self._catch_up()
-        return _decoded(self._values, *reply)
+        return self._values.read(Reply(*reply))
 
     def _catch_up(self) -> list[Patch]:
         text = self._native.take_patches()
@@ -71,14 +60,10 @@ class ListStream(Stream[list[T]]):
 
     def elements(self) -> Iterator[T]:
         """The elements that have closed since the last call, validated. More may follow `finish`."""
-        while (text := self._next_text()) is not None:
-            yield self._element.read(text, text, f"/{self._taken - 1}")
-
-    def _next_text(self) -> str | None:
-        self._taken += 1  # An element that fails is taken too.
-        text = self._native.next_element()
-        self._taken -= text is None
-        return text
+        while (element := self._native.next_element()) is not None:
+            self._taken += 1  # An element that fails is taken too.
+            text, notes, _ = element
+            yield self._element.read(Reply(text, notes, text), f"/{self._taken - 1}").value
 
 
 class Compiled(Generic[T]):
@@ -102,12 +87,22 @@ class Compiled(Generic[T]):
 
     def encode(self, value: T) -> Any:
         """A valid value in the form in which the model would give it."""
-        return json.loads(self._native.encode(self._values.write(value)))
+        wire = self._native.encode(self._values.write(value), self._values.has_receiver)
+        if self._values.has_receiver:
+            self._ensure_same_classes(value, Reply(*self._native.decode(wire)))
+        return json.loads(wire)
+
+    def _ensure_same_classes(self, value: T, reply: Reply) -> None:
+        """JSON does not say which of two classes with one shape it came from."""
+        if reply.branches and self._values.read(reply).value != value:
+            message = "the branches of this union have one shape, so each needs a tag"
+            errors = [FieldError(branch["path"], message) for branch in reply.branches]
+            raise EncodeError(f"the value cannot be encoded: {'; '.join(map(str, errors))}", errors)
 
     def decode(self, reply: str | dict[str, Any]) -> Decoded[T]:
         """Reads a reply's text, or a tool call's parsed arguments."""
         text = reply if isinstance(reply, str) else json.dumps(reply)
-        return _decoded(self._values, *self._native.decode(text))
+        return self._values.read(Reply(*self._native.decode(text)))
 
     def stream(self) -> Stream[T]:
         """Starts to read a reply in pieces."""

@@ -10,10 +10,12 @@ Layer = Literal["extract", "parse", "validate", "business-rule"]
 
 @dataclass(frozen=True)
 class FieldError:
-    """One fault, at a JSON Pointer."""
+    """One fault, at a JSON Pointer. `schema_path` points at the `keyword` that it breaks, if any."""
 
     path: str
     message: str
+    keyword: str | None = None
+    schema_path: str | None = None
 
     def __str__(self) -> str:
         return f"{self.path}: {self.message}" if self.path else self.message

@@ -3,6 +3,7 @@
 from typing import Any, Literal, TypedDict
 
 Use = Literal["output", "tool", "plain-tool"]
+Nulls = Literal["auto", "merge", "distinct"]
 Wire = Literal["openai-chat", "openai-responses", "anthropic-messages", "gemini", "bedrock-converse"]
 
 

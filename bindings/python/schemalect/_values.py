@@ -2,10 +2,9 @@
 
 import json
 from collections.abc import Mapping
-from functools import reduce
 from typing import Any, get_origin
 
-from ._errors import DecodeError, FieldError
+from ._reply import Decoded, Reply, refusal
 
 
 def is_class(schema: object) -> bool:
@@ -14,6 +13,8 @@ def is_class(schema: object) -> bool:
 
 def _as_json(part: object) -> object:
     if is_class(part):
+        from ._model import Model
+
         return Model(part).adapter.json_schema()
     if isinstance(part, Mapping):
         return dict(part)
@@ -29,8 +30,14 @@ dumps = json.JSONEncoder(
 class Plain:
     """Values as `json` gives them."""
 
-    def read(self, text: str, raw: str, at: str = "") -> Any:
-        return json.loads(text)
+    # Whether a library judges the values after the JSON Schema has.
+    has_receiver = False
+
+    def read(self, reply: Reply, at: str = "") -> Decoded[Any]:
+        """The value of a reply, which stands at the JSON Pointer `at`."""
+        if reply.errors:
+            raise refusal(reply.errors, "validate", reply.raw)
+        return Decoded(json.loads(reply.text), reply.repairs, reply.raw, reply.unchecked)
 
     def write(self, value: object) -> str:
         return dumps(value)
@@ -39,52 +46,9 @@ class Plain:
         return self
 
 
-class Model(Plain):
-    """Instances of a class, which Pydantic validates."""
-
-    def __init__(self, annotation: Any) -> None:
-        from pydantic import TypeAdapter
-
-        self.annotation = annotation
-        self.adapter: TypeAdapter[Any] = TypeAdapter(annotation)
-
-    def read(self, text: str, raw: str, at: str = "") -> Any:
-        from pydantic import ValidationError
-
-        try:
-            return self.adapter.validate_json(text)
-        except ValidationError as cause:
-            value = json.loads(text)
-            errors = [FieldError(at + _pointer(value, own["loc"]), own["msg"]) for own in cause.errors()]
-            message = f"the value breaks one of the caller's rules: {'; '.join(map(str, errors))}"
-            raise DecodeError(message, errors, "business-rule", raw) from cause
-
-    def write(self, value: object) -> str:
-        return self.adapter.dump_json(value, by_alias=True, round_trip=True).decode()
-
-    def of_list(self) -> "Model":
-        return Model(list[self.annotation])  # type: ignore[name-defined]
-
-
 def values_of(schema: object) -> Plain:
-    return Model(schema) if is_class(schema) else Plain()
+    if is_class(schema):
+        from ._model import Model
 
-
-def _pointer(value: Any, location: tuple[int | str, ...]) -> str:
-    """Pydantic's location without the steps that are not in the value, such as a union's tags."""
-    pointer = ""
-    for step in location:
-        try:
-            value = value[step]
-        except (LookupError, TypeError):
-            continue
-        pointer += "/" + str(step).replace("~", "~0").replace("/", "~1")
-    return pointer
-
-
-def steps_of(pointer: str) -> list[str]:
-    return [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
-
-
-def descend(value: Any, steps: list[str]) -> Any:
-    return reduce(lambda own, step: own[int(step) if isinstance(own, list | tuple) else step], steps, value)
+        return Model(schema)
+    return Plain()
