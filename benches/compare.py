@@ -116,14 +116,14 @@ def normalize(bench: Bench) -> Iterator[Row]:
     file, count = bench.lines()
     helper = reported(sys.executable, ROOT / "benches/peers/openai_helper.py", file)
     for target in TARGETS:
-        ours = timed(bench.binary, "normalize", "--lines", "--target", target, file)
+        ours = timed(bench.binary, "normalize", "--lines", "--input=schema", "--target", target, file)
         yield versus(f"Normalize {count:,} schemas for {target}", ours, "OpenAI's helper", helper)
 
 
 def llmshim(bench: Bench) -> Iterator[Row]:
     file, count = bench.lines()
     theirs = reported("cargo", "run", "--release", "--manifest-path", PEERS / "llmshim/Cargo.toml", file)
-    ours = timed(bench.binary, "normalize", "--lines", "--target", "openai", file)
+    ours = timed(bench.binary, "normalize", "--lines", "--input=schema", "--target", "openai", file)
     yield versus(f"Normalize {count:,} schemas for openai", ours, "llmshim", theirs)
 
 

@@ -10,6 +10,7 @@ use crate::array_of::array_of;
 use crate::change::{Change, Entry, Rule, spell_out};
 use crate::dialect::Dialect;
 use crate::error::{EncodeError, FieldError, SchemaError};
+use crate::feature::Shape;
 use crate::json::{Inexact, Json, text_of, value_of};
 use crate::lower::{Decoder, Encoder, Fault};
 use crate::pipeline::{Lowered, with_arena};
@@ -31,6 +32,7 @@ struct Inner {
     wire: OnceLock<Value>,
     changes: OnceLock<Vec<Change>>,
     plain: OnceLock<Vec<bool>>,
+    plain_and_tagged: OnceLock<Vec<bool>>,
     validators: OnceLock<Result<Validators, SchemaError>>,
     expected: OnceLock<Expected>,
     unchecked: OnceLock<Arc<[Change]>>,
@@ -84,6 +86,7 @@ impl Compiled {
             wire: OnceLock::new(),
             changes: OnceLock::new(),
             plain: OnceLock::new(),
+            plain_and_tagged: OnceLock::new(),
             validators: OnceLock::new(),
             expected: OnceLock::new(),
             unchecked: OnceLock::new(),
@@ -144,10 +147,15 @@ impl Compiled {
         self.0.changes.get_or_init(|| spell_out(&self.program().log))
     }
 
-    /// The warnings of keywords and required names that seem misspelt.
+    /// The warnings of keywords and required names that seem misspelt. Where the provider would not
+    /// refuse them, values that make no sense count too.
     pub fn slips(&self) -> Vec<Change> {
-        let is_slip = |entry: &Entry| {
-            matches!(entry.rule, Rule::MisspeltKeyword | Rule::MisspeltAnnotation | Rule::MisspeltRequired)
+        let is_slip = |entry: &Entry| match entry.rule {
+            Rule::MisspeltKeyword | Rule::MisspeltAnnotation | Rule::MisspeltRequired => true,
+            Rule::IgnoredValue | Rule::StraySchema => {
+                entry.leaves_unchecked() && self.0.dialect.takes(Shape::InvalidSchema)
+            }
+            _ => false,
         };
         spell_out(&self.program().log.iter().copied().filter(is_slip).collect::<Vec<_>>())
     }
@@ -208,7 +216,7 @@ impl Compiled {
         Decoder {
             tree: &self.program().tree,
             arena,
-            plain: self.plain(),
+            plain: self.nothing_to_decode(),
             options: self.0.dialect.options,
             text_level: 0,
             faults: Vec::new(),
@@ -219,6 +227,20 @@ impl Compiled {
 
     pub(crate) fn is_plain(&self, id: Id) -> bool {
         self.plain()[id.index()]
+    }
+
+    /// Whether a union that streams as it is has a branch to name. Only the whole reading does that.
+    pub(crate) fn names_streamed_branches(&self) -> bool {
+        self.nothing_to_decode() != self.plain()
+    }
+
+    /// By node: whether it is plain, and has no branch to name.
+    fn nothing_to_decode(&self) -> &[bool] {
+        if !self.0.dialect.options.names_branches {
+            return self.plain();
+        }
+        let tree = &self.program().tree;
+        self.0.plain_and_tagged.get_or_init(|| tree.plain_nodes_but(|id| tree.has_untagged_objects(id)))
     }
 
     fn plain(&self) -> &[bool] {

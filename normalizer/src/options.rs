@@ -11,7 +11,8 @@ pub struct Options {
     pub repairs: bool,
     /// Whether `format` is checked. The default is yes.
     pub asserts_formats: bool,
-    /// Whether [`Decoded::branches`](crate::Decoded::branches) is filled in. The default is no.
+    /// Whether [`Decoded::branches`](crate::Decoded::branches) is filled in, and a value that does not
+    /// say which branch it is fails. The default is no.
     pub names_branches: bool,
     /// Whether an object that is [no schema](crate::ensure_schema) is refused. The default is yes.
     pub refuses_lookalikes: bool,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use rayon::prelude::*;
-use schemalect::{Change, CompiledTool, Options, Profile, Rule, ToolsetError, Wire, tool_list};
+use schemalect::{Change, CompiledTool, InputKind, Options, Profile, Rule, ToolsetError, Wire, tool_list};
 use serde_json::{Value, json};
 
 use super::input::{Input, Inputs};
@@ -37,7 +37,7 @@ pub struct Normalize {
     #[arg(long)]
     skip_broken: bool,
     /// Read a schema a line, and print {"value": SCHEMA} or {"error": TEXT} a line
-    #[arg(long, conflicts_with_all = ["format", "out", "input"])]
+    #[arg(long, conflicts_with_all = ["format", "out"])]
     lines: bool,
     /// With json, print {"schema", "changes"}, or {"tools", "names", "changes"}
     #[arg(long, default_value = "text")]
@@ -69,11 +69,12 @@ impl Normalize {
     }
 
     fn map_lines(&self, profile: &Profile) -> Result<Outcome> {
-        // `--lines` says that each line is a schema. But a provider's batch file has the same layout.
-        let trusting = profile.with_options(Options { refuses_lookalikes: false, ..profile.options() });
+        let kind = self.purpose.reading.input;
+        ensure!(kind != Some(InputKind::Tools), "--lines reads schemas, and no tools");
+        let profile =
+            profile.with_options(Options { refuses_lookalikes: kind.is_none(), ..profile.options() });
         io::map_lines(&self.paths[0], |_, line, out| {
             out.push_str(r#"{"value":"#);
-            let profile = if line.contains(r#""custom_id""#) { profile } else { &trusting };
             let result = schemalect::normalize_into(line, profile.dialect(self.purpose.usage()), out);
             match &result {
                 Ok(()) => out.push('}'),
@@ -91,7 +92,7 @@ impl Normalize {
         let destinations: Vec<PathBuf> =
             inputs.read.iter().map(|input| folder.join(input.relative.with_extension("json"))).collect();
         let mut taken = HashSet::new();
-        for path in &destinations {
+        for (input, path) in inputs.read.iter().zip(&destinations) {
             let is_input = path
                 .canonicalize()
                 .is_ok_and(|path| read.contains(&path) || named.iter().any(|own| path.starts_with(own)));
@@ -102,8 +103,8 @@ impl Normalize {
             );
             ensure!(taken.insert(path), "two inputs would both be written to {}", path.display());
             ensure!(
-                self.force || !path.exists() || self.is_earlier_result(path, profile),
-                "{} is no earlier result for this target, and would be overwritten; --force allows that",
+                self.force || !path.exists() || self.is_earlier_result(path, input, profile),
+                "{} is no earlier result of that input for this target, and would be overwritten; --force allows that",
                 path.display()
             );
         }
@@ -126,8 +127,9 @@ impl Normalize {
         Ok(outcome)
     }
 
-    /// A result bears no mark. But it is laid out as we print, and normalizes to itself.
-    fn is_earlier_result(&self, path: &Path, profile: &Profile) -> bool {
+    /// A result bears no mark. But it is laid out as we print, normalizes to itself, and has a name
+    /// in common with the new result.
+    fn is_earlier_result(&self, path: &Path, input: &Input, profile: &Profile) -> bool {
         let text = io::read(path).unwrap_or_default().replace("\r\n", "\n");
         let Ok(value) = text.parse::<Value>() else { return false };
         let is_report = value["changes"].is_array() && (value.get("schema").or(value.get("tools"))).is_some();
@@ -138,7 +140,14 @@ impl Normalize {
                 again.result == value || again.result["schema"] == value || again.result["tools"] == value
             })
         };
-        text == format!("{value:#}\n") && (is_report || is_fixed_point())
+        let is_related = || {
+            // An input that fails is reported later, and nothing is written for it.
+            self.normalize(input, profile).map_or(true, |new| {
+                let earlier_names = names_in(&value);
+                earlier_names.is_empty() || !earlier_names.is_disjoint(&names_in(&new.result))
+            })
+        };
+        text == format!("{value:#}\n") && (is_report || is_fixed_point()) && is_related()
     }
 
     fn normalize(&self, input: &Input, profile: &Profile) -> Result<Normalized> {
@@ -200,6 +209,19 @@ impl Normalize {
         parts.insert("changes".to_owned(), changes.iter().map(with_tool).collect());
         Ok(Normalized { result: parts.into(), notes })
     }
+}
+
+/// The names of the properties and tools in a result.
+fn names_in(result: &Value) -> HashSet<&str> {
+    let mut names = HashSet::new();
+    let mut pending = vec![result];
+    while let Some(value) = pending.pop() {
+        names.extend(value["name"].as_str());
+        names.extend(value["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str()));
+        pending.extend(value.as_array().into_iter().flatten());
+        pending.extend(value.as_object().into_iter().flatten().map(|(_, member)| member));
+    }
+    names
 }
 
 fn changes_of(tool: &CompiledTool) -> impl Iterator<Item = (Option<&str>, &Change)> {

@@ -46,6 +46,9 @@ pub fn decode_both_ways(compiled: &Compiled, reply: &str) -> Result<Decoded, Dec
 )]
 #[case::channels_without_their_tokens(r#"analysisMaybe {"yes": true}.assistantfinal{"yes": false}"#)]
 #[case::fence_of_another_language("Such as {\"yes\": true}. So:\n```ts\n{yes: false};\n```")]
+#[case::fence_opened_by_the_prompt("{\"yes\": false}\n```")]
+#[case::code_after_the_fence("```json\n{\"yes\": false}\n```\n```js\nlet other = {yes: true}\n```")]
+#[case::given_twice("{\"yes\": false}\n{\"yes\": false}")]
 #[case::tildes("~~~json\n{\"yes\": false}\n~~~")]
 #[case::comment_above_the_value("```js\n// the vote\n{\"yes\": false}\n```")]
 #[case::closing_fence_cut("```json\n{\"yes\": false}\n``")]
@@ -85,6 +88,18 @@ fn markers_and_fences_within_strings_are_text() {
 #[case::broken_around_a_whole_part(r#"{"title": "x" "part": {"yes": true}}"#, Layer::Parse)]
 #[case::fence_in_a_broken_string("{\"title\": \"a \"b\" ```json\n{\"yes\": true}\n```\"}", Layer::Parse)]
 #[case::data_left_out("{\"yes\": true, // ... and so on\n}", Layer::Parse)]
+#[case::data_counted_out("{\"yes\": true, // and 40 more\n}", Layer::Parse)]
+#[case::data_left_out_below("```json\n{\"yes\": true}\n// rest omitted\n```", Layer::Parse)]
+#[case::member_after_the_end("{\"yes\": true}\n\"title\": \"Ga", Layer::Parse)]
+#[case::cut_as_the_fence_opens("Such as {\"yes\": true}. Mine:\n```json\n", Layer::Parse)]
+#[case::cut_correction("```json\n{\"yes\": true}\n```\nI meant:\n```", Layer::Parse)]
+#[case::answer_then_an_example(
+    "{\"yes\": true}\nOthers say:\n```json\n{\"yes\": false}\n```",
+    Layer::Extract
+)]
+#[case::example_then_code("Such as {\"yes\": true}:\n```js\nconst vote = {yes: false}\n```", Layer::Extract)]
+#[case::cut_in_a_tag_with_attributes(r#"<thinking level="high">maybe {"yes": true}"#, Layer::Parse)]
+#[case::cut_in_an_analysis(r#"<analysis>maybe {"yes": true}"#, Layer::Parse)]
 #[case::code("```python\nvote = {\"yes\": True}\n```", Layer::Extract)]
 #[case::empty_braces_in_a_sentence("I would answer {} if I could.", Layer::Extract)]
 #[case::echo(
@@ -108,6 +123,11 @@ fn text_without_one_answer_is_refused(#[case] reply: &str, #[case] layer: Layer)
 #[case::bibliography("[1] Euclid, Elements", None)]
 #[case::subscript("Take primes[0]", None)]
 #[case::closed_early("[1, 2], 3, 4", None)]
+#[case::items_after_the_end("[1, 2]\n3, 4", None)]
+#[case::item_without_quotes("[12,\n#13,\n14\n]", None)]
+#[case::items_left_out_of_json_text(r#""[1, 2, /* ... */]""#, None)]
+#[case::wrapper_that_says_something(r#"{"rejected": [2]}"#, None)]
+#[case::wrapper_that_says_nothing(r#"{"items": [2]}"#, Some(json!([2])))]
 #[case::after_a_colon("By [1], they are: [2, 3].", Some(json!([2, 3])))]
 #[case::on_its_own_line("It is:\n[2]\nby [1].", Some(json!([2])))]
 #[case::fenced("See [1].\n```\n[2]\n```", Some(json!([2])))]
@@ -145,4 +165,39 @@ fn only_the_answers_elements_are_streamed(#[case] reply: &str, #[case] before_th
     stream.finish().unwrap();
     elements.extend(std::iter::from_fn(|| stream.next_element()).map(|element| element.unwrap().value));
     assert_eq!(elements, [1, 2, 3]);
+}
+
+fn person() -> Compiled {
+    let name = json!({"type": "string"});
+    let parent = json!({"type": "object", "properties": {"name": name}});
+    compile(json!({"type": "object", "properties": {"name": name, "parent": parent}, "required": ["name"]}))
+}
+
+#[rstest]
+#[case::yaml("name: Bo\nparent: {\"name\": \"Al\"}", false)]
+#[case::constructor("Person(name='Bo', parent={'name': 'Al'})", false)]
+#[case::no_braces("'name': 'Bo', 'parent': {'name': 'Al'}", false)]
+#[case::key_in_another_case(r#"{"Parent": {"name": "Al"}}"#, false)]
+#[case::misspelt_key(r#"{"parnet": {"name": "Al"}}"#, false)]
+#[case::word_in_a_sentence(r#"Here is the parent: {"name": "Al"}"#, true)]
+#[case::stray_key(r#"{"person": {"name": "Al"}}"#, true)]
+fn a_part_is_not_taken_for_the_whole(#[case] reply: &str, #[case] is_answer: bool) {
+    let decoded = decode_both_ways(&person(), reply).ok();
+    assert_eq!(decoded.map(|decoded| decoded.value), is_answer.then(|| json!({"name": "Al"})));
+}
+
+#[test]
+fn a_key_that_names_a_branch_is_no_wrapper() {
+    let branch = |title| json!({"title": title, "type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]});
+    let action = compile(json!({"anyOf": [branch("Delete"), branch("Read")]}));
+    assert!(decode_both_ways(&action, r#"{"Read": {"path": "a"}}"#).is_err());
+}
+
+#[rstest]
+#[case("```json\n12", None)]
+#[case("<answer>12", None)]
+#[case("```json\n12\n", Some(json!(12)))]
+fn a_number_that_may_go_on_is_cut(#[case] reply: &str, #[case] expected: Option<Value>) {
+    let decoded = decode_both_ways(&compile(json!({"type": "integer"})), reply).ok();
+    assert_eq!(decoded.map(|decoded| decoded.value), expected);
 }

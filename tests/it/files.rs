@@ -61,11 +61,19 @@ fn a_link_is_no_way_out_of_the_project() {
 #[case::null_in_a_value("const: {type: null}", json!({"const": {"type": null}}))]
 #[case::leading_zero("enum: [02134, 7]", json!({"enum": ["02134", 7]}))]
 #[case::number_for_a_name("properties: {200: {}}\nrequired: [200]", json!({"properties": {"200": {}}, "required": ["200"]}))]
+#[case::fraction_for_a_name("properties: {1.10: {}}\nrequired: [1.10]", json!({"properties": {"1.10": {}}, "required": ["1.10"]}))]
+#[case::leading_zero_in_a_bound("type: integer\nmaximum: 010", json!({"type": "integer", "maximum": 10}))]
 #[case::comments("// A note\n{\"enum\": [\"//a\", /* b */ 1,],}", json!({"enum": ["//a", 1]}))]
 fn a_file_is_read_as_its_author_means_it(#[case] text: &str, #[case] schema: serde_json::Value) {
     let run = Folder::with(&[]).feed("normalize -t openai-compatible", text);
     assert_eq!(run.json(), schema);
     assert!(!run.stderr.contains("mended") && !run.stderr.contains("warning"), "{}", run.stderr);
+}
+
+#[test]
+fn a_blank_type_is_an_error() {
+    let run = Folder::with(&[]).feed("normalize -t openai", "properties:\n  a:\n    type:\n  b: {}");
+    run.assert(2, &["`type` has no value at line 3"]);
 }
 
 #[test]
@@ -98,12 +106,13 @@ fn an_anchor_may_be_used_often_and_errors_name_no_option() {
 #[case::settings("{\n  \"port\": 80\n}\n")]
 #[case::another_schema("{\n  \"properties\": {\n    \"a\": {}\n  }\n}\n")]
 #[case::text("notes")]
+#[case::strict_schema(&format!("{:#}\n", json!({"type": "object", "properties": {"mine": {"type": "integer"}}, "required": ["mine"], "additionalProperties": false})))]
 fn out_replaces_only_its_own_results(#[case] unrelated: &str) {
     let folder = Folder::with(&[("in/a.json", SCHEMA), ("a.json", unrelated)]);
     folder.run("normalize in -t openai --out .").assert(2, &["--force"]);
     assert_eq!(folder.read("a.json"), unrelated);
     folder.run("normalize in -t openai --out . --force").assert(0, &[]);
-    folder.write("in/a.json", SCHEMA.replace("size", "colour"));
+    folder.write("in/a.json", SCHEMA.replace(r#""size""#, r#""colour": {}, "size""#));
     folder.run("normalize in -t openai --out .").assert(0, &[]);
     assert!(folder.read("a.json").contains("colour"));
 }

@@ -20,6 +20,10 @@ use crate::folder::Folder;
 #[case(r#"{"jsonSchema": {"type": "object"}}"#, "under `jsonSchema`")]
 #[case(r#"{"name": {"type": "string"}, "items": {"type": "array"}}"#, "a table of properties")]
 #[case(r#"{"city": "Oslo", "format": "short"}"#, "data or settings")]
+#[case(r#"{"id": 1, "title": "Buy milk"}"#, "data or settings")]
+#[case(r#"[{"type": "function", "function": {"name": "f"}, "parameters": {}}]"#, "belongs inside it")]
+#[case(r#"[{"name": "f", "arguments": {"a": {"type": "string"}}}]"#, "`arguments` is no key of a tool")]
+#[case(r#"{"type": "record", "name": "User", "fields": []}"#, "an Avro schema")]
 #[case("command not found", "a string")]
 #[case(r#"{"type": "object", "propertes": {"a": {}}}"#, "did you mean `properties`?")]
 #[case(r#"{"name": "find", "paramaters": {"type": "object"}}"#, "did you mean `parameters`?")]
@@ -38,6 +42,7 @@ fn what_is_no_schema_is_refused(#[case] text: &str, #[case] name: &str) {
 #[rstest]
 #[case("{}", "")]
 #[case("true", "")]
+#[case(r#"{"pattern": "^a$", "errorMessage": "Say a"}"#, "")]
 #[case(r#"{"description": "Anything", "x-order": 1}"#, "")]
 #[case(r#"{"type": "object", "name": "app", "version": "1"}"#, "")]
 #[case(r#"{"name": "app", "version": "1.0.0"}"#, "--input schema")]
@@ -55,6 +60,9 @@ fn the_library_and_a_batch_file_refuse_too() {
     Folder::with(&[])
         .feed("normalize --lines -t openai", r#"{"custom_id": "1", "body": {}}"#)
         .assert(1, &["a batch file"]);
+    let line = r#"{"recordId": "1", "modelInput": {}}"#;
+    Folder::with(&[]).feed("normalize --lines -t openai", line).assert(1, &["no schema"]);
+    Folder::with(&[]).feed("normalize --lines -t openai --input schema", line).assert(0, &[]);
 }
 
 #[test]
@@ -78,4 +86,14 @@ fn a_langchain_tool_keeps_its_arguments() {
         json!([{"name": "find", "schema": {"type": "object", "properties": {"q": {"type": "string"}}}}]);
     let wire = Folder::with(&[]).feed("normalize -t anthropic", &tools.to_string()).json();
     assert_eq!(wire[0]["input_schema"]["properties"], json!({"q": {"type": "string"}}));
+}
+
+#[rstest]
+#[case::lost_indent("type: object\nproperties:\nname:\n  type: string")]
+#[case::no_space("properties:\n  age: {type:integer}")]
+#[case::no_brackets("enum: low, high")]
+#[case::unknown_type("properties:\n  age: {type: interger}")]
+fn a_slip_in_yaml_fails_a_strict_gate(#[case] text: &str) {
+    let folder = Folder::with(&[("a.yaml", text)]);
+    folder.run("check a.yaml -t openai-compatible --deny warnings").assert(1, &["misspelt"]);
 }

@@ -15,6 +15,14 @@ function targetOf(target, { use = "output", model, nulls = "auto", repairs = tru
   return new native.Target(target, use, model, nulls, repairs);
 }
 
+/**
+ * A library has to be held to the branch that the model chose.
+ * @param {unknown} schema @param {string} target @param {Options} options
+ */
+function targetFor(schema, target, options) {
+  return standardOf(schema) ? targetOf(target, options).namingBranches() : targetOf(target, options);
+}
+
 /** @param {unknown} schema @param {string} target @param {Options} options */
 function normalize(schema, target, options = {}) {
   return JSON.parse(attempt(() => targetOf(target, options).normalize(schemaTextOf(schema))));
@@ -22,19 +30,21 @@ function normalize(schema, target, options = {}) {
 
 /** @param {unknown} schema @param {string} target @param {Options} options */
 function compile(schema, target, options = {}) {
-  return attempt(() => new Compiled(targetOf(target, options).compile(schemaTextOf(schema)), schema));
+  return attempt(() => new Compiled(targetFor(schema, target, options).compile(schemaTextOf(schema)), schema));
 }
 
 /** @param {unknown} element @param {string} target @param {Options} options */
 function compileList(element, target, options = {}) {
-  const compiled = attempt(() => targetOf(target, options).compileArray(schemaTextOf(element)));
+  const compiled = attempt(() => targetFor(element, target, options).compileArray(schemaTextOf(element)));
   return new Compiled(compiled, element, true);
 }
 
 /** @param {readonly object[]} specs @param {string} target @param {ToolOptions} options */
 function compileTools(specs, target, { strict = true, wire, ...options } = {}) {
   const use = strict ? "tool" : "plain-tool";
-  const [text, schemas] = attempt(() => targetOf(target, { ...options, use }).compileTools(textOf(specs), wire));
+  const [text, schemas] = attempt(() =>
+    targetOf(target, { ...options, use }).namingBranches().compileTools(textOf(specs), wire),
+  );
   const summary = JSON.parse(text);
   /** @type {Tool[]} */
   const tools = schemas.map((compiled, index) => {

@@ -19,6 +19,7 @@
  * @property {() => Stream} stream
  *
  * @typedef {object} Target
+ * @property {() => Target} namingBranches
  * @property {(schema: string) => string} normalize
  * @property {(schema: string) => Schema} compile
  * @property {(element: string) => Schema} compileArray

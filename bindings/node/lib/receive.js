@@ -6,11 +6,17 @@
 /** @import { Change, Decoded, FieldError, Repair, StandardResult } from "./types.js" */
 
 const { DecodeError, fieldErrorOf } = require("./errors.js");
-const { parse, pointerOf } = require("./json.js");
+const { descend, parse, pointerOf, stepsOf } = require("./json.js");
 const { standardOf } = require("./standard.js");
 
 /**
- * @typedef {{ repairs: Repair[], unchecked: Change[], errors: FieldError[], unrepaired: string | null }} Notes
+ * @typedef {object} Notes
+ * @property {Repair[]} repairs
+ * @property {Change[]} unchecked
+ * @property {FieldError[]} errors
+ * @property {string | null} unrepaired
+ * @property {{ path: string }[]} [branches]
+ *
  * @typedef {{ value: unknown, errors: FieldError[] }} Verdict
  */
 
@@ -55,7 +61,7 @@ class Receiver {
   *#receive([text, notesText, raw], judge, at = "") {
     /** @type {Notes} */
     const notes = notesText ? parse(notesText) : { repairs: [], unchecked: [], errors: [], unrepaired: null };
-    const { repairs, unchecked, unrepaired } = notes;
+    const { repairs, unchecked, unrepaired, branches = [] } = notes;
     const errors = notes.errors.map(fieldErrorOf);
     if (!this.hasLibrary) {
       if (errors.length > 0) throw refusal(errors, "validate", raw);
@@ -70,6 +76,9 @@ class Receiver {
     for (const reading of readings) {
       try {
         const verdict = yield* withNumbersIfAsked(reading.text, judge, at);
+        if (verdict.errors.length === 0 && branches.length > 0) {
+          verdict.errors = lostToOtherBranches(branches, parse(reading.text), verdict.value, at);
+        }
         if (verdict.errors.length === 0) {
           const listed = [...reading.repairs, ...verdict.roundings];
           return { value: verdict.value, repairs: listed, unchecked, overruled: errors, raw };
@@ -115,10 +124,11 @@ function* withNumbersIfAsked(text, judge, at) {
   /** @type {Repair[]} */
   const roundings = [];
   let hasChanged = false;
+  const isRefused = overlapsAnyOf(verdict.errors);
 
   /** @param {any} part @param {string} path @returns {unknown} */
   function withNumbers(part, path) {
-    if (typeof part === "bigint" && verdict.errors.some((error) => overlap(error.path, path))) {
+    if (typeof part === "bigint" && isRefused(path)) {
       const number = Number(part);
       if (!Number.isFinite(number)) return part;
       if (BigInt(number) !== part) roundings.push({ path, kind: "rounded", from: String(part), to: number });
@@ -134,9 +144,37 @@ function* withNumbersIfAsked(text, judge, at) {
   return { ...(hasChanged ? yield* judge(converted) : verdict), roundings };
 }
 
-/** Whether one of two places is the other, or holds it. @param {string} first @param {string} second */
-function overlap(first, second) {
-  return `${first}/`.startsWith(`${second}/`) || `${second}/`.startsWith(`${first}/`);
+/**
+ * Libraries take the first branch of a union that fits, and strip the keys that it does not declare.
+ * @param {{ path: string }[]} branches @param {unknown} given @param {unknown} result @param {string} at
+ * @returns {FieldError[]}
+ */
+function lostToOtherBranches(branches, given, result, at) {
+  return branches.flatMap(({ path }) => {
+    const before = descend(given, stepsOf(path));
+    const after = descend(result, stepsOf(path));
+    // A transform may reshape the value as it likes.
+    if (!after || typeof after !== "object" || Object.keys(after).some((key) => !(key in before))) return [];
+    const message = "an earlier branch of the union would drop this; give each branch a tag, or make it strict";
+    const lost = Object.keys(before).filter((key) => !(key in after));
+    return lost.map((key) => ({ path: at + path + pointerOf([key]), message }));
+  });
+}
+
+/** A place, and each one that holds it. @param {string} path */
+function placesAround(path) {
+  const steps = path.split("/");
+  return steps.map((_, index) => steps.slice(0, index + 1).join("/"));
+}
+
+/**
+ * Tests whether a place is that of an error, holds one, or lies within one.
+ * @param {FieldError[]} errors @returns {(path: string) => boolean}
+ */
+function overlapsAnyOf(errors) {
+  const places = new Set(errors.map((error) => error.path));
+  const holders = new Set(errors.flatMap((error) => placesAround(error.path)));
+  return (path) => holders.has(path) || placesAround(path).some((place) => places.has(place));
 }
 
 /**
@@ -144,8 +182,10 @@ function overlap(first, second) {
  * @param {FieldError[]} errors @param {FieldError[]} complaints @param {string} raw
  */
 function merged(errors, complaints, raw) {
-  const shared = errors.filter((error) => complaints.some((complaint) => overlap(error.path, complaint.path)));
-  const further = complaints.filter((complaint) => !shared.some((error) => overlap(error.path, complaint.path)));
+  const hasComplaint = overlapsAnyOf(complaints);
+  const shared = errors.filter((error) => hasComplaint(error.path));
+  const isShared = overlapsAnyOf(shared);
+  const further = complaints.filter((complaint) => !isShared(complaint.path));
   return refusal([...shared, ...further], shared.length > 0 ? "validate" : "business-rule", raw);
 }
 

@@ -21,6 +21,9 @@ function standardOf(schema) {
 /** @param {unknown} schema */
 function jsonSchemaOf(schema) {
   const standard = standardOf(schema);
+  // `JSON.stringify` writes each of these as `{}`, which allows any value.
+  const opaque = [Promise, Map, Set, RegExp].find((kind) => schema instanceof kind);
+  if (opaque) throw new SchemaError(`a ${opaque.name} is no JSON, and cannot stand in a schema`, []);
   if (!standard) return undefined;
   if (!standard.jsonSchema) {
     const advice = "use `toStandardJsonSchema` for Valibot, or `Schema.toStandardJSONSchemaV1` for Effect";

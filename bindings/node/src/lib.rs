@@ -28,6 +28,11 @@ impl Target {
     }
 
     #[napi(catch_unwind)]
+    pub fn naming_branches(&self) -> Target {
+        Target(self.0.naming_branches())
+    }
+
+    #[napi(catch_unwind)]
     pub fn normalize(&self, schema: String) -> Result<String> {
         self.0.normalize(&schema).map_err(throw)
     }

@@ -67,3 +67,21 @@ test("what is no schema is refused", () => {
     assert.throws(() => compile(lookalike, "openai"), SchemaError);
   }
 });
+
+test("an earlier branch does not strip the model's keys", () => {
+  const branches = [z.object({ x: z.string().optional() }), z.object({ y: z.string().optional() })] as const;
+  const compiled = compile(z.object({ a: z.union(branches) }), "anthropic");
+  assert.deepEqual(compiled.decode({ a: { x: "k" } }).value, { a: { x: "k" } });
+  assert.throws(() => compiled.decode({ a: { y: "k" } }), /\/a\/y: an earlier branch/);
+});
+
+test("a missing tag is not guessed", () => {
+  const branch = (kind: string) => z.object({ kind: z.literal(kind).default(kind), why: z.string() });
+  const compiled = compile(z.object({ d: z.union([branch("approve"), branch("reject")]) }), "openai");
+  assert.throws(() => compiled.decode({ d: { kind: null, why: "no" } }), /does not say which/);
+});
+
+test("what JSON would write as an empty object is no schema", () => {
+  assert.throws(() => compile(Promise.resolve({ type: "string" }), "openai"), SchemaError);
+  assert.throws(() => compile({ type: "string", pattern: /^a$/ }, "openai"), /RegExp/);
+});

@@ -37,6 +37,20 @@ def as_input(value: Any, dumped: Any) -> Any:
     return members
 
 
+def part_at(value: Any, steps: list[str]) -> Any:
+    """What became of a place in the input; `None` if the way there was reshaped."""
+    for step in steps:
+        value = value.root if isinstance(value, RootModel) else value
+        if isinstance(value, list | tuple):
+            value = value[int(step)] if step.isdigit() and int(step) < len(value) else None
+        elif isinstance(value, Mapping):
+            value = value.get(step)
+        else:
+            names = (name for name, field in _fields_of(value).items() if _input_name(name, field) == step)
+            value = getattr(value, next(names, ""), None)
+    return value.root if isinstance(value, RootModel) else value
+
+
 def _fields_of(value: object) -> dict[str, FieldInfo]:
     cls = type(value)
     fields: dict[str, FieldInfo] = getattr(cls, "model_fields", None) or getattr(

@@ -1,6 +1,7 @@
 """Instances of a class. Pydantic has the last word on them."""
 
 import json
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -8,14 +9,21 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import ErrorDetails, core_schema
 
-from ._dump import as_input
-from ._errors import DecodeError, FieldError
+from ._dump import as_input, part_at
+from ._errors import DecodeError, FieldError, SchemaError
 from ._pointer import child, descend, key_in, overlap, steps_of
 from ._reply import Branch, Decoded, Reply, refusal
 from ._values import Plain, dumps
 
 # The key under which a class is noted in its schema, until the whole schema is made.
 _CLASS = "x-schemalect-class"
+
+
+class _BranchRefused(Exception):
+    """The value cannot be made into the class that the model named."""
+
+    def __init__(self, errors: list[FieldError]) -> None:
+        self.errors = errors
 
 
 class Model(Plain):
@@ -26,13 +34,15 @@ class Model(Plain):
         self.adapter: TypeAdapter[Any] = TypeAdapter(annotation)
         # The adapter whose schema was compiled. For a list, it is that of one element.
         self.describing = self.adapter
+        self._adapters: dict[type, TypeAdapter[Any]] = {}
+        _refuse_alias_paths(self.adapter.core_schema)
 
     @cached_property
-    def _classes(self) -> dict[str, TypeAdapter[Any]]:
+    def _classes(self) -> dict[str, type]:
         """The class that each part of the schema describes or refers to, by its JSON Pointer."""
-        return {pointer: TypeAdapter(cls) for pointer, cls in _classes_by_pointer(self.describing).items()}
+        return _classes_by_pointer(self.describing)
 
-    def _class_at(self, schema_path: str) -> TypeAdapter[Any] | None:
+    def _class_at(self, schema_path: str) -> type | None:
         # The schema of a list has that of its element under `items`.
         return self._classes.get(schema_path) or self._classes.get(schema_path.removeprefix("/items"))
 
@@ -43,7 +53,10 @@ class Model(Plain):
             if reply.unrepaired is not None and (decoded := self._read_unrepaired(reply, reply.unrepaired)):
                 return decoded
             if isinstance(cause, ValidationError):
-                raise _refusal_of(reply, cause, at) from cause
+                raise _refusal_of(reply, _errors_of(cause, json.loads(reply.text), at)) from cause
+            if isinstance(cause, _BranchRefused):
+                errors = [FieldError(at + error.path, error.message) for error in cause.errors]
+                raise refusal(errors, "validate", reply.raw) from cause
             # A validator may crash on a value that the schema never promised it.
             if reply.errors:
                 raise refusal(reply.errors, "validate", reply.raw) from cause
@@ -60,21 +73,47 @@ class Model(Plain):
         return Decoded(value, of_text, reply.raw, reply.unchecked, reply.errors)
 
     def _validate(self, text: str, branches: list[Branch]) -> Any:
-        value = self.adapter.validate_json(text)
-        return self._with_named_classes(text, branches) if branches else value
+        named = [
+            (steps_of(branch["path"]), cls)
+            for branch in branches
+            if (cls := self._class_at(branch["schema_path"]))
+        ]
+        try:
+            value = self.adapter.validate_json(text)
+        except ValidationError as refused:
+            # A validator may have refused a class that the model did not name.
+            if not named or any(error["type"] != "value_error" for error in refused.errors()):
+                raise
+        else:
+            if all(type(part_at(value, steps)) is cls for steps, cls in named):
+                return value
+        return self._with_named_classes(text, named)
 
-    def _with_named_classes(self, text: str, branches: list[Branch]) -> Any:
-        """Of two classes with one shape Pydantic takes the first, but it keeps an instance as it is."""
+    def _with_named_classes(self, text: str, named: list[tuple[list[str], type]]) -> Any:
+        """Of two classes that fit, Pydantic may take the other, but it keeps an instance as it is."""
         root = {"": json.loads(text)}
         # Inner branches come later in the list, and are made first.
-        for branch in reversed(branches):
-            *steps, last = ["", *steps_of(branch["path"])]
-            parent = descend(root, steps)
+        for steps, cls in reversed(named):
+            *outer, last = ["", *steps]
+            parent = descend(root, outer)
             key = key_in(parent, last)
-            named = self._class_at(branch["schema_path"])
-            if named and isinstance(parent[key], dict):
-                parent[key] = named.validate_python(parent[key], strict=False)
-        return self.adapter.validate_python(root[""], strict=False)
+            try:
+                parent[key] = self._adapter_of(cls).validate_python(parent[key], strict=False)
+            except ValidationError as refused:
+                path = "".join(child("", step) for step in steps)
+                raise _BranchRefused(_errors_of(refused, parent[key], path)) from refused
+        try:
+            return self.adapter.validate_python(root[""], strict=False)
+        except (TypeError, AttributeError) as crash:
+            message = (
+                "a validator cannot take the class that the model named; give each class of the union a tag"
+            )
+            raise _BranchRefused([FieldError("", message)]) from crash
+
+    def _adapter_of(self, cls: type) -> TypeAdapter[Any]:
+        if cls not in self._adapters:
+            self._adapters[cls] = TypeAdapter(cls)
+        return self._adapters[cls]
 
     def write(self, value: object) -> str:
         dumped = self.adapter.dump_python(value, mode="json", by_alias=True, round_trip=True)
@@ -117,10 +156,32 @@ def _classes_by_pointer(adapter: TypeAdapter[Any]) -> dict[str, type]:
     return classes
 
 
-def _refusal_of(reply: Reply, cause: ValidationError, at: str) -> DecodeError:
+def _refuse_alias_paths(schema: Mapping[str, Any]) -> None:
+    """Pydantic describes a field with an `AliasPath` by its name, and then does not read that name."""
+    pending: list[tuple[Any, bool]] = [(schema, False)]
+    while pending:
+        part, reads_names = pending.pop()
+        if isinstance(part, dict):
+            if part.get("type") in ("model", "dataclass"):
+                config = part.get("config", {})
+                reads_names = bool(config.get("validate_by_name") or config.get("populate_by_name"))
+            alias = part.get("validation_alias")
+            if isinstance(alias, list) and not reads_names:
+                paths = alias if isinstance(alias[0], list) else [alias]
+                if all(len(path) > 1 for path in paths):
+                    message = f"the AliasPath {paths[0]} is not in the JSON Schema; set `validate_by_name`"
+                    raise SchemaError(message, [FieldError("", message)])
+            pending.extend((inner, reads_names) for key, inner in part.items() if key != "metadata")
+        elif isinstance(part, list | tuple):
+            pending.extend((inner, reads_names) for inner in part)
+
+
+def _errors_of(refused: ValidationError, value: Any, at: str) -> list[FieldError]:
+    return [FieldError(at + _pointer_of(value, error), error["msg"]) for error in refused.errors()]
+
+
+def _refusal_of(reply: Reply, theirs: list[FieldError]) -> DecodeError:
     """Pydantic's errors. Where the JSON Schema has one at the same place, that says it better."""
-    value = json.loads(reply.text)
-    theirs = [FieldError(at + _pointer_of(value, error), error["msg"]) for error in cause.errors()]
     ours = [error for error in reply.errors if any(overlap(error.path, other.path) for other in theirs)]
     further = [error for error in theirs if not any(overlap(error.path, other.path) for other in ours)]
     return refusal(ours + further, "validate" if ours else "business-rule", reply.raw)

@@ -7,7 +7,16 @@ from datetime import datetime, time, timedelta
 from typing import Annotated, Any, Literal
 
 import schemalect
-from pydantic import AnyUrl, BaseModel, BeforeValidator, Field, NaiveDatetime, SecretStr
+from pydantic import (
+    AliasPath,
+    AnyUrl,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    NaiveDatetime,
+    SecretStr,
+    model_validator,
+)
 
 
 class Approve(BaseModel):
@@ -148,3 +157,53 @@ class Options(unittest.TestCase):
 
         given = {"userName": "lin", "keys": {"a": ["s3cret"]}}
         self.assertEqual(schemalect.compile(Login, "gemini").encode(Login.model_validate(given)), given)
+
+
+class Search(BaseModel):
+    path: str
+    limit: int = Field(le=100)
+
+
+class Lookup(BaseModel):
+    action: Delete | Search
+
+
+class Harmless(BaseModel):
+    action: Delete | Read
+
+    @model_validator(mode="after")
+    def deletes_nothing(self) -> "Harmless":
+        if isinstance(self.action, Delete):
+            raise ValueError("no deletes")  # noqa: TRY004 (Pydantic reports a ValueError.)
+        return self
+
+
+class Nested(BaseModel):
+    first: int = Field(default=0, validation_alias=AliasPath("sizes", 0))
+
+
+class NoOtherBranch(unittest.TestCase):
+    def test_a_faulty_branch_does_not_become_another(self) -> None:
+        search = {"path": "a", "limit": 500}
+        for target, action in [("openai", {"Search": search}), ("anthropic", search)]:
+            with self.subTest(target), self.assertRaises(schemalect.DecodeError) as caught:
+                schemalect.compile(Lookup, target).decode(json.dumps({"action": action}))
+            self.assertEqual([error.path for error in caught.exception.errors], ["/action/limit"])
+
+    def test_a_missing_tag_is_not_guessed(self) -> None:
+        told = {"kind": "reject", "why": "no"}
+        for target in ["openai", "anthropic"]:
+            for untold in [{"why": "no"}, {"kind": None, "why": "no"}, {"type": "reject", "why": "no"}]:
+                with self.subTest(target), self.assertRaisesRegex(schemalect.DecodeError, "which"):
+                    reply = json.dumps({"plain": untold, "discriminated": told})
+                    schemalect.compile(Decision, target).decode(reply)
+
+    def test_a_validator_judges_the_named_class(self) -> None:
+        compiled = schemalect.compile(Harmless, "openai")
+        self.assertIsInstance(compiled.decode('{"action": {"Read": {"path": "a"}}}').value.action, Read)
+        with self.assertRaisesRegex(schemalect.DecodeError, "no deletes"):
+            compiled.decode('{"action": {"Delete": {"path": "a"}}}')
+
+    def test_a_field_that_the_schema_misnames_is_refused(self) -> None:
+        with self.assertRaisesRegex(schemalect.SchemaError, "AliasPath"):
+            schemalect.compile(Nested, "openai")

@@ -8,6 +8,9 @@ use crate::feature::Keyword;
 use crate::json::Json;
 use crate::schema::{Draft, Id, Node, Property, Rigour, Tree, Types};
 
+/// Each branch is compared with this many others, so that the time stays linear.
+const MAX_COMPARED: usize = 200;
+
 /// The names of the optional tags of each branch, by the address of its properties.
 #[derive(Default)]
 pub(super) struct Tags<'a>(HashMap<*const Property<'a>, Vec<&'a str>>);
@@ -70,7 +73,11 @@ fn names_branch(tree: &Tree, object: Id, property: &Property, objects: &[Id]) ->
         allowed.is_some_and(|allowed| values_of(tree, property.schema).all(|value| !allowed.contains(value)))
     };
     is_constant && default_of(tree, property.schema) == Some(*implied)
-        || objects.iter().filter(has_another_value).any(|&other| !tree.are_disjoint(object, other))
+        || objects
+            .iter()
+            .take(MAX_COMPARED)
+            .filter(has_another_value)
+            .any(|&other| !tree.are_disjoint(object, other))
 }
 
 fn values_of<'a>(tree: &Tree<'a>, schema: Id) -> impl Iterator<Item = &'a Json<'a>> + use<'a> {

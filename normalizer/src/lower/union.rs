@@ -8,7 +8,7 @@ use crate::feature::{Keyword, Shape};
 use crate::json::Json;
 use crate::place::Place;
 use crate::reply::Branch;
-use crate::schema::{Carry, Draft, Id, Node, Property, Rigour, Tree, Types};
+use crate::schema::{Carry, Draft, Id, Node, Presence, Property, Rigour, Tree, Types};
 use crate::simplify::fold_branches;
 
 /// Branches are compared in pairs only up to this number.
@@ -156,36 +156,25 @@ impl<'v> Decoder<'v> {
         node.union.iter().for_each(|&branch| tree.for_each_leaf(branch, |leaf| leaves.push(leaf)));
         leaves.retain(|&leaf| tree[leaf].possible_types().contains(kind));
         let fitting = |rigour| leaves.iter().copied().find(|&leaf| tree.admits(leaf, value, rigour));
+        let names_branch = self.options.names_branches && kind == Types::OBJECT && leaves.len() > 1;
         let branch = match leaves[..] {
             [only] => Some(only),
-            _ => fitting(Rigour::Shape).or_else(|| fitting(Rigour::Roughly)),
+            _ => fitting(Rigour::Shape),
         };
+        if names_branch && branch.is_none() && fits_several_equally(tree, &leaves, value) {
+            return self.fault(at, "the value does not say which of the alternatives it is");
+        }
+        let branch = branch.or_else(|| fitting(Rigour::Roughly));
         let Some(branch) = branch else { return value };
         let position = self.branches.len();
         let mapped = self.value(branch, value, at);
-        if self.options.names_branches
-            && kind == Types::OBJECT
-            && self.only_the_wire_tells(branch, &leaves, value, mapped)
+        if names_branch
+            && only_the_wire_tells(tree, branch, &leaves, value, mapped)
             && let Some(named) = self.named_schema(branch)
         {
             self.branches.insert(position, Branch { path: at.pointer(), schema_path: named.at.pointer() });
         }
         mapped
-    }
-
-    /// Whether the wire value fits this branch alone, by a key around it or by its `null`s, while the
-    /// mapped value fits another too.
-    fn only_the_wire_tells(&self, branch: Id, leaves: &[Id], wire: Json<'v>, mapped: Json<'v>) -> bool {
-        let tree = self.tree;
-        let encoder = Encoder::new(tree, self.arena);
-        let rivals =
-            || leaves.iter().copied().filter(|&leaf| leaf != branch && !contradicts_tag(tree, leaf, mapped));
-        let takes_mapped = |leaf| {
-            encoder
-                .value(leaf, mapped, Place::default())
-                .is_ok_and(|again| tree.admits(leaf, again, Rigour::Shape))
-        };
-        !rivals().any(|leaf| tree.admits(leaf, wire, Rigour::Shape)) && rivals().any(takes_mapped)
     }
 
     fn named_schema(&self, branch: Id) -> Option<&'v Node<'v>> {
@@ -196,4 +185,38 @@ impl<'v> Decoder<'v> {
             _ => None,
         }
     }
+}
+
+/// Whether the wire value fits this branch alone, while no tag in the mapped value rules the others
+/// out. Objects are closed on the wire, and a receiver's classes mostly ignore keys that they lack.
+fn only_the_wire_tells(tree: &Tree, branch: Id, leaves: &[Id], wire: Json, mapped: Json) -> bool {
+    let mut rivals = leaves.iter().filter(|&&leaf| leaf != branch && !contradicts_tag(tree, leaf, mapped));
+    rivals.clone().next().is_some() && !rivals.any(|&leaf| tree.admits(leaf, wire, Rigour::Shape))
+}
+
+/// Whether an object that lacks its tag, or the key around it, is as near to one branch as to another.
+fn fits_several_equally(tree: &Tree, leaves: &[Id], value: Json) -> bool {
+    let is_given = |name: &str| value.get(name).is_some_and(|given| !given.is_null());
+    let mut shared_keys: Vec<usize> = Vec::new();
+    for &leaf in leaves {
+        let object = match (tree[leaf].carry, tree[leaf].members()) {
+            (Carry::Wrapped, [key]) if is_given(key.name) => return false,
+            (Carry::Wrapped, [key]) => tree.resolve(key.schema),
+            _ => leaf,
+        };
+        let properties = tree[object].members();
+        let is_missing = |property: &Property| {
+            let is_needed =
+                property.required && property.implied.is_none() && property.presence == Presence::Plain;
+            is_needed && value.get(property.name).is_none()
+        };
+        if !properties.is_empty()
+            && !contradicts_tag(tree, object, value)
+            && !properties.iter().any(is_missing)
+        {
+            shared_keys.push(properties.iter().filter(|property| is_given(property.name)).count());
+        }
+    }
+    let most = shared_keys.iter().max();
+    shared_keys.iter().filter(|&count| Some(count) == most).count() > 1
 }

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use crate::dialect::Dialect;
 use crate::feature::Shape;
 
-/// The most memory for one compiled pattern. `.{0,9999}` takes about a tenth of it.
+/// The most memory for one compiled pattern. It leaves room for `.{0,9999}`.
 pub(crate) const MAX_COMPILED_BYTES: usize = 128 << 20;
 
 /// Matches patterns, compiling each on its first use.
@@ -50,6 +50,12 @@ pub(crate) fn is_valid(pattern: &str) -> bool {
     let is_unusual = survey.uses(Shape::ExoticRegex)
         || survey.uses(Shape::Backreference)
         || survey.uses(Shape::UnicodeClass);
+    // Past a lookaround or a backreference, only the engine itself looks into a class.
+    if survey.uses(Shape::ExoticRegex)
+        && (survey.uses(Shape::Lookaround) || survey.uses(Shape::Backreference))
+    {
+        return compile(pattern).is_some();
+    }
     let parses = |translated: Cow<str>| fancy_regex::Expr::parse_tree(&translated).is_ok();
     !is_unusual || jsonschema_regex::to_rust_regex(pattern).is_ok_and(parses)
 }

@@ -210,6 +210,8 @@ impl<'a> Reader<'a, '_> {
         let mut literals = match (keyword, value) {
             (Const, _) => self.draft.slice(&[value]),
             (_, Json::Array(literals)) => literals,
+            // `low, high` may be one value or two.
+            (_, Json::String(text)) if text.contains([',', '|']) => return None,
             (_, Json::String(_) | Json::Number(_)) => self.misspelt(site, Enum, self.draft.slice(&[value])),
             _ => return None,
         };
@@ -400,6 +402,12 @@ impl<'a> Reader<'a, '_> {
         match (keyword, value) {
             (Required, _) => return Ok(self.required(site, value)),
             (Properties, Json::Object(_)) => self.properties(site, value)?,
+            // In YAML, properties that lost their indent stand beside the keyword.
+            (Properties, Json::Null)
+                if site.json.members().iter().any(|(_, sibling)| sibling.get("type").is_some()) =>
+            {
+                return Ok(None);
+            }
             (Properties | PatternProperties, Json::Null | Json::Array([])) => {
                 self.misspelt(site, keyword, ())
             }

@@ -49,6 +49,9 @@ pub fn ensure_schema(json: Json) -> Result<(), SchemaError> {
         let seems = "a table of properties, without `\"type\": \"object\"` and `properties` around it";
         return Err(SchemaError::Lookalike { seems });
     }
+    if json.get("type") == Some(Json::String("record")) && json.get("fields").is_some() {
+        return Err(SchemaError::Lookalike { seems: "an Avro schema" });
+    }
     if members.iter().any(|&(key, value)| is_content(key, value)) {
         return Ok(());
     }
@@ -57,8 +60,11 @@ pub fn ensure_schema(json: Json) -> Result<(), SchemaError> {
             return Err(SchemaError::MisspeltKeyword { written: key.to_owned(), meant });
         }
     }
+    // A record's `id` is a number, and a schema's never is.
+    let is_data = |&&(key, value): &&Member| is_foreign(key) || key == "id" && value.as_str().is_none();
+    let constraints = members.iter().filter(|&&(key, value)| is_constraint(key, value)).count();
     if members.iter().any(|&(key, value)| is_telling(key, value))
-        || !members.iter().any(|&(key, _)| is_foreign(key))
+        || members.iter().filter(is_data).count() <= constraints
     {
         return Ok(());
     }
@@ -109,10 +115,23 @@ fn is_telling(key: &str, value: Json) -> bool {
     }
 }
 
+/// Whether a member is a pattern or a bound. Settings have those too, among many other keys.
+fn is_constraint(key: &str, value: Json) -> bool {
+    match value {
+        Json::String(_) => Keyword::of(key) == Keyword::Pattern,
+        Json::Number(_) => !Keyword::of(key).is_annotation(),
+        _ => false,
+    }
+}
+
 /// The keyword that an unknown key of a schema is one slip from.
 pub(super) fn misspelt_keyword(schema: Json, key: &str) -> Option<Keyword> {
     if Keyword::of(key) != Keyword::Other || key.starts_with("x-") {
         return None;
+    }
+    // To YAML, `{type:integer}` without the space is one key.
+    if let Some((keyword, _)) = key.split_once(':').filter(|_| schema.get(key) == Some(Json::Null)) {
+        return Keyword::from_name(keyword);
     }
     let meant = Keyword::of(near_miss(key, Keyword::ALL.iter().map(|keyword| keyword.name()))?);
     // `comment` and `schema` are keys in their own right.

@@ -141,7 +141,11 @@ pub(super) fn number<'a>(arena: &'a Bump, json: Json<'a>) -> Option<&'a str> {
 pub(super) fn flag(json: Json) -> Option<bool> {
     match json {
         Json::Bool(flag) => Some(flag),
-        Json::String(text) => text.to_ascii_lowercase().parse().ok(),
+        Json::String(text) => match text.to_ascii_lowercase().as_str() {
+            "true" | "yes" => Some(true),
+            "false" | "no" => Some(false),
+            _ => None,
+        },
         _ => None,
     }
 }

@@ -6,10 +6,41 @@ use foldhash::HashSet;
 use serde_json::Value;
 
 use super::lenient::container_in;
+use super::likeness::is_alike;
 use super::{Repair, RepairKind};
 use crate::feature::Keyword;
 use crate::json::Json;
-use crate::schema::{Check, Id, Tree, Types};
+use crate::schema::{Check, Id, Node, Tree, Types};
+use crate::slip::near_miss;
+
+/// Keys that say nothing of the value under them.
+const NEUTRAL_KEYS: &[&str] = &[
+    "answer",
+    "args",
+    "arguments",
+    "body",
+    "content",
+    "data",
+    "input",
+    "inputs",
+    "items",
+    "json",
+    "kwargs",
+    "list",
+    "object",
+    "output",
+    "parameter",
+    "parameters",
+    "params",
+    "payload",
+    "properties",
+    "response",
+    "result",
+    "results",
+    "root",
+    "value",
+    "values",
+];
 
 pub(crate) struct Expected {
     /// The types of the value in the user's shape.
@@ -20,6 +51,12 @@ pub(crate) struct Expected {
     /// Whether the root declares keys beyond those, as a map does.
     has_extras: bool,
     requires_names: bool,
+    /// The properties of the root that may hold an object or an array.
+    container_names: HashSet<String>,
+    title: Option<String>,
+    /// Whether its required keys show an answer for what it is, under any key. The branches of a
+    /// union may differ only in that key.
+    is_unmistakable: bool,
 }
 
 impl Expected {
@@ -30,10 +67,18 @@ impl Expected {
             names: HashSet::default(),
             has_extras: false,
             requires_names: false,
+            container_names: HashSet::default(),
+            title: tree.resolved(source).note(Keyword::Title).and_then(Json::as_str).map(str::to_owned),
+            is_unmistakable: false,
         };
         for node in tree.applied_in_place(source).into_iter().map(|id| &tree[id]) {
             let declared = node.members().iter().map(|property| property.name);
             expected.names.extend(declared.chain(node.required.iter().copied()).map(str::to_owned));
+            let containers = node
+                .members()
+                .iter()
+                .filter(|property| tree.types_of(property.schema).meets(Types::CONTAINERS));
+            expected.container_names.extend(containers.map(|property| property.name.to_owned()));
             expected.has_extras |= !node.patterns.is_empty()
                 || node.extras.is_some_and(|extras| extras != Id::NEVER)
                 || node.checks.iter().any(declares_extras);
@@ -42,6 +87,10 @@ impl Expected {
         let mut objects =
             leaves.iter().map(|&id| &tree[id]).filter(|leaf| leaf.possible_types().meets(Types::OBJECT));
         expected.requires_names = objects.clone().all(|object| !object.required.is_empty());
+        let requires_keys = |node: &Node| !node.required.is_empty();
+        let items = tree.resolved(source).items.map(|items| tree.resolved(items));
+        expected.is_unmistakable =
+            expected.requires_names && objects.clone().count() == 1 || items.is_some_and(requires_keys);
         // An object that declares nothing takes any key.
         expected.has_extras |= objects
             .any(|object| object.members().is_empty() && object.all_of.is_empty() && object.extras.is_none());
@@ -70,6 +119,11 @@ impl Expected {
     /// Whether broken JSON that starts with this text could be the answer.
     pub(super) fn could_be_part_of(&self, text: &str) -> bool {
         self.has_extras || self.names.is_empty() || self.names.iter().any(|name| text.contains(name))
+    }
+
+    /// Whether the root has a property of this name that may hold an object or an array.
+    pub(super) fn has_container_named(&self, name: &str) -> bool {
+        self.container_names.contains(name)
     }
 
     /// Why a value in the user's shape is no answer, though it may meet the schema.
@@ -121,8 +175,7 @@ impl Expected {
     /// The answer that an object holds under its only key. With an `arena`, that may be JSON text.
     fn wrapped_in<'v>(&self, arena: Option<&'v Bump>, value: Json<'v>) -> Option<Json<'v>> {
         let &[(key, inner)] = value.members() else { return None };
-        // What stands under `error` is a complaint, whatever its shape.
-        if self.names.contains(key) || key.to_ascii_lowercase().starts_with("error") || self.is_echo(value) {
+        if self.names.contains(key) || !self.is_stray(key) || self.is_echo(value) {
             return None;
         }
         let inner =
@@ -132,6 +185,21 @@ impl Expected {
             _ => self.has_declared_key(inner) && (!self.has_extras || self.requires_names),
         };
         is_answer.then_some(inner)
+    }
+
+    /// Whether nothing is lost with a key around the answer. `exclude` or `Reject` may change what
+    /// the value under it means, and what stands under `error` is a complaint.
+    fn is_stray(&self, key: &str) -> bool {
+        let is_declared =
+            self.names.iter().any(|name| is_alike(name, key) || near_miss(key, [name.as_str()]).is_some());
+        let is_neutral = key.starts_with('$')
+            || NEUTRAL_KEYS.iter().any(|neutral| is_alike(neutral, key))
+            || self
+                .title
+                .as_deref()
+                .is_some_and(|title| is_alike(title, &key.replace('_', "")) || is_alike(title, key));
+        let is_complaint = key.to_ascii_lowercase().starts_with("error");
+        !is_declared && (is_neutral || self.is_unmistakable && !is_complaint)
     }
 
     /// Takes the answer out of JSON text, and out of one stray wrapper.

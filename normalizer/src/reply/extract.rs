@@ -3,10 +3,10 @@
 
 use bumpalo::Bump;
 
+use super::Repair;
 use super::answer::Expected;
-use super::lenient::{Departure, Parsed, Unparsed, parse_at};
+use super::lenient::{Departure, Parsed, Unparsed, is_omission, parse_at};
 use super::scan::{Found, Scanner, Setting, last_end_of_reasoning};
-use super::{Repair, RepairKind};
 use crate::error::Layer;
 use crate::json::{Json, Stumble, SyntaxFault};
 use crate::schema::Types;
@@ -36,8 +36,15 @@ pub(super) fn extract<'a>(
     {
         return Ok(Extracted { value, repairs: Vec::new() });
     }
-    let mut search =
-        Search { arena, text, expected, may_repair, scanner: Scanner::default(), candidates: Vec::new() };
+    let mut search = Search {
+        arena,
+        text,
+        expected,
+        may_repair,
+        scanner: Scanner::default(),
+        candidates: Vec::new(),
+        has_broken: false,
+    };
     search.run().map_err(|error| search.malformed(error))?;
     let answer = search.choose()?;
     Ok(Extracted { value: answer.value, repairs: listed(text, &answer.departures) })
@@ -57,6 +64,8 @@ enum Standing {
     Answer,
     /// It could be the answer, or a citation such as `[1, 2]`. It is not taken, and not overruled.
     Doubtful,
+    /// It stands in a block of code. It is not taken, but an earlier answer in prose has to agree with it.
+    InCode,
     /// It is about something else. It serves only to say what is wrong if there is nothing better.
     Aside,
 }
@@ -68,14 +77,20 @@ struct Search<'a, 'e> {
     may_repair: bool,
     scanner: Scanner,
     candidates: Vec<Candidate<'a>>,
+    /// Whether a candidate that could be the answer is broken.
+    has_broken: bool,
 }
 
 impl<'a> Search<'a, '_> {
     fn run(&mut self) -> Result<(), Stumble> {
         while let Some(found) = self.scanner.next(self.text, true) {
             match found {
-                Found::ReasoningEnded => self.candidates.clear(),
+                Found::ReasoningEnded => {
+                    self.candidates.clear();
+                    self.has_broken = false;
+                }
                 Found::StrayCloser(at) => self.break_last_in_prose(at),
+                Found::BraceInCode(at) => self.add_from_code(at),
                 Found::Value { start, setting } => match parse_at(self.arena, self.text, start) {
                     Ok(parsed) => self.add_value(start, setting, parsed),
                     Err(Unparsed { error: error @ Stumble(SyntaxFault::TooDeep, _), .. }) => {
@@ -89,7 +104,29 @@ impl<'a> Search<'a, '_> {
             Some(opener) => {
                 Err(fault(&format!("the reply ends inside its reasoning ({opener})"), self.text.len()))
             }
+            None if self.ends_with_new_fence() => Err(Stumble(SyntaxFault::Truncated, self.text.len())),
             None => Ok(()),
+        }
+    }
+
+    /// Whether the reply stops where its answer was to start. Marks alone, right after a value, close
+    /// a fence that the prompt opened.
+    fn ends_with_new_fence(&self) -> bool {
+        let unmarked =
+            self.text.trim_end_matches(|letter: char| letter.is_whitespace() || "`~".contains(letter));
+        self.scanner.is_in_empty_fence() && !unmarked.ends_with(['}', ']'])
+    }
+
+    fn add_from_code(&mut self, start: usize) {
+        if let Ok(parsed) = parse_at(self.arena, self.text, start) {
+            self.scanner.resume(parsed.end, 0);
+            if self.expected.could_be(parsed.value) && !is_citation(parsed.value) {
+                self.add(Candidate {
+                    setting: Setting::Prose,
+                    standing: Standing::InCode,
+                    reading: Ok(parsed),
+                });
+            }
         }
     }
 
@@ -97,11 +134,18 @@ impl<'a> Search<'a, '_> {
     fn break_last_in_prose(&mut self, at: usize) {
         if let Some(last) = self.candidates.last_mut()
             && last.setting != Setting::Fenced
+            && last.standing != Standing::InCode
             && last.reading.is_ok()
         {
             last.reading = Err(fault("trailing characters", at));
             last.standing = Standing::Answer;
+            self.has_broken = true;
         }
+    }
+
+    fn add(&mut self, candidate: Candidate<'a>) {
+        self.has_broken |= candidate.standing == Standing::Answer && candidate.reading.is_err();
+        self.candidates.push(candidate);
     }
 
     fn add_value(&mut self, start: usize, setting: Setting, parsed: Parsed<'a>) {
@@ -114,13 +158,20 @@ impl<'a> Search<'a, '_> {
             return self.scanner.resume(start + 1, 0);
         }
         // A fence within broken JSON is part of one of its strings.
-        let is_in_broken = self.scanner.is_in_brackets() && self.candidates.iter().any(Candidate::is_broken);
+        let is_in_broken = self.scanner.is_in_brackets() && self.has_broken;
         let setting = if is_in_broken { Setting::Prose } else { setting };
         self.scanner.resume(parsed.end, 0);
 
-        let error = if !is_alone && (setting == Setting::Fenced || data_follows(after)) {
+        let is_repeated = after.trim_start().starts_with(&self.text[start..parsed.end]);
+        let is_enclosed = setting == Setting::Fenced || before.trim_end().ends_with("<answer>");
+        let is_member = || key_before(before).is_some_and(|key| self.expected.has_container_named(key));
+        let error = if is_enclosed && after.is_empty() && matches!(parsed.value, Json::Number(_)) {
+            Some(Stumble(SyntaxFault::Truncated, parsed.end))
+        } else if !is_alone
+            && (setting == Setting::Fenced || !is_repeated && data_follows(parsed.value, after))
+        {
             Some(fault("trailing characters", self.text.len() - after.trim_start().len()))
-        } else if setting == Setting::Prose && data_precedes(before) {
+        } else if setting == Setting::Prose && (data_precedes(before) || is_member()) {
             Some(fault("this is a part of a larger value", start))
         } else {
             parsed.departures.iter().find_map(|departure| self.objection(departure))
@@ -132,16 +183,15 @@ impl<'a> Search<'a, '_> {
             _ if is_alone && setting != Setting::Prose => Standing::Answer,
             _ => standing_in_prose(parsed.value, &self.text[start..parsed.end], before, after),
         };
-        self.candidates.push(Candidate { setting, standing, reading: error.map_or(Ok(parsed), Err) });
+        self.add(Candidate { setting, standing, reading: error.map_or(Ok(parsed), Err) });
     }
 
     /// Why a departure from JSON is not forgiven.
     fn objection(&self, departure: &Departure) -> Option<Stumble> {
         let Departure { kind, span } = departure;
-        let words = self.text[span.clone()].trim_start_matches(['/', '*', '#', ' ']);
         if !self.may_repair {
             Some(fault(&format!("repairs are off, and the JSON needs `{kind}`"), span.start))
-        } else if *kind == RepairKind::Comment && (words.starts_with("...") || words.starts_with('…')) {
+        } else if departure.leaves_out_data(self.text) {
             Some(fault("a comment stands for data that was left out", span.start))
         } else {
             None
@@ -165,7 +215,7 @@ impl<'a> Search<'a, '_> {
         let is_remark = follows_fence && !is_cut && !self.expected.could_be_part_of(span);
         let is_aside = setting != Setting::Fenced && (is_prose || is_remark);
         let standing = if is_aside { Standing::Aside } else { Standing::Answer };
-        self.candidates.push(Candidate { setting, standing, reading: Err(error) });
+        self.add(Candidate { setting, standing, reading: Err(error) });
         let end = last_end_of_reasoning(span).map_or(end, |offset| start + offset);
         self.scanner.resume(end, open_brackets);
     }
@@ -175,19 +225,37 @@ impl<'a> Search<'a, '_> {
             self.candidates.drain(..).partition(|candidate| candidate.standing != Standing::Aside);
         // What prose shows before a fenced block is an example. What it says after may be a correction.
         let first_fenced = rivals.iter().position(|candidate| candidate.setting == Setting::Fenced);
-        rivals.drain(..first_fenced.unwrap_or(0));
+        let opens_reply = |candidate: &Candidate| {
+            candidate.setting == Setting::Opening
+                && candidate.standing == Standing::Answer
+                && candidate.reading.is_ok()
+        };
+        let kept = usize::from(rivals.first().is_some_and(opens_reply));
+        rivals.drain(kept..first_fenced.unwrap_or(0).max(kept));
+        let is_in_prose = rivals.iter().all(|candidate| candidate.setting == Setting::Prose);
 
         let mut answers = Vec::new();
+        let mut in_code = Vec::new();
         let mut has_doubtful = false;
         for Candidate { standing, reading, .. } in rivals {
             match (standing, reading) {
                 (_, Err(error)) => return Err(self.malformed(error)),
                 (Standing::Answer, Ok(parsed)) => answers.push(parsed),
+                (Standing::InCode, Ok(parsed)) if is_in_prose && !answers.is_empty() => in_code.push(parsed),
+                (Standing::InCode, _) => {}
                 _ => has_doubtful |= first_fenced.is_none(),
             }
         }
-        let Some(answer) = answers.pop() else { return self.only_aside(asides) };
-        if answers.iter().any(|other| other.value != answer.value)
+        let answer = match answers.pop() {
+            Some(answer) => answer,
+            None if has_doubtful => {
+                return Err(not_found(
+                    "a list of numbers within a sentence may be a citation, and is not taken",
+                ));
+            }
+            None => return self.only_aside(asides),
+        };
+        if answers.iter().chain(&in_code).any(|other| other.value != answer.value)
             || has_doubtful && is_citation(answer.value)
         {
             return Err(not_found("the reply holds several different JSON values"));
@@ -214,12 +282,6 @@ impl<'a> Search<'a, '_> {
     }
 }
 
-impl Candidate<'_> {
-    fn is_broken(&self) -> bool {
-        self.standing == Standing::Answer && self.reading.is_err()
-    }
-}
-
 fn fault(cause: &str, at: usize) -> Stumble {
     Stumble(SyntaxFault::Malformed(cause.to_owned()), at)
 }
@@ -236,14 +298,18 @@ fn ends_block(after: &str, setting: Setting) -> bool {
     }
     rest = rest.strip_prefix(';').unwrap_or(rest).trim_start();
     while rest.starts_with("//") || rest.starts_with('#') {
-        rest = rest.split_once('\n').map_or("", |(_, below)| below).trim_start();
+        let (comment, below) = rest.split_once('\n').unwrap_or((rest, ""));
+        if is_omission(comment) {
+            return false;
+        }
+        rest = below.trim_start();
     }
     // The reply may stop within the closing fence.
     rest.starts_with("```") || rest.starts_with("~~~") || ["", "`", "``"].contains(&rest)
 }
 
 /// Whether the text after a value is more of that value, whose bracket closed too early.
-fn data_follows(after: &str) -> bool {
+fn data_follows(value: Json, after: &str) -> bool {
     let is_in_key = |letter: char| letter.is_alphanumeric() || letter == '_';
     if let Some(more) = after.trim_start().strip_prefix(',').map(str::trim_start) {
         let after_word = more.trim_start_matches(is_in_key);
@@ -253,9 +319,19 @@ fn data_follows(after: &str) -> bool {
             || after_word.is_empty()
             || after_word.starts_with(':');
     }
+    let next = after.trim_start();
+    let after_string =
+        next.strip_prefix(['"', '\'']).and_then(|open| open.split_once(['"', '\''])).map(|(_, rest)| rest);
+    let after_number =
+        Some(next.trim_start_matches(|letter: char| letter.is_ascii_digit() || "-.".contains(letter)))
+            .filter(|rest| rest.len() < next.len() && !next.starts_with('.'));
+    let goes_on = match value {
+        Json::Array(_) => after_string.or(after_number).is_some_and(|rest| rest.starts_with(',')),
+        _ => after_string.is_some_and(|rest| rest.starts_with(':')),
+    };
     // In `{"a": "use "} to close", "b": 2`, the next quote ends a string.
     let next_mark = after.find(['"', '{', '[', '\n']).map_or("", |offset| &after[offset..]);
-    next_mark.starts_with("\",") || after.trim_start().starts_with("{\"") && !after.starts_with("\n\n")
+    goes_on || next_mark.starts_with("\",") || next.starts_with("{\"") && !after.starts_with("\n\n")
 }
 
 /// Whether the text before a value is the key of a member, whose object lacks its opening brace.
@@ -265,6 +341,14 @@ fn data_precedes(before: &str) -> bool {
         let earlier = earlier.trim_end_matches([' ', '\t']);
         earlier.is_empty() || earlier.ends_with([',', '\n'])
     })
+}
+
+/// The name that a value is given in YAML, Python or broken JSON: `parent: `, `, parent=`.
+fn key_before(before: &str) -> Option<&str> {
+    let key = before.trim_end().strip_suffix([':', '='])?.trim_end().trim_end_matches(['"', '\'', '*', '`']);
+    let earlier = key.trim_end_matches(|letter: char| letter.is_alphanumeric() || letter == '_');
+    let lead = earlier.trim_end_matches([' ', '\t', '"', '\'', '*', '`', '-']);
+    (lead.is_empty() || lead.ends_with([',', '\n', '(', '{'])).then_some(&key[earlier.len()..])
 }
 
 /// Whether a value is also how prose writes a citation, a checkbox or an empty placeholder.

@@ -53,11 +53,13 @@ pub(super) struct Inspector<'v> {
     pub tree: &'v Tree<'v>,
     asserts_formats: bool,
     known: HashMap<(Id, Identity), bool>,
+    /// The long enums that were met so far.
+    literal_sets: HashMap<Id, HashSet<Json<'v>>>,
 }
 
 impl<'v> Inspector<'v> {
     pub fn new(tree: &'v Tree<'v>, asserts_formats: bool) -> Self {
-        Inspector { tree, asserts_formats, known: HashMap::default() }
+        Inspector { tree, asserts_formats, known: HashMap::default(), literal_sets: HashMap::default() }
     }
 
     /// Whether a value meets a schema. `unevaluated*` and dynamic references count as met.
@@ -99,7 +101,7 @@ impl<'v> Inspector<'v> {
             return vec![Demand::Unmet(Violation::Type(types))];
         }
         let mut demands = Vec::new();
-        if let Some(literals) = node.literals.filter(|literals| !literals.contains(&value)) {
+        if let Some(literals) = node.literals.filter(|literals| !self.is_among(id, literals, value)) {
             demands.push(Demand::Unmet(Violation::Literals(literals)));
         }
         match value {
@@ -119,6 +121,13 @@ impl<'v> Inspector<'v> {
             self.of_check(check, value, &mut demands);
         }
         demands
+    }
+
+    fn is_among(&mut self, id: Id, literals: &[Json<'v>], value: Json<'v>) -> bool {
+        if literals.len() <= 32 {
+            return literals.contains(&value);
+        }
+        self.literal_sets.entry(id).or_insert_with(|| literals.iter().copied().collect()).contains(&value)
     }
 
     fn of_members(&self, node: &Node<'v>, object: Json<'v>, demands: &mut Vec<Demand<'v>>) {

@@ -17,6 +17,41 @@ pub(super) struct Departure {
     pub span: Range<usize>,
 }
 
+impl Departure {
+    /// Whether it is a comment that stands for data.
+    pub fn leaves_out_data(&self, text: &str) -> bool {
+        self.kind == RepairKind::Comment && is_omission(&text[self.span.clone()])
+    }
+}
+
+/// Whether a comment says that there is more data, as in `// and 40 more`.
+pub(super) fn is_omission(comment: &str) -> bool {
+    const TELLING: [&str; 10] = [
+        "omitted",
+        "truncated",
+        "elided",
+        "snip",
+        "remaining",
+        "rest",
+        "etc",
+        "continued",
+        "continues",
+        "brevity",
+    ];
+    let comment = comment.to_lowercase();
+    let words: Vec<&str> =
+        comment.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let counts_more = |pair: &[&str]| {
+        pair[1] == "more" && (pair[0].parse::<u32>().is_ok() || ["add", "and", "many"].contains(&pair[0]))
+    };
+    comment.contains("...")
+        || comment.contains('…')
+        || comment.contains("and so on")
+        || words.first() == Some(&"more")
+        || words.iter().any(|word| TELLING.contains(word))
+        || words.windows(2).any(counts_more)
+}
+
 pub(super) struct Parsed<'a> {
     pub value: Json<'a>,
     pub end: usize,
@@ -48,7 +83,9 @@ pub(super) fn parse_at<'a>(arena: &'a Bump, text: &'a str, start: usize) -> Resu
 pub(crate) fn container_in<'a>(arena: &'a Bump, text: &'a str) -> Option<Json<'a>> {
     let text = Some(text.trim()).filter(|text| text.starts_with(['{', '[']))?;
     let parsed = parse_at(arena, text, 0).ok()?;
-    (parsed.end == text.len()).then_some(parsed.value)
+    let is_whole = parsed.end == text.len()
+        && !parsed.departures.iter().any(|departure| departure.leaves_out_data(text));
+    is_whole.then_some(parsed.value)
 }
 
 /// Writes spaces over the comments and trailing commas of a JSON text. Everything else keeps its line
@@ -99,7 +136,8 @@ impl<'a> Parser<'a> {
         loop {
             let rest = self.rest().trim_start();
             self.at = self.text.len() - rest.len();
-            let length = if rest.starts_with("//") || rest.starts_with('#') {
+            // Without the space, `#13` or `#rust` may be a value that lacks its quotes.
+            let length = if rest.starts_with("//") || rest.starts_with("# ") {
                 rest.find('\n').unwrap_or(rest.len())
             } else if let Some(body) = rest.strip_prefix("/*") {
                 body.find("*/").ok_or_else(|| self.truncated())? + "/**/".len()
@@ -232,11 +270,7 @@ impl<'a> Parser<'a> {
                     if letter == '\'' && quote == '"' {
                         self.forgive(RepairKind::StrayBackslash, self.at..self.at + length);
                     }
-                    // `\\mapsto` beside `\alpha` is one backslash for certain. `\\server\share` may be two.
-                    let is_command = letter == '\\'
-                        && !text.is_empty()
-                        && self.rest()[length..].starts_with(char::is_alphabetic);
-                    has_escape |= !is_command;
+                    has_escape |= text.is_empty() || !starts_command(self.rest());
                     text.push(letter);
                     self.at += length;
                     continue;
@@ -306,4 +340,14 @@ fn is_literal_backslash(text: &str) -> bool {
         Some(byte) => byte.is_ascii_alphabetic() || b"()".contains(byte),
         None => false,
     }
+}
+
+/// Whether two backslashes start a TeX command, and so are one for certain: `\\mapsto` beside `\alpha`.
+/// In `a\\b` and `\\server\share` they may be two.
+fn starts_command(text: &str) -> bool {
+    let Some(name) = text.strip_prefix(r"\\") else { return false };
+    let after = name.trim_start_matches(char::is_alphanumeric);
+    name.starts_with(char::is_alphabetic)
+        && name.len() - after.len() > 1
+        && !after.starts_with(['\\', '.', '-'])
 }

@@ -48,7 +48,7 @@ pub struct Decoded {
     pub raw: String,
 }
 
-/// The branch of a union that the wire value named, where the value in the user's shape fits another too.
+/// The branch of a union that the wire value named, where the value in the user's shape may fit another too.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Branch {
     /// A JSON Pointer into the value in the user's shape.

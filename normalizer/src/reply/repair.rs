@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::inspect::{Demand, Inspector, Meant};
 use super::lenient::container_in;
-use super::likeness::only_alike;
+use super::likeness::{folded, only_alike};
 use crate::feature::named;
 use crate::json::{Identity, Json};
 use crate::place::{Place, pointer_steps};
@@ -84,7 +84,13 @@ pub(super) fn repair<'v>(
     value: Json<'v>,
     repairs: &mut Vec<Repair>,
 ) -> Json<'v> {
-    let mut repairer = Repairer { arena, inspector, known: HashMap::default(), text_level: 0 };
+    let mut repairer = Repairer {
+        arena,
+        inspector,
+        known: HashMap::default(),
+        spellings: HashMap::default(),
+        text_level: 0,
+    };
     let repaired = repairer.value(schema, value);
     // The list is read off the two values, so that no change can go unlisted.
     list_changes(arena, value, repaired, Place::default(), repairs);
@@ -95,6 +101,8 @@ struct Repairer<'v, 'i> {
     arena: &'v Bump,
     inspector: &'i mut Inspector<'v>,
     known: HashMap<(Id, Identity), Json<'v>>,
+    /// By schema: the strings of its enums, under their folded form.
+    spellings: HashMap<Id, HashMap<String, Vec<&'v str>>>,
     text_level: usize,
 }
 
@@ -129,13 +137,27 @@ impl<'v> Repairer<'v, '_> {
             self.text_level -= 1;
             return Some(repaired);
         }
-        let schemas = tree.applied_in_place(id);
-        let literals = schemas.iter().flat_map(|&schema| tree[schema].literals.unwrap_or_default());
-        let alike = only_alike(literals.filter_map(|literal| literal.as_str()), text);
+        let alike = self.literal_like(id, text);
         let readings = [Some(Json::String(text.trim())), alike.map(Json::String), self.unquoted(text)];
         let mut valid = readings.into_iter().flatten().filter(|&reading| self.inspector.holds(id, reading));
         let first = valid.next()?;
         valid.all(|other| other == first).then_some(first)
+    }
+
+    fn literal_like(&mut self, id: Id, text: &str) -> Option<&'v str> {
+        let tree = self.inspector.tree;
+        let spellings = self.spellings.entry(id).or_insert_with(|| {
+            let mut spellings: HashMap<String, Vec<&str>> = HashMap::default();
+            let literals = tree
+                .applied_in_place(id)
+                .into_iter()
+                .flat_map(|schema| tree[schema].literals.unwrap_or_default());
+            for literal in literals.filter_map(|literal| literal.as_str()) {
+                spellings.entry(folded(literal).collect()).or_default().push(literal);
+            }
+            spellings
+        });
+        only_alike(spellings.get(&folded(text).collect::<String>())?.iter().copied(), text)
     }
 
     fn unquoted(&self, text: &'v str) -> Option<Json<'v>> {

@@ -13,8 +13,12 @@ struct Reasoning {
 const REASONING: &[Reasoning] = &[
     Reasoning { opener: "<think>", closers: &["</think>"] },
     Reasoning { opener: "<thinking>", closers: &["</thinking>"] },
+    // With attributes.
+    Reasoning { opener: "<think ", closers: &["</think>"] },
+    Reasoning { opener: "<thinking ", closers: &["</thinking>"] },
     Reasoning { opener: "<reasoning>", closers: &["</reasoning>"] },
     Reasoning { opener: "<thought>", closers: &["</thought>"] },
+    Reasoning { opener: "<analysis>", closers: &["</analysis>"] },
     Reasoning { opener: "<scratchpad>", closers: &["</scratchpad>"] },
     Reasoning { opener: "<seed:think>", closers: &["</seed:think>"] },
     Reasoning { opener: "[THINK]", closers: &["[/THINK]"] },
@@ -52,6 +56,8 @@ pub(crate) enum Found {
     ReasoningEnded,
     /// A bracket closes here that nothing opened.
     StrayCloser(usize),
+    /// An object may start here, in a fenced block that holds code.
+    BraceInCode(usize),
 }
 
 #[derive(Default)]
@@ -111,6 +117,11 @@ impl Scanner {
     /// Whether a bracket that was passed has not closed.
     pub fn is_in_brackets(&self) -> bool {
         self.open_brackets > 0
+    }
+
+    /// Whether a fence has opened, and holds nothing yet.
+    pub fn is_in_empty_fence(&self) -> bool {
+        self.fence.is_some() && !self.fence_has_text
     }
 
     /// The marker that opened the reasoning, if that has not ended.
@@ -207,6 +218,7 @@ impl Scanner {
         let length = ahead.length_before_next(&['{', '}', '[', ']', '<', '`', '~', '◁', 'a']);
         self.resume(at + length, 0);
         match letter {
+            '{' if self.fence.is_some() => return Some(Found::BraceInCode(at)),
             _ if self.fence.is_some() => {}
             '{' | '[' => self.open_brackets += 1,
             '}' | ']' if self.open_brackets == 0 => return Some(Found::StrayCloser(at)),

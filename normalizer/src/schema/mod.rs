@@ -109,6 +109,11 @@ impl<'a> Tree<'a> {
 
     /// By node: whether nothing under it is carried or renamed.
     pub fn plain_nodes(&self) -> Vec<bool> {
+        self.plain_nodes_but(|_| false)
+    }
+
+    /// The same, where a node that `is_special` is not plain either.
+    pub fn plain_nodes_but(&self, is_special: impl Fn(Id) -> bool) -> Vec<bool> {
         let mut holders = vec![Vec::new(); self.len()];
         let (mut plain, mut pending) = (vec![true; self.len()], Vec::new());
         for id in self.ids() {
@@ -117,7 +122,8 @@ impl<'a> Tree<'a> {
                 .chain(node.union.iter().copied())
                 .chain(node.reference)
                 .for_each(|part| holders[part.index()].push(id));
-            if node.carry != Carry::Itself
+            if is_special(id)
+                || node.carry != Carry::Itself
                 || node
                     .members()
                     .iter()

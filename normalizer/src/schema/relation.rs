@@ -1,6 +1,6 @@
 //! How two schemas relate: whether they are the same, and whether a value can meet both.
 
-use super::{Check, Id, Lookup, Node, Tree, Types};
+use super::{Check, Id, Lookup, Node, Property, Tree, Types};
 
 /// How deep a proof of disjointness may look. Tags sit near the top.
 const PROOF_DEPTH: usize = 3;
@@ -33,6 +33,19 @@ impl Tree<'_> {
         let mut leaves = Vec::new();
         self.for_each_leaf(id, |leaf| leaves.push(leaf));
         leaves
+    }
+
+    /// Whether a union has several objects, and one has no tag that the user's schema requires.
+    pub fn has_untagged_objects(&self, id: Id) -> bool {
+        if self[id].union.is_empty() {
+            return false;
+        }
+        let is_tag = |property: &Property| {
+            property.required && property.implied.is_none() && self.tag(property.schema).is_some()
+        };
+        let mut objects = self.leaves(id);
+        objects.retain(|&leaf| !self[leaf].members().is_empty());
+        objects.len() > 1 && objects.iter().any(|&object| !self[object].members().iter().any(is_tag))
     }
 
     /// A schema and all that may apply to the same value, once each. What is under `not` is left out.

@@ -9,6 +9,9 @@ use crate::read::Document;
 use crate::schema::{Check, Draft, Id, Lookup, Node, Tree};
 use crate::slip::near_miss;
 
+/// An object with more stale names than this has no slips, but the `required` of another object.
+const MAX_SLIPS: usize = 50;
+
 pub(crate) fn prune(draft: &mut Draft, document: &Document) {
     if !draft.tree.ids().any(|id| may_have_stale_names(&draft[id])) {
         return;
@@ -37,9 +40,13 @@ pub(crate) fn prune(draft: &mut Draft, document: &Document) {
             |name: &&str| declared.find(name).is_some() || is_provided_for(&draft.tree, &node, name);
         let (mut live, stale): (Vec<&str>, Vec<&str>) = node.required.iter().copied().partition(is_live);
         let mut properties = node.members().to_vec();
+        let may_be_slips = stale.len() <= MAX_SLIPS;
         for name in stale {
-            let meant = near_miss(name, node.members().iter().map(|property| property.name));
-            match properties.iter_mut().find(|property| Some(property.name) == meant && !property.required) {
+            let names = node.members().iter().map(|property| property.name);
+            let meant = may_be_slips.then(|| near_miss(name, names)).flatten();
+            match meant.and_then(|meant| {
+                properties.iter_mut().find(|property| property.name == meant && !property.required)
+            }) {
                 Some(property) => {
                     property.required = true;
                     live.push(property.name);

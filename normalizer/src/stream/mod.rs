@@ -227,7 +227,7 @@ impl StreamDecoder {
         }
         let root = &mut self.builder.partial.root;
         let value = if is_followed { root.clone() } else { root.take() }?;
-        if self.compiled.expected().needs_a_look(&value) {
+        if self.compiled.expected().needs_a_look(&value) || self.compiled.names_streamed_branches() {
             return None;
         }
         let mapped = Mapped { value, branches: self.builder.branches.clone(), ..Mapped::default() };

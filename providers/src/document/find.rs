@@ -199,7 +199,11 @@ fn entry<'a>(json: Json<'a>, mut pointer: String, found: &mut Vec<Found<'a>>) ->
     let is_schema =
         || json.get("properties").is_some() || matches!(kind, Some("object" | "array" | "string"));
     let not_a_tool = |cause| Err(DocumentError::NotATool { location: pointer.clone(), cause });
+    let has_arguments_outside = wrapper.is_some() && ARGUMENTS.iter().any(|path| under(json, path).is_some());
     found.push(match json {
+        _ if has_arguments_outside && arguments.is_none() => {
+            return not_a_tool("the tool's schema stands beside this object, and belongs inside it");
+        }
         Json::Object(_) if is_function && has_name => described(
             FoundKind::Tool,
             tool,

@@ -43,7 +43,9 @@ pub(super) fn find_stray_schema(tool: &mut Found) -> Result<(), DocumentError> {
     for &(key, value) in members.iter().filter(|(_, value)| matches!(value, Json::Object(_))) {
         let is_of_result =
             ["output", "response", "return", "result"].iter().any(|word| key.starts_with(word));
-        let is_schema = value.get("properties").is_some() && !is_of_result;
+        let has_typed_member = value.members().iter().any(|(_, member)| member.get("type").is_some());
+        let is_named_so = ["arguments", "args", "params", "input", "inputs"].contains(&key);
+        let is_schema = value.get("properties").is_some() && !is_of_result || is_named_so && has_typed_member;
         if let Some(meant) = meant_arguments(key).or(is_schema.then_some(ARGUMENTS[0])) {
             return Err(DocumentError::StrayArguments {
                 location: tool.pointer.clone(),

@@ -124,7 +124,7 @@ impl Relay {
         match (from, serde_json::from_slice::<Head>(&bytes)) {
             (Side::Client, Ok(Head { id, method: Some(method) })) => match method.as_str() {
                 "tools/call" => {
-                    return match serde_json::from_slice(&bytes) {
+                    return match schemalect::parse_value(&String::from_utf8_lossy(&bytes)) {
                         Ok(call) => self.call(call),
                         Err(error) => vec![tool_error(&id, &format!("The call cannot be read: {error}"))],
                     };
@@ -339,6 +339,13 @@ mod tests {
             let tool = &served["result"]["tools"][0];
             assert_eq!([&tool["name"], &tool["description"]], ["a", "\u{fffd} \u{1f600} \\ud83d"]);
         }
+    }
+
+    #[test]
+    fn a_repeated_key_in_a_call_is_an_error() {
+        let call = br#"{"id":1,"method":"tools/call","params":{"name":"a","arguments":{"id":1,"id":2}}}"#;
+        let [(Side::Client, answer)] = &relay().pass(Side::Client, call.to_vec())[..] else { panic!() };
+        assert!(String::from_utf8_lossy(answer).contains("is repeated"));
     }
 
     #[test]
