@@ -13,7 +13,7 @@ use llguidance::toktrie::ApproximateTokEnv;
 use rayon::prelude::*;
 use rstest::rstest;
 use schemalect::check::{Severity, check};
-use schemalect::{Compiled, Document, Profile, Rule, Usage};
+use schemalect::{Compiled, Document, Options, Profile, Rule, Usage};
 use serde_json::Value;
 use walkdir::WalkDir;
 
@@ -101,7 +101,9 @@ fn dialects() -> Vec<(String, Profile, Usage)> {
         [Usage::Output, Usage::Tool, Usage::PlainTool]
             .map(|usage| (format!("{} {usage:?}", profile.name()), profile.clone(), usage))
     };
-    Profile::all().into_iter().flat_map(usages).collect()
+    // A few public schemas are bare tables of properties.
+    let options = Options { refuses_lookalikes: false, ..Options::default() };
+    Profile::all().iter().map(|profile| profile.with_options(options)).flat_map(usages).collect()
 }
 
 #[rstest]

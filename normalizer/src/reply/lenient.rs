@@ -332,17 +332,18 @@ fn hex(text: &str, digits: Range<usize>) -> Option<u32> {
     u32::from_str_radix(digits, 16).ok()
 }
 
-/// Whether a backslash can only mean itself, as in `\alpha` and `\(`. Markdown's `\_` and Python's
-/// `\x41` could mean something else.
+/// Whether a backslash can only mean itself, as in `\sigma` and `\(`. Markdown's `\_`, and Python's
+/// `\x41`, `\a` and `\v`, could mean something else.
 fn is_literal_backslash(text: &str) -> bool {
     match text.as_bytes().get(1) {
         Some(b'u' | b'U' | b'x') => hex(text, 2..4).is_none(),
+        Some(b'a' | b'v') => false,
         Some(byte) => byte.is_ascii_alphabetic() || b"()".contains(byte),
         None => false,
     }
 }
 
-/// Whether two backslashes start a TeX command, and so are one for certain: `\\mapsto` beside `\alpha`.
+/// Whether two backslashes start a TeX command, and so are one for certain: `\\mapsto` beside `\sigma`.
 /// In `a\\b` and `\\server\share` they may be two.
 fn starts_command(text: &str) -> bool {
     let Some(name) = text.strip_prefix(r"\\") else { return false };
