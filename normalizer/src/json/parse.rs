@@ -111,7 +111,7 @@ impl<'a> Source<'a> {
 impl<'a> Parser<'a> {
     fn new(arena: &'a Bump, text: &'a str) -> Self {
         let (source, tokens) = (Source { arena, text }, Jiter::new(text.as_bytes()));
-        Parser { source, tokens, items: Vec::new(), members: Vec::with_capacity(32) }
+        Parser { source, tokens, items: Vec::new(), members: Vec::with_capacity(16) }
     }
 
     fn first(&mut self) -> Result<Json<'a>, Stumble> {

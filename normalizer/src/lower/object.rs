@@ -204,7 +204,9 @@ impl<'v> Decoder<'v> {
                 may_repeat = true;
                 continue;
             };
-            if let (Presence::Spread, Json::Array(entries)) = (property.presence, value) {
+            if self.plain[property.schema.index()] && !value.is_null() {
+                decoded.push((property.original, value));
+            } else if let (Presence::Spread, Json::Array(entries)) = (property.presence, value) {
                 decoded.extend_from_slice(
                     self.entries(&self.tree[self.tree.resolve(property.schema)], entries, at).members(),
                 );

@@ -128,7 +128,7 @@ impl Expected {
 
     /// Why a value in the user's shape is no answer, though it may meet the schema.
     pub fn refusal(&self, value: Json) -> Option<&'static str> {
-        if !self.types.meets(Types::OBJECT) {
+        if !self.types.meets(Types::OBJECT) || self.has_extras {
             None
         } else if self.is_echo(value) {
             Some("the reply repeats the schema, and gives no value for it")
