@@ -69,6 +69,7 @@ fn each_repair_is_named_and_can_be_turned_off(
 #[case::line_break_in_tex(r#"{"text": "\sum a\\b"}"#)]
 #[case::wrapper_that_says_something(r#"{"exclude": {"text": "x"}}"#)]
 #[case::python_escape(r#"{"text": "\alpha"}"#)]
+#[case::operator(r#"{"$not": {"text": "x"}}"#)]
 #[case::markdown_escape(r#"{"text": "a\_b"}"#)]
 #[case::missing_comma(r#"{"text": "a" "exact": true}"#)]
 #[case::bare_value(r#"{"text": hello}"#)]

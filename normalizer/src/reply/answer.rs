@@ -192,7 +192,9 @@ impl Expected {
     fn is_stray(&self, key: &str) -> bool {
         let is_declared =
             self.names.iter().any(|name| is_alike(name, key) || near_miss(key, [name.as_str()]).is_some());
-        let is_neutral = key.starts_with('$')
+        // A template's placeholder, such as `$PARAMETER_NAME`, and no operator, such as `$not`.
+        let is_placeholder = key.starts_with('$') && !key.contains(char::is_lowercase);
+        let is_neutral = is_placeholder
             || NEUTRAL_KEYS.iter().any(|neutral| is_alike(neutral, key))
             || self
                 .title
