@@ -16,18 +16,28 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const TARGETS: [&str; 4] = ["openai", "anthropic", "gemini", "gemini-openapi"];
 
 static SCHEMAS: LazyLock<Vec<String>> = LazyLock::new(|| match std::env::var("SCHEMAS") {
-    Ok(path) => std::fs::read_to_string(path).unwrap().lines().map(str::to_owned).collect(),
+    Ok(path) => std::fs::read_to_string(path)
+        .unwrap()
+        .lines()
+        .map(str::to_owned)
+        .collect(),
     Err(_) => {
-        let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/schemas")).unwrap();
+        let files =
+            std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/schemas")).unwrap();
         let cases = files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap());
-        cases.map(|case| case.parse::<Value>().unwrap()["schema"].to_string()).collect()
+        cases
+            .map(|case| case.parse::<Value>().unwrap()["schema"].to_string())
+            .collect()
     }
 });
 
 fn main() {
     let mut arguments = std::env::args().skip_while(|argument| argument != "--stream-file");
     match arguments.nth(1) {
-        Some(path) => println!("{}", stream_seconds(&std::fs::read_to_string(path).unwrap())),
+        Some(path) => println!(
+            "{}",
+            stream_seconds(&std::fs::read_to_string(path).unwrap())
+        ),
         None => divan::main(),
     }
 }
@@ -54,7 +64,9 @@ fn stream_seconds(reply: &str) -> f64 {
 
 fn over_schemas(bencher: Bencher, mut work: impl FnMut(&str)) {
     let bytes = BytesCount::new(SCHEMAS.iter().map(String::len).sum::<usize>());
-    bencher.counter(bytes).bench_local(|| SCHEMAS.iter().for_each(|schema| work(schema)));
+    bencher
+        .counter(bytes)
+        .bench_local(|| SCHEMAS.iter().for_each(|schema| work(schema)));
 }
 
 #[divan::bench(args = TARGETS, sample_count = 5)]
@@ -62,13 +74,19 @@ fn normalize(bencher: Bencher, target: &str) {
     let (profile, mut out) = (Profile::load(target).unwrap(), String::new());
     over_schemas(bencher, |schema| {
         out.clear();
-        _ = black_box(schemalect::normalize_into(schema, profile.dialect(Usage::Output), &mut out));
+        _ = black_box(schemalect::normalize_into(
+            schema,
+            profile.dialect(Usage::Output),
+            &mut out,
+        ));
     });
 }
 
 #[divan::bench(sample_count = 5)]
 fn normalize_baseline_parse_and_print(bencher: Bencher) {
-    over_schemas(bencher, |schema| _ = black_box(schema.parse::<Value>().unwrap().to_string()));
+    over_schemas(bencher, |schema| {
+        _ = black_box(schema.parse::<Value>().unwrap().to_string())
+    });
 }
 
 /// A schema, and a reply for it with this many rows.
@@ -86,7 +104,10 @@ fn orders(rows: usize) -> (Value, String) {
     });
     let schema = json!({"type": "object", "properties": {"rows": {"type": "array", "items": row}}});
     let row = |id| json!({"id": id, "title": format!("Order number {id}"), "state": "open", "note": "Ring twice", "tags": ["a", "b"]});
-    (schema, json!({"rows": (0..rows).map(row).collect::<Vec<_>>()}).to_string())
+    (
+        schema,
+        json!({"rows": (0..rows).map(row).collect::<Vec<_>>()}).to_string(),
+    )
 }
 
 #[divan::bench(args = [1, 10_000])]
@@ -111,7 +132,9 @@ fn decode_baseline_parse_and_validate(bencher: Bencher, rows: usize) {
 fn stream(bencher: Bencher, rows: usize) {
     let (schema, reply) = orders(rows);
     let compiled = schemalect::compile(&schema, "openai").unwrap();
-    bencher.counter(BytesCount::of_str(&reply)).bench(|| stream_in_pieces(&compiled, &reply));
+    bencher
+        .counter(BytesCount::of_str(&reply))
+        .bench(|| stream_in_pieces(&compiled, &reply));
 }
 
 #[divan::bench(sample_count = 3)]
@@ -119,7 +142,8 @@ fn compile_and_list_changes(bencher: Bencher) {
     let profile = Profile::load("openai").unwrap();
     over_schemas(bencher, |schema| {
         _ = black_box(
-            Compiled::from_text(schema, profile.dialect(Usage::Output)).map(|own| own.changes().len()),
+            Compiled::from_text(schema, profile.dialect(Usage::Output))
+                .map(|own| own.changes().len()),
         )
     });
 }
@@ -137,7 +161,11 @@ fn slowest(work: impl Fn(&str)) -> &'static str {
 fn normalize_slowest_schema(bencher: Bencher, target: &str) {
     let profile = Profile::load(target).unwrap();
     let work = |schema: &str| {
-        _ = black_box(schemalect::normalize_into(schema, profile.dialect(Usage::Output), &mut String::new()))
+        _ = black_box(schemalect::normalize_into(
+            schema,
+            profile.dialect(Usage::Output),
+            &mut String::new(),
+        ))
     };
     let schema = slowest(work);
     bencher.bench(|| work(schema));
@@ -156,10 +184,14 @@ fn diff_slowest_schema_with_itself(bencher: Bencher) {
 fn decode_bad_leaf_in_a_deep_union(bencher: Bencher, leaf: &str) {
     let operand = json!({"$ref": "#/$defs/expression"});
     let operator = |index: usize| {
-        let properties = json!({"left": operand, "right": operand, "op": {"const": format!("op{index}")}});
+        let properties =
+            json!({"left": operand, "right": operand, "op": {"const": format!("op{index}")}});
         json!({"type": "object", "properties": properties, "required": ["left", "right", "op"]})
     };
-    let branches: Value = (0..10).map(operator).chain([json!({"type": "number"})]).collect();
+    let branches: Value = (0..10)
+        .map(operator)
+        .chain([json!({"type": "number"})])
+        .collect();
     let schema = json!({"properties": {"e": operand}, "required": ["e"], "$defs": {"expression": {"anyOf": branches}}});
     let compiled = schemalect::compile(&schema, "openai").unwrap();
     let wrap = |left, level| format!(r#"{{"left":{left},"right":2,"op":"op{}"}}"#, level % 10);

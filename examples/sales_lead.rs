@@ -23,25 +23,48 @@ enum Plan {
 
 fn plan_fits(lead: &Lead) -> Vec<FieldError> {
     match lead.plan == Plan::Team && lead.seats > 100 {
-        true => vec![FieldError::new("/plan", "more than 100 seats need the enterprise plan")],
+        true => vec![FieldError::new(
+            "/plan",
+            "more than 100 seats need the enterprise plan",
+        )],
         false => Vec::new(),
     }
 }
 
 #[tokio::main]
 async fn main() -> support::Result {
-    let reply = |plan| Step::text(format!(r#"{{"company": "Acme", "seats": 250, "plan": "{plan}"}}"#));
+    let reply = |plan| {
+        Step::text(format!(
+            r#"{{"company": "Acme", "seats": 250, "plan": "{plan}"}}"#
+        ))
+    };
     let (client, _mock) = support::connect([reply("team"), reply("Enterprise")]).await?;
 
-    let output = Output::<Lead>::of().description("A sales lead").rule(plan_fits);
-    let generated =
-        client.generate_object(&output, "We are Acme, and want the team plan for 250 people.").await?;
+    let output = Output::<Lead>::of()
+        .description("A sales lead")
+        .rule(plan_fits);
+    let generated = client
+        .generate_object(
+            &output,
+            "We are Acme, and want the team plan for 250 people.",
+        )
+        .await?;
     for attempt in &generated.trace {
         println!("The model wrote {}", attempt.raw);
-        attempt.errors.iter().for_each(|error| println!("  sent back: {error}"));
-        attempt.repairs.iter().for_each(|repair| println!("  repaired: {}", repair.path));
+        attempt
+            .errors
+            .iter()
+            .for_each(|error| println!("  sent back: {error}"));
+        attempt
+            .repairs
+            .iter()
+            .for_each(|repair| println!("  repaired: {}", repair.path));
     }
-    let Lead { company, seats, plan } = generated.value;
+    let Lead {
+        company,
+        seats,
+        plan,
+    } = generated.value;
     println!("{company}: {seats} seats on {plan:?}");
     Ok(())
 }

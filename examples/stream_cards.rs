@@ -23,8 +23,12 @@ async fn main() -> support::Result {
     ]});
     let (client, _mock) = support::connect([Step::value(cards)]).await?;
 
-    let mut cards =
-        client.stream_array(&Output::<Card>::of(), "Write three flash cards on the planets.").await?;
+    let mut cards = client
+        .stream_array(
+            &Output::<Card>::of(),
+            "Write three flash cards on the planets.",
+        )
+        .await?;
     while let Some(Card { question, answer }) = cards.next().await? {
         println!("{question} {answer}");
     }

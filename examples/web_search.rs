@@ -26,13 +26,19 @@ async fn search(
     _: CancellationToken,
 ) -> Result<Vec<String>, Infallible> {
     let site = site.as_deref().unwrap_or("example.com");
-    Ok((1..=limit.unwrap_or(3)).map(|rank| format!("https://{site}/{rank}: all about {query}")).collect())
+    Ok((1..=limit.unwrap_or(3))
+        .map(|rank| format!("https://{site}/{rank}: all about {query}"))
+        .collect())
 }
 
 #[tokio::main]
 async fn main() -> support::Result {
-    let call =
-        |limit| Step::default().call("web_search", json!({"query": "tides", "limit": limit, "site": null}));
+    let call = |limit| {
+        Step::default().call(
+            "web_search",
+            json!({"query": "tides", "limit": limit, "site": null}),
+        )
+    };
     let (client, _mock) =
         support::connect([call(50), call(2), Step::text("I found two pages on tides.")]).await?;
 

@@ -4,9 +4,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{
-    Branch, Change, Compiled, DecodeError, Decoded, Document, DocumentError, EncodeError, FieldError,
-    InputKind, Keyword, Layer, Options, Profile, ProfileError, Repair, SchemaError, StreamDecoder,
-    ToolsetError, Usage, Wire,
+    Branch, Change, Compiled, DecodeError, Decoded, Document, DocumentError, EncodeError,
+    FieldError, InputKind, Keyword, Layer, Options, Profile, ProfileError, Repair, SchemaError,
+    StreamDecoder, ToolsetError, Usage, Wire,
 };
 
 /// The result of any call.
@@ -33,7 +33,13 @@ enum Kind {
 
 impl Failure {
     fn new(kind: Kind, message: impl ToString, errors: Vec<FieldError>) -> Self {
-        Failure { kind, message: message.to_string(), layer: None, errors, raw: String::new() }
+        Failure {
+            kind,
+            message: message.to_string(),
+            layer: None,
+            errors,
+            raw: String::new(),
+        }
     }
 
     /// `{"kind", "message", "layer", "errors", "raw"}`.
@@ -50,14 +56,20 @@ impl From<ProfileError> for Failure {
 
 impl From<SchemaError> for Failure {
     fn from(error: SchemaError) -> Self {
-        Failure::new(Kind::Schema, &error, vec![FieldError::new(error.location(), error.to_string())])
+        Failure::new(
+            Kind::Schema,
+            &error,
+            vec![FieldError::new(error.location(), error.to_string())],
+        )
     }
 }
 
 impl From<DocumentError> for Failure {
     fn from(error: DocumentError) -> Self {
         let message = match error {
-            DocumentError::Ambiguous => "this could be a schema or a tool; say which with `input`".to_owned(),
+            DocumentError::Ambiguous => {
+                "this could be a schema or a tool; say which with `input`".to_owned()
+            }
             _ => error.to_string(),
         };
         Failure::new(Kind::Schema, message, Vec::new())
@@ -79,7 +91,11 @@ impl From<EncodeError> for Failure {
 impl From<DecodeError> for Failure {
     fn from(error: DecodeError) -> Self {
         let failure = Failure::new(Kind::Decode, error.to_string(), error.errors);
-        Failure { layer: Some(error.layer), raw: error.raw, ..failure }
+        Failure {
+            layer: Some(error.layer),
+            raw: error.raw,
+            ..failure
+        }
     }
 }
 
@@ -91,15 +107,34 @@ pub struct Target {
 
 impl Target {
     /// `usage` is `output`, `tool` or `plain-tool`, and `nulls` is `auto`, `merge` or `distinct`.
-    pub fn new(target: &str, usage: &str, model: Option<&str>, nulls: &str, repairs: bool) -> Result<Self> {
-        let options = Options { nulls: option("nulls", nulls)?, repairs, ..Options::default() };
-        Ok(Target { profile: profile(target, model)?.with_options(options), usage: option("use", usage)? })
+    pub fn new(
+        target: &str,
+        usage: &str,
+        model: Option<&str>,
+        nulls: &str,
+        repairs: bool,
+    ) -> Result<Self> {
+        let options = Options {
+            nulls: option("nulls", nulls)?,
+            repairs,
+            ..Options::default()
+        };
+        Ok(Target {
+            profile: profile(target, model)?.with_options(options),
+            usage: option("use", usage)?,
+        })
     }
 
     /// The same target, whose replies name the branches that the model chose.
     pub fn naming_branches(&self) -> Self {
-        let options = Options { names_branches: true, ..self.profile.options() };
-        Target { profile: self.profile.with_options(options), usage: self.usage }
+        let options = Options {
+            names_branches: true,
+            ..self.profile.options()
+        };
+        Target {
+            profile: self.profile.with_options(options),
+            usage: self.usage,
+        }
     }
 
     /// The wire schema alone.
@@ -111,12 +146,17 @@ impl Target {
 
     /// Compiles a schema.
     pub fn compile(&self, schema: &str) -> Result<Schema> {
-        Ok(Schema(Compiled::from_text(schema, self.profile.dialect(self.usage))?.for_decoding()?))
+        Ok(Schema(
+            Compiled::from_text(schema, self.profile.dialect(self.usage))?.for_decoding()?,
+        ))
     }
 
     /// Compiles the schema of a list, from that of one element.
     pub fn compile_array(&self, element: &str) -> Result<Schema> {
-        Ok(Schema(Compiled::array_of(element, self.profile.dialect(self.usage))?))
+        Ok(Schema(Compiled::array_of(
+            element,
+            self.profile.dialect(self.usage),
+        )?))
     }
 
     /// Compiles tools in any provider's form, and gives each tool's schema after this text:
@@ -127,12 +167,30 @@ impl Target {
         let api = self.profile.api();
         let wire: Wire = wire.map_or(Ok(api.wires[0]), |wire| option("wire", wire))?;
         let document = Document::parse(tools, Some(InputKind::Tools))?;
-        let tools = document.compile(&self.profile, self.usage)?.toolset.for_decoding().whole()?.tools;
+        let tools = document
+            .compile(&self.profile, self.usage)?
+            .toolset
+            .for_decoding()
+            .whole()?
+            .tools;
         let mut wire_tools = crate::tool_list(&tools, wire, api);
-        wire_tools.extend(document.hosted_tools.iter().filter_map(|tool| tool.parse().ok()));
-        let subjects = document.subjects.iter().enumerate().filter(|(_, subject)| subject.is_tool());
+        wire_tools.extend(
+            document
+                .hosted_tools
+                .iter()
+                .filter_map(|tool| tool.parse().ok()),
+        );
+        let subjects = document
+            .subjects
+            .iter()
+            .enumerate()
+            .filter(|(_, subject)| subject.is_tool());
         let entries = tools.iter().zip(subjects).map(|(tool, (index, subject))| {
-            let slips = document.slips.iter().filter(|slip| slip.subject == index).map(|slip| &slip.change);
+            let slips = document
+                .slips
+                .iter()
+                .filter(|slip| slip.subject == index)
+                .map(|slip| &slip.change);
             json!({
                 "name": tool.name,
                 "wire_name": tool.wire_name,
@@ -142,7 +200,10 @@ impl Target {
             })
         });
         let summary = text(&json!({"wire_tools": wire_tools, "tools": entries.collect::<Value>()}));
-        Ok((summary, tools.into_iter().map(|tool| Schema(tool.schema)).collect()))
+        Ok((
+            summary,
+            tools.into_iter().map(|tool| Schema(tool.schema)).collect(),
+        ))
     }
 }
 
@@ -163,7 +224,9 @@ impl Schema {
     /// A value in the form in which the model would give it. One that `has_receiver` comes from a
     /// library that has the last word on formats and patterns.
     pub fn encode(&self, value: &str, has_receiver: bool) -> Result<String> {
-        let value = crate::parse_value(value).map_err(|error| EncodeError { errors: vec![error] })?;
+        let value = crate::parse_value(value).map_err(|error| EncodeError {
+            errors: vec![error],
+        })?;
         let forgives = |error: &FieldError| {
             has_receiver && matches!(error.keyword, Some(Keyword::Format | Keyword::Pattern))
         };
@@ -202,14 +265,32 @@ struct Notes<'d> {
 fn reply_of(result: std::result::Result<Decoded, DecodeError>) -> Result<Reply> {
     let (decoded, errors) = match result {
         Ok(decoded) => (decoded, Vec::new()),
-        Err(DecodeError { invalid: Some(decoded), errors, .. }) => (*decoded, errors),
+        Err(DecodeError {
+            invalid: Some(decoded),
+            errors,
+            ..
+        }) => (*decoded, errors),
         Err(error) => return Err(error.into()),
     };
-    let Decoded { repairs, unchecked, branches, .. } = &decoded;
-    let has_notes = !(repairs.is_empty() && unchecked.is_empty() && branches.is_empty() && errors.is_empty());
+    let Decoded {
+        repairs,
+        unchecked,
+        branches,
+        ..
+    } = &decoded;
+    let has_notes =
+        !(repairs.is_empty() && unchecked.is_empty() && branches.is_empty() && errors.is_empty());
     let notes = has_notes.then(|| {
-        let unrepaired = decoded.unrepaired().map(|unrepaired| text(&unrepaired.value));
-        text(&Notes { repairs, unchecked, branches, errors: &errors, unrepaired })
+        let unrepaired = decoded
+            .unrepaired()
+            .map(|unrepaired| text(&unrepaired.value));
+        text(&Notes {
+            repairs,
+            unchecked,
+            branches,
+            errors: &errors,
+            unrepaired,
+        })
     });
     Ok((text(&decoded.value), notes.unwrap_or_default(), decoded.raw))
 }
@@ -218,7 +299,10 @@ fn reply_of(result: std::result::Result<Decoded, DecodeError>) -> Result<Reply> 
 fn without_index(mut element: Decoded) -> Decoded {
     let repairs = element.repairs.iter_mut().map(|repair| &mut repair.path);
     for path in repairs.chain(element.branches.iter_mut().map(|branch| &mut branch.path)) {
-        let index_length = path.match_indices('/').nth(1).map_or(path.len(), |(at, _)| at);
+        let index_length = path
+            .match_indices('/')
+            .nth(1)
+            .map_or(path.len(), |(at, _)| at);
         path.drain(..index_length);
     }
     element
@@ -244,9 +328,13 @@ impl Stream {
         self.0
             .next_element()
             .map(|result| {
-                reply_of(result.map(without_index).map_err(|error| DecodeError {
-                    invalid: error.invalid.map(|element| Box::new(without_index(*element))),
-                    ..error
+                reply_of(result.map(without_index).map_err(|error| {
+                    DecodeError {
+                        invalid: error
+                            .invalid
+                            .map(|element| Box::new(without_index(*element))),
+                        ..error
+                    }
                 }))
             })
             .transpose()
@@ -266,22 +354,40 @@ pub fn check(
     model: Option<&str>,
     input: Option<&str>,
 ) -> Result<String> {
-    let profiles = targets.iter().map(|target| profile(target, model)).collect::<Result<Vec<_>>>()?;
+    let profiles = targets
+        .iter()
+        .map(|target| profile(target, model))
+        .collect::<Result<Vec<_>>>()?;
     if profiles.is_empty() {
-        return Err(Failure::new(Kind::Option, "name at least one target", Vec::new()));
+        return Err(Failure::new(
+            Kind::Option,
+            "name at least one target",
+            Vec::new(),
+        ));
     }
-    let document = Document::parse(document, input.map(|kind| option("input", kind)).transpose()?)?;
-    Ok(text(&crate::check::check(&document, &profiles, option("use", usage)?)))
+    let document = Document::parse(
+        document,
+        input.map(|kind| option("input", kind)).transpose()?,
+    )?;
+    Ok(text(&crate::check::check(
+        &document,
+        &profiles,
+        option("use", usage)?,
+    )))
 }
 
 /// Runs the command with the arguments that follow its name, and gives its exit status.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<std::ffi::OsString>>) -> u8 {
-    crate::cli::run(std::iter::once("schemalect".into()).chain(arguments.into_iter().map(Into::into)))
+    crate::cli::run(
+        std::iter::once("schemalect".into()).chain(arguments.into_iter().map(Into::into)),
+    )
 }
 
 fn profile(target: &str, model: Option<&str>) -> Result<Profile> {
     let profile = Profile::load(target)?;
-    Ok(model.map(|model| profile.for_model(model)).unwrap_or(profile))
+    Ok(model
+        .map(|model| profile.for_model(model))
+        .unwrap_or(profile))
 }
 
 fn option<T: serde::de::DeserializeOwned>(name: &str, word: &str) -> Result<T> {

@@ -11,9 +11,19 @@ pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 pub async fn connect(scenario: impl Into<Scenario>) -> Result<(Client, Option<Server>)> {
     if let (Ok(target), Ok(model)) = (std::env::var("TARGET"), std::env::var("MODEL")) {
         let client = Client::new(Profile::load(&target)?, model);
-        return Ok((std::env::var("BASE_URL").into_iter().fold(client, Client::base_url), None));
+        return Ok((
+            std::env::var("BASE_URL")
+                .into_iter()
+                .fold(client, Client::base_url),
+            None,
+        ));
     }
     let profile = Profile::load("openai")?;
     let server = Mock::new(profile.clone()).play(scenario).start().await?;
-    Ok((Client::new(profile, "mock").base_url(server.url()).api_key("mock"), Some(server)))
+    Ok((
+        Client::new(profile, "mock")
+            .base_url(server.url())
+            .api_key("mock"),
+        Some(server),
+    ))
 }

@@ -11,6 +11,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         }
     }
     if let Ok(document) = Document::parse(text, None) {
-        schemalect::check::check(&document, &[Profile::built_in("anthropic").unwrap()], Usage::Tool);
+        schemalect::check::check(
+            &document,
+            &[Profile::built_in("anthropic").unwrap()],
+            Usage::Tool,
+        );
     }
 });

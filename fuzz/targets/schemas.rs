@@ -13,6 +13,10 @@ const SCHEMA: &str = r##"{"type": "object", "properties": {
 
 pub static COMPILED: LazyLock<[Compiled; 3]> = LazyLock::new(|| {
     ["openai", "anthropic", "gemini"].map(|name| {
-        Compiled::from_text(SCHEMA, Profile::built_in(name).unwrap().dialect(Usage::Output)).unwrap()
+        Compiled::from_text(
+            SCHEMA,
+            Profile::built_in(name).unwrap().dialect(Usage::Output),
+        )
+        .unwrap()
     })
 });

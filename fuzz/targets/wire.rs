@@ -9,11 +9,16 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for &wire in Wire::ALL {
         for framing in [Framing::Whole, Framing::Events, Framing::Frames] {
             let mut reader = ReplyReader::new(wire, framing);
-            if let Ok(reply) =
-                bytes.chunks(61).try_for_each(|piece| reader.push(piece)).and_then(|()| reader.finish())
+            if let Ok(reply) = bytes
+                .chunks(61)
+                .try_for_each(|piece| reader.push(piece))
+                .and_then(|()| reader.finish())
             {
                 wire.request(
-                    &Request { messages: vec![Message::Assistant(reply)], ..Request::default() },
+                    &Request {
+                        messages: vec![Message::Assistant(reply)],
+                        ..Request::default()
+                    },
                     &Api::default(),
                 );
             }

@@ -59,20 +59,34 @@ pub struct ReplayedCall {
 
 /// Reads an exchange. `profile` stands in for the built-in one that the recording names.
 pub fn replay(recording: &Recording, profile: Option<&Profile>) -> Result<Replayed, String> {
-    let wire: Wire = recording.wire.parse().map_err(|known| format!("the wire format {known}"))?;
+    let wire: Wire = recording
+        .wire
+        .parse()
+        .map_err(|known| format!("the wire format {known}"))?;
     let (reply, failure) = recording.response.read(wire);
     let profile = profile
         .cloned()
         .or_else(|| Profile::built_in(&recording.provider).ok())
         .filter(|own| own.api().wires.contains(&wire));
-    let verdict = profile.filter(|_| !recording.request.body.is_null()).map(|profile| {
-        let (arena, profile) =
-            (Arena::new(), profile.for_model(recording.model.as_deref().unwrap_or_default()));
-        Inspected::new(&arena, Json::from_value(&arena, &recording.request.body), wire, &profile)
+    let verdict = profile
+        .filter(|_| !recording.request.body.is_null())
+        .map(|profile| {
+            let (arena, profile) = (
+                Arena::new(),
+                profile.for_model(recording.model.as_deref().unwrap_or_default()),
+            );
+            Inspected::new(
+                &arena,
+                Json::from_value(&arena, &recording.request.body),
+                wire,
+                &profile,
+            )
             .err()
             .map(|problem| problem.message)
-    });
-    let was_refused = failure.as_ref().is_some_and(|own| own.kind == Failure::RefusedSchema);
+        });
+    let was_refused = failure
+        .as_ref()
+        .is_some_and(|own| own.kind == Failure::RefusedSchema);
     let agreement = match (&verdict, recording.response.status == 200, was_refused) {
         (Some(Some(_)), _, true) | (Some(None), true, false) => Agreement::Agrees,
         (Some(Some(_)), true, _) => Agreement::TooStrict,
@@ -81,11 +95,18 @@ pub fn replay(recording: &Recording, profile: Option<&Profile>) -> Result<Replay
     };
     let calls = reply.calls.iter().map(|call| ReplayedCall {
         name: call.name.clone(),
-        arguments: call.arguments_text().parse().unwrap_or_else(|_| call.arguments.as_str().into()),
+        arguments: call
+            .arguments_text()
+            .parse()
+            .unwrap_or_else(|_| call.arguments.as_str().into()),
     });
     Ok(Replayed {
         id: recording.id.clone(),
-        basis: if recording.synthetic { "synthetic" } else { "recording" },
+        basis: if recording.synthetic {
+            "synthetic"
+        } else {
+            "recording"
+        },
         calls: calls.collect(),
         text: reply.text,
         ending: reply.ending,

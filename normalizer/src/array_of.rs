@@ -7,9 +7,15 @@ use crate::json::Json;
 use crate::read::Edition;
 
 pub(crate) fn array_of<'a>(arena: &'a Bump, element: Json<'a>) -> Json<'a> {
-    let mover = Mover { arena, edition: Edition::of(element) };
+    let mover = Mover {
+        arena,
+        edition: Edition::of(element),
+    };
     let draft = element.get("$schema").map(|uri| ("$schema", uri));
-    let list = [("type", Json::String("array")), ("items", mover.schema(element))];
+    let list = [
+        ("type", Json::String("array")),
+        ("items", mover.schema(element)),
+    ];
     Json::Object(arena.alloc_slice_copy(&draft.into_iter().chain(list).collect::<Vec<_>>()))
 }
 
@@ -22,9 +28,10 @@ struct Mover<'a> {
 impl<'a> Mover<'a> {
     fn schema(&self, json: Json<'a>) -> Json<'a> {
         match json {
-            Json::Array(schemas) => {
-                Json::Array(self.arena.alloc_slice_fill_iter(schemas.iter().map(|&item| self.schema(item))))
-            }
+            Json::Array(schemas) => Json::Array(
+                self.arena
+                    .alloc_slice_fill_iter(schemas.iter().map(|&item| self.schema(item))),
+            ),
             Json::Object(_) if !self.starts_pointers(json) => self.map_members(json, Self::keyword),
             _ => json,
         }
@@ -47,15 +54,23 @@ impl<'a> Mover<'a> {
             }
             (Const | Enum | Default | Example | Examples, _) => value,
             (
-                Properties | PatternProperties | Defs | Definitions | Dependencies | DependentSchemas,
+                Properties | PatternProperties | Defs | Definitions | Dependencies
+                | DependentSchemas,
                 Json::Object(_),
             ) => self.map_members(value, |mover, _name, schema| mover.schema(schema)),
             _ => self.schema(value),
         }
     }
 
-    fn map_members(&self, object: Json<'a>, map: fn(&Self, &str, Json<'a>) -> Json<'a>) -> Json<'a> {
-        let members = object.members().iter().map(|&(key, value)| (key, map(self, key, value)));
+    fn map_members(
+        &self,
+        object: Json<'a>,
+        map: fn(&Self, &str, Json<'a>) -> Json<'a>,
+    ) -> Json<'a> {
+        let members = object
+            .members()
+            .iter()
+            .map(|&(key, value)| (key, map(self, key, value)));
         Json::Object(self.arena.alloc_slice_fill_iter(members))
     }
 }

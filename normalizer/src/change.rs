@@ -116,7 +116,10 @@ impl Rule {
     pub(crate) fn corrects(self) -> bool {
         use Rule::*;
         self.loosens()
-            || matches!(self, LaterKeyword | RequiredFlag | TypeName | MisspeltValue | IgnoredValue)
+            || matches!(
+                self,
+                LaterKeyword | RequiredFlag | TypeName | MisspeltValue | IgnoredValue
+            )
     }
 }
 
@@ -139,7 +142,13 @@ impl Change {
     /// A change by a rule, whose summary is completed with `subject`.
     pub fn new(location: String, rule: Rule, subject: &str) -> Self {
         let message = rule.summary().replacen("{}", subject, 1);
-        Change { location, rule, effect: rule.effect(), warning: rule.warns(), message }
+        Change {
+            location,
+            rule,
+            effect: rule.effect(),
+            warning: rule.warns(),
+            message,
+        }
     }
 }
 
@@ -158,7 +167,10 @@ impl Entry<'_> {
             Rule::IgnoredValue => {
                 Keyword::from_name(self.subject).is_none_or(|keyword| !keyword.is_annotation())
             }
-            Rule::MisspeltKeyword | Rule::PrunedRequired | Rule::ReferenceLoop | Rule::StraySchema => true,
+            Rule::MisspeltKeyword
+            | Rule::PrunedRequired
+            | Rule::ReferenceLoop
+            | Rule::StraySchema => true,
             _ => false,
         }
     }
@@ -167,7 +179,11 @@ impl Entry<'_> {
 /// Spells the entries out. A part that was copied is reported once.
 pub(crate) fn spell_out(entries: &[Entry]) -> Vec<Change> {
     let mut seen = HashSet::default();
-    let located = entries.iter().map(|entry| (entry.at.pointer(), entry.rule, entry.subject));
+    let located = entries
+        .iter()
+        .map(|entry| (entry.at.pointer(), entry.rule, entry.subject));
     let unique = located.filter(|key| seen.insert(key.clone()));
-    unique.map(|(location, rule, subject)| Change::new(location, rule, subject)).collect()
+    unique
+        .map(|(location, rule, subject)| Change::new(location, rule, subject))
+        .collect()
 }

@@ -69,7 +69,12 @@ impl Compiled {
             let text = &*arena.alloc_str(schema.trim_start_matches('\u{feff}'));
             let lowered = Lowered::from_text(arena, text, dialect)?;
             lowered.write(dialect, &mut wire_text);
-            let Lowered { json, draft, source, wire } = lowered;
+            let Lowered {
+                json,
+                draft,
+                source,
+                wire,
+            } = lowered;
             Ok::<_, SchemaError>(Program {
                 text,
                 json,
@@ -144,7 +149,9 @@ impl Compiled {
 
     /// What was changed, in the order in which it was done.
     pub fn changes(&self) -> &[Change] {
-        self.0.changes.get_or_init(|| spell_out(&self.program().log))
+        self.0
+            .changes
+            .get_or_init(|| spell_out(&self.program().log))
     }
 
     /// The warnings of keywords and required names that seem misspelt. Where the provider would not
@@ -157,14 +164,27 @@ impl Compiled {
             }
             _ => false,
         };
-        spell_out(&self.program().log.iter().copied().filter(is_slip).collect::<Vec<_>>())
+        spell_out(
+            &self
+                .program()
+                .log
+                .iter()
+                .copied()
+                .filter(is_slip)
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// The mends that leave a constraint of the schema as written unchecked.
     pub fn unchecked(&self) -> Arc<[Change]> {
         let find = || {
-            let entries: Vec<Entry> =
-                self.program().log.iter().copied().filter(Entry::leaves_unchecked).collect();
+            let entries: Vec<Entry> = self
+                .program()
+                .log
+                .iter()
+                .copied()
+                .filter(Entry::leaves_unchecked)
+                .collect();
             spell_out(&entries).into()
         };
         Arc::clone(self.0.unchecked.get_or_init(find))
@@ -196,7 +216,8 @@ impl Compiled {
                     format!("as a reply it would be refused: {refusal}"),
                 )]));
             }
-            let wire = Encoder::new(&program.tree, arena).value(program.root, value, Place::default());
+            let wire =
+                Encoder::new(&program.tree, arena).value(program.root, value, Place::default());
             let wire = wire.map_err(|fault| refused(vec![fault.into()]))?;
             if !program.tree.admits(program.root, wire, Rigour::Shape) {
                 return Err(refused(vec![FieldError::new(
@@ -204,7 +225,8 @@ impl Compiled {
                     "the wire schema has no place for this value",
                 )]));
             }
-            wire.to_value().map_err(|inexact| refused(vec![inexact.into()]))
+            wire.to_value()
+                .map_err(|inexact| refused(vec![inexact.into()]))
         })
     }
 
@@ -240,26 +262,38 @@ impl Compiled {
             return self.plain();
         }
         let tree = &self.program().tree;
-        self.0.plain_and_tagged.get_or_init(|| tree.plain_nodes_but(|id| tree.has_untagged_objects(id)))
+        self.0
+            .plain_and_tagged
+            .get_or_init(|| tree.plain_nodes_but(|id| tree.has_untagged_objects(id)))
     }
 
     fn plain(&self) -> &[bool] {
-        self.0.plain.get_or_init(|| self.program().tree.plain_nodes())
+        self.0
+            .plain
+            .get_or_init(|| self.program().tree.plain_nodes())
     }
 
     pub(crate) fn expected(&self) -> &Expected {
         let program = self.program();
-        self.0.expected.get_or_init(|| Expected::of(&program.tree, program.source.root, program.root))
+        self.0
+            .expected
+            .get_or_init(|| Expected::of(&program.tree, program.source.root, program.root))
     }
 
     pub(crate) fn validators(&self) -> Result<&Validators, &SchemaError> {
         let build = || {
             let program = self.program();
             let asserts_formats = self.0.dialect.options.asserts_formats;
-            let any_rule = |test: fn(Rule) -> bool| program.log.iter().any(|entry| test(entry.rule));
+            let any_rule =
+                |test: fn(Rule) -> bool| program.log.iter().any(|entry| test(entry.rule));
             // The schema as written is the judge wherever it can be, so that no pass is trusted.
-            let as_written = (!any_rule(Rule::loosens))
-                .then(|| Validators::build(&value_of(program.text), program.source.edition, asserts_formats));
+            let as_written = (!any_rule(Rule::loosens)).then(|| {
+                Validators::build(
+                    &value_of(program.text),
+                    program.source.edition,
+                    asserts_formats,
+                )
+            });
             let mut validators = Vec::from_iter(as_written.and_then(Result::ok));
             if validators.is_empty() || any_rule(Rule::corrects) {
                 validators.insert(
@@ -275,7 +309,10 @@ impl Compiled {
 
 impl std::fmt::Debug for Compiled {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_tuple("Compiled").field(&format_args!("{}", self.wire_text())).finish()
+        formatter
+            .debug_tuple("Compiled")
+            .field(&format_args!("{}", self.wire_text()))
+            .finish()
     }
 }
 
@@ -289,7 +326,9 @@ impl From<Inexact> for FieldError {
     fn from(Inexact { path, number }: Inexact) -> Self {
         FieldError::new(
             path,
-            format!("{number} cannot be held without rounding; the `arbitrary-precision` feature keeps it"),
+            format!(
+                "{number} cannot be held without rounding; the `arbitrary-precision` feature keeps it"
+            ),
         )
     }
 }

@@ -28,7 +28,9 @@ pub enum Verdict {
 impl Verdict {
     /// The name in profiles and reports.
     pub fn name(self) -> &'static str {
-        ["enforced", "accepted", "ignored", "unknown", "conflict", "rejected"][self as usize]
+        [
+            "enforced", "accepted", "ignored", "unknown", "conflict", "rejected",
+        ][self as usize]
     }
     /// Whether a schema can rely on the feature.
     pub fn is_safe(self) -> bool {
@@ -85,7 +87,11 @@ impl Fact {
         let listed = |label: &str, words: &[String]| {
             (!words.is_empty()).then(|| format!(" {label} {}", words.join(", ")))
         };
-        let start = if self.letter_first { ", or a first character other than a letter or _" } else { "" };
+        let start = if self.letter_first {
+            ", or a first character other than a letter or _"
+        } else {
+            ""
+        };
         let parts = [
             self.above.map(|limit| format!(" above {limit}")),
             listed("except", &self.except),
@@ -98,13 +104,15 @@ impl Fact {
     }
 
     fn can_spell(&self, name: &str) -> bool {
-        let starts_well = |first: char| !self.letter_first || first.is_ascii_alphabetic() || first == '_';
+        let starts_well =
+            |first: char| !self.letter_first || first.is_ascii_alphabetic() || first == '_';
         name.starts_with(starts_well) && name.chars().all(|letter| self.allows(letter))
     }
 
     /// Whether a name may hold this character.
     pub(crate) fn allows(&self, letter: char) -> bool {
-        letter.is_ascii_alphanumeric() || self.charset.as_ref().is_none_or(|set| set.contains(letter))
+        letter.is_ascii_alphanumeric()
+            || self.charset.as_ref().is_none_or(|set| set.contains(letter))
     }
 }
 
@@ -161,14 +169,20 @@ struct Table {
 
 impl Dialect {
     /// Builds a dialect from layers of facts. A layer replaces what earlier ones say of a feature.
-    pub fn new<'f>(role: Role, treatment: Treatment, layers: impl IntoIterator<Item = &'f [Fact]>) -> Self {
+    pub fn new<'f>(
+        role: Role,
+        treatment: Treatment,
+        layers: impl IntoIterator<Item = &'f [Fact]>,
+    ) -> Self {
         let (mut facts, mut holding) = (Vec::new(), vec![Vec::new(); Feature::COUNT]);
         for layer in layers {
             for feature in layer.iter().flat_map(|fact| &fact.about) {
                 holding[feature.index()].clear();
             }
             for fact in layer {
-                fact.about.iter().for_each(|feature| holding[feature.index()].push(facts.len()));
+                fact.about
+                    .iter()
+                    .for_each(|feature| holding[feature.index()].push(facts.len()));
                 facts.push(fact.clone());
             }
         }
@@ -179,19 +193,29 @@ impl Dialect {
                 own.clone_from(&otherwise);
             }
         }
-        let safe = std::array::from_fn(|at| holding[at].iter().all(|&fact| facts[fact].verdict.is_safe()));
+        let safe = std::array::from_fn(|at| {
+            holding[at]
+                .iter()
+                .all(|&fact| facts[fact].verdict.is_safe())
+        });
         Dialect {
             role,
             treatment,
             prunes_required: true,
             options: Options::default(),
-            table: Arc::new(Table { facts, holding, safe }),
+            table: Arc::new(Table {
+                facts,
+                holding,
+                safe,
+            }),
         }
     }
 
     /// The facts that hold for a feature.
     pub fn facts(&self, feature: impl Into<Feature>) -> impl Iterator<Item = &Fact> {
-        self.table.holding[feature.into().index()].iter().map(|&fact| &self.table.facts[fact])
+        self.table.holding[feature.into().index()]
+            .iter()
+            .map(|&fact| &self.table.facts[fact])
     }
 
     /// The gravest fact against one use of a feature. The normalizer, the lint and the mock all
@@ -201,7 +225,9 @@ impl Dialect {
         if self.takes(feature) {
             return None;
         }
-        let against = self.facts(feature).filter(|fact| !fact.verdict.is_safe() && fact.covers(word, amount));
+        let against = self
+            .facts(feature)
+            .filter(|fact| !fact.verdict.is_safe() && fact.covers(word, amount));
         against.max_by_key(|fact| fact.verdict)
     }
 
@@ -213,7 +239,10 @@ impl Dialect {
     /// Whether a feature is safe with this format, name or keyword.
     pub fn takes_word(&self, feature: impl Into<Feature>, word: &str) -> bool {
         let feature = feature.into();
-        self.takes(feature) || self.objection(feature, word, word.chars().count() as u64).is_none()
+        self.takes(feature)
+            || self
+                .objection(feature, word, word.chars().count() as u64)
+                .is_none()
     }
 
     pub(crate) fn takes_property(&self, name: &str) -> bool {
@@ -223,6 +252,9 @@ impl Dialect {
     /// The greatest safe count, bound or length of a name.
     pub fn limit(&self, feature: impl Into<Feature>) -> u64 {
         let against = self.facts(feature).filter(|fact| !fact.verdict.is_safe());
-        against.filter_map(|fact| fact.above).min().unwrap_or(u64::MAX)
+        against
+            .filter_map(|fact| fact.above)
+            .min()
+            .unwrap_or(u64::MAX)
     }
 }

@@ -28,7 +28,9 @@ pub enum SchemaError {
         seems: &'static str,
     },
     /// All that the schema says is under a key that is no keyword.
-    #[error("#: `{written}` is no keyword, and the schema says nothing without it; did you mean `{meant}`?")]
+    #[error(
+        "#: `{written}` is no keyword, and the schema says nothing without it; did you mean `{meant}`?"
+    )]
     MisspeltKeyword {
         /// The key.
         written: String,
@@ -120,11 +122,20 @@ pub struct FieldError {
 impl FieldError {
     /// A fault at a JSON Pointer.
     pub fn new(path: impl Into<String>, message: impl Into<String>) -> Self {
-        FieldError { path: path.into(), message: message.into(), keyword: None, schema_path: None }
+        FieldError {
+            path: path.into(),
+            message: message.into(),
+            keyword: None,
+            schema_path: None,
+        }
     }
 
     pub(crate) fn caused_by(self, keyword: Keyword, schema_path: String) -> Self {
-        FieldError { keyword: Some(keyword), schema_path: Some(schema_path), ..self }
+        FieldError {
+            keyword: Some(keyword),
+            schema_path: Some(schema_path),
+            ..self
+        }
     }
 }
 
@@ -138,7 +149,11 @@ impl fmt::Display for FieldError {
 }
 
 fn joined(errors: &[FieldError]) -> String {
-    errors.iter().map(FieldError::to_string).collect::<Vec<_>>().join("; ")
+    errors
+        .iter()
+        .map(FieldError::to_string)
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 /// Why a reply gave no value.
@@ -160,7 +175,12 @@ pub struct DecodeError {
 impl DecodeError {
     /// The faults that one step found in a reply.
     pub fn new(layer: Layer, errors: Vec<FieldError>, raw: impl Into<String>) -> Self {
-        DecodeError { layer, errors, raw: raw.into(), invalid: None }
+        DecodeError {
+            layer,
+            errors,
+            raw: raw.into(),
+            invalid: None,
+        }
     }
 
     /// One fault of the reply as a whole.
@@ -169,7 +189,10 @@ impl DecodeError {
     }
 
     pub(crate) fn too_long() -> Self {
-        let message = format!("the reply is past the limit of {} bytes", crate::MAX_REPLY_BYTES);
+        let message = format!(
+            "the reply is past the limit of {} bytes",
+            crate::MAX_REPLY_BYTES
+        );
         DecodeError::of_whole(Layer::Extract, message, "")
     }
 }

@@ -85,8 +85,10 @@ impl Keyword {
     /// Whether the keyword only informs, so that no value is invalid because of it.
     pub fn is_annotation(self) -> bool {
         use Keyword::*;
-        matches!(self, Schema | Id | LegacyId | Title | Description | DynamicAnchor)
-            || (Default..=Anchor).contains(&self)
+        matches!(
+            self,
+            Schema | Id | LegacyId | Title | Description | DynamicAnchor
+        ) || (Default..=Anchor).contains(&self)
             || self >= RecursiveAnchor
     }
 }
@@ -235,6 +237,8 @@ impl serde::Serialize for Feature {
 
 impl<'de> serde::Deserialize<'de> for Feature {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+        String::deserialize(deserializer)?
+            .parse()
+            .map_err(serde::de::Error::custom)
     }
 }

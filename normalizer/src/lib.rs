@@ -73,5 +73,7 @@ fn with_stack<T>(level: impl FnOnce() -> T) -> T {
 
 /// A bound as the amount that a [`Fact`] compares with its limit.
 fn amount(number: &str) -> u64 {
-    number.parse::<f64>().map_or(0, |amount| amount.abs() as u64)
+    number
+        .parse::<f64>()
+        .map_or(0, |amount| amount.abs() as u64)
 }

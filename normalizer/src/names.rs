@@ -44,25 +44,46 @@ impl<'a> Names<'a> {
     }
 
     /// Takes the nearest name to `wish` that passes the dialect's rule for property or tool names.
-    pub fn claim_legal(&mut self, arena: &'a Bump, wish: &str, dialect: &Dialect, rule: Shape) -> &'a str {
+    pub fn claim_legal(
+        &mut self,
+        arena: &'a Bump,
+        wish: &str,
+        dialect: &Dialect,
+        rule: Shape,
+    ) -> &'a str {
         let rules = || dialect.facts(rule).filter(|fact| !fact.verdict.is_safe());
-        let mut name = respell(wish, |letter| rules().all(|fact| fact.allows(letter)), "field");
+        let mut name = respell(
+            wish,
+            |letter| rules().all(|fact| fact.allows(letter)),
+            "field",
+        );
         let needs_letter = rules().any(|fact| fact.letter_first);
-        if needs_letter && !name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_') {
+        if needs_letter
+            && !name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        {
             name.insert(0, '_');
         }
         if !dialect.takes_word(Shape::ReservedName, &name) {
             name.push('_');
         }
-        let limit = usize::try_from(dialect.limit(rule)).unwrap_or(usize::MAX).max(8);
+        let limit = usize::try_from(dialect.limit(rule))
+            .unwrap_or(usize::MAX)
+            .max(8);
         self.claim(arena, &shorten(name, limit), limit)
     }
 }
 
 /// Keeps the allowed characters, with one `_` for each run of others between them.
 fn respell(name: &str, allows: impl Fn(char) -> bool, fallback: &str) -> String {
-    let words: Vec<&str> = name.split(|letter| !allows(letter)).filter(|word| !word.is_empty()).collect();
-    if words.is_empty() { fallback.to_owned() } else { words.join("_") }
+    let words: Vec<&str> = name
+        .split(|letter| !allows(letter))
+        .filter(|word| !word.is_empty())
+        .collect();
+    if words.is_empty() {
+        fallback.to_owned()
+    } else {
+        words.join("_")
+    }
 }
 
 /// Cuts from the middle, since long names tend to differ at their ends.

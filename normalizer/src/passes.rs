@@ -39,7 +39,9 @@ pub fn fold_nullable(schema: &Value) -> Result<Rewritten, SchemaError> {
 /// # Ok::<(), schemalect_normalizer::SchemaError>(())
 /// ```
 pub fn merge_constraints(schema: &Value) -> Result<Rewritten, SchemaError> {
-    apply(schema, |draft, document| simplify::merge(draft, document, simplify::Remainder::AsWritten))
+    apply(schema, |draft, document| {
+        simplify::merge(draft, document, simplify::Remainder::AsWritten)
+    })
 }
 
 /// Removes from `required` the names that an object does not declare, if it declares others and

@@ -25,7 +25,11 @@ pub(crate) struct Lowered<'a> {
 }
 
 impl<'a> Lowered<'a> {
-    pub fn from_text(arena: &'a Bump, text: &'a str, dialect: &Dialect) -> Result<Self, SchemaError> {
+    pub fn from_text(
+        arena: &'a Bump,
+        text: &'a str,
+        dialect: &Dialect,
+    ) -> Result<Self, SchemaError> {
         if text.len() > MAX_SCHEMA_BYTES {
             return Err(SchemaError::TooLarge {
                 location: String::new(),
@@ -43,7 +47,9 @@ impl<'a> Lowered<'a> {
         simplify(&mut draft, &source, dialect)?;
         let inhabited = Inhabited::of(&draft.tree);
         if !inhabited.has(source.root) {
-            return Err(SchemaError::Unsatisfiable { location: inhabited.culprit(&draft.tree, source.root) });
+            return Err(SchemaError::Unsatisfiable {
+                location: inhabited.culprit(&draft.tree, source.root),
+            });
         }
         let wire = match is_verbatim {
             true => Document {
@@ -52,7 +58,12 @@ impl<'a> Lowered<'a> {
             },
             false => crate::fit::lower_to_fit(&mut draft, &source, dialect, &inhabited)?,
         };
-        Ok(Lowered { json, draft, source, wire })
+        Ok(Lowered {
+            json,
+            draft,
+            source,
+            wire,
+        })
     }
 
     pub fn write(&self, dialect: &Dialect, out: &mut String) {
@@ -76,8 +87,14 @@ pub(crate) fn with_arena<T>(work: impl FnOnce(&Bump) -> T) -> T {
 ///
 /// This is the fastest way in: it builds no validator and spells out no changes. For those, and to
 /// map values, use [`Compiled`](crate::Compiled).
-pub fn normalize_into(schema: &str, dialect: &Dialect, out: &mut String) -> Result<(), SchemaError> {
-    with_arena(|arena| Lowered::from_text(arena, schema, dialect).map(|lowered| lowered.write(dialect, out)))
+pub fn normalize_into(
+    schema: &str,
+    dialect: &Dialect,
+    out: &mut String,
+) -> Result<(), SchemaError> {
+    with_arena(|arena| {
+        Lowered::from_text(arena, schema, dialect).map(|lowered| lowered.write(dialect, out))
+    })
 }
 
 /// A rewritten schema, and the account of what changed.
@@ -101,6 +118,9 @@ pub(crate) fn apply(
         pass(&mut draft, &document)?;
         let mut out = String::new();
         write(&draft.tree, &document, Style::default(), &mut out);
-        Ok(Rewritten { schema: crate::json::value_of(&out), changes: spell_out(&draft.log) })
+        Ok(Rewritten {
+            schema: crate::json::value_of(&out),
+            changes: spell_out(&draft.log),
+        })
     })
 }

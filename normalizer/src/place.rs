@@ -52,8 +52,11 @@ pub fn push_step(pointer: &mut String, key: &str) {
 
 /// The keys of a JSON Pointer.
 pub fn pointer_steps(pointer: &str) -> impl Iterator<Item = std::borrow::Cow<'_, str>> {
-    pointer.split('/').skip(1).map(|step| match step.contains('~') {
-        true => step.replace("~1", "/").replace("~0", "~").into(),
-        false => step.into(),
-    })
+    pointer
+        .split('/')
+        .skip(1)
+        .map(|step| match step.contains('~') {
+            true => step.replace("~1", "/").replace("~0", "~").into(),
+            false => step.into(),
+        })
 }

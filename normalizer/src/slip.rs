@@ -13,9 +13,13 @@ pub fn near_miss<'k>(word: &str, known: impl IntoIterator<Item = &'k str>) -> Op
     let alphabet = letters_used(word);
     // Nearly every name is ruled out by its length or its letters, at no cost.
     let is_close = |name: &&str| {
-        name.len().abs_diff(word.len()) <= MAX_SEPARATORS && (letters_used(name) ^ alphabet).count_ones() <= 2
+        name.len().abs_diff(word.len()) <= MAX_SEPARATORS
+            && (letters_used(name) ^ alphabet).count_ones() <= 2
     };
-    let mut near = known.into_iter().filter(is_close).filter(|&name| name != word && is_slip(word, name));
+    let mut near = known
+        .into_iter()
+        .filter(is_close)
+        .filter(|&name| name != word && is_slip(word, name));
     near.next().filter(|_| near.next().is_none())
 }
 
@@ -23,7 +27,9 @@ const MAX_SEPARATORS: usize = 4;
 
 /// One bit for each ASCII letter.
 fn letters_used(name: &str) -> u32 {
-    name.bytes().filter(u8::is_ascii_alphabetic).fold(0, |bits, letter| bits | 1 << (letter % 32))
+    name.bytes()
+        .filter(u8::is_ascii_alphabetic)
+        .fold(0, |bits, letter| bits | 1 << (letter % 32))
 }
 
 fn is_slip(written: &str, meant: &str) -> bool {
@@ -40,7 +46,7 @@ fn is_same_word(written: &str, meant: &str) -> bool {
         return written == meant;
     }
     let is_changed_letter = strsim::hamming(written, meant) == Ok(1);
-    let has_same_ends =
-        written.chars().next() == meant.chars().next() && written.chars().last() == meant.chars().last();
+    let has_same_ends = written.chars().next() == meant.chars().next()
+        && written.chars().last() == meant.chars().last();
     !is_changed_letter || length >= 6 && has_same_ends
 }

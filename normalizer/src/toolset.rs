@@ -77,7 +77,12 @@ impl Toolset {
     ///
     /// Budgets go to the output and then to the tools in order. A tool that no longer fits is
     /// compiled for the `plain` dialect.
-    pub fn new(specs: &[ToolSpec], output: Option<&Compiled>, strict: &Dialect, plain: &Dialect) -> Self {
+    pub fn new(
+        specs: &[ToolSpec],
+        output: Option<&Compiled>,
+        strict: &Dialect,
+        plain: &Dialect,
+    ) -> Self {
         Toolset::with_nulls(specs, output, strict, plain, |_| strict.options.nulls)
     }
 
@@ -90,9 +95,12 @@ impl Toolset {
         nulls: impl Fn(usize) -> Nulls,
     ) -> Self {
         let mut budget = Budget::new(strict);
-        output.into_iter().for_each(|output| _ = budget.spend(output, 0));
+        output
+            .into_iter()
+            .for_each(|output| _ = budget.spend(output, 0));
         let (mut tools, mut errors) = (Vec::new(), Vec::new());
-        for (position, (spec, wire_name)) in specs.iter().zip(wire_names(specs, strict)).enumerate() {
+        for (position, (spec, wire_name)) in specs.iter().zip(wire_names(specs, strict)).enumerate()
+        {
             let mut changes = Vec::new();
             if wire_name != spec.name {
                 changes.push(Change::new(String::new(), Rule::AliasedName, &wire_name));
@@ -103,8 +111,11 @@ impl Toolset {
                 Compiled::from_text(&spec.schema, &dialect)
             };
             let mut schema = compile(if spec.strict { strict } else { plain });
-            if let Some(Err(limit)) =
-                schema.as_ref().ok().filter(|own| is_strict(own)).map(|own| budget.spend(own, 1))
+            if let Some(Err(limit)) = schema
+                .as_ref()
+                .ok()
+                .filter(|own| is_strict(own))
+                .map(|own| budget.spend(own, 1))
             {
                 changes.push(Change::new(String::new(), Rule::NotStrict, limit.name()));
                 schema = compile(plain);
@@ -125,20 +136,27 @@ impl Toolset {
         }
         let limit = strict.limit(Shape::ToolCount);
         if tools.len() as u64 > limit {
-            errors.push(ToolsetError::TooMany { count: tools.len(), limit });
+            errors.push(ToolsetError::TooMany {
+                count: tools.len(),
+                limit,
+            });
         }
         Toolset { tools, errors }
     }
 
     /// Builds each tool's validator now. A tool that cannot have one is moved to `errors`.
     pub fn for_decoding(mut self) -> Self {
-        self.tools.retain(|tool| match tool.schema.clone().for_decoding() {
-            Ok(_) => true,
-            Err(cause) => {
-                self.errors.push(ToolsetError::Broken { name: tool.name.clone(), cause });
-                false
-            }
-        });
+        self.tools
+            .retain(|tool| match tool.schema.clone().for_decoding() {
+                Ok(_) => true,
+                Err(cause) => {
+                    self.errors.push(ToolsetError::Broken {
+                        name: tool.name.clone(),
+                        cause,
+                    });
+                    false
+                }
+            });
         self
     }
 
@@ -161,12 +179,22 @@ fn is_strict(schema: &Compiled) -> bool {
 fn wire_names(specs: &[ToolSpec], dialect: &Dialect) -> Vec<String> {
     let is_legal = |name: &&str| !name.is_empty() && dialect.takes_word(Shape::ToolName, name);
     let (arena, mut owned) = (Bump::new(), foldhash::HashSet::default());
-    let mut names: Names = specs.iter().map(|spec| spec.name.as_str()).filter(is_legal).collect();
+    let mut names: Names = specs
+        .iter()
+        .map(|spec| spec.name.as_str())
+        .filter(is_legal)
+        .collect();
     let wire_name = |name| match is_legal(&name) && owned.insert(name) {
         true => name.to_owned(),
-        false => names.claim_legal(&arena, name, dialect, Shape::ToolName).to_owned(),
+        false => names
+            .claim_legal(&arena, name, dialect, Shape::ToolName)
+            .to_owned(),
     };
-    specs.iter().map(|spec| spec.name.as_str()).map(wire_name).collect()
+    specs
+        .iter()
+        .map(|spec| spec.name.as_str())
+        .map(wire_name)
+        .collect()
 }
 
 /// What is left of the limits that span a request.
@@ -175,8 +203,12 @@ struct Budget([(Shape, u64); 3]);
 impl Budget {
     fn new(dialect: &Dialect) -> Self {
         Budget(
-            [Shape::StrictToolCount, Shape::OptionalCount, Shape::UnionCount]
-                .map(|shape| (shape, dialect.limit(shape))),
+            [
+                Shape::StrictToolCount,
+                Shape::OptionalCount,
+                Shape::UnionCount,
+            ]
+            .map(|shape| (shape, dialect.limit(shape))),
         )
     }
 
@@ -185,12 +217,16 @@ impl Budget {
         if self.0.iter().all(|own| own.1 == u64::MAX) {
             return Ok(());
         }
-        let [optionals, unions] = crate::fit::spending(&schema.program().tree, schema.program().root);
+        let [optionals, unions] =
+            crate::fit::spending(&schema.program().tree, schema.program().root);
         let costs = [tools, optionals, unions];
         if let Some((short, _)) = self.0.iter().zip(costs).find(|(left, cost)| left.1 < *cost) {
             return Err(short.0);
         }
-        self.0.iter_mut().zip(costs).for_each(|(left, cost)| left.1 -= cost);
+        self.0
+            .iter_mut()
+            .zip(costs)
+            .for_each(|(left, cost)| left.1 -= cost);
         Ok(())
     }
 }

@@ -36,30 +36,71 @@ pub(crate) fn write(tree: &Tree, document: &Document, style: Style, out: &mut St
     let reachable = tree.reachable(&document.roots());
     let mut definitions = tree.referenced_by(&reachable);
     if !document.kept.is_empty() {
-        definitions.retain(|id| tree.definitions.get(id).is_none_or(|own| own.position.is_none()));
+        definitions.retain(|id| {
+            tree.definitions
+                .get(id)
+                .is_none_or(|own| own.position.is_none())
+        });
         definitions.splice(..0, document.kept.iter().copied());
     }
     definitions.retain(|&id| id != document.root);
     let is_outdated = document.edition < Edition::Draft2020
-        && reachable.iter().any(|&id| edition_needed(&tree[id]) > document.edition);
-    let top = Top { document, definitions: &definitions, is_outdated };
-    Writer { tree, style, top: Some(&top), fields: Vec::with_capacity(32), out }.schema(document.root, true);
+        && reachable
+            .iter()
+            .any(|&id| edition_needed(&tree[id]) > document.edition);
+    let top = Top {
+        document,
+        definitions: &definitions,
+        is_outdated,
+    };
+    Writer {
+        tree,
+        style,
+        top: Some(&top),
+        fields: Vec::with_capacity(32),
+        out,
+    }
+    .schema(document.root, true);
 }
 
 /// Writes a part of a schema tersely.
 pub(crate) fn write_rule(tree: &Tree, id: schema::Id) -> String {
-    let (mut out, style) = (String::new(), Style { terse: true, ..Style::default() });
-    Writer { tree, style, top: None, fields: Vec::new(), out: &mut out }.schema(id, true);
+    let (mut out, style) = (
+        String::new(),
+        Style {
+            terse: true,
+            ..Style::default()
+        },
+    );
+    Writer {
+        tree,
+        style,
+        top: None,
+        fields: Vec::new(),
+        out: &mut out,
+    }
+    .schema(id, true);
     out
 }
 
 fn edition_needed(node: &Node) -> Edition {
     let keywords = node.checks.iter().map(|check| check.keyword());
-    let others = [(PrefixItems, !node.prefix.is_empty()), (Const, node.constant)];
-    let needed =
-        keywords.chain(others.into_iter().filter_map(|(keyword, is_used)| is_used.then_some(keyword)));
-    let has_ref_siblings = node.reference.is_some() && (node.constrains_directly() || !node.union.is_empty());
-    let least = if has_ref_siblings { Edition::Draft2019 } else { Edition::Draft4 };
+    let others = [
+        (PrefixItems, !node.prefix.is_empty()),
+        (Const, node.constant),
+    ];
+    let needed = keywords.chain(
+        others
+            .into_iter()
+            .filter_map(|(keyword, is_used)| is_used.then_some(keyword)),
+    );
+    let has_ref_siblings =
+        node.reference.is_some() && (node.constrains_directly() || !node.union.is_empty());
+    let least = if has_ref_siblings {
+        Edition::Draft2019
+    } else {
+        Edition::Draft4
+    };
     needed.map(Edition::introducing).fold(least, Edition::max)
 }
 
@@ -95,7 +136,8 @@ impl<'a> Writer<'a, '_> {
         let node = &self.tree[id];
         let as_object = must_be_object || self.style.no_booleans;
         if node.is_never() {
-            self.out.push_str(if as_object { r#"{"not":{}}"# } else { "false" });
+            self.out
+                .push_str(if as_object { r#"{"not":{}}"# } else { "false" });
         } else if id == schema::Id::ANY && !as_object {
             self.out.push_str("true");
         } else {
@@ -122,7 +164,9 @@ impl<'a> Writer<'a, '_> {
         let (style, top) = (self.style, self.top.filter(|_| is_root));
         let mut add = |keyword, field| self.fields.push((0, keyword, field));
         let spells_nullable = style.nullable
-            && node.types.is_some_and(|types| types.contains(Types::NULL) && !types.is_single());
+            && node
+                .types
+                .is_some_and(|types| types.contains(Types::NULL) && !types.is_single());
         let is_const = node.constant && node.literals.is_some_and(|literals| literals.len() == 1);
         let own = [
             (Ref, node.reference.is_some()),
@@ -133,33 +177,46 @@ impl<'a> Writer<'a, '_> {
             (Required, !node.required.is_empty()),
             (AllOf, !node.all_of.is_empty() || needs_all_of(node.checks)),
         ];
-        own.into_iter().filter(|own| own.1).for_each(|(keyword, _)| add(keyword, Field::Own));
+        own.into_iter()
+            .filter(|own| own.1)
+            .for_each(|(keyword, _)| add(keyword, Field::Own));
         if spells_nullable {
             add(Nullable, Field::Json(Json::Bool(true)));
         }
-        node.items.into_iter().for_each(|id| add(Items, Field::Schema(id)));
+        node.items
+            .into_iter()
+            .for_each(|id| add(Items, Field::Schema(id)));
         node.extras
             .into_iter()
             .filter(|_| !style.closed)
             .for_each(|id| add(AdditionalProperties, Field::Schema(id)));
-        for (keyword, ids) in
-            [(PrefixItems, node.prefix), (if node.exclusive { OneOf } else { AnyOf }, node.union)]
-        {
+        for (keyword, ids) in [
+            (PrefixItems, node.prefix),
+            (if node.exclusive { OneOf } else { AnyOf }, node.union),
+        ] {
             if !ids.is_empty() {
                 add(keyword, Field::Schemas(ids));
             }
         }
-        for (index, &check) in
-            node.checks.iter().enumerate().filter(|&(index, _)| !overflows(node.checks, index))
+        for (index, &check) in node
+            .checks
+            .iter()
+            .enumerate()
+            .filter(|&(index, _)| !overflows(node.checks, index))
         {
-            if !node.checks[..index].iter().any(|earlier| earlier.keyword() == check.keyword()) {
+            if !node.checks[..index]
+                .iter()
+                .any(|earlier| earlier.keyword() == check.keyword())
+            {
                 check_fields(check, &mut add);
             }
         }
         if style.terse {
             return;
         }
-        node.description.into_iter().for_each(|text| add(Description, Field::Json(Json::String(text))));
+        node.description
+            .into_iter()
+            .for_each(|text| add(Description, Field::Json(Json::String(text))));
         for note in node.notes {
             match (note.keyword, top) {
                 (Schema, Some(top)) if top.is_outdated => {
@@ -179,7 +236,9 @@ impl<'a> Writer<'a, '_> {
             quote(name, self.out);
             self.out.push(':');
         } else {
-            ["\"", keyword.name(), "\":"].into_iter().for_each(|piece| self.out.push_str(piece));
+            ["\"", keyword.name(), "\":"]
+                .into_iter()
+                .for_each(|piece| self.out.push_str(piece));
         }
         match field {
             Field::Json(json) | Field::Note(_, json) => json.print(self.out),
@@ -201,15 +260,22 @@ impl<'a> Writer<'a, '_> {
         let literals = node.literals.unwrap_or_default();
         match keyword {
             Type => {
-                match node.types.unwrap_or(Types::ALL) - if hides_null { Types::NULL } else { Types::NONE } {
+                match node.types.unwrap_or(Types::ALL)
+                    - if hides_null { Types::NULL } else { Types::NONE }
+                {
                     one if one.is_single() => quote(one.name(), self.out),
                     many => self.list(many.each(), |writer, one| quote(one.name(), writer.out)),
                 }
             }
-            Ref => node.reference.into_iter().for_each(|target| self.reference(target)),
+            Ref => node
+                .reference
+                .into_iter()
+                .for_each(|target| self.reference(target)),
             Const => literals[0].print(self.out),
             Enum => {
-                let shown = literals.iter().filter(|literal| !(hides_null && literal.is_null()));
+                let shown = literals
+                    .iter()
+                    .filter(|literal| !(hides_null && literal.is_null()));
                 self.list(shown, |writer, literal| literal.print(writer.out));
             }
             Properties => self.table(node.members().iter().map(|p| (p.name, p.schema)), schema),
@@ -230,27 +296,49 @@ impl<'a> Writer<'a, '_> {
                 self.table(rows, schema);
             }
             AllOf => {
-                let parts = node.all_of.iter().map(|&id| Err(id)).chain(overflow(node.checks).map(Ok));
+                let parts = node
+                    .all_of
+                    .iter()
+                    .map(|&id| Err(id))
+                    .chain(overflow(node.checks).map(Ok));
                 self.list(parts, |writer, part| match part {
                     Err(id) | Ok(&[Check::Also(id)]) => writer.schema(id, false),
-                    Ok(checks) => writer.node(&Node { checks, ..Node::default() }, false),
+                    Ok(checks) => writer.node(
+                        &Node {
+                            checks,
+                            ..Node::default()
+                        },
+                        false,
+                    ),
                 });
             }
             _ => {
-                let (tree, definitions) = (self.tree, self.top.map_or(&[][..], |top| top.definitions));
-                self.table(definitions.iter().map(|id| (tree.definitions[id].name, *id)), schema);
+                let (tree, definitions) =
+                    (self.tree, self.top.map_or(&[][..], |top| top.definitions));
+                self.table(
+                    definitions
+                        .iter()
+                        .map(|id| (tree.definitions[id].name, *id)),
+                    schema,
+                );
             }
         }
     }
 
     fn reference(&mut self, target: schema::Id) {
-        let name = self.tree.definitions.get(&target).map_or("", |definition| definition.name);
+        let name = self
+            .tree
+            .definitions
+            .get(&target)
+            .map_or("", |definition| definition.name);
         let pieces = match self.top.map(|top| top.document) {
             Some(document) if document.root == target => ["\"#", "", "", "", "\""],
             Some(document) => ["\"#/", document.container.name(), "/", name, "\""],
             None => ["\"", name, "", "", "\""],
         };
-        pieces.into_iter().for_each(|piece| self.out.push_str(piece));
+        pieces
+            .into_iter()
+            .for_each(|piece| self.out.push_str(piece));
     }
 
     fn list<T>(&mut self, items: impl Iterator<Item = T>, mut write: impl FnMut(&mut Self, T)) {
@@ -283,7 +371,9 @@ fn check_fields<'a>(check: Check<'a>, add: &mut impl FnMut(Keyword, Field<'a>)) 
         // Anchors are not written, so a dynamic reference would lead nowhere. Decoding checks it.
         Check::Opaque(reference) if !crate::read::is_meta_schema(reference) => return,
         Check::Bound(_, limit) => Field::Json(Json::Number(limit)),
-        Check::Pattern(text) | Check::Format(text) | Check::Opaque(text) => Field::Json(Json::String(text)),
+        Check::Pattern(text) | Check::Format(text) | Check::Opaque(text) => {
+            Field::Json(Json::String(text))
+        }
         Check::Unique => Field::Json(Json::Bool(true)),
         Check::PropertyNames(id) | Check::Not(id) | Check::Unevaluated(_, id) | Check::Also(id) => {
             Field::Schema(id)
@@ -292,13 +382,20 @@ fn check_fields<'a>(check: Check<'a>, add: &mut impl FnMut(Keyword, Field<'a>)) 
         Check::Either { branches, .. } => Field::Schemas(branches),
         Check::Contains { schema, min, max } => {
             for (keyword, count) in [(MinContains, min), (MaxContains, max)] {
-                count.into_iter().for_each(|count| add(keyword, Field::Json(Json::Number(count))));
+                count
+                    .into_iter()
+                    .for_each(|count| add(keyword, Field::Json(Json::Number(count))));
             }
             Field::Schema(schema)
         }
-        Check::If { condition, then, otherwise } => {
+        Check::If {
+            condition,
+            then,
+            otherwise,
+        } => {
             for (keyword, arm) in [(Then, then), (Else, otherwise)] {
-                arm.into_iter().for_each(|id| add(keyword, Field::Schema(id)));
+                arm.into_iter()
+                    .for_each(|id| add(keyword, Field::Schema(id)));
             }
             Field::Schema(condition)
         }
@@ -321,11 +418,15 @@ pub(crate) fn needs_all_of(checks: &[Check]) -> bool {
 }
 
 fn overflow<'a>(checks: &'a [Check<'a>]) -> impl Iterator<Item = &'a [Check<'a>]> {
-    (0..checks.len()).filter(|&index| overflows(checks, index)).map(|index| &checks[index..=index])
+    (0..checks.len())
+        .filter(|&index| overflows(checks, index))
+        .map(|index| &checks[index..=index])
 }
 
 fn firsts<'a>(checks: &'a [Check<'a>]) -> impl Iterator<Item = Check<'a>> {
-    (0..checks.len()).filter(|&index| !overflows(checks, index)).map(|index| checks[index])
+    (0..checks.len())
+        .filter(|&index| !overflows(checks, index))
+        .map(|index| checks[index])
 }
 
 /// Sorts fields as they were written. A new one goes after the last that usually precedes it.
@@ -333,13 +434,20 @@ fn sort_as_written(fields: &mut [(usize, Keyword, Field)], order: &[Keyword]) {
     let mut next_other = 0;
     for (key, keyword, _) in fields.iter_mut() {
         let from = if *keyword == Other { next_other } else { 0 };
-        let written = order.iter().skip(from).position(|own| own == keyword).map(|offset| from + offset);
+        let written = order
+            .iter()
+            .skip(from)
+            .position(|own| own == keyword)
+            .map(|offset| from + offset);
         if *keyword == Other {
             next_other = written.map_or(order.len(), |position| position + 1);
         }
         *key = match written {
             Some(position) => 2 * position + 1,
-            None => order.iter().rposition(|own| own < keyword).map_or(0, |position| 2 * position + 2),
+            None => order
+                .iter()
+                .rposition(|own| own < keyword)
+                .map_or(0, |position| 2 * position + 2),
         };
     }
     fields.sort_by_key(|&(key, keyword, _)| (key, keyword));

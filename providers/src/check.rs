@@ -66,21 +66,38 @@ impl Concern {
     /// A concern that rests on the schema alone, and so is the same for any provider.
     fn of_any(profile: &Profile, verdict: Verdict) -> Self {
         let evidence = "the schema itself".to_owned();
-        Concern { target: profile.name().to_owned(), verdict, evidence, date: String::new(), fix: None }
+        Concern {
+            target: profile.name().to_owned(),
+            verdict,
+            evidence,
+            date: String::new(),
+            fix: None,
+        }
     }
 
     /// How grave the verdict is.
     pub fn severity(&self) -> Severity {
-        if self.verdict == Verdict::Rejected { Severity::Error } else { Severity::Warning }
+        if self.verdict == Verdict::Rejected {
+            Severity::Error
+        } else {
+            Severity::Warning
+        }
     }
 }
 
 /// Checks a document. `usage` says what a bare schema is for, and whether tools are strict.
 pub fn check(document: &Document, profiles: &[Profile], usage: Usage) -> Vec<Finding> {
     let arena = Arena::new();
-    let schemas: Vec<_> =
-        document.subjects.iter().map(|own| Json::parse(&arena, &own.spec.schema).ok()).collect();
-    let mut report = Report { document, findings: Vec::new(), positions: HashMap::new() };
+    let schemas: Vec<_> = document
+        .subjects
+        .iter()
+        .map(|own| Json::parse(&arena, &own.spec.schema).ok())
+        .collect();
+    let mut report = Report {
+        document,
+        findings: Vec::new(),
+        positions: HashMap::new(),
+    };
     for profile in profiles {
         let dialect = |own: &Subject| profile.dialect(own.usage_given(usage));
         let parts: Vec<Part> = (document.subjects.iter().zip(&schemas))
@@ -93,13 +110,23 @@ pub fn check(document: &Document, profiles: &[Profile], usage: Usage) -> Vec<Fin
         let compiled: Vec<_> = document
             .subjects
             .iter()
-            .map(|own| Compiled::from_text(&own.spec.schema, &dialect_of(profile, own.usage_given(usage))))
+            .map(|own| {
+                Compiled::from_text(
+                    &own.spec.schema,
+                    &dialect_of(profile, own.usage_given(usage)),
+                )
+            })
             .collect();
         for (subject, result) in compiled.iter().enumerate() {
             match result {
                 Ok(schema) => {
                     for change in schema.slips() {
-                        report.slip(subject, profile, &document.subjects[subject].pointer, &change);
+                        report.slip(
+                            subject,
+                            profile,
+                            &document.subjects[subject].pointer,
+                            &change,
+                        );
                     }
                 }
                 Err(error) => report.unreadable(subject, profile, error),
@@ -114,7 +141,12 @@ pub fn check(document: &Document, profiles: &[Profile], usage: Usage) -> Vec<Fin
                 .as_ref()
                 .ok()
                 .map(|own| &*fixes.entry(subject).or_insert_with(|| Fixes::new(own)));
-            report.add(subject, profile, &found, fixes.map(|fixes| fixes.describe(&found)));
+            report.add(
+                subject,
+                profile,
+                &found,
+                fixes.map(|fixes| fixes.describe(&found)),
+            );
         }
     }
     report.findings.sort_by_key(|finding| finding.subject);
@@ -151,15 +183,35 @@ impl Report<'_> {
         );
     }
 
-    fn add(&mut self, subject: usize, profile: &Profile, found: &lint::Finding, fix: Option<String>) {
+    fn add(
+        &mut self,
+        subject: usize,
+        profile: &Profile,
+        found: &lint::Finding,
+        fix: Option<String>,
+    ) {
         let own = &self.document.subjects[subject];
         let is_of_tool = matches!(found.rule, Feature::Shape(shape) if shape >= Shape::ToolCount);
-        let location =
-            if is_of_tool { own.name_pointer.clone() } else { own.pointer.clone() + &found.location };
+        let location = if is_of_tool {
+            own.name_pointer.clone()
+        } else {
+            own.pointer.clone() + &found.location
+        };
         let (evidence, date) = (found.fact.evidence.clone(), found.fact.date.clone());
-        let concern =
-            Concern { target: profile.name().to_owned(), verdict: found.fact.verdict, evidence, date, fix };
-        self.merge(found.rule.name(), subject, location, found.message(), concern);
+        let concern = Concern {
+            target: profile.name().to_owned(),
+            verdict: found.fact.verdict,
+            evidence,
+            date,
+            fix,
+        };
+        self.merge(
+            found.rule.name(),
+            subject,
+            location,
+            found.message(),
+            concern,
+        );
     }
 
     fn merge(
@@ -170,8 +222,10 @@ impl Report<'_> {
         message: String,
         concern: Concern,
     ) {
-        let position =
-            *self.positions.entry((rule, location.clone(), message.clone())).or_insert(self.findings.len());
+        let position = *self
+            .positions
+            .entry((rule, location.clone(), message.clone()))
+            .or_insert(self.findings.len());
         if position == self.findings.len() {
             let own = &self.document.subjects[subject];
             let tool = own.is_tool().then(|| own.spec.name.clone());
@@ -187,7 +241,11 @@ impl Report<'_> {
         }
         let finding = &mut self.findings[position];
         finding.severity = finding.severity.max(concern.severity());
-        if finding.targets.last().is_none_or(|last| last.target != concern.target) {
+        if finding
+            .targets
+            .last()
+            .is_none_or(|last| last.target != concern.target)
+        {
             finding.targets.push(concern);
         }
     }
@@ -222,15 +280,23 @@ impl<'c> Fixes<'c> {
 /// The changes that can answer a rule, and what to say where none stands at that very place.
 fn remedy(rule: Feature) -> (&'static [Rule], &'static str) {
     use Shape::*;
-    const RESHAPED: &[Rule] =
-        &[Rule::MapAsEntries, Rule::JsonText, Rule::TupleAsObject, Rule::ClosedObject, Rule::NoArguments];
+    const RESHAPED: &[Rule] = &[
+        Rule::MapAsEntries,
+        Rule::JsonText,
+        Rule::TupleAsObject,
+        Rule::ClosedObject,
+        Rule::NoArguments,
+    ];
     const REWRITTEN: &str = "the schema around it is rewritten into a form that the target takes";
     let shape = match rule {
         Feature::Keyword(Keyword::Ref | Keyword::Defs | Keyword::Definitions) => {
             return (&[], "references are inlined, or their container renamed");
         }
         Feature::Keyword(keyword) if keyword.is_annotation() => {
-            return (&[], "the keyword is left out, or moves into the description");
+            return (
+                &[],
+                "the keyword is left out, or moves into the description",
+            );
         }
         Feature::Keyword(_) => return (RESHAPED, REWRITTEN),
         Feature::Shape(shape) => shape,
@@ -244,16 +310,23 @@ fn remedy(rule: Feature) -> (&'static [Rule], &'static str) {
         | ArrayWithoutItems
         | ItemsList
         | RootWithoutProperties => (RESHAPED, REWRITTEN),
-        RootNotObject | RootUnion => {
-            (&[Rule::WrappedRoot, Rule::InferredType, Rule::DeferredKeyword], REWRITTEN)
-        }
+        RootNotObject | RootUnion => (
+            &[Rule::WrappedRoot, Rule::InferredType, Rule::DeferredKeyword],
+            REWRITTEN,
+        ),
         OptionalProperty => (&[Rule::OptionalAsNull], Rule::OptionalAsNull.summary()),
-        UndeclaredRequired => {
-            (&[Rule::PrunedRequired, Rule::MisspeltRequired, Rule::DeclaredRequired], REWRITTEN)
-        }
-        PropertyName | RootPropertyName | ReservedName | ToolName | DuplicateTool => {
-            (&[Rule::AliasedName], "it gets a legal, unique alias that maps back")
-        }
+        UndeclaredRequired => (
+            &[
+                Rule::PrunedRequired,
+                Rule::MisspeltRequired,
+                Rule::DeclaredRequired,
+            ],
+            REWRITTEN,
+        ),
+        PropertyName | RootPropertyName | ReservedName | ToolName | DuplicateTool => (
+            &[Rule::AliasedName],
+            "it gets a legal, unique alias that maps back",
+        ),
         MissingType | UntypedEnum => (&[], "the type is stated"),
         InvalidSchema | UpperCaseType => (
             &[
@@ -275,26 +348,42 @@ fn remedy(rule: Feature) -> (&'static [Rule], &'static str) {
         }
         EnumMismatch => (&[Rule::Unsatisfiable], REWRITTEN),
         RefSibling => (
-            &[Rule::WrappedReference, Rule::MergedConstraints, Rule::VoidSibling, Rule::InlinedReference],
+            &[
+                Rule::WrappedReference,
+                Rule::MergedConstraints,
+                Rule::VoidSibling,
+                Rule::InlinedReference,
+            ],
             REWRITTEN,
         ),
         DeepRef | RootRef => (&[], "the target becomes a top-level definition"),
         Recursion => (&[Rule::Unrolled], "the recursion is unrolled"),
         SameFirstKey | AmbiguousUnion => (&[], "each such branch goes under a key of its own"),
-        Depth => (&[], "the deep parts move into definitions, or travel as JSON text"),
-        EnumValues | LongEnum | Characters | MaxItemsSum => {
-            (&[], "the largest move into the description, and are checked on decoding")
-        }
-        OptionalsPerObject | UnionsPerObject => {
-            (&[], "the surplus properties travel as lists of at most one item")
-        }
-        OptionalCount | UnionCount => {
-            (&[], "surplus properties travel as lists of at most one item, and surplus tools are not strict")
-        }
+        Depth => (
+            &[],
+            "the deep parts move into definitions, or travel as JSON text",
+        ),
+        EnumValues | LongEnum | Characters | MaxItemsSum => (
+            &[],
+            "the largest move into the description, and are checked on decoding",
+        ),
+        OptionalsPerObject | UnionsPerObject => (
+            &[],
+            "the surplus properties travel as lists of at most one item",
+        ),
+        OptionalCount | UnionCount => (
+            &[],
+            "surplus properties travel as lists of at most one item, and surplus tools are not strict",
+        ),
         StrictToolCount => (&[], "the surplus tools are not strict"),
         ToolCount => (&[], "nothing; send fewer tools"),
         _ => (
-            &[Rule::DeferredKeyword, Rule::Respelt, Rule::DroppedKeyword, Rule::MergedConstraints],
+            &[
+                Rule::DeferredKeyword,
+                Rule::Respelt,
+                Rule::DroppedKeyword,
+                Rule::MergedConstraints,
+            ],
             REWRITTEN,
         ),
     }

@@ -9,7 +9,7 @@ mod profile;
 pub mod wire;
 
 pub use document::{
-    CompiledDocument, Document, DocumentError, Found, FoundKind, InputKind, Slip, Subject, find_in_request,
-    tool_list,
+    CompiledDocument, Document, DocumentError, Found, FoundKind, InputKind, Slip, Subject,
+    find_in_request, tool_list,
 };
 pub use profile::{Api, Mode, Profile, ProfileError, Quirk, Reasoning, StrictTools, Usage, Wire};

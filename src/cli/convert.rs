@@ -15,7 +15,9 @@ use super::{Outcome, io};
 
 /// Map a value to the form in which the model would give it
 #[derive(Args)]
-#[command(after_help = "Example:\n  schemalect encode value.json --schema event.json --target openai")]
+#[command(
+    after_help = "Example:\n  schemalect encode value.json --schema event.json --target openai"
+)]
 pub struct Encode {
     #[command(flatten)]
     common: Common,
@@ -23,7 +25,9 @@ pub struct Encode {
 
 /// Map a model's reply back to the schema's own shape, and validate it
 #[derive(Args)]
-#[command(after_help = "Example:\n  schemalect decode reply.txt --schema event.json --target openai")]
+#[command(
+    after_help = "Example:\n  schemalect decode reply.txt --schema event.json --target openai"
+)]
 pub struct Decode {
     #[command(flatten)]
     common: Common,
@@ -40,7 +44,13 @@ struct Common {
     #[arg(default_value = "-")]
     path: PathBuf,
     /// The schema as you wrote it, not the normalized one
-    #[arg(long, short, value_name = "FILE", required_unless_present = "tools", conflicts_with = "tools")]
+    #[arg(
+        long,
+        short,
+        value_name = "FILE",
+        required_unless_present = "tools",
+        conflicts_with = "tools"
+    )]
     schema: Option<PathBuf>,
     /// The tools as you wrote them, for the arguments of a call
     #[arg(long, value_name = "FILE", requires = "name")]
@@ -91,41 +101,59 @@ struct Named<'n> {
 
 impl Answer {
     fn outcome(&self) -> Outcome {
-        if matches!(self, Answer::Value { .. }) { Outcome::Success } else { Outcome::Finding }
+        if matches!(self, Answer::Value { .. }) {
+            Outcome::Success
+        } else {
+            Outcome::Finding
+        }
     }
 }
 
 impl Encode {
     pub(super) fn run(self) -> Result<Outcome> {
-        self.common.run(self.common.purpose.nulls.options(), |compiled, text| match schemalect::parse_value(
-            text,
-        )
-        .map(|value| compiled.encode(&value))
-        {
-            Ok(Ok(value)) => Answer::Value { value, repairs: Vec::new(), unchecked: Vec::new() },
-            Ok(Err(error)) => {
-                Answer::Error { error: error.to_string(), layer: Layer::Validate, errors: error.errors }
-            }
-            Err(error) => {
-                Answer::Error { error: error.to_string(), layer: Layer::Parse, errors: vec![error] }
-            }
-        })
+        self.common
+            .run(self.common.purpose.nulls.options(), |compiled, text| {
+                match schemalect::parse_value(text).map(|value| compiled.encode(&value)) {
+                    Ok(Ok(value)) => Answer::Value {
+                        value,
+                        repairs: Vec::new(),
+                        unchecked: Vec::new(),
+                    },
+                    Ok(Err(error)) => Answer::Error {
+                        error: error.to_string(),
+                        layer: Layer::Validate,
+                        errors: error.errors,
+                    },
+                    Err(error) => Answer::Error {
+                        error: error.to_string(),
+                        layer: Layer::Parse,
+                        errors: vec![error],
+                    },
+                }
+            })
     }
 }
 
 impl Decode {
     fn options(&self) -> Options {
-        Options { repairs: !self.repairs.no_repairs, ..self.common.purpose.nulls.options() }
+        Options {
+            repairs: !self.repairs.no_repairs,
+            ..self.common.purpose.nulls.options()
+        }
     }
 
     fn stream(&self) -> Result<()> {
-        let (mut decoder, mut input) =
-            (self.common.compile(self.options())?.0.stream(), io::open(&self.common.path)?);
+        let (mut decoder, mut input) = (
+            self.common.compile(self.options())?.0.stream(),
+            io::open(&self.common.path)?,
+        );
         if !self.common.array {
             decoder.collect_patches();
         }
         loop {
-            let piece = input.fill_buf().with_context(|| io::name_of(&self.common.path))?;
+            let piece = input
+                .fill_buf()
+                .with_context(|| io::name_of(&self.common.path))?;
             let length = piece.len();
             match length {
                 0 => {
@@ -149,19 +177,25 @@ impl Decode {
 
     pub(super) fn run(self) -> Result<Outcome> {
         if self.stream {
-            let Err(error) = self.stream() else { return Ok(Outcome::Success) };
+            let Err(error) = self.stream() else {
+                return Ok(Outcome::Success);
+            };
             let DecodeError { layer, errors, .. } = error.downcast()?;
             note_errors(layer, &errors);
             return Ok(Outcome::Finding);
         }
-        self.common.run(self.options(), |compiled, text| match compiled.decode(text) {
-            Ok(decoded) => Answer::Value {
-                value: decoded.value,
-                repairs: decoded.repairs,
-                unchecked: decoded.unchecked.to_vec(),
-            },
-            Err(error) => {
-                Answer::Error { error: error.to_string(), layer: error.layer, errors: error.errors }
+        self.common.run(self.options(), |compiled, text| {
+            match compiled.decode(text) {
+                Ok(decoded) => Answer::Value {
+                    value: decoded.value,
+                    repairs: decoded.repairs,
+                    unchecked: decoded.unchecked.to_vec(),
+                },
+                Err(error) => Answer::Error {
+                    error: error.to_string(),
+                    layer: error.layer,
+                    errors: error.errors,
+                },
             }
         })
     }
@@ -170,10 +204,27 @@ impl Decode {
 impl Common {
     /// The schema, and the name as written if it is a tool's.
     fn compile(&self, options: Options) -> Result<(Compiled, Option<String>)> {
-        let file = self.schema.as_ref().or(self.tools.as_ref()).context("give --schema or --tools")?;
-        ensure!(*file != *"-" || self.path != *"-", "the schema and the input cannot both be standard input");
-        let kind = self.purpose.reading.input.or(self.tools.as_ref().map(|_| InputKind::Tools));
-        let input = Input::load(file, &Reading { input: kind, ..self.purpose.reading.clone() })?;
+        let file = self
+            .schema
+            .as_ref()
+            .or(self.tools.as_ref())
+            .context("give --schema or --tools")?;
+        ensure!(
+            *file != *"-" || self.path != *"-",
+            "the schema and the input cannot both be standard input"
+        );
+        let kind = self
+            .purpose
+            .reading
+            .input
+            .or(self.tools.as_ref().map(|_| InputKind::Tools));
+        let input = Input::load(
+            file,
+            &Reading {
+                input: kind,
+                ..self.purpose.reading.clone()
+            },
+        )?;
         let compiled = input
             .document
             .compile(&self.target.profile(options)?, self.purpose.usage())
@@ -188,18 +239,42 @@ impl Common {
                 return Ok((schema.for_decoding().with_context(|| input.name())?, None));
             }
             (None, None, [only]) => only,
-            (None, None, _) => bail!("{} holds tools; pick one with --tools and --name", input.name()),
+            (None, None, _) => bail!(
+                "{} holds tools; pick one with --tools and --name",
+                input.name()
+            ),
             (Some(name), ..) => tools.by_wire_name(name).with_context(|| {
-                let known: Vec<&str> = tools.tools.iter().map(|tool| tool.wire_name.as_str()).collect();
-                format!("no tool in {} goes by `{name}`; the names are: {}", input.name(), known.join(", "))
+                let known: Vec<&str> = tools
+                    .tools
+                    .iter()
+                    .map(|tool| tool.wire_name.as_str())
+                    .collect();
+                format!(
+                    "no tool in {} goes by `{name}`; the names are: {}",
+                    input.name(),
+                    known.join(", ")
+                )
             })?,
         };
-        Ok((tool.schema.clone().for_decoding().with_context(|| input.name())?, Some(tool.name.clone())))
+        Ok((
+            tool.schema
+                .clone()
+                .for_decoding()
+                .with_context(|| input.name())?,
+            Some(tool.name.clone()),
+        ))
     }
 
-    fn run(&self, options: Options, convert: impl Fn(&Compiled, &str) -> Answer) -> Result<Outcome> {
+    fn run(
+        &self,
+        options: Options,
+        convert: impl Fn(&Compiled, &str) -> Answer,
+    ) -> Result<Outcome> {
         let (compiled, tool) = self.compile(options)?;
-        let convert = |text: &str| Named { name: tool.as_deref(), answer: convert(&compiled, text) };
+        let convert = |text: &str| Named {
+            name: tool.as_deref(),
+            answer: convert(&compiled, text),
+        };
         if self.lines {
             return io::map_lines(&self.path, |_, line, out| {
                 let named = convert(line);
@@ -211,10 +286,15 @@ impl Common {
         let answer = &named.answer;
         match answer {
             _ if self.format == Format::Json => io::print_json(&named)?,
-            Answer::Value { value, repairs, unchecked } => {
+            Answer::Value {
+                value,
+                repairs,
+                unchecked,
+            } => {
                 io::print_json(value)?;
-                if let Some(name) =
-                    named.name.filter(|&name| self.name.as_ref().is_some_and(|wire| wire != name))
+                if let Some(name) = named
+                    .name
+                    .filter(|&name| self.name.as_ref().is_some_and(|wire| wire != name))
                 {
                     io::note(format_args!("the tool is `{name}`"));
                 }
@@ -227,5 +307,7 @@ impl Common {
 }
 
 fn note_errors(layer: Layer, errors: &[FieldError]) {
-    errors.iter().for_each(|error| io::note(format_args!("error[{layer}]: {error}")));
+    errors
+        .iter()
+        .for_each(|error| io::note(format_args!("error[{layer}]: {error}")));
 }

@@ -60,22 +60,36 @@ pub struct Generate {
 impl Generate {
     pub(super) fn run(self) -> Result<Outcome> {
         // What is no schema is refused as it is read, unless `--input schema` says that it is one.
-        let options =
-            Options { repairs: !self.repairs.no_repairs, refuses_lookalikes: false, ..self.nulls.options() };
+        let options = Options {
+            repairs: !self.repairs.no_repairs,
+            refuses_lookalikes: false,
+            ..self.nulls.options()
+        };
         let client = self.endpoint.client(
             self.target.profile(options)?,
-            self.target.model.as_deref().context("name a model with --model")?,
+            self.target
+                .model
+                .as_deref()
+                .context("name a model with --model")?,
         );
         let input = Input::load(&self.schema, &self.reading)?;
-        let [subject] = &input.document.subjects[..] else { bail!("{} must hold one schema", input.name()) };
+        let [subject] = &input.document.subjects[..] else {
+            bail!("{} must hold one schema", input.name())
+        };
         let schema = subject.spec.schema.parse()?;
-        let output = self.mode.into_iter().fold(Output::raw(&schema).strict(!self.no_strict), Output::mode);
-        let prompt =
-            Prompt::new(if self.prompt == "-" { io::read("-".as_ref())? } else { self.prompt.clone() });
-        let prompt = self
-            .max_tokens
+        let output = self
+            .mode
             .into_iter()
-            .fold(self.system.iter().fold(prompt, Prompt::system), Prompt::max_tokens);
+            .fold(Output::raw(&schema).strict(!self.no_strict), Output::mode);
+        let prompt = Prompt::new(if self.prompt == "-" {
+            io::read("-".as_ref())?
+        } else {
+            self.prompt.clone()
+        });
+        let prompt = self.max_tokens.into_iter().fold(
+            self.system.iter().fold(prompt, Prompt::system),
+            Prompt::max_tokens,
+        );
         let error = match block_on(self.ask(&client, &output, prompt)) {
             Ok(()) => return Ok(Outcome::Success),
             Err(error) => error.downcast::<CallError>()?,
@@ -86,7 +100,11 @@ impl Generate {
             )?,
             Format::Text => io::note(format_args!("error[{}]: {}", error.kind, error.message)),
         }
-        Ok(if error.kind == Failure::Setup { Outcome::BadInput } else { Outcome::Finding })
+        Ok(if error.kind == Failure::Setup {
+            Outcome::BadInput
+        } else {
+            Outcome::Finding
+        })
     }
 
     async fn ask(&self, client: &Client, output: &Output<Value>, prompt: Prompt) -> Result<()> {

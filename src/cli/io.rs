@@ -47,7 +47,11 @@ fn stdout() -> impl Write {
 }
 
 pub fn name_of(path: &Path) -> String {
-    if path == "-" { "<stdin>".to_owned() } else { path.display().to_string() }
+    if path == "-" {
+        "<stdin>".to_owned()
+    } else {
+        path.display().to_string()
+    }
 }
 
 /// Opens a file, or standard input for `-`, as UTF-8. A byte-order mark names another encoding.
@@ -60,14 +64,19 @@ pub fn open(path: &Path) -> Result<BufReader<impl Read + use<>>> {
         }
         false => Box::new(file()?),
     };
-    let text: DecodeReaderBytes<_, _> =
-        encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+    let text: DecodeReaderBytes<_, _> = encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(bytes);
     Ok(BufReader::with_capacity(64 << 10, text))
 }
 
 pub fn read(path: &Path) -> Result<String> {
     let mut text = String::new();
-    open(path)?.take(MAX_INPUT_BYTES + 1).read_to_string(&mut text).with_context(|| name_of(path))?;
+    open(path)?
+        .take(MAX_INPUT_BYTES + 1)
+        .read_to_string(&mut text)
+        .with_context(|| name_of(path))?;
     ensure!(
         text.len() as u64 <= MAX_INPUT_BYTES,
         "{}: the input is past the limit of {MAX_INPUT_BYTES} bytes",
@@ -91,7 +100,11 @@ pub fn map_lines(
         line.clear();
         reply.clear();
         let place = || format!("{}:{number}", name_of(path));
-        let length = input.by_ref().take(MAX_INPUT_BYTES + 1).read_line(&mut line).with_context(place)?;
+        let length = input
+            .by_ref()
+            .take(MAX_INPUT_BYTES + 1)
+            .read_line(&mut line)
+            .with_context(place)?;
         ensure!(
             length as u64 <= MAX_INPUT_BYTES,
             "{}: the line is past the limit of {MAX_INPUT_BYTES} bytes",
@@ -173,7 +186,11 @@ pub fn counted(count: usize, noun: &str) -> String {
 pub fn replace_file(path: &Path, text: &str) -> Result<()> {
     let write = || {
         std::fs::create_dir_all(path.parent().unwrap_or(path))?;
-        let target = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
+        let target = if path.is_symlink() {
+            path.canonicalize()?
+        } else {
+            path.to_owned()
+        };
         let mut file = atomic_write_file::AtomicWriteFile::open(target)?;
         file.write_all(text.as_bytes())?;
         file.commit()
@@ -192,16 +209,35 @@ pub fn print_lines(values: impl IntoIterator<Item = impl serde::Serialize>) -> R
 
 /// Notes what was repaired in a reply and what went unchecked, each on a line that starts with `prefix`.
 pub fn note_reading(prefix: &str, repairs: &[Repair], unchecked: &[Change]) {
-    for Repair { path, kind, from, to } in repairs {
+    for Repair {
+        path,
+        kind,
+        from,
+        to,
+    } in repairs
+    {
         match path.as_str() {
-            "" => note(format_args!("{prefix}repaired: {}: {from} [{kind}]", kind.summary())),
-            _ if *kind == RepairKind::NullAsAbsent => {
-                note(format_args!("{prefix}repaired: {path}: {from} is left out [{kind}]"))
-            }
-            _ => note(format_args!("{prefix}repaired: {path}: {from} became {to} [{kind}]")),
+            "" => note(format_args!(
+                "{prefix}repaired: {}: {from} [{kind}]",
+                kind.summary()
+            )),
+            _ if *kind == RepairKind::NullAsAbsent => note(format_args!(
+                "{prefix}repaired: {path}: {from} is left out [{kind}]"
+            )),
+            _ => note(format_args!(
+                "{prefix}repaired: {path}: {from} became {to} [{kind}]"
+            )),
         }
     }
-    for Change { location, rule, message, .. } in unchecked {
-        note(format_args!("{prefix}unchecked: #{location}: {message} [{rule}]"));
+    for Change {
+        location,
+        rule,
+        message,
+        ..
+    } in unchecked
+    {
+        note(format_args!(
+            "{prefix}unchecked: #{location}: {message} [{rule}]"
+        ));
     }
 }

@@ -46,13 +46,20 @@ impl Mock {
         let mock = schemalect::mock::Mock::new(Profile::load(&self.target)?)
             .seed(self.seed)
             .pause(Duration::from_millis(self.pause));
-        let mut scenario = self.scenario.as_deref().map(read_scenario).transpose()?.unwrap_or_default();
+        let mut scenario = self
+            .scenario
+            .as_deref()
+            .map(read_scenario)
+            .transpose()?
+            .unwrap_or_default();
         scenario.otherwise.fault = self.fault.or(scenario.otherwise.fault);
         mock.play(scenario);
         block_on(async {
             let address = (self.host, self.port).into();
-            let server =
-                mock.start_on(address).await.with_context(|| format!("cannot listen on {address}"))?;
+            let server = mock
+                .start_on(address)
+                .await
+                .with_context(|| format!("cannot listen on {address}"))?;
             io::print(server.url())?;
             std::future::pending().await
         })
@@ -62,10 +69,14 @@ impl Mock {
 fn read_scenario(path: &Path) -> Result<Scenario> {
     match path.extension().and_then(|own| own.to_str()) {
         Some("jsonl" | "gz") => {
-            let steps = read_recordings(path)?
-                .into_iter()
-                .map(|own| Step { response: Some(own.response), ..Step::default() });
-            Ok(Scenario { steps: steps.collect(), ..Scenario::default() })
+            let steps = read_recordings(path)?.into_iter().map(|own| Step {
+                response: Some(own.response),
+                ..Step::default()
+            });
+            Ok(Scenario {
+                steps: steps.collect(),
+                ..Scenario::default()
+            })
         }
         Some("toml") => toml::from_str(&io::read(path)?).with_context(|| io::name_of(path)),
         _ => serde_json::from_str(Source::read(path)?.json()).with_context(|| io::name_of(path)),

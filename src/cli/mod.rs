@@ -29,7 +29,12 @@ use clap::{Parser, Subcommand};
 
 /// Rewrites JSON Schema into each LLM provider's dialect, and maps replies back.
 #[derive(Parser)]
-#[command(name = "schemalect", bin_name = "schemalect", version, max_term_width = 100)]
+#[command(
+    name = "schemalect",
+    bin_name = "schemalect",
+    version,
+    max_term_width = 100
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -66,7 +71,11 @@ enum Outcome {
 
 impl Outcome {
     fn finding_if(is_found: bool) -> Self {
-        if is_found { Outcome::Finding } else { Outcome::Success }
+        if is_found {
+            Outcome::Finding
+        } else {
+            Outcome::Success
+        }
     }
 }
 
@@ -96,7 +105,12 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 
 fn completions(shell: clap_complete::Shell) -> anyhow::Result<Outcome> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut <Cli as clap::CommandFactory>::command(), "schemalect", &mut script);
+    clap_complete::generate(
+        shell,
+        &mut <Cli as clap::CommandFactory>::command(),
+        "schemalect",
+        &mut script,
+    );
     io::print(String::from_utf8_lossy(&script))?;
     Ok(Outcome::Success)
 }

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use rayon::prelude::*;
-use schemalect::{Change, CompiledTool, InputKind, Options, Profile, Rule, ToolsetError, Wire, tool_list};
+use schemalect::{
+    Change, CompiledTool, InputKind, Options, Profile, Rule, ToolsetError, Wire, tool_list,
+};
 use serde_json::{Value, json};
 
 use super::input::{Input, Inputs};
@@ -56,11 +58,15 @@ impl Normalize {
         let is_single = matches!(&self.paths[..], [path] if !path.is_dir());
         match &self.out {
             Some(folder) => self.write_files(&profile, folder),
-            None if !is_single => bail!("several inputs need --out DIR, where each result becomes a file"),
+            None if !is_single => {
+                bail!("several inputs need --out DIR, where each result becomes a file")
+            }
             None if self.lines => self.map_lines(&profile),
             None => {
-                let normalized =
-                    self.normalize(&Input::load(&self.paths[0], &self.purpose.reading)?, &profile)?;
+                let normalized = self.normalize(
+                    &Input::load(&self.paths[0], &self.purpose.reading)?,
+                    &profile,
+                )?;
                 io::print_json(&normalized.result)?;
                 normalized.notes.iter().for_each(io::note);
                 Ok(Outcome::Success)
@@ -70,12 +76,18 @@ impl Normalize {
 
     fn map_lines(&self, profile: &Profile) -> Result<Outcome> {
         let kind = self.purpose.reading.input;
-        ensure!(kind != Some(InputKind::Tools), "--lines reads schemas, and no tools");
-        let profile =
-            profile.with_options(Options { refuses_lookalikes: kind.is_none(), ..profile.options() });
+        ensure!(
+            kind != Some(InputKind::Tools),
+            "--lines reads schemas, and no tools"
+        );
+        let profile = profile.with_options(Options {
+            refuses_lookalikes: kind.is_none(),
+            ..profile.options()
+        });
         io::map_lines(&self.paths[0], |_, line, out| {
             out.push_str(r#"{"value":"#);
-            let result = schemalect::normalize_into(line, profile.dialect(self.purpose.usage()), out);
+            let result =
+                schemalect::normalize_into(line, profile.dialect(self.purpose.usage()), out);
             match &result {
                 Ok(()) => out.push('}'),
                 Err(error) => *out = json!({"error": error.to_string()}).to_string(),
@@ -86,22 +98,37 @@ impl Normalize {
 
     fn write_files(&self, profile: &Profile, folder: &Path) -> Result<Outcome> {
         let inputs = Inputs::load(&self.paths, &self.purpose.reading);
-        let read: HashSet<PathBuf> =
-            inputs.read.iter().flat_map(Input::files).filter_map(|path| path.canonicalize().ok()).collect();
-        let named: Vec<PathBuf> = self.paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
-        let destinations: Vec<PathBuf> =
-            inputs.read.iter().map(|input| folder.join(input.relative.with_extension("json"))).collect();
+        let read: HashSet<PathBuf> = inputs
+            .read
+            .iter()
+            .flat_map(Input::files)
+            .filter_map(|path| path.canonicalize().ok())
+            .collect();
+        let named: Vec<PathBuf> = self
+            .paths
+            .iter()
+            .filter_map(|path| path.canonicalize().ok())
+            .collect();
+        let destinations: Vec<PathBuf> = inputs
+            .read
+            .iter()
+            .map(|input| folder.join(input.relative.with_extension("json")))
+            .collect();
         let mut taken = HashSet::new();
         for (input, path) in inputs.read.iter().zip(&destinations) {
-            let is_input = path
-                .canonicalize()
-                .is_ok_and(|path| read.contains(&path) || named.iter().any(|own| path.starts_with(own)));
+            let is_input = path.canonicalize().is_ok_and(|path| {
+                read.contains(&path) || named.iter().any(|own| path.starts_with(own))
+            });
             ensure!(
                 !is_input,
                 "{} is an input, and would be overwritten; give --out a folder outside the inputs",
                 path.display()
             );
-            ensure!(taken.insert(path), "two inputs would both be written to {}", path.display());
+            ensure!(
+                taken.insert(path),
+                "two inputs would both be written to {}",
+                path.display()
+            );
             ensure!(
                 self.force || !path.exists() || self.is_earlier_result(path, input, profile),
                 "{} is no earlier result of that input for this target, and would be overwritten; --force allows that",
@@ -113,14 +140,18 @@ impl Normalize {
             io::replace_file(path, &format!("{:#}\n", normalized.result))?;
             Ok(normalized.notes)
         };
-        let results: Vec<Result<Vec<String>>> =
-            inputs.read.par_iter().zip(&destinations).map(write).collect();
+        let results: Vec<Result<Vec<String>>> = inputs
+            .read
+            .par_iter()
+            .zip(&destinations)
+            .map(write)
+            .collect();
         let mut outcome = inputs.report_failures();
         for (result, path) in results.into_iter().zip(&destinations) {
             match result {
-                Ok(notes) => {
-                    std::iter::once(format!("wrote {}", path.display())).chain(notes).for_each(io::note)
-                }
+                Ok(notes) => std::iter::once(format!("wrote {}", path.display()))
+                    .chain(notes)
+                    .for_each(io::note),
                 Err(error) => outcome = io::fail(&error),
             }
         }
@@ -131,13 +162,18 @@ impl Normalize {
     /// in common with the new result.
     fn is_earlier_result(&self, path: &Path, input: &Input, profile: &Profile) -> bool {
         let text = io::read(path).unwrap_or_default().replace("\r\n", "\n");
-        let Ok(value) = text.parse::<Value>() else { return false };
-        let is_report = value["changes"].is_array() && (value.get("schema").or(value.get("tools"))).is_some();
+        let Ok(value) = text.parse::<Value>() else {
+            return false;
+        };
+        let is_report =
+            value["changes"].is_array() && (value.get("schema").or(value.get("tools"))).is_some();
         let is_fixed_point = || {
-            let again =
-                Input::load(path, &self.purpose.reading).and_then(|input| self.normalize(&input, profile));
+            let again = Input::load(path, &self.purpose.reading)
+                .and_then(|input| self.normalize(&input, profile));
             again.is_ok_and(|again| {
-                again.result == value || again.result["schema"] == value || again.result["tools"] == value
+                again.result == value
+                    || again.result["schema"] == value
+                    || again.result["tools"] == value
             })
         };
         let is_related = || {
@@ -152,10 +188,15 @@ impl Normalize {
 
     fn normalize(&self, input: &Input, profile: &Profile) -> Result<Normalized> {
         let document = &input.document;
-        let compiled = document.compile(profile, self.purpose.usage()).with_context(|| input.name())?;
+        let compiled = document
+            .compile(profile, self.purpose.usage())
+            .with_context(|| input.name())?;
         let (tools, errors) = (&compiled.toolset.tools, &compiled.toolset.errors);
         let is_skippable = |error: &ToolsetError| matches!(error, ToolsetError::Broken { .. });
-        if !errors.iter().all(|error| self.skip_broken && is_skippable(error)) {
+        if !errors
+            .iter()
+            .all(|error| self.skip_broken && is_skippable(error))
+        {
             let hint = if errors.iter().all(is_skippable) {
                 "\n--skip-broken lets the other tools through"
             } else {
@@ -164,50 +205,84 @@ impl Normalize {
             bail!(
                 "{}: {}{hint}",
                 input.name(),
-                errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")
+                errors
+                    .iter()
+                    .map(ToString::to_string)
+                    .collect::<Vec<_>>()
+                    .join("\n")
             );
         }
-        let mut notes: Vec<String> =
-            errors.iter().map(|error| format!("warning: {error}; it is left out")).collect();
+        let mut notes: Vec<String> = errors
+            .iter()
+            .map(|error| format!("warning: {error}; it is left out"))
+            .collect();
 
-        let of_schema =
-            compiled.schema.iter().flat_map(|schema| schema.changes()).map(|change| (None, change));
+        let of_schema = compiled
+            .schema
+            .iter()
+            .flat_map(|schema| schema.changes())
+            .map(|change| (None, change));
         let slips = document.slips.iter().map(|slip| (None, &slip.change));
-        let changes: Vec<_> = of_schema.chain(tools.iter().flat_map(changes_of)).chain(slips).collect();
+        let changes: Vec<_> = of_schema
+            .chain(tools.iter().flat_map(changes_of))
+            .chain(slips)
+            .collect();
         let mut parts = serde_json::Map::new();
         parts.extend(
-            compiled.schema.as_ref().map(|schema| ("schema".to_owned(), schema.wire_schema().clone())),
+            compiled
+                .schema
+                .as_ref()
+                .map(|schema| ("schema".to_owned(), schema.wire_schema().clone())),
         );
         if document.lists_tools {
-            let mut list = tool_list(tools, self.wire.unwrap_or(profile.api().wires[0]), profile.api());
-            list.extend(document.hosted_tools.iter().filter_map(|tool| tool.parse().ok()));
-            notes.extend(
+            let mut list = tool_list(
+                tools,
+                self.wire.unwrap_or(profile.api().wires[0]),
+                profile.api(),
+            );
+            list.extend(
                 document
                     .hosted_tools
                     .iter()
-                    .map(|tool| format!("note: this entry has no schema, and is kept as written: {tool}")),
+                    .filter_map(|tool| tool.parse().ok()),
             );
+            notes.extend(document.hosted_tools.iter().map(|tool| {
+                format!("note: this entry has no schema, and is kept as written: {tool}")
+            }));
             parts.insert("tools".to_owned(), list.into());
         }
         if self.format == Format::Text {
             notes.extend(account(&changes));
-            let result =
-                if parts.len() == 1 { parts.into_values().next().unwrap_or_default() } else { parts.into() };
+            let result = if parts.len() == 1 {
+                parts.into_values().next().unwrap_or_default()
+            } else {
+                parts.into()
+            };
             return Ok(Normalized { result, notes });
         }
         if document.lists_tools {
             parts.insert(
                 "names".to_owned(),
-                tools.iter().map(|tool| (&tool.wire_name, tool.name.as_str())).collect(),
+                tools
+                    .iter()
+                    .map(|tool| (&tool.wire_name, tool.name.as_str()))
+                    .collect(),
             );
         }
         let with_tool = |&(tool, change): &(Option<&str>, &Change)| {
             let mut change = json!(change);
-            tool.into_iter().for_each(|tool| change["tool"] = tool.into());
+            tool.into_iter()
+                .for_each(|tool| change["tool"] = tool.into());
             change
         };
-        parts.insert("changes".to_owned(), changes.iter().map(with_tool).collect());
-        Ok(Normalized { result: parts.into(), notes })
+        parts.insert(
+            "changes".to_owned(),
+            changes.iter().map(with_tool).collect(),
+        );
+        Ok(Normalized {
+            result: parts.into(),
+            notes,
+        })
     }
 }
 
@@ -217,15 +292,30 @@ fn names_in(result: &Value) -> HashSet<&str> {
     let mut pending = vec![result];
     while let Some(value) = pending.pop() {
         names.extend(value["name"].as_str());
-        names.extend(value["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str()));
+        names.extend(
+            value["properties"]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(|(name, _)| name.as_str()),
+        );
         pending.extend(value.as_array().into_iter().flatten());
-        pending.extend(value.as_object().into_iter().flatten().map(|(_, member)| member));
+        pending.extend(
+            value
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(|(_, member)| member),
+        );
     }
     names
 }
 
 fn changes_of(tool: &CompiledTool) -> impl Iterator<Item = (Option<&str>, &Change)> {
-    tool.changes.iter().chain(tool.schema.changes()).map(|change| (Some(tool.name.as_str()), change))
+    tool.changes
+        .iter()
+        .chain(tool.schema.changes())
+        .map(|change| (Some(tool.name.as_str()), change))
 }
 
 /// Each warning and each renamed tool, and then a line for each other kind of change.
@@ -245,8 +335,16 @@ fn account(changes: &[(Option<&str>, &Change)]) -> Vec<String> {
     };
     let (of_tools, changes): (Vec<_>, Vec<_>) = changes.iter().copied().partition(is_of_tool);
     let (warnings, others): (Vec<_>, Vec<_>) = changes.into_iter().partition(|own| own.1.warning);
-    let mut lines: Vec<String> = of_tools.iter().map(|&own| line(own.1.effect.name(), own, "")).collect();
-    lines.extend(warnings.iter().take(MAX_WARNINGS).map(|&own| line("warning", own, "")));
+    let mut lines: Vec<String> = of_tools
+        .iter()
+        .map(|&own| line(own.1.effect.name(), own, ""))
+        .collect();
+    lines.extend(
+        warnings
+            .iter()
+            .take(MAX_WARNINGS)
+            .map(|&own| line("warning", own, "")),
+    );
     if warnings.len() > MAX_WARNINGS {
         lines.push(format!(
             "  warning: {} more; --format json lists every change",
@@ -256,8 +354,9 @@ fn account(changes: &[(Option<&str>, &Change)]) -> Vec<String> {
     for &rule in Rule::ALL {
         let mut same = others.iter().filter(|own| own.1.rule == rule);
         if let Some(&first) = same.next() {
-            let more =
-                Some(same.count()).filter(|&count| count > 0).map(|count| format!(", and {count} more"));
+            let more = Some(same.count())
+                .filter(|&count| count > 0)
+                .map(|count| format!(", and {count} more"));
             lines.push(line(rule.effect().name(), first, &more.unwrap_or_default()));
         }
     }

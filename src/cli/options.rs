@@ -19,7 +19,10 @@ pub struct Target {
 impl Target {
     pub fn profile(&self, options: Options) -> Result<Profile, ProfileError> {
         let profile = Profile::load(&self.target)?.with_options(options);
-        Ok(self.model.as_ref().map_or(profile.clone(), |model| profile.for_model(model)))
+        Ok(self
+            .model
+            .as_ref()
+            .map_or(profile.clone(), |model| profile.for_model(model)))
     }
 }
 
@@ -47,7 +50,10 @@ impl NullsChoice {
             Some(NullsWord::Merge) => Nulls::Merge,
             Some(NullsWord::Distinct) => Nulls::Distinct,
         };
-        Options { nulls, ..Options::default() }
+        Options {
+            nulls,
+            ..Options::default()
+        }
     }
 
     pub fn options(&self) -> Options {

@@ -35,12 +35,16 @@ pub struct Config {
 impl Config {
     /// Reads the nearest file, from the working folder upwards.
     fn find() -> Result<Self> {
-        let levels =
-            std::env::current_dir()?.ancestors().position(|folder| folder.join(CONFIG_FILE).is_file());
-        let Some(levels) = levels else { return Ok(Config::default()) };
+        let levels = std::env::current_dir()?
+            .ancestors()
+            .position(|folder| folder.join(CONFIG_FILE).is_file());
+        let Some(levels) = levels else {
+            return Ok(Config::default());
+        };
         let folder: PathBuf = std::iter::repeat_n("..", levels).collect();
         let path = folder.join(CONFIG_FILE);
-        let config: Config = toml::from_str(&io::read(&path)?).with_context(|| io::name_of(&path))?;
+        let config: Config =
+            toml::from_str(&io::read(&path)?).with_context(|| io::name_of(&path))?;
         Ok(Config { folder, ..config })
     }
 
@@ -76,7 +80,11 @@ impl Targets {
     pub fn project(&self) -> Result<Project> {
         let config = Config::find()?;
         let beside_config = |target: &String| {
-            if target.ends_with(".toml") { config.path(target).display().to_string() } else { target.clone() }
+            if target.ends_with(".toml") {
+                config.path(target).display().to_string()
+            } else {
+                target.clone()
+            }
         };
         let mut names: Vec<String> = match (&self.targets[..], &config.targets[..]) {
             ([], []) => Profile::names().map(str::to_owned).collect(),
@@ -87,14 +95,18 @@ impl Targets {
         names.retain(|name| seen.insert(name.clone()));
         let model = self.model.as_ref().or(config.model.as_ref());
         // What is no schema is refused as it is read, unless `--input schema` says that it is one.
-        let options = Options { refuses_lookalikes: false, ..self.purpose.nulls.options_or(config.nulls) };
+        let options = Options {
+            refuses_lookalikes: false,
+            ..self.purpose.nulls.options_or(config.nulls)
+        };
         let load = |name: &String| {
             Profile::load(name)
                 .map(|profile| profile.with_options(options))
                 .map(|own| model.map_or(own.clone(), |model| own.for_model(model)))
         };
         let profiles = names.iter().map(load).collect::<Result<Vec<_>, _>>()?;
-        let distinct: std::collections::HashSet<&str> = profiles.iter().map(Profile::name).collect();
+        let distinct: std::collections::HashSet<&str> =
+            profiles.iter().map(Profile::name).collect();
         ensure!(
             distinct.len() == profiles.len(),
             "two targets have one name; give each profile a `name` of its own"
@@ -126,10 +138,23 @@ pub struct Scope {
 impl Scope {
     /// The inputs; `None` if neither the command line nor the project names any.
     pub fn inputs(&self, project: &Project) -> Option<Inputs> {
-        let configured = || project.config.paths.iter().map(|path| project.config.path(path)).collect();
-        let paths: Vec<PathBuf> = if self.names_nothing() { configured() } else { self.paths.clone() };
+        let configured = || {
+            project
+                .config
+                .paths
+                .iter()
+                .map(|path| project.config.path(path))
+                .collect()
+        };
+        let paths: Vec<PathBuf> = if self.names_nothing() {
+            configured()
+        } else {
+            self.paths.clone()
+        };
         let mut inputs = Inputs::load(&paths, &self.targets.purpose.reading);
-        self.mcp.iter().for_each(|server| inputs.push(super::mcp::load(server)));
+        self.mcp
+            .iter()
+            .for_each(|server| inputs.push(super::mcp::load(server)));
         (!paths.is_empty() || !self.mcp.is_empty()).then_some(inputs)
     }
 
@@ -138,6 +163,7 @@ impl Scope {
     }
 
     pub fn required_inputs(&self, project: &Project) -> Result<Inputs> {
-        self.inputs(project).context("name a file or a folder, or list `paths` in schemalect.toml")
+        self.inputs(project)
+            .context("name a file or a folder, or list `paths` in schemalect.toml")
     }
 }

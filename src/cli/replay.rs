@@ -33,7 +33,8 @@ impl Replay {
         let (mut worst, mut counts) = (Outcome::Success, [0; Agreement::ALL.len()]);
         for path in &self.paths {
             let outcome = io::map_lines(path, |number, line, out| {
-                let recording = serde_json::from_str::<Recording>(line).map_err(|error| error.to_string());
+                let recording =
+                    serde_json::from_str::<Recording>(line).map_err(|error| error.to_string());
                 let (text, outcome) = match recording
                     .as_ref()
                     .map_err(Clone::clone)
@@ -74,9 +75,15 @@ impl Replay {
             });
             worst = worst.max(outcome?);
         }
-        let tally: Vec<String> =
-            Agreement::ALL.iter().zip(counts).map(|(kind, count)| format!("{count} {kind}")).collect();
-        io::note(format_args!("profiles against recordings: {}", tally.join(", ")));
+        let tally: Vec<String> = Agreement::ALL
+            .iter()
+            .zip(counts)
+            .map(|(kind, count)| format!("{count} {kind}"))
+            .collect();
+        io::note(format_args!(
+            "profiles against recordings: {}",
+            tally.join(", ")
+        ));
         Ok(worst)
     }
 }
@@ -84,9 +91,15 @@ impl Replay {
 fn in_words(replayed: &Replayed) -> String {
     let short = |text: &str| format!("{:?}", text.chars().take(60).collect::<String>());
     let reads = match (&replayed.failure, &replayed.calls[..]) {
-        (Some(failure), _) => format!("{failure} {}", short(replayed.message.as_deref().unwrap_or_default())),
+        (Some(failure), _) => format!(
+            "{failure} {}",
+            short(replayed.message.as_deref().unwrap_or_default())
+        ),
         (None, []) => format!("text {}", short(&replayed.text)),
-        (None, calls) => format!("calls {:?}", calls.iter().map(|call| &call.name).collect::<Vec<_>>()),
+        (None, calls) => format!(
+            "calls {:?}",
+            calls.iter().map(|call| &call.name).collect::<Vec<_>>()
+        ),
     };
     let objection = replayed
         .profile_says
@@ -95,15 +108,20 @@ fn in_words(replayed: &Replayed) -> String {
         .map(short)
         .unwrap_or_default();
     io::inert(
-        format!("{} ({}): {reads}; profile {} {objection}", replayed.id, replayed.basis, replayed.profile)
-            .trim_end(),
+        format!(
+            "{} ({}): {reads}; profile {} {objection}",
+            replayed.id, replayed.basis, replayed.profile
+        )
+        .trim_end(),
     )
 }
 
 /// Every exchange of a file.
 pub fn read_recordings(path: &Path) -> Result<Vec<Recording>> {
     let text = io::read(path)?;
-    let lines = (1..).zip(text.lines()).filter(|line| !line.1.trim().is_empty());
+    let lines = (1..)
+        .zip(text.lines())
+        .filter(|line| !line.1.trim().is_empty());
     lines
         .map(|(number, line)| {
             serde_json::from_str(line).with_context(|| format!("{}:{number}", io::name_of(path)))

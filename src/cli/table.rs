@@ -30,10 +30,17 @@ pub fn matrix<'n>(
     columns: impl Iterator<Item = &'n str>,
     rows: impl Iterator<Item = (String, Vec<Mark>)>,
 ) -> String {
-    let mut out: String =
-        columns.enumerate().map(|(index, name)| format!("{}{}\n", "| ".repeat(index), inert(name))).collect();
+    let mut out: String = columns
+        .enumerate()
+        .map(|(index, name)| format!("{}{}\n", "| ".repeat(index), inert(name)))
+        .collect();
     for (label, marks) in rows {
-        out.extend(marks.into_iter().map(Mark::look).map(|(sign, style)| format!("{style}{sign}{style:#} ")));
+        out.extend(
+            marks
+                .into_iter()
+                .map(Mark::look)
+                .map(|(sign, style)| format!("{style}{sign}{style:#} ")),
+        );
         out += &format!(" {}\n", inert(&label).replace('\n', "\\n"));
     }
     out

@@ -21,20 +21,36 @@ pub struct Targets {
     format: Format,
 }
 
-const USAGES: [(Usage, &str); 3] =
-    [(Usage::Output, "output"), (Usage::Tool, "strict tools"), (Usage::PlainTool, "plain tools")];
+const USAGES: [(Usage, &str); 3] = [
+    (Usage::Output, "output"),
+    (Usage::Tool, "strict tools"),
+    (Usage::PlainTool, "plain tools"),
+];
 
 impl Targets {
     pub(super) fn run(self) -> Result<Outcome> {
         let one = self
             .name
-            .map(|target| Target { target, model: self.model }.profile(schemalect::Options::default()))
+            .map(|target| {
+                Target {
+                    target,
+                    model: self.model,
+                }
+                .profile(schemalect::Options::default())
+            })
             .transpose()?;
         let summary = |profile: &Profile| json!({"name": profile.name(), "title": profile.title(), "wires": profile.api().wires});
         match (one, self.format) {
-            (None, Format::Json) => io::print_json(&Profile::all().iter().map(summary).collect::<Value>())?,
+            (None, Format::Json) => {
+                io::print_json(&Profile::all().iter().map(summary).collect::<Value>())?
+            }
             (None, Format::Text) => Profile::all().iter().try_for_each(|own| {
-                io::print(format_args!("{:<19}{:<44}{}", own.name(), own.title(), wires(own)))
+                io::print(format_args!(
+                    "{:<19}{:<44}{}",
+                    own.name(),
+                    own.title(),
+                    wires(own)
+                ))
             })?,
             (Some(profile), Format::Json) => {
                 let mut whole = summary(&profile);
@@ -53,7 +69,13 @@ impl Targets {
 }
 
 fn wires(profile: &Profile) -> String {
-    profile.api().wires.iter().map(|wire| wire.name()).collect::<Vec<_>>().join(", ")
+    profile
+        .api()
+        .wires
+        .iter()
+        .map(|wire| wire.name())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// Each fact that holds, narrowed to the features for which it does, with the uses that it covers.
@@ -63,7 +85,10 @@ fn facts(profile: &Profile) -> Vec<(Fact, Vec<&'static str>)> {
         let dialect = profile.dialect(usage);
         for fact in Feature::all().flat_map(|feature| dialect.facts(feature)) {
             let holds = |feature: &Feature| dialect.facts(*feature).any(|own| own == fact);
-            let fact = Fact { about: fact.about.iter().copied().filter(holds).collect(), ..fact.clone() };
+            let fact = Fact {
+                about: fact.about.iter().copied().filter(holds).collect(),
+                ..fact.clone()
+            };
             match all.iter_mut().find(|own| own.0 == fact) {
                 Some((_, uses)) if uses.contains(&name) => {}
                 Some((_, uses)) => uses.push(name),
@@ -77,9 +102,24 @@ fn facts(profile: &Profile) -> Vec<(Fact, Vec<&'static str>)> {
 
 fn in_words(profile: &Profile) -> String {
     let api = profile.api();
-    let or_none = |text: &str| if text.is_empty() { "none by default".to_owned() } else { text.to_owned() };
-    let mut out = format!("{} ({})\nwires: {}\n", profile.title(), profile.name(), wires(profile));
-    out += &format!("base URL: {}\nkey variable: {}\n", or_none(&api.base_url), or_none(&api.key_variable));
+    let or_none = |text: &str| {
+        if text.is_empty() {
+            "none by default".to_owned()
+        } else {
+            text.to_owned()
+        }
+    };
+    let mut out = format!(
+        "{} ({})\nwires: {}\n",
+        profile.title(),
+        profile.name(),
+        wires(profile)
+    );
+    out += &format!(
+        "base URL: {}\nkey variable: {}\n",
+        or_none(&api.base_url),
+        or_none(&api.key_variable)
+    );
     let mut heading = Vec::new();
     for (fact, uses) in facts(profile) {
         if uses != heading {

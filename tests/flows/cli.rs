@@ -9,10 +9,14 @@ use crate::folder::Folder;
 use crate::support::{WRONG_FACT, order, order_schema, patched};
 
 /// OpenAI, less its key and its URL, so that no test can reach the real one.
-const LOCAL: &str = "extends = 'openai'\n[api]\nkey_optional = true\nkey_variable = 'NO_KEY'\nbase_url = ''";
+const LOCAL: &str =
+    "extends = 'openai'\n[api]\nkey_optional = true\nkey_variable = 'NO_KEY'\nbase_url = ''";
 
 fn folder() -> Folder {
-    Folder::with(&[("order.json", &order_schema().to_string()), ("local.toml", LOCAL)])
+    Folder::with(&[
+        ("order.json", &order_schema().to_string()),
+        ("local.toml", LOCAL),
+    ])
 }
 
 /// `schemalect mock`, which ends when this is dropped.
@@ -37,7 +41,10 @@ impl Served {
             .args(options);
         let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
         let first_line = BufReader::new(child.stdout.take().unwrap()).lines().next();
-        let served = Served { child, url: first_line.unwrap().unwrap() };
+        let served = Served {
+            child,
+            url: first_line.unwrap().unwrap(),
+        };
         assert!(served.url.starts_with("http://127.0.0.1:"));
         served
     }
@@ -59,20 +66,35 @@ impl Drop for Served {
 
 #[test]
 fn generate_prints_the_value_a_report_or_patches() {
-    let served = Served::playing("script.json", &json!({"otherwise": {"value": order()}}).to_string(), &[]);
+    let served = Served::playing(
+        "script.json",
+        &json!({"otherwise": {"value": order()}}).to_string(),
+        &[],
+    );
     assert_eq!(served.generate("").json(), order());
     let report = served.generate("--format json --mode tool").json();
-    assert_eq!((&report["value"], &report["mode"]), (&order(), &json!("tool")));
+    assert_eq!(
+        (&report["value"], &report["mode"]),
+        (&order(), &json!("tool"))
+    );
     assert_eq!(patched(&served.generate("--stream").lines()), order());
 }
 
 #[test]
 fn generate_prints_an_array_whole_or_an_element_a_line() {
-    let compiled = schemalect::compile(&json!({"type": "array", "items": order_schema()}), "openai").unwrap();
+    let compiled =
+        schemalect::compile(&json!({"type": "array", "items": order_schema()}), "openai").unwrap();
     let wire = compiled.encode(&json!([order(), order()])).unwrap();
-    let served = Served::playing("script.json", &json!({"otherwise": {"value": wire}}).to_string(), &[]);
+    let served = Served::playing(
+        "script.json",
+        &json!({"otherwise": {"value": wire}}).to_string(),
+        &[],
+    );
     assert_eq!(served.generate("--array").json(), json!([order(), order()]));
-    assert_eq!(served.generate("--array --stream").lines(), [order(), order()]);
+    assert_eq!(
+        served.generate("--array --stream").lines(),
+        [order(), order()]
+    );
 }
 
 #[test]
@@ -80,14 +102,20 @@ fn generate_names_the_kind_of_failure() {
     let served = Served::start(&["--fault", "refusal"]);
     served.generate("").assert(1, &["error[refusal]"]);
     assert_eq!(served.generate("--format json").json()["kind"], "refusal");
-    folder().run("generate Go -t local.toml -m mock -s order.json").assert(2, &["error[setup]", "base URL"]);
+    folder()
+        .run("generate Go -t local.toml -m mock -s order.json")
+        .assert(2, &["error[setup]", "base URL"]);
 }
 
 #[test]
 fn decode_streams_patches_or_elements_and_fails_on_a_cut() {
-    let decode =
-        |options: &str, text: &str| folder().feed(&format!("decode --stream -s order.json {options}"), text);
-    assert_eq!(patched(&decode("-t openai", &order().to_string()).lines()), order());
+    let decode = |options: &str, text: &str| {
+        folder().feed(&format!("decode --stream -s order.json {options}"), text)
+    };
+    assert_eq!(
+        patched(&decode("-t openai", &order().to_string()).lines()),
+        order()
+    );
     assert_eq!(
         decode("-t gemini --array", &json!([order(), order()]).to_string()).lines(),
         [order(), order()]
@@ -100,12 +128,20 @@ fn decode_streams_patches_or_elements_and_fails_on_a_cut() {
 #[test]
 fn what_a_live_run_records_is_replayed_and_played_back() {
     let (folder, served) = (folder(), Served::start(&[]));
-    let live =
-        format!("verify order.json -t local.toml --live -m mock --base-url {} --record tape", served.url);
+    let live = format!(
+        "verify order.json -t local.toml --live -m mock --base-url {} --record tape",
+        served.url
+    );
     folder.run(&live).assert(0, &["7 live calls"]);
-    let replayed = folder.run("replay tape/local.jsonl -t local.toml --format json").lines();
+    let replayed = folder
+        .run("replay tape/local.jsonl -t local.toml --format json")
+        .lines();
     assert_eq!(replayed.len(), 7);
-    assert!(replayed.iter().all(|own| own["profile"] == "agrees" && own["failure"].is_null()));
+    assert!(
+        replayed
+            .iter()
+            .all(|own| own["profile"] == "agrees" && own["failure"].is_null())
+    );
 
     let player = Served::playing("tape.jsonl", &folder.read("tape/local.jsonl"), &[]);
     let recorded: serde_json::Value = replayed[0]["text"].as_str().unwrap().parse().unwrap();
@@ -119,8 +155,12 @@ fn replay_reports_a_disagreement_and_a_bad_line() {
         "request": {"body": {"messages": []}},
         "response": {"status": 400, "body": {"error": {"message": "Invalid schema"}}},
     });
-    folder().feed("replay -", &line.to_string()).assert(1, &["refused-schema", "profile too-lax"]);
-    folder().feed("replay -", "{}").assert(2, &["error", "wire"]);
+    folder()
+        .feed("replay -", &line.to_string())
+        .assert(1, &["refused-schema", "profile too-lax"]);
+    folder()
+        .feed("replay -", "{}")
+        .assert(2, &["error", "wire"]);
 }
 
 #[test]
@@ -128,7 +168,10 @@ fn verify_reports_in_each_format() {
     let verify = |options: &str| folder().run(&format!("verify order.json {options}"));
     verify("-t openai").assert(0, &["openai", "streamed-tool"]);
     let report = verify("-t openai --format json").json();
-    assert_eq!((&report["passed"], &report["failed"]), (&json!(5), &json!(0)));
+    assert_eq!(
+        (&report["passed"], &report["failed"]),
+        (&json!(5), &json!(0))
+    );
     verify("-t openai --format junit").assert(0, &["tests=\"5\" failures=\"0\""]);
 }
 
@@ -136,14 +179,30 @@ fn verify_reports_in_each_format() {
 fn a_failed_run_shows_its_cause_in_each_format() {
     let (folder, served) = (folder(), Served::start(&[]));
     folder.write("mistaken.toml", format!("{LOCAL}\n{WRONG_FACT}"));
-    let live = format!("verify order.json -t mistaken.toml --live -m mock --base-url {}", served.url);
-    folder.run(&live).assert(1, &["'uniqueItems' is not permitted", "schemalect verify order.json"]);
-    assert_eq!(folder.run(&format!("{live} --format json")).json()["failed"], 5);
-    folder.run(&format!("{live} --format junit")).assert(1, &["<failure"]);
+    let live = format!(
+        "verify order.json -t mistaken.toml --live -m mock --base-url {}",
+        served.url
+    );
+    folder.run(&live).assert(
+        1,
+        &[
+            "'uniqueItems' is not permitted",
+            "schemalect verify order.json",
+        ],
+    );
+    assert_eq!(
+        folder.run(&format!("{live} --format json")).json()["failed"],
+        5
+    );
+    folder
+        .run(&format!("{live} --format junit"))
+        .assert(1, &["<failure"]);
 }
 
 #[test]
 fn the_mock_names_a_fault_of_its_scenario() {
     let folder = Folder::with(&[("script.toml", "[[steps]]\nfault = 'gremlins'")]);
-    folder.run("mock -t openai --scenario script.toml").assert(2, &["script.toml", "gremlins"]);
+    folder
+        .run("mock -t openai --scenario script.toml")
+        .assert(2, &["script.toml", "gremlins"]);
 }

@@ -37,12 +37,23 @@ async fn a_fault_ends_in_its_error_or_the_right_value(
         for &fault in Fault::ALL {
             let patience = Duration::from_millis(if fault == Fault::Stall { 300 } else { 30_000 });
             let client = client_of(wire, server.url()).tries(1).timeout(patience);
-            mock.play(Step { fault: Some(fault), ..Step::value(order()) });
+            mock.play(Step {
+                fault: Some(fault),
+                ..Step::value(order())
+            });
             let result = get(&client, &output, streamed).await;
             let outcome = result.clone().map_err(|error| error.kind);
-            assert_eq!(outcome, expected(fault, streamed), "{fault} on {wire}: {result:?}");
+            assert_eq!(
+                outcome,
+                expected(fault, streamed),
+                "{fault} on {wire}: {result:?}"
+            );
             if fault == Fault::RateLimit {
-                assert_eq!(result.unwrap_err().retry_after, Some(Duration::from_secs(1)), "{wire}");
+                assert_eq!(
+                    result.unwrap_err().retry_after,
+                    Some(Duration::from_secs(1)),
+                    "{wire}"
+                );
             }
         }
     }
@@ -57,18 +68,35 @@ async fn a_quirk_changes_no_value_and_no_call(#[values(false, true)] streamed: b
         let server = mock.start().await.unwrap();
         let client = client_of(wire, server.url()).tries(1);
         for &quirk in Quirk::ALL {
-            let quirky = |step| Step { quirks: vec![quirk], ..step };
+            let quirky = |step| Step {
+                quirks: vec![quirk],
+                ..step
+            };
             mock.play(quirky(Step::value(order())));
             for mode in [Mode::Schema, Mode::Tool] {
                 let output = Output::raw(&order_schema()).mode(mode).corrections(0);
-                assert_eq!(get(&client, &output, streamed).await, Ok(order()), "{quirk} on {wire} by {mode}");
+                assert_eq!(
+                    get(&client, &output, streamed).await,
+                    Ok(order()),
+                    "{quirk} on {wire} by {mode}"
+                );
             }
 
-            let calls = Step::default().call("order", order()).call("order", small.clone());
-            mock.play(Scenario { steps: vec![quirky(calls)], otherwise: quirky(Step::default()) });
+            let calls = Step::default()
+                .call("order", order())
+                .call("order", small.clone());
+            mock.play(Scenario {
+                steps: vec![quirky(calls)],
+                otherwise: quirky(Step::default()),
+            });
             let finished = converse(&client, &ordering(), "Go", streamed).await;
-            let arguments = finished.map(|own| own.steps.into_iter().map(|step| step.arguments).collect());
-            assert_eq!(arguments, Ok(vec![Some(order()), Some(small.clone())]), "{quirk} on {wire}");
+            let arguments =
+                finished.map(|own| own.steps.into_iter().map(|step| step.arguments).collect());
+            assert_eq!(
+                arguments,
+                Ok(vec![Some(order()), Some(small.clone())]),
+                "{quirk} on {wire}"
+            );
         }
     }
 }

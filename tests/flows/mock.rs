@@ -14,8 +14,16 @@ const GEMINI: &str = "/v1beta/models/mock:generateContent";
 const CONVERSE: &str = "/model/mock/converse";
 
 fn send(mock: &Mock, method: &str, path: &str, has_key: bool, body: &Value) -> (u16, Value) {
-    let response = mock.respond(Incoming { method, path, has_key, body: body.to_string().as_bytes() });
-    (response.status, serde_json::from_slice(&response.chunks.concat()).unwrap())
+    let response = mock.respond(Incoming {
+        method,
+        path,
+        has_key,
+        body: body.to_string().as_bytes(),
+    });
+    (
+        response.status,
+        serde_json::from_slice(&response.chunks.concat()).unwrap(),
+    )
 }
 
 fn post(mock: &Mock, path: &str, body: &Value) -> (u16, Value) {
@@ -73,22 +81,33 @@ fn a_schema_is_refused_as_the_provider_refuses_it(
     #[case] request: Value,
     #[case] refusal: Value,
 ) {
-    assert_eq!(post(&Mock::new(profile(target)), path, &request), (400, refusal));
+    assert_eq!(
+        post(&Mock::new(profile(target)), path, &request),
+        (400, refusal)
+    );
 }
 
 #[test]
 fn the_client_knows_every_profiles_words_for_a_refused_schema() {
     let features = Keyword::ALL.iter().map(|&own| Feature::from(own));
-    let features: Vec<_> = features.chain(Shape::ALL.iter().map(|&own| own.into())).collect();
+    let features: Vec<_> = features
+        .chain(Shape::ALL.iter().map(|&own| own.into()))
+        .collect();
     let mut unknown = std::collections::BTreeSet::new();
     for profile in Profile::all() {
         let api = profile.api();
-        for (usage, prefix) in [(Usage::Output, &api.output_prefix), (Usage::Tool, &api.tool_prefix)] {
-            let facts = features.iter().flat_map(|&feature| profile.dialect(usage).facts(feature));
+        for (usage, prefix) in [
+            (Usage::Output, &api.output_prefix),
+            (Usage::Tool, &api.tool_prefix),
+        ] {
+            let facts = features
+                .iter()
+                .flat_map(|&feature| profile.dialect(usage).facts(feature));
             for template in facts.filter_map(|fact| fact.message.as_ref()) {
                 let message = template.replace("<prefix>", prefix);
-                let message =
-                    message.replace("<proto>", "response_schema").replace("<keyed>", "response_schema");
+                let message = message
+                    .replace("<proto>", "response_schema")
+                    .replace("<keyed>", "response_schema");
                 let body = json!({"error": {"message": message}}).to_string();
                 if CallError::from_body(400, body.as_bytes()).kind != Failure::RefusedSchema {
                     unknown.insert(format!("{}: {message}", profile.name()));
@@ -113,7 +132,10 @@ fn a_missing_key_is_refused_in_the_providers_own_body(
     #[case] words: &str,
 ) {
     let (got, body) = send(&Mock::new(profile(target)), "POST", path, false, &json!({}));
-    assert_eq!((got, body.pointer(words)), (status, Some(&json!("The request has no API key."))));
+    assert_eq!(
+        (got, body.pointer(words)),
+        (status, Some(&json!("The request has no API key.")))
+    );
 }
 
 #[rstest]
@@ -135,7 +157,10 @@ fn a_faulty_request_is_refused_and_uses_up_no_step(
     let mock = Mock::new(profile("openai"));
     mock.play([Step::text("First")]);
     let (got, body) = post(&mock, path, &request);
-    assert!(got == status && body["error"]["message"].as_str().unwrap().contains(words), "{got} {body}");
+    assert!(
+        got == status && body["error"]["message"].as_str().unwrap().contains(words),
+        "{got} {body}"
+    );
     assert_eq!(
         post(&mock, CHAT, &json!({"messages": hello()})).1["choices"][0]["message"]["content"],
         "First"
@@ -147,7 +172,13 @@ fn the_seed_settles_the_answer() {
     let mut schema = open_object();
     schema["additionalProperties"] = false.into();
     let answer = |seed| {
-        post(&Mock::new(profile("openai")).seed(seed), CHAT, &chat(schema.clone())).1["choices"].take()
+        post(
+            &Mock::new(profile("openai")).seed(seed),
+            CHAT,
+            &chat(schema.clone()),
+        )
+        .1["choices"]
+            .take()
     };
     assert_eq!(answer(1), answer(1));
     assert!((2..10).any(|seed| answer(seed) != answer(1)));
@@ -169,7 +200,10 @@ fn the_journal_keeps_the_latest_requests_without_their_queries() {
     }
     let (_, listed) = send(&mock, "GET", "/_mock/requests", false, &Value::Null);
     assert_eq!(listed.as_array().unwrap().len(), 1000);
-    assert_eq!(listed[0], json!({"path": "/nowhere", "body": 5, "status": 404}));
+    assert_eq!(
+        listed[0],
+        json!({"path": "/nowhere", "body": 5, "status": 404})
+    );
     send(&mock, "DELETE", "/_mock/requests", false, &Value::Null);
     assert_eq!(mock.requests(), []);
 }
@@ -178,7 +212,12 @@ fn the_journal_keeps_the_latest_requests_without_their_queries() {
 fn the_journal_is_bounded_in_bytes() {
     let (mock, body) = (Mock::new(profile("openai")), vec![b'x'; 5 << 20]);
     for _ in 0..5 {
-        mock.respond(Incoming { method: "POST", path: "/nowhere", has_key: true, body: &body });
+        mock.respond(Incoming {
+            method: "POST",
+            path: "/nowhere",
+            has_key: true,
+            body: &body,
+        });
     }
     assert_eq!(mock.requests().len(), 3);
 }

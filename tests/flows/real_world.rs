@@ -18,7 +18,11 @@ fn shared(path: &str) -> PathBuf {
 
 fn records(path: PathBuf) -> Vec<Value> {
     let unzipped = flate2::read::MultiGzDecoder::new(std::fs::File::open(path).unwrap());
-    std::io::read_to_string(unzipped).unwrap().lines().map(|line| line.parse().unwrap()).collect()
+    std::io::read_to_string(unzipped)
+        .unwrap()
+        .lines()
+        .map(|line| line.parse().unwrap())
+        .collect()
 }
 
 #[test]
@@ -26,9 +30,17 @@ fn records(path: PathBuf) -> Vec<Value> {
 fn the_sampler_finds_a_value_for_nearly_every_schema() {
     let cases = records(shared("schemas/real-world.jsonl.gz"));
     let sample = |case: &Value| Sampler::new(&case["schema"].to_string()).ok()?.sample(0);
-    let missed: Vec<_> =
-        cases.par_iter().filter(|case| sample(case).is_none()).map(|case| case["id"].to_string()).collect();
-    println!("no value for {} of {} schemas: {}", missed.len(), cases.len(), missed.join(" "));
+    let missed: Vec<_> = cases
+        .par_iter()
+        .filter(|case| sample(case).is_none())
+        .map(|case| case["id"].to_string())
+        .collect();
+    println!(
+        "no value for {} of {} schemas: {}",
+        missed.len(),
+        cases.len(),
+        missed.join(" ")
+    );
     assert!(missed.len() * 100 <= cases.len());
 }
 
@@ -36,11 +48,22 @@ fn the_sampler_finds_a_value_for_nearly_every_schema() {
 #[ignore = "needs SHARED"]
 fn every_recorded_failure_has_its_kind() {
     let (mut failures, mut rejections, mut wrong) = (0, 0, Vec::new());
-    for record in files(shared("recordings"), "gz").into_iter().flat_map(records) {
-        let Ok(wire) = record["wire"].as_str().unwrap().parse::<Wire>() else { continue };
-        let response: RecordedResponse = serde_json::from_value(record["response"].clone()).unwrap();
+    for record in files(shared("recordings"), "gz")
+        .into_iter()
+        .flat_map(records)
+    {
+        let Ok(wire) = record["wire"].as_str().unwrap().parse::<Wire>() else {
+            continue;
+        };
+        let response: RecordedResponse =
+            serde_json::from_value(record["response"].clone()).unwrap();
         let error = response.read(wire).1;
-        let has = |feature: &str| record["features"].as_array().unwrap().contains(&feature.into());
+        let has = |feature: &str| {
+            record["features"]
+                .as_array()
+                .unwrap()
+                .contains(&feature.into())
+        };
         let is_rejection = record["schema_rejection"] == true;
         let kind = error.as_ref().map(|error| error.kind);
         let is_right = match response.status {
@@ -55,7 +78,9 @@ fn every_recorded_failure_has_its_kind() {
         };
         failures += 1;
         rejections += usize::from(is_rejection);
-        wrong.extend((!is_right).then(|| format!("{}: {:.300}", record["id"], format!("{error:?}"))));
+        wrong.extend(
+            (!is_right).then(|| format!("{}: {:.300}", record["id"], format!("{error:?}"))),
+        );
     }
     println!("{failures} failures, {rejections} of them refused schemas");
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));

@@ -14,10 +14,18 @@ use crate::support::{files, order, order_schema, patched, profile};
 /// The valid values of the corpus, and one full of awkward text, each in every profile's wire form.
 static REPLIES: LazyLock<Vec<(Compiled, Value)>> = LazyLock::new(|| {
     let corpus = files("corpus/schemas", "json").into_iter();
-    let cases = corpus.map(|path| std::fs::read_to_string(path).unwrap().parse::<Value>().unwrap());
+    let cases = corpus.map(|path| {
+        std::fs::read_to_string(path)
+            .unwrap()
+            .parse::<Value>()
+            .unwrap()
+    });
     let (profiles, mut replies) = (Profile::all(), Vec::new());
     for case in cases.chain([awkward()]) {
-        for compiled in profiles.iter().filter_map(|own| own.compile(&case["schema"], Usage::Output).ok()) {
+        for compiled in profiles
+            .iter()
+            .filter_map(|own| own.compile(&case["schema"], Usage::Output).ok())
+        {
             let values = case["valid"].as_array().into_iter().flatten();
             let wires = values.filter_map(|value| compiled.encode(value).ok());
             replies.extend(wires.map(|wire| (compiled.clone(), wire)));
@@ -65,11 +73,15 @@ fn spellings(wire: &Value) -> [String; 5] {
 /// Whether all that a partial value shows is in the final one, so that nothing in it is wire-only.
 fn is_start_of(partial: &Value, whole: &Value) -> bool {
     match (partial, whole) {
-        (Value::Object(members), Value::Object(all)) => {
-            members.iter().all(|(key, own)| all.get(key).is_some_and(|twin| is_start_of(own, twin)))
-        }
+        (Value::Object(members), Value::Object(all)) => members
+            .iter()
+            .all(|(key, own)| all.get(key).is_some_and(|twin| is_start_of(own, twin))),
         (Value::Array(items), Value::Array(all)) => {
-            items.len() <= all.len() && items.iter().zip(all).all(|(own, twin)| is_start_of(own, twin))
+            items.len() <= all.len()
+                && items
+                    .iter()
+                    .zip(all)
+                    .all(|(own, twin)| is_start_of(own, twin))
         }
         (Value::String(text), Value::String(all)) => all.starts_with(text),
         _ => partial == whole,
@@ -79,19 +91,36 @@ fn is_start_of(partial: &Value, whole: &Value) -> bool {
 /// Feeds the text in pieces of these lengths, over and over.
 fn check(compiled: &Compiled, text: &str, lengths: &[usize], with_patches: bool) {
     let whole = compiled.decode(text).map(|decoded| decoded.value).ok();
-    let (mut decoder, mut rest, mut lengths) = (compiled.stream(), text.as_bytes(), lengths.iter().cycle());
+    let (mut decoder, mut rest, mut lengths) =
+        (compiled.stream(), text.as_bytes(), lengths.iter().cycle());
     if with_patches {
         decoder.collect_patches();
     }
     while !rest.is_empty() {
-        decoder.push(rest.split_off(..rest.len().min(*lengths.next().unwrap())).unwrap()).unwrap();
+        decoder
+            .push(
+                rest.split_off(..rest.len().min(*lengths.next().unwrap()))
+                    .unwrap(),
+            )
+            .unwrap();
         if let (Some(partial), Some(whole)) = (decoder.partial(), &whole) {
-            assert!(is_start_of(partial, whole), "{partial} is no start of {whole}, in {text}");
+            assert!(
+                is_start_of(partial, whole),
+                "{partial} is no start of {whole}, in {text}"
+            );
         }
     }
-    assert_eq!(decoder.finish().map(|decoded| decoded.value).ok(), whole, "{text}");
+    assert_eq!(
+        decoder.finish().map(|decoded| decoded.value).ok(),
+        whole,
+        "{text}"
+    );
     if let Some(whole) = whole.filter(|_| with_patches) {
-        let patches: Vec<Value> = decoder.take_patches().iter().map(|patch| json!(patch)).collect();
+        let patches: Vec<Value> = decoder
+            .take_patches()
+            .iter()
+            .map(|patch| json!(patch))
+            .collect();
         assert_eq!(patched(&patches), whole, "{text}");
     }
 }
@@ -139,7 +168,11 @@ fn characters_and_escapes_can_be_split_at_every_byte() {
 }
 
 fn orders() -> Compiled {
-    Compiled::array_of(&order_schema().to_string(), profile("openai").dialect(Usage::Output)).unwrap()
+    Compiled::array_of(
+        &order_schema().to_string(),
+        profile("openai").dialect(Usage::Output),
+    )
+    .unwrap()
 }
 
 #[test]
@@ -149,7 +182,8 @@ fn each_element_comes_once_however_many_one_chunk_holds() {
     let (body, end) = text.split_at(text.rfind(']').unwrap());
     let mut decoder = compiled.stream();
     decoder.push(body).unwrap();
-    let elements = std::iter::from_fn(|| decoder.next_element()).map(|element| element.unwrap().value);
+    let elements =
+        std::iter::from_fn(|| decoder.next_element()).map(|element| element.unwrap().value);
     assert_eq!(elements.collect::<Vec<_>>(), all);
     decoder.push(end).unwrap();
     assert_eq!(decoder.finish().unwrap().value, json!(all));
@@ -159,14 +193,23 @@ fn each_element_comes_once_however_many_one_chunk_holds() {
 #[test]
 fn an_invalid_element_is_an_error_at_its_own_index() {
     let compiled = orders();
-    let text = compiled.encode(&json!([order(), {"size": "small", "toppings": []}])).unwrap().to_string();
+    let text = compiled
+        .encode(&json!([order(), {"size": "small", "toppings": []}]))
+        .unwrap()
+        .to_string();
     let mut decoder = compiled.stream();
     decoder.push(text.replace("small", "huge")).unwrap();
     assert!(decoder.next_element().unwrap().is_ok());
-    assert_eq!(decoder.next_element().unwrap().unwrap_err().errors[0].path, "/1/size");
+    assert_eq!(
+        decoder.next_element().unwrap().unwrap_err().errors[0].path,
+        "/1/size"
+    );
 }
 
 #[test]
 fn bytes_that_are_no_text_are_an_error() {
-    assert_eq!(orders().stream().push(b"{\"\xff\": 1}").unwrap_err().layer, Layer::Parse);
+    assert_eq!(
+        orders().stream().push(b"{\"\xff\": 1}").unwrap_err().layer,
+        Layer::Parse
+    );
 }

@@ -21,7 +21,10 @@ pub const WRONG_FACT: &str = r#"
 
 /// OpenAI's profile with `WRONG_FACT`.
 pub fn mistaken() -> Profile {
-    Profile::from_toml(&format!("name = 'mistaken'\nextends = 'openai'\n{WRONG_FACT}")).unwrap()
+    Profile::from_toml(&format!(
+        "name = 'mistaken'\nextends = 'openai'\n{WRONG_FACT}"
+    ))
+    .unwrap()
 }
 
 /// The provider whose own format the wire is.
@@ -40,8 +43,15 @@ pub fn profile(name: &str) -> Profile {
 
 pub fn client_of(wire: Wire, url: String) -> Client {
     // Gemini demands its signatures back from this model on.
-    let model = if wire == Wire::Gemini { "gemini-3-pro" } else { "mock" };
-    Client::new(profile_of(wire), model).wire(wire).base_url(url).api_key(KEY)
+    let model = if wire == Wire::Gemini {
+        "gemini-3-pro"
+    } else {
+        "mock"
+    };
+    Client::new(profile_of(wire), model)
+        .wire(wire)
+        .base_url(url)
+        .api_key(KEY)
 }
 
 /// A mock behind wiremock, and a client that talks to it.
@@ -56,7 +66,12 @@ impl Bench {
     pub async fn on(wire: Wire) -> Self {
         let mock = Mock::new(profile_of(wire));
         let server = mock.wiremock().await;
-        Bench { wire, mock, client: client_of(wire, server.uri()), _server: server }
+        Bench {
+            wire,
+            mock,
+            client: client_of(wire, server.uri()),
+            _server: server,
+        }
     }
 
     pub async fn on_each_wire() -> Vec<Self> {
@@ -68,7 +83,11 @@ impl Bench {
     }
 
     pub fn statuses(&self) -> Vec<u16> {
-        self.mock.requests().iter().map(|seen| seen.status).collect()
+        self.mock
+            .requests()
+            .iter()
+            .map(|seen| seen.status)
+            .collect()
     }
 
     pub fn last_request(&self) -> Seen {
@@ -94,7 +113,11 @@ pub fn order() -> Value {
 }
 
 /// One value, whole or streamed.
-pub async fn get(client: &Client, output: &Output<Value>, streamed: bool) -> Result<Value, CallError> {
+pub async fn get(
+    client: &Client,
+    output: &Output<Value>,
+    streamed: bool,
+) -> Result<Value, CallError> {
     let generated = match streamed {
         true => client.stream_object(output, "Go").await?.finish().await?,
         false => client.generate_object(output, "Go").await?,
@@ -121,8 +144,12 @@ pub fn patched(patches: &[Value]) -> Value {
 
 /// The files of a folder that have an extension, in order.
 pub fn files(folder: impl AsRef<std::path::Path>, extension: &str) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let mut paths: Vec<_> = entries.filter(|path| path.extension() == Some(extension.as_ref())).collect();
+    let entries = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let mut paths: Vec<_> = entries
+        .filter(|path| path.extension() == Some(extension.as_ref()))
+        .collect();
     assert!(!paths.is_empty(), "there is no .{extension} file");
     paths.sort();
     paths

@@ -22,7 +22,12 @@ const PATIENCE: Duration = Duration::from_secs(30);
 /// A tool that answers with the size that was ordered.
 pub fn ordering() -> Tools {
     let handler = |order: Value, _| ready(Ok::<_, Infallible>(order["size"].clone()));
-    Tools::new([raw_tool("order", "Orders a pizza", &order_schema(), handler)])
+    Tools::new([raw_tool(
+        "order",
+        "Orders a pizza",
+        &order_schema(),
+        handler,
+    )])
 }
 
 pub async fn converse(
@@ -35,7 +40,9 @@ pub async fn converse(
         return client.run_tools(tools, prompt).await;
     }
     let mut text = String::new();
-    let finished = client.stream_tools(tools, prompt, |piece| text.push_str(piece)).await?;
+    let finished = client
+        .stream_tools(tools, prompt, |piece| text.push_str(piece))
+        .await?;
     assert_eq!(text, finished.text);
     Ok(finished)
 }
@@ -56,11 +63,21 @@ fn divide() -> Tool {
 #[tokio::test]
 async fn a_tool_runs_and_its_result_goes_back(#[values(false, true)] streamed: bool) {
     for bench in Bench::on_each_wire().await {
-        bench.mock.play([Step::default().call("order", order()), Step::text("It is on its way.")]);
-        let finished = converse(&bench.client, &ordering(), "Go", streamed).await.unwrap();
+        bench.mock.play([
+            Step::default().call("order", order()),
+            Step::text("It is on its way."),
+        ]);
+        let finished = converse(&bench.client, &ordering(), "Go", streamed)
+            .await
+            .unwrap();
         assert_eq!(finished.text, "It is on its way.", "{}", bench.wire);
-        let [step] = &finished.steps[..] else { panic!("{:?}", finished.steps) };
-        assert_eq!((&step.arguments, step.result.as_deref()), (&Some(order()), Ok("large")));
+        let [step] = &finished.steps[..] else {
+            panic!("{:?}", finished.steps)
+        };
+        assert_eq!(
+            (&step.arguments, step.result.as_deref()),
+            (&Some(order()), Ok("large"))
+        );
         assert_eq!(bench.statuses(), [200, 200]);
     }
 }
@@ -79,21 +96,40 @@ async fn the_model_is_told_what_went_wrong_and_can_correct_itself(
 ) {
     for bench in Bench::on_each_wire().await {
         let corrected = Step::default().call("divide", json!({"dividend": 6, "divisor": 3}));
-        bench.mock.play([Step::default().call(name, arguments.clone()), corrected]);
-        let steps = converse(&bench.client, &Tools::new([divide()]), "Go", streamed).await.unwrap().steps;
-        assert_eq!((steps[0].arguments.is_some(), steps[1].result.as_deref()), (ran, Ok("2")));
-        assert!(bench.last_request().body.to_string().contains(told), "{}: {steps:?}", bench.wire);
+        bench
+            .mock
+            .play([Step::default().call(name, arguments.clone()), corrected]);
+        let steps = converse(&bench.client, &Tools::new([divide()]), "Go", streamed)
+            .await
+            .unwrap()
+            .steps;
+        assert_eq!(
+            (steps[0].arguments.is_some(), steps[1].result.as_deref()),
+            (ran, Ok("2"))
+        );
+        assert!(
+            bench.last_request().body.to_string().contains(told),
+            "{}: {steps:?}",
+            bench.wire
+        );
     }
 }
 
 #[tokio::test]
 async fn a_raw_handler_never_gets_invalid_arguments() {
     let (sender, mut received) = mpsc::unbounded_channel();
-    let tools =
-        Tools::new([raw_tool("order", "", &order_schema(), move |order, _| ready(sender.send(order)))]);
+    let tools = Tools::new([raw_tool("order", "", &order_schema(), move |order, _| {
+        ready(sender.send(order))
+    })]);
     for bench in Bench::on_each_wire().await {
-        bench.mock.play([Step::default().call("order", json!({"size": "huge", "toppings": []}))]);
-        assert!(bench.client.run_tools(&tools, "Go").await.unwrap().steps[0].result.is_err());
+        bench
+            .mock
+            .play([Step::default().call("order", json!({"size": "huge", "toppings": []}))]);
+        assert!(
+            bench.client.run_tools(&tools, "Go").await.unwrap().steps[0]
+                .result
+                .is_err()
+        );
     }
     assert!(received.try_recv().is_err());
 }
@@ -111,9 +147,17 @@ async fn the_calls_of_one_reply_run_at_the_same_time(#[values(false, true)] stre
     })]);
     for bench in Bench::on_each_wire().await {
         let small = json!({"size": "small", "toppings": []});
-        bench.mock.play([Step::default().call("order", order()).call("order", small)]);
-        let finished = converse(&bench.client.timeout(PATIENCE), &tools, "Go", streamed).await.unwrap();
-        let results: Vec<_> = finished.steps.iter().map(|step| step.result.as_deref()).collect();
+        bench
+            .mock
+            .play([Step::default().call("order", order()).call("order", small)]);
+        let finished = converse(&bench.client.timeout(PATIENCE), &tools, "Go", streamed)
+            .await
+            .unwrap();
+        let results: Vec<_> = finished
+            .steps
+            .iter()
+            .map(|step| step.result.as_deref())
+            .collect();
         assert_eq!(results, [Ok("large"), Ok("small")], "{}", bench.wire);
     }
 }
@@ -121,9 +165,18 @@ async fn the_calls_of_one_reply_run_at_the_same_time(#[values(false, true)] stre
 #[tokio::test]
 async fn a_model_that_keeps_calling_meets_the_step_limit() {
     let bench = Bench::on(Wire::OpenaiResponses).await;
-    bench.mock.play(Scenario::from(Step::default().call("order", order())));
-    let error = bench.client.run_tools(&ordering().max_steps(3), "Go").await.unwrap_err();
-    assert_eq!((error.kind, bench.statuses().len()), (Failure::StepLimit, 3));
+    bench
+        .mock
+        .play(Scenario::from(Step::default().call("order", order())));
+    let error = bench
+        .client
+        .run_tools(&ordering().max_steps(3), "Go")
+        .await
+        .unwrap_err();
+    assert_eq!(
+        (error.kind, bench.statuses().len()),
+        (Failure::StepLimit, 3)
+    );
 }
 
 #[rstest]
@@ -139,19 +192,28 @@ async fn cancellation_reaches_the_handler(#[values(false, true)] streamed: bool)
         }
     })]);
     let (bench, token) = (Bench::on(Wire::OpenaiChat).await, CancellationToken::new());
-    let call = converse(&bench.client, &tools, Prompt::new("Go").cancel_with(token.clone()), streamed);
+    let call = converse(
+        &bench.client,
+        &tools,
+        Prompt::new("Go").cancel_with(token.clone()),
+        streamed,
+    );
     let user = async {
         assert_eq!(events.recv().await, Some("started"));
         token.cancel();
         assert_eq!(events.recv().await, Some("cancelled"));
     };
-    let (result, ()) = tokio::time::timeout(PATIENCE, async { tokio::join!(call, user) }).await.unwrap();
+    let (result, ()) = tokio::time::timeout(PATIENCE, async { tokio::join!(call, user) })
+        .await
+        .unwrap();
     assert_eq!(result.unwrap_err().kind, Failure::Cancelled);
 }
 
 #[rstest]
 #[tokio::test]
-async fn signatures_go_back_and_the_mock_refuses_a_turn_without_them(#[values(false, true)] streamed: bool) {
+async fn signatures_go_back_and_the_mock_refuses_a_turn_without_them(
+    #[values(false, true)] streamed: bool,
+) {
     for bench in Bench::on_each_wire().await {
         let thinking = json!({"thinking": {"type": "enabled"}});
         let reasoning = match bench.wire {
@@ -161,19 +223,34 @@ async fn signatures_go_back_and_the_mock_refuses_a_turn_without_them(#[values(fa
             Wire::BedrockConverse => json!({"additionalModelRequestFields": thinking}),
         };
         let prompt = Prompt::new("Go").extra(reasoning.clone());
-        let mut messages = converse(&bench.client, &ordering(), prompt, streamed).await.unwrap().messages;
+        let mut messages = converse(&bench.client, &ordering(), prompt, streamed)
+            .await
+            .unwrap()
+            .messages;
         assert_eq!(bench.statuses(), [200, 200]);
 
         messages.pop();
-        let Message::Assistant(reply) = &mut messages[1] else { panic!("{messages:?}") };
+        let Message::Assistant(reply) = &mut messages[1] else {
+            panic!("{messages:?}")
+        };
         match bench.wire {
             // A reply without blocks gets Gemini's stand-in for a signature.
-            Wire::Gemini => reply.blocks.iter_mut().for_each(|part| _ = part["thoughtSignature"].take()),
+            Wire::Gemini => reply
+                .blocks
+                .iter_mut()
+                .for_each(|part| _ = part["thoughtSignature"].take()),
             _ => reply.blocks.clear(),
         }
         let prompt = Prompt::conversation(messages).extra(reasoning);
-        let refused = converse(&bench.client, &ordering(), prompt, streamed).await.err();
-        assert_eq!(refused.map(|error| error.kind), Some(Failure::BadRequest), "{}", bench.wire);
+        let refused = converse(&bench.client, &ordering(), prompt, streamed)
+            .await
+            .err();
+        assert_eq!(
+            refused.map(|error| error.kind),
+            Some(Failure::BadRequest),
+            "{}",
+            bench.wire
+        );
     }
 }
 
@@ -186,13 +263,33 @@ struct Assignment {
 #[tokio::test]
 async fn a_step_lists_its_repairs_and_an_option_needs_no_marker() {
     let bench = Bench::on(Wire::OpenaiChat).await;
-    let handler =
-        |given: Assignment, _| ready(Ok::<_, Infallible>(format!("{} {:?}", given.hours, given.assignee)));
+    let handler = |given: Assignment, _| {
+        ready(Ok::<_, Infallible>(format!(
+            "{} {:?}",
+            given.hours, given.assignee
+        )))
+    };
     let tools = Tools::new([tool("assign", "Assigns the work", handler)]);
-    bench.mock.play([Step::default().call("assign", json!({"hours": "3", "assignee": null}))]);
+    bench
+        .mock
+        .play([Step::default().call("assign", json!({"hours": "3", "assignee": null}))]);
 
-    let steps = bench.client.run_tools(&tools, "Assign it").await.unwrap().steps;
-    assert_eq!((steps[0].result.as_deref(), steps[0].repairs[0].path.as_str()), (Ok("3 None"), "/hours"));
+    let steps = bench
+        .client
+        .run_tools(&tools, "Assign it")
+        .await
+        .unwrap()
+        .steps;
+    assert_eq!(
+        (
+            steps[0].result.as_deref(),
+            steps[0].repairs[0].path.as_str()
+        ),
+        (Ok("3 None"), "/hours")
+    );
     let offered = &bench.mock.requests()[0].body["tools"][0]["function"]["parameters"];
-    assert_eq!(offered["properties"]["assignee"], json!({"type": ["string", "null"]}));
+    assert_eq!(
+        offered["properties"]["assignee"],
+        json!({"type": ["string", "null"]})
+    );
 }

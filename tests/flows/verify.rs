@@ -7,7 +7,9 @@ use serde_json::json;
 use crate::support::{mistaken, order_schema, profile};
 
 async fn run(verifier: &Verifier) -> Vec<Cell> {
-    verifier.run(&Document::of_schema(order_schema().to_string()), Flow::ALL).await
+    verifier
+        .run(&Document::of_schema(order_schema().to_string()), Flow::ALL)
+        .await
 }
 
 #[track_caller]
@@ -15,7 +17,11 @@ fn assert_all_fail(cells: &[Cell], words: &str) {
     assert_eq!(cells.len(), Flow::ALL.len());
     for cell in cells {
         assert_eq!(cell.status, Status::Failed, "{}", cell.flow);
-        assert!(cell.message.as_ref().unwrap().contains(words), "{:?}", cell.message);
+        assert!(
+            cell.message.as_ref().unwrap().contains(words),
+            "{:?}",
+            cell.message
+        );
         assert!(!cell.exchanges.is_empty());
     }
 }
@@ -23,15 +29,28 @@ fn assert_all_fail(cells: &[Cell], words: &str) {
 #[tokio::test]
 async fn the_built_in_set_passes_on_every_profile() {
     for profile in Profile::all() {
-        let verifier = Verifier::mocked(profile.clone(), profile.clone(), "mock").await.unwrap();
+        let verifier = Verifier::mocked(profile.clone(), profile.clone(), "mock")
+            .await
+            .unwrap();
         for (name, text) in built_in() {
-            for Cell { flow, status, message, .. } in
-                verifier.run(&Document::parse(&text, None).unwrap(), Flow::ALL).await
+            for Cell {
+                flow,
+                status,
+                message,
+                ..
+            } in verifier
+                .run(&Document::parse(&text, None).unwrap(), Flow::ALL)
+                .await
             {
                 let is_lacking =
                     matches!(flow, Flow::Stream | Flow::Elements) && !profile.api().streams_schema;
-                let is_right = status == Status::Passed || is_lacking && status == Status::NotOffered;
-                assert!(is_right, "{name}, {flow} at {}: {message:?}", profile.name());
+                let is_right =
+                    status == Status::Passed || is_lacking && status == Status::NotOffered;
+                assert!(
+                    is_right,
+                    "{name}, {flow} at {}: {message:?}",
+                    profile.name()
+                );
             }
         }
     }
@@ -40,25 +59,40 @@ async fn the_built_in_set_passes_on_every_profile() {
 #[tokio::test]
 async fn a_flow_that_the_provider_lacks_is_not_passed() {
     let lacking =
-        Profile::from_toml("name = 'lacking'\nextends = 'openai'\napi.streams_schema = false").unwrap();
-    let cells = run(&Verifier::mocked(lacking.clone(), lacking, "mock").await.unwrap()).await;
-    let skipped = cells.iter().filter(|cell| cell.status == Status::NotOffered).map(|cell| cell.flow);
+        Profile::from_toml("name = 'lacking'\nextends = 'openai'\napi.streams_schema = false")
+            .unwrap();
+    let cells = run(&Verifier::mocked(lacking.clone(), lacking, "mock")
+        .await
+        .unwrap())
+    .await;
+    let skipped = cells
+        .iter()
+        .filter(|cell| cell.status == Status::NotOffered)
+        .map(|cell| cell.flow);
     assert_eq!(skipped.collect::<Vec<_>>(), [Flow::Stream, Flow::Elements]);
 }
 
 #[tokio::test]
 async fn it_fails_with_a_pass_switched_off() {
-    let verifier = Verifier::mocked(mistaken(), profile("openai"), "mock").await.unwrap();
+    let verifier = Verifier::mocked(mistaken(), profile("openai"), "mock")
+        .await
+        .unwrap();
     assert_all_fail(&run(&verifier).await, "'uniqueItems' is not permitted");
 }
 
 #[tokio::test]
 async fn it_fails_with_a_wrong_value_mapping() {
-    let mut verifier = Verifier::mocked(profile("openai"), profile("openai"), "mock").await.unwrap();
+    let mut verifier = Verifier::mocked(profile("openai"), profile("openai"), "mock")
+        .await
+        .unwrap();
     // A valid value, so that only the comparison with the one that was meant can tell.
     verifier.encode = |compiled, value| {
         let other = json!({"size": "small", "toppings": ["something else"]});
-        compiled.encode(&if value.is_array() { json!([other, other]) } else { other })
+        compiled.encode(&if value.is_array() {
+            json!([other, other])
+        } else {
+            other
+        })
     };
     assert_all_fail(&run(&verifier).await, "the mock meant");
 }

@@ -24,18 +24,20 @@ fn folder() -> Folder {
 
 #[test]
 fn a_finding_shows_its_rule_line_evidence_and_fix() {
-    folder().run("check schemas/age.json -t openai -t anthropic").assert(
-        1,
-        &[
-            "error[minimum]",
-            "--> schemas/age.json:4:32\n  |\n4 |",
-            r#"4 |     "age": {"type": "integer", "minimum": 0}"#,
-            "^^^^^^^^^ refused by anthropic\n",
-            "evidence: anthropic: the guide",
-            "normalize: `minimum` moves into the description",
-            "openai\n| anthropic\n. x  schemas/age.json",
-        ],
-    );
+    folder()
+        .run("check schemas/age.json -t openai -t anthropic")
+        .assert(
+            1,
+            &[
+                "error[minimum]",
+                "--> schemas/age.json:4:32\n  |\n4 |",
+                r#"4 |     "age": {"type": "integer", "minimum": 0}"#,
+                "^^^^^^^^^ refused by anthropic\n",
+                "evidence: anthropic: the guide",
+                "normalize: `minimum` moves into the description",
+                "openai\n| anthropic\n. x  schemas/age.json",
+            ],
+        );
 }
 
 #[test]
@@ -49,8 +51,20 @@ fn a_long_line_is_cut_and_keeps_its_column() {
 #[test]
 fn a_shared_fault_is_shown_once_and_all_targets_are_the_default() {
     let run = folder().run("check schemas --format json");
-    assert_eq!(run.findings("rule").iter().filter(|rule| *rule == "minimum").count(), 1);
-    assert_eq!(run.json()["schemas"][0]["targets"].as_object().unwrap().len(), Profile::names().count());
+    assert_eq!(
+        run.findings("rule")
+            .iter()
+            .filter(|rule| *rule == "minimum")
+            .count(),
+        1
+    );
+    assert_eq!(
+        run.json()["schemas"][0]["targets"]
+            .as_object()
+            .unwrap()
+            .len(),
+        Profile::names().count()
+    );
 }
 
 #[test]
@@ -77,27 +91,52 @@ fn a_long_run_shows_each_rule_once_unless_asked() {
 #[case::other_model("schemas -t openai --model gpt-4o", 0, "0 errors")]
 #[case::unknown_rule("schemas --allow minimun", 2, "`minimun`")]
 #[case::no_path("", 2, "schemalect.toml")]
-fn the_exit_status_follows_the_findings(#[case] arguments: &str, #[case] status: i32, #[case] text: &str) {
-    folder().run(&format!("check {arguments}")).assert(status, &[text]);
+fn the_exit_status_follows_the_findings(
+    #[case] arguments: &str,
+    #[case] status: i32,
+    #[case] text: &str,
+) {
+    folder()
+        .run(&format!("check {arguments}"))
+        .assert(status, &[text]);
 }
 
 #[test]
 fn limits_that_span_a_request_are_found() {
     let schema = json!({"type": "object", "properties": {}, "additionalProperties": false});
-    let names = (0..19).map(|number| format!("tool_{number}")).chain(["tool_0", "a.b"].map(String::from));
-    let tools: Value = names.map(|name| json!({"name": name, "input_schema": schema})).collect();
+    let names = (0..19)
+        .map(|number| format!("tool_{number}"))
+        .chain(["tool_0", "a.b"].map(String::from));
+    let tools: Value = names
+        .map(|name| json!({"name": name, "input_schema": schema}))
+        .collect();
     let run = folder().feed("check - -t anthropic --format json", &tools.to_string());
-    assert_eq!(run.findings("rule"), ["duplicate-tool", "strict-tool-count", "tool-name"]);
-    assert_eq!(run.findings("location"), ["/19/name", "/20/name", "/20/name"]);
+    assert_eq!(
+        run.findings("rule"),
+        ["duplicate-tool", "strict-tool-count", "tool-name"]
+    );
+    assert_eq!(
+        run.findings("location"),
+        ["/19/name", "/20/name", "/20/name"]
+    );
 }
 
 #[test]
 fn json_gives_the_place_and_each_providers_verdict() {
     let run = folder().run("check schemas -t openai,anthropic --format json");
-    let (report, place) = (run.json(), ["file", "line", "column", "location"].map(|own| run.findings(own)));
-    assert_eq!(json!(place), json!([["schemas/age.json"], [4], [32], ["/properties/age/minimum"]]));
+    let (report, place) = (
+        run.json(),
+        ["file", "line", "column", "location"].map(|own| run.findings(own)),
+    );
+    assert_eq!(
+        json!(place),
+        json!([["schemas/age.json"], [4], [32], ["/properties/age/minimum"]])
+    );
     assert_eq!(report["findings"][0]["targets"][0]["verdict"], "rejected");
-    assert_eq!(report["schemas"][0]["targets"], json!({"openai": "ok", "anthropic": "error"}));
+    assert_eq!(
+        report["schemas"][0]["targets"],
+        json!({"openai": "ok", "anthropic": "error"})
+    );
 }
 
 #[test]
@@ -105,7 +144,10 @@ fn sarif_gives_rules_regions_and_unreadable_files() {
     let folder = Folder::with(&[("in/my age.json", BOUNDED), ("in/broken.json", "{")]);
     let log = folder.run("check in -t anthropic --format sarif").json();
     let (run, result) = (&log["runs"][0], &log["runs"][0]["results"][0]);
-    assert_eq!([&log["version"], &result["ruleId"], &result["level"]], ["2.1.0", "minimum", "error"]);
+    assert_eq!(
+        [&log["version"], &result["ruleId"], &result["level"]],
+        ["2.1.0", "minimum", "error"]
+    );
     assert_eq!(run["tool"]["driver"]["rules"], json!([{"id": "minimum"}]));
     assert_eq!(run["invocations"][0]["executionSuccessful"], false);
     assert_eq!(
@@ -119,10 +161,14 @@ fn sarif_gives_rules_regions_and_unreadable_files() {
 
 #[test]
 fn github_gets_one_escaped_line_for_a_finding() {
-    let run = Folder::with(&[("in/a,b.json", BOUNDED)]).run("check in -t anthropic --format github");
+    let run =
+        Folder::with(&[("in/a,b.json", BOUNDED)]).run("check in -t anthropic --format github");
     run.assert(
         1,
-        &["::error file=in/a%2Cb.json,line=4,col=32,title=minimum::", "%0Anormalize for anthropic"],
+        &[
+            "::error file=in/a%2Cb.json,line=4,col=32,title=minimum::",
+            "%0Anormalize for anthropic",
+        ],
     );
     assert_eq!(run.stdout.lines().count(), 1);
 }
@@ -142,14 +188,24 @@ fn a_project_file_fills_in_what_the_command_leaves_out(
     #[case] text: &str,
 ) {
     let folder = folder();
-    folder.write("schemalect.toml", format!("paths = ['schemas']\ntargets = ['anthropic']\n{setting}"));
-    folder.run(&format!("check {arguments}")).assert(status, &[text]);
+    folder.write(
+        "schemalect.toml",
+        format!("paths = ['schemas']\ntargets = ['anthropic']\n{setting}"),
+    );
+    folder
+        .run(&format!("check {arguments}"))
+        .assert(status, &[text]);
 }
 
 #[test]
 fn a_project_file_is_found_from_below_and_its_paths_start_beside_it() {
     let folder = folder();
     folder.write("mine.toml", "extends = 'anthropic'");
-    folder.write("schemalect.toml", "paths = ['schemas']\ntargets = ['mine.toml']");
-    folder.run_in("schemas", "check", "").assert(1, &["../schemas/age.json:4", "refused by mine"]);
+    folder.write(
+        "schemalect.toml",
+        "paths = ['schemas']\ntargets = ['mine.toml']",
+    );
+    folder
+        .run_in("schemas", "check", "")
+        .assert(1, &["../schemas/age.json:4", "refused by mine"]);
 }

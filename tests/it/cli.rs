@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use crate::folder::{Folder, Run};
 
-const SCHEMA: &str = r#"{"type":"object","properties":{"size":{"type":"string","enum":["s","m"]}}}"#;
+const SCHEMA: &str =
+    r#"{"type":"object","properties":{"size":{"type":"string","enum":["s","m"]}}}"#;
 const DANGLING: &str = r##"{"properties":{"owner":{"$ref":"#/$defs/user"}}}"##;
 
 /// Runs the command in a new folder, in which `schema.json` holds `SCHEMA`.
@@ -49,17 +50,27 @@ fn normalize_as_json_holds_the_schema_and_the_changes() {
 #[case::output_by_default("", "array")]
 #[case::tool("--for tool", "object")]
 fn the_use_chooses_the_dialect(#[case] option: &str, #[case] root: &str) {
-    let run =
-        run(&format!("normalize --target gemini {option}"), r#"{"type":"array","items":{"type":"string"}}"#);
+    let run = run(
+        &format!("normalize --target gemini {option}"),
+        r#"{"type":"array","items":{"type":"string"}}"#,
+    );
     assert_eq!(run.json()["type"], root);
 }
 
 #[test]
 fn normalize_by_lines_goes_on_after_an_error() {
-    let run = run("normalize --target openai --lines", &format!("{DANGLING}\nnot json\n{SCHEMA}\n"));
+    let run = run(
+        "normalize --target openai --lines",
+        &format!("{DANGLING}\nnot json\n{SCHEMA}\n"),
+    );
     let lines = run.lines();
     assert_eq!((run.status, lines.len()), (1, 3));
-    assert!(lines[0]["error"].as_str().unwrap().contains("#/properties/owner"));
+    assert!(
+        lines[0]["error"]
+            .as_str()
+            .unwrap()
+            .contains("#/properties/owner")
+    );
     assert!(lines[1]["error"].is_string());
     assert_eq!(lines[2], json!({"value": wire_schema()}));
 }
@@ -72,22 +83,35 @@ fn encode_prints_the_wire_form() {
 
 #[test]
 fn decode_prints_the_value_and_notes_the_repairs() {
-    let run = run("decode --schema schema.json --target openai", "Sure:\n```json\n{\"size\": \"m \"}\n```");
+    let run = run(
+        "decode --schema schema.json --target openai",
+        "Sure:\n```json\n{\"size\": \"m \"}\n```",
+    );
     assert_eq!((run.status, run.json()), (0, json!({"size": "m"})));
     assert!(run.stderr.starts_with("repaired: /size"), "{}", run.stderr);
 }
 
 #[test]
 fn decode_as_json_names_the_layer_and_the_paths() {
-    let run = run("decode --schema schema.json --target openai --format json", r#"{"size": "xl"}"#);
+    let run = run(
+        "decode --schema schema.json --target openai --format json",
+        r#"{"size": "xl"}"#,
+    );
     assert_eq!(run.status, 1);
-    assert_eq!([&run.json()["layer"], &run.json()["errors"][0]["path"]], ["validate", "/size"]);
+    assert_eq!(
+        [&run.json()["layer"], &run.json()["errors"][0]["path"]],
+        ["validate", "/size"]
+    );
 }
 
 #[rstest]
 #[case::encode("encode", json!({}), json!({"size": null}))]
 #[case::decode("decode", json!({"size": null}), json!({}))]
-fn values_by_lines_get_an_answer_each(#[case] command: &str, #[case] input: Value, #[case] output: Value) {
+fn values_by_lines_get_an_answer_each(
+    #[case] command: &str,
+    #[case] input: Value,
+    #[case] output: Value,
+) {
     let arguments = format!("{command} --schema schema.json --target openai --lines");
     let run = run(&arguments, &format!("{{\"size\": 1}}\n{input}\n"));
     let lines = run.lines();
@@ -97,9 +121,24 @@ fn values_by_lines_get_an_answer_each(#[case] command: &str, #[case] input: Valu
 }
 
 #[rstest]
-#[case::invalid_value("encode --schema schema.json --target openai", r#"{"size": 1}"#, 1, "/size")]
-#[case::invalid_reply("decode --schema schema.json --target openai", r#"{"size": 1}"#, 1, "/size")]
-#[case::truncated_reply("decode --schema schema.json --target openai", r#"{"size": "#, 1, "error[parse]")]
+#[case::invalid_value(
+    "encode --schema schema.json --target openai",
+    r#"{"size": 1}"#,
+    1,
+    "/size"
+)]
+#[case::invalid_reply(
+    "decode --schema schema.json --target openai",
+    r#"{"size": 1}"#,
+    1,
+    "/size"
+)]
+#[case::truncated_reply(
+    "decode --schema schema.json --target openai",
+    r#"{"size": "#,
+    1,
+    "error[parse]"
+)]
 #[case::no_target("normalize schema.json", "", 2, "--target")]
 #[case::missing_file("normalize absent.json --target openai", "", 2, "absent.json")]
 #[case::not_json("normalize --target openai", "{", 2, "<stdin>")]
@@ -120,5 +159,9 @@ fn a_failure_prints_only_its_reason(
 fn an_unknown_target_lists_the_known_ones() {
     let run = run("normalize schema.json --target nobody", "");
     assert_eq!(run.status, 2);
-    assert!(Profile::names().all(|name| run.stderr.contains(name)), "{}", run.stderr);
+    assert!(
+        Profile::names().all(|name| run.stderr.contains(name)),
+        "{}",
+        run.stderr
+    );
 }

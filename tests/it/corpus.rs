@@ -24,11 +24,15 @@ struct Case {
 impl Case {
     fn read(path: &Path) -> Case {
         let name = path.file_stem().unwrap().to_string_lossy().into_owned();
-        let file: Value = serde_json::from_str(&std::fs::read_to_string(path).unwrap()).expect(&name);
+        let file: Value =
+            serde_json::from_str(&std::fs::read_to_string(path).unwrap()).expect(&name);
         let usage: Option<Usage> = serde_json::from_value(file["for"].clone()).expect(&name);
         let list = |key: &str| file[key].as_array().cloned().unwrap_or_default();
         let compile = |profile: &Profile| {
-            (profile.clone(), profile.compile(&file["schema"], usage.unwrap_or_default()))
+            (
+                profile.clone(),
+                profile.compile(&file["schema"], usage.unwrap_or_default()),
+            )
         };
         Case {
             about: file["about"].as_str().expect(&name).to_owned(),
@@ -43,11 +47,22 @@ impl Case {
 
     /// The result through each profile. One that repeats an earlier one only names it.
     fn report(&self) -> String {
-        let texts: Vec<String> = self.results.iter().map(|(_, result)| describe(result)).collect();
+        let texts: Vec<String> = self
+            .results
+            .iter()
+            .map(|(_, result)| describe(result))
+            .collect();
         let mut report = format!("{}\n", self.about);
         for (index, (profile, _)) in self.results.iter().enumerate() {
-            report += &match texts[..index].iter().position(|earlier| *earlier == texts[index]) {
-                Some(first) => format!("\n## {}: same as {}\n", profile.name(), self.results[first].0.name()),
+            report += &match texts[..index]
+                .iter()
+                .position(|earlier| *earlier == texts[index])
+            {
+                Some(first) => format!(
+                    "\n## {}: same as {}\n",
+                    profile.name(),
+                    self.results[first].0.name()
+                ),
                 None => format!("\n## {}\n{}", profile.name(), texts[index]),
             };
         }
@@ -56,13 +71,23 @@ impl Case {
 }
 
 fn describe(result: &Result<Compiled, SchemaError>) -> String {
-    let line = |Change { location, rule, effect, warning, message }: &Change| {
+    let line = |Change {
+                    location,
+                    rule,
+                    effect,
+                    warning,
+                    message,
+                }: &Change| {
         let warning = if *warning { ", with a warning" } else { "" };
         format!("{effect}{warning}: #{location}: {message} [{rule}]\n")
     };
     match result {
         Ok(compiled) => {
-            format!("{}\n{}", compiled.wire_text(), compiled.changes().iter().map(line).collect::<String>())
+            format!(
+                "{}\n{}",
+                compiled.wire_text(),
+                compiled.changes().iter().map(line).collect::<String>()
+            )
         }
         Err(error) => format!("error: {error}\n"),
     }
@@ -71,16 +96,24 @@ fn describe(result: &Result<Compiled, SchemaError>) -> String {
 #[fixture]
 #[once]
 fn corpus() -> Vec<Case> {
-    let entries = WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/schemas")).sort_by_file_name();
+    let entries =
+        WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/schemas")).sort_by_file_name();
     let paths = entries.into_iter().map(|entry| entry.unwrap().into_path());
-    paths.filter(|path| path.extension() == Some("json".as_ref())).map(|path| Case::read(&path)).collect()
+    paths
+        .filter(|path| path.extension() == Some("json".as_ref()))
+        .map(|path| Case::read(&path))
+        .collect()
 }
 
 /// Each case through each profile that compiles it, with a label for failures.
 fn compilations(corpus: &[Case]) -> impl Iterator<Item = (String, &Case, &Compiled)> {
     corpus.iter().flat_map(|case| {
         case.results.iter().filter_map(move |(profile, result)| {
-            Some((format!("{} through {}", case.name, profile.name()), case, result.as_ref().ok()?))
+            Some((
+                format!("{} through {}", case.name, profile.name()),
+                case,
+                result.as_ref().ok()?,
+            ))
         })
     })
 }
@@ -103,7 +136,13 @@ fn only_the_expected_errors_occur_and_they_name_their_location(corpus: &[Case]) 
     for case in corpus {
         for (profile, result) in &case.results {
             let location = result.as_ref().err().map(SchemaError::location);
-            assert_eq!(location, case.error_at.as_deref(), "{} through {}", case.name, profile.name());
+            assert_eq!(
+                location,
+                case.error_at.as_deref(),
+                "{} through {}",
+                case.name,
+                profile.name()
+            );
         }
     }
 }
@@ -120,12 +159,19 @@ fn valid_values_round_trip(corpus: &[Case]) {
 fn invalid_values_never_get_through(corpus: &[Case]) {
     for (label, case, compiled) in compilations(corpus) {
         // The schema as written is the judge, unless it is too faulty to take its own valid values.
-        let written =
-            validator(&case.schema).ok().filter(|own| case.valid.iter().all(|value| own.is_valid(value)));
+        let written = validator(&case.schema)
+            .ok()
+            .filter(|own| case.valid.iter().all(|value| own.is_valid(value)));
         let judge = written.unwrap_or_else(|| validator(&compiled.mended_schema()).expect(&label));
         for value in &case.invalid {
-            assert!(compiled.encode(value).is_err(), "{label}: {value} was encoded");
-            let decoded = compiled.decode_value(value).ok().map(|decoded| decoded.value);
+            assert!(
+                compiled.encode(value).is_err(),
+                "{label}: {value} was encoded"
+            );
+            let decoded = compiled
+                .decode_value(value)
+                .ok()
+                .map(|decoded| decoded.value);
             assert_ne!(decoded.as_ref(), Some(value), "{label}");
             assert_sealed(&label, compiled, &judge, value);
         }
@@ -143,7 +189,11 @@ fn wire_schemas_are_fixed_points(corpus: &[Case]) {
 fn every_rule_is_shown_by_some_case(corpus: &[Case]) {
     let changes = compilations(corpus).flat_map(|(_, _, compiled)| compiled.changes());
     let shown: Vec<Rule> = changes.map(|change| change.rule).collect();
-    let missing: Vec<Rule> = Rule::ALL.iter().copied().filter(|rule| !shown.contains(rule)).collect();
+    let missing: Vec<Rule> = Rule::ALL
+        .iter()
+        .copied()
+        .filter(|rule| !shown.contains(rule))
+        .collect();
     assert_eq!(
         missing,
         [Rule::NotStrict, Rule::MergedNull],

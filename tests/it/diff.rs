@@ -55,10 +55,13 @@ fn verdicts(
     #[case] old_readers: Compatibility,
 ) {
     let (old, new) = (holding(old), holding(new));
-    let [difference] = &differences(&old, &new)[..] else { panic!("{:#?}", differences(&old, &new)) };
-    for (direction, least, from, to) in
-        [(&difference.old_values, old_values, &old, &new), (&difference.old_readers, old_readers, &new, &old)]
-    {
+    let [difference] = &differences(&old, &new)[..] else {
+        panic!("{:#?}", differences(&old, &new))
+    };
+    for (direction, least, from, to) in [
+        (&difference.old_values, old_values, &old, &new),
+        (&difference.old_readers, old_readers, &new, &old),
+    ] {
         // Finding an example where none is expected is no fault.
         assert!(
             direction.verdict == least || least == Unknown && direction.verdict == Breaking,
@@ -79,15 +82,20 @@ fn verdicts(
 #[case(json!({"properties": {"b": {"type": "null"}, "a": {}}}), Aspect::Order)]
 #[case(json!({"properties": {"a": {}, "b": {"$ref": "#/$defs/B"}}, "$defs": {"B": {"type": "null"}}}), Aspect::Layout)]
 fn harmless_changes_are_named(#[case] new: Value, #[case] aspect: Aspect) {
-    let found = differences(&json!({"properties": {"a": {}, "b": {"type": "null"}}}), &new);
+    let found = differences(
+        &json!({"properties": {"a": {}, "b": {"type": "null"}}}),
+        &new,
+    );
     assert_eq!(
-        found.iter().map(|own| (own.aspect, own.old_values.verdict)).collect::<Vec<_>>(),
+        found
+            .iter()
+            .map(|own| (own.aspect, own.old_values.verdict))
+            .collect::<Vec<_>>(),
         [(aspect, Compatible)]
     );
 }
 
-const STRICT: &str =
-    r#"{"type":"object","properties":{"a":{"type":"string"}},"required":["a"],"additionalProperties":false}"#;
+const STRICT: &str = r#"{"type":"object","properties":{"a":{"type":"string"}},"required":["a"],"additionalProperties":false}"#;
 
 #[rstest]
 #[case::same(STRICT.to_owned(), "", 0, "No change.")]
@@ -104,7 +112,13 @@ fn the_command_exits_1_on_what_breaks(
 ) {
     let run = Folder::with(&[("old.json", STRICT), ("new.json", &new)])
         .run(format!("diff old.json new.json {options}").trim());
-    assert!(run.status == status && run.stdout.contains(says), "{} {}{}", run.status, run.stdout, run.stderr);
+    assert!(
+        run.status == status && run.stdout.contains(says),
+        "{} {}{}",
+        run.status,
+        run.stdout,
+        run.stderr
+    );
 }
 
 #[test]
@@ -115,11 +129,17 @@ fn folders_show_tools_that_come_and_go_and_limits_that_come_near() {
             .collect::<Value>()
             .to_string()
     };
-    let run = Folder::with(&[("old/tools.json", &tools(0..2)), ("new/tools.json", &tools(1..19))])
-        .run("diff old new -t anthropic --format json");
+    let run = Folder::with(&[
+        ("old/tools.json", &tools(0..2)),
+        ("new/tools.json", &tools(1..19)),
+    ])
+    .run("diff old new -t anthropic --format json");
     let file = &run.json()["files"][0];
     assert_eq!(run.status, 1);
-    assert_eq!(file["schemas"][17], json!({"tool": "t0", "change": "removed", "differences": []}));
+    assert_eq!(
+        file["schemas"][17],
+        json!({"tool": "t0", "change": "removed", "differences": []})
+    );
     assert_eq!(
         [&file["providers"][0]["kind"], &file["providers"][0]["rule"]],
         ["near-limit", "strict-tool-count"]
@@ -133,7 +153,9 @@ fn deny_unknown_is_stricter() {
         ("new.json", r#"{"properties":{"a":{},"b":{"type":"null"}}}"#),
     ]);
     assert_eq!(
-        ["", " --deny unknown"].map(|option| folder.run(&format!("diff old.json new.json{option}")).status),
+        ["", " --deny unknown"].map(|option| folder
+            .run(&format!("diff old.json new.json{option}"))
+            .status),
         [0, 1]
     );
 }
@@ -148,7 +170,10 @@ fn edits(case: &Case, seed: usize) -> Vec<(&'static str, Value, bool)> {
         .filter(|own| own.1.is_object())
         .map(|own| own.0)
         .collect();
-    let Some(&name) = names.get(seed % names.len().max(1)).filter(|_| schema.get("$ref").is_none()) else {
+    let Some(&name) = names
+        .get(seed % names.len().max(1))
+        .filter(|_| schema.get("$ref").is_none())
+    else {
         return edits;
     };
     let mut edit = |kind, is_harmless, change: &dyn Fn(&mut Value)| {
@@ -160,10 +185,19 @@ fn edits(case: &Case, seed: usize) -> Vec<(&'static str, Value, bool)> {
     };
     edit("add a required property", false, &|own| {
         own["properties"]["added"] = json!({"type": "string"});
-        own["required"] =
-            own["required"].as_array().into_iter().flatten().cloned().chain([json!("added")]).collect();
+        own["required"] = own["required"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .cloned()
+            .chain([json!("added")])
+            .collect();
     });
-    let held = case.valid.iter().find_map(|value| value.get(name)).unwrap_or(&Value::Null);
+    let held = case
+        .valid
+        .iter()
+        .find_map(|value| value.get(name))
+        .unwrap_or(&Value::Null);
     edit("narrow an enum", false, &|own| {
         own["properties"][name]
             .get_mut("enum")
@@ -176,22 +210,38 @@ fn edits(case: &Case, seed: usize) -> Vec<(&'static str, Value, bool)> {
             own["properties"][name]["maxLength"] = json!(text.chars().count() - 1)
         }
         Value::Number(number) => {
-            own["properties"][name]["maximum"] = json!(number.as_f64().unwrap_or(0.0).floor() as i64 - 1)
+            own["properties"][name]["maximum"] =
+                json!(number.as_f64().unwrap_or(0.0).floor() as i64 - 1)
         }
         _ => {}
     });
     edit("change a type", false, &|own| {
-        own["properties"][name]["type"] = json!(if held.is_boolean() { "string" } else { "boolean" })
+        own["properties"][name]["type"] = json!(if held.is_boolean() {
+            "string"
+        } else {
+            "boolean"
+        })
     });
     // Where the root is a part of itself, an optional field can make `oneOf` branches overlap.
-    edit("make a field optional", !schema.to_string().contains(r##""#""##), &|own| {
-        _ = own.get_mut("required").and_then(Value::as_array_mut).filter(|all| all.len() > 1).map(Vec::pop)
-    });
+    edit(
+        "make a field optional",
+        !schema.to_string().contains(r##""#""##),
+        &|own| {
+            _ = own
+                .get_mut("required")
+                .and_then(Value::as_array_mut)
+                .filter(|all| all.len() > 1)
+                .map(Vec::pop)
+        },
+    );
     edit("move a definition", true, &|own| {
-        if !own.to_string().contains("#/properties") && !own["properties"][name].to_string().contains("id\":")
+        if !own.to_string().contains("#/properties")
+            && !own["properties"][name].to_string().contains("id\":")
         {
-            own["definitions"]["Moved"] =
-                std::mem::replace(&mut own["properties"][name], json!({"$ref": "#/definitions/Moved"}));
+            own["definitions"]["Moved"] = std::mem::replace(
+                &mut own["properties"][name],
+                json!({"$ref": "#/definitions/Moved"}),
+            );
         }
     });
     edit("reorder", true, &|own| {
@@ -217,12 +267,16 @@ fn known_edits_of_real_schemas_get_the_right_verdict() {
                 .offline()
                 .build(&edited)
                 .is_ok_and(|own| case.valid.iter().any(|value| !own.is_valid(value)));
-            let Some(Ok(found)) =
-                (breaks || is_harmless).then(|| diff(&case.schema.to_string(), &edited.to_string()))
+            let Some(Ok(found)) = (breaks || is_harmless)
+                .then(|| diff(&case.schema.to_string(), &edited.to_string()))
             else {
                 continue;
             };
-            let verdict = found.iter().map(|own| own.old_values.verdict).max().unwrap_or(Compatible);
+            let verdict = found
+                .iter()
+                .map(|own| own.old_values.verdict)
+                .max()
+                .unwrap_or(Compatible);
             assert_ne!(
                 verdict,
                 if breaks { Compatible } else { Breaking },
@@ -233,9 +287,16 @@ fn known_edits_of_real_schemas_get_the_right_verdict() {
         }
         verdicts
     };
-    let verdicts: Vec<_> = cases(REAL_WORLD).into_par_iter().enumerate().flat_map_iter(judge).collect();
+    let verdicts: Vec<_> = cases(REAL_WORLD)
+        .into_par_iter()
+        .enumerate()
+        .flat_map_iter(judge)
+        .collect();
     let definite = verdicts.iter().filter(|own| own.1).count();
-    println!("{definite} of {} edits have a definite verdict", verdicts.len());
+    println!(
+        "{definite} of {} edits have a definite verdict",
+        verdicts.len()
+    );
     assert!(
         definite * 100 >= verdicts.len() * 95,
         "{:?}",
@@ -248,19 +309,31 @@ fn known_edits_of_real_schemas_get_the_right_verdict() {
 fn a_real_schema_does_not_differ_from_itself() {
     // Other spaces keep the two texts apart, so that the whole walk runs.
     let differs = |case: &Case| {
-        diff(&case.schema.to_string(), &format!("{:#}", case.schema)).is_ok_and(|found| !found.is_empty())
+        diff(&case.schema.to_string(), &format!("{:#}", case.schema))
+            .is_ok_and(|found| !found.is_empty())
     };
     assert_eq!(
-        cases(REAL_WORLD).par_iter().filter(|case| differs(case)).map(|case| &case.id).collect::<Vec<_>>(),
+        cases(REAL_WORLD)
+            .par_iter()
+            .filter(|case| differs(case))
+            .map(|case| &case.id)
+            .collect::<Vec<_>>(),
         [""; 0]
     );
 }
 
 #[test]
 fn an_error_names_the_side_that_is_at_fault() {
-    let folder = Folder::with(&[("broken.json", r##"{"$ref": "#/$defs/gone"}"##), ("sound.json", "{}")]);
+    let folder = Folder::with(&[
+        ("broken.json", r##"{"$ref": "#/$defs/gone"}"##),
+        ("sound.json", "{}"),
+    ]);
     for command in ["diff broken.json sound.json", "diff sound.json broken.json"] {
         let run = folder.run(command);
-        assert!(run.status == 2 && run.stderr.starts_with("error: broken.json: "), "{}", run.stderr);
+        assert!(
+            run.status == 2 && run.stderr.starts_with("error: broken.json: "),
+            "{}",
+            run.stderr
+        );
     }
 }

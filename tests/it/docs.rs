@@ -5,46 +5,85 @@ use std::path::Path;
 use rstest::rstest;
 use schemalect::{Dialect, Fact, Feature, Keyword, Profile, Rule, Shape, Usage, Verdict};
 
-const NOTICE: &str = "<!-- Made from the profiles by `UPDATE_DOCS=1 cargo test --test it docs`. -->";
-const USAGES: [(Usage, &str); 3] =
-    [(Usage::Output, "output"), (Usage::Tool, "strict tools"), (Usage::PlainTool, "plain tools")];
+const NOTICE: &str =
+    "<!-- Made from the profiles by `UPDATE_DOCS=1 cargo test --test it docs`. -->";
+const USAGES: [(Usage, &str); 3] = [
+    (Usage::Output, "output"),
+    (Usage::Tool, "strict tools"),
+    (Usage::PlainTool, "plain tools"),
+];
 
 #[rstest]
 #[case::rules("rules.md", rules())]
 #[case::keywords("keywords.md", keywords())]
 fn the_page_is_current(#[case] name: &str, #[case] page: String) {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs").join(name);
+    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("docs")
+        .join(name);
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(&path, &page).unwrap();
     }
-    let is_current = std::fs::read_to_string(path).unwrap().lines().eq(page.lines());
-    assert!(is_current, "docs/{name} is stale; run `UPDATE_DOCS=1 cargo test --test it docs`");
+    let is_current = std::fs::read_to_string(path)
+        .unwrap()
+        .lines()
+        .eq(page.lines());
+    assert!(
+        is_current,
+        "docs/{name} is stale; run `UPDATE_DOCS=1 cargo test --test it docs`"
+    );
 }
 
 fn table(headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
-    let rows: String = rows.map(|cells| format!("| {} |\n", cells.join(" | "))).collect();
-    format!("| {} |\n|{}\n{rows}", headings.join(" | "), "---|".repeat(headings.len()))
+    let rows: String = rows
+        .map(|cells| format!("| {} |\n", cells.join(" | ")))
+        .collect();
+    format!(
+        "| {} |\n|{}\n{rows}",
+        headings.join(" | "),
+        "---|".repeat(headings.len())
+    )
 }
 
 fn rules() -> String {
     let lint_row = |&shape: &Shape| {
         let who = |verdicts: &[Verdict]| {
-            let named = Profile::all().into_iter().filter_map(|profile| mention(&profile, shape, verdicts));
+            let named = Profile::all()
+                .into_iter()
+                .filter_map(|profile| mention(&profile, shape, verdicts));
             named.collect::<Vec<_>>().join(", ")
         };
         let (refused, ignored) = (who(&[Verdict::Rejected]), who(&[Verdict::Ignored]));
         let uncertain = who(&[Verdict::Unknown, Verdict::Conflict]);
-        vec![format!("`{shape}`"), shape.summary().to_owned(), refused, ignored, uncertain]
+        vec![
+            format!("`{shape}`"),
+            shape.summary().to_owned(),
+            refused,
+            ignored,
+            uncertain,
+        ]
     };
     let change_row = |rule: &Rule| {
         let warning = if rule.warns() { ", with a warning" } else { "" };
-        vec![format!("`{rule}`"), format!("{}{warning}", rule.effect()), rule.summary().replace("{}", "…")]
+        vec![
+            format!("`{rule}`"),
+            format!("{}{warning}", rule.effect()),
+            rule.summary().replace("{}", "…"),
+        ]
     };
     let lints = table(
-        &["Rule", "Finds", "Refused by", "Not enforced by", "Uncertain at"],
+        &[
+            "Rule",
+            "Finds",
+            "Refused by",
+            "Not enforced by",
+            "Uncertain at",
+        ],
         Shape::ALL.iter().map(lint_row),
     );
-    let changes = table(&["Rule", "Effect", "Change"], Rule::ALL.iter().map(change_row));
+    let changes = table(
+        &["Rule", "Effect", "Change"],
+        Rule::ALL.iter().map(change_row),
+    );
     format!(
         "{NOTICE}
 # Rules
@@ -69,9 +108,18 @@ with no `--model`. A number is the greatest count or length that escapes the ver
 
 /// The profile's name and its limit, if it has one of the verdicts on the shape.
 fn mention(profile: &Profile, shape: Shape, verdicts: &[Verdict]) -> Option<String> {
-    let facts = USAGES.iter().flat_map(|own| profile.dialect(own.0).facts(shape));
-    let least = facts.filter(|fact| verdicts.contains(&fact.verdict)).map(|fact| fact.above).min()?;
-    Some(format!("{}{}", profile.name(), least.map(|limit| format!(" ({limit})")).unwrap_or_default()))
+    let facts = USAGES
+        .iter()
+        .flat_map(|own| profile.dialect(own.0).facts(shape));
+    let least = facts
+        .filter(|fact| verdicts.contains(&fact.verdict))
+        .map(|fact| fact.above)
+        .min()?;
+    Some(format!(
+        "{}{}",
+        profile.name(),
+        least.map(|limit| format!(" ({limit})")).unwrap_or_default()
+    ))
 }
 
 fn keywords() -> String {
@@ -79,10 +127,15 @@ fn keywords() -> String {
     let headings: Vec<&str> = ["Keyword"].into_iter().chain(Profile::names()).collect();
     let section = |(usage, title)| {
         let row = |&keyword: &Keyword| {
-            let cells = profiles.iter().map(|profile| cell(profile.dialect(usage), keyword.into()));
+            let cells = profiles
+                .iter()
+                .map(|profile| cell(profile.dialect(usage), keyword.into()));
             [format!("`{keyword}`")].into_iter().chain(cells).collect()
         };
-        format!("\n## For {title}\n\n{}", table(&headings, Keyword::ALL.iter().map(row)))
+        format!(
+            "\n## For {title}\n\n{}",
+            table(&headings, Keyword::ALL.iter().map(row))
+        )
     };
     format!(
         "{NOTICE}
@@ -118,5 +171,9 @@ fn cell(dialect: &Dialect, feature: Feature) -> String {
         let is_partial = !fact.scope().is_empty() && !fact.about.contains(&Keyword::Other.into());
         format!("{letter}{}", if is_partial { "+" } else { "" })
     };
-    dialect.facts(feature).max_by_key(|fact| fact.verdict).map(mark).unwrap_or_default()
+    dialect
+        .facts(feature)
+        .max_by_key(|fact| fact.verdict)
+        .map(mark)
+        .unwrap_or_default()
 }

@@ -9,16 +9,28 @@ use walkdir::WalkDir;
 #[test]
 fn shell_examples_run() {
     let checkout = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let binary_folder = Path::new(env!("CARGO_BIN_EXE_schemalect")).parent().unwrap();
-    let path = format!("{}:{}", binary_folder.display(), std::env::var("PATH").unwrap());
-    let pages = WalkDir::new(checkout.join("docs")).into_iter().map(|entry| entry.unwrap().into_path());
+    let binary_folder = Path::new(env!("CARGO_BIN_EXE_schemalect"))
+        .parent()
+        .unwrap();
+    let path = format!(
+        "{}:{}",
+        binary_folder.display(),
+        std::env::var("PATH").unwrap()
+    );
+    let pages = WalkDir::new(checkout.join("docs"))
+        .into_iter()
+        .map(|entry| entry.unwrap().into_path());
     let mut count = 0;
     for page in pages
         .chain([checkout.join("README.md")])
         .filter(|page| page.extension().is_some_and(|own| own == "md"))
     {
         let text = std::fs::read_to_string(&page).unwrap();
-        for block in text.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next()) {
+        for block in text
+            .split("```sh\n")
+            .skip(1)
+            .filter_map(|rest| rest.split("```").next())
+        {
             let scratch = tempfile::tempdir().unwrap();
             let mut shell = Command::new("sh");
             let output = shell
@@ -43,13 +55,23 @@ fn shell_examples_run() {
 #[test]
 fn each_command_has_an_example_and_completions_know_it() {
     let folder = crate::folder::Folder::with(&[]);
-    let (help, completions) = (folder.run("--help").stdout, folder.run("completions bash").stdout);
-    let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
+    let (help, completions) = (
+        folder.run("--help").stdout,
+        folder.run("completions bash").stdout,
+    );
+    let listed = help
+        .split("Commands:\n")
+        .nth(1)
+        .unwrap()
+        .lines()
+        .take_while(|line| !line.is_empty());
     for command in listed
         .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
         .filter(|own| !["", "help"].contains(own))
     {
-        folder.run(&format!("{command} --help")).assert(0, &[&format!("Example:\n  schemalect {command} ")]);
+        folder
+            .run(&format!("{command} --help"))
+            .assert(0, &[&format!("Example:\n  schemalect {command} ")]);
         assert!(completions.contains(command), "{command}");
     }
 }

@@ -44,7 +44,9 @@ pub fn decode_both_ways(compiled: &Compiled, reply: &str) -> Result<Decoded, Dec
 #[case::channels(
     r#"<|channel|>analysis<|message|>{"yes": true}<|end|><|start|>assistant<|channel|>final<|message|>{"yes": false}<|return|>"#
 )]
-#[case::channels_without_their_tokens(r#"analysisMaybe {"yes": true}.assistantfinal{"yes": false}"#)]
+#[case::channels_without_their_tokens(
+    r#"analysisMaybe {"yes": true}.assistantfinal{"yes": false}"#
+)]
 #[case::fence_of_another_language("Such as {\"yes\": true}. So:\n```ts\n{yes: false};\n```")]
 #[case::fence_opened_by_the_prompt("{\"yes\": false}\n```")]
 #[case::code_after_the_fence("```json\n{\"yes\": false}\n```\n```js\nlet other = {yes: true}\n```")]
@@ -63,22 +65,34 @@ pub fn decode_both_ways(compiled: &Compiled, reply: &str) -> Result<Decoded, Dec
 #[case::sentence_that_starts_with_analysis("Analysis: {\"yes\": false}")]
 #[case::corrected_in_a_fence("{\"yes\" false}\nSorry:\n```json\n{\"yes\": false}\n```")]
 fn the_answer_is_found(#[case] reply: &str) {
-    assert_eq!(decode_both_ways(&vote(), reply).unwrap().value, json!({"yes": false}));
+    assert_eq!(
+        decode_both_ways(&vote(), reply).unwrap().value,
+        json!({"yes": false})
+    );
 }
 
 #[test]
 fn markers_and_fences_within_strings_are_text() {
     let title = "</think> assistantfinal ```json\n{}\n``` [THINK]";
     let reply = format!("Here:\n```json\n{}\n```", json!({"title": title}));
-    assert_eq!(decode_both_ways(&vote(), &reply).unwrap().value["title"], title);
+    assert_eq!(
+        decode_both_ways(&vote(), &reply).unwrap().value["title"],
+        title
+    );
 }
 
 #[rstest]
 #[case::cut_in_reasoning(r#"[THINK]{"yes": true} but"#, Layer::Parse)]
 #[case::cut_in_a_channel(r#"analysisSo {"yes": true}"#, Layer::Parse)]
-#[case::example_then_another_answer("```json\n{\"yes\": true}\n```\nMine: {\"yes\": false}", Layer::Extract)]
+#[case::example_then_another_answer(
+    "```json\n{\"yes\": true}\n```\nMine: {\"yes\": false}",
+    Layer::Extract
+)]
 #[case::example_then_a_cut_answer("```json\n{\"yes\": true}\n```\nMine: {\"ye", Layer::Parse)]
-#[case::example_then_a_broken_answer("```json\n{\"yes\": true}\n```\nMine: {\"yes\": nope}", Layer::Parse)]
+#[case::example_then_a_broken_answer(
+    "```json\n{\"yes\": true}\n```\nMine: {\"yes\": nope}",
+    Layer::Parse
+)]
 #[case::run_together(r#"{"yes": true}{"why": "x"}"#, Layer::Parse)]
 #[case::closed_early(r#"{"yes": true}, "title": "x"}"#, Layer::Parse)]
 #[case::closed_early_and_cut(r#"{"yes": true}, title: "x"#, Layer::Parse)]
@@ -86,7 +100,10 @@ fn markers_and_fences_within_strings_are_text() {
 #[case::unescaped_quote_and_cut(r#"{"title": "a "} b", "yes": tr"#, Layer::Parse)]
 #[case::no_opening_brace(r#""title": "x", "part": {"yes": true}"#, Layer::Parse)]
 #[case::broken_around_a_whole_part(r#"{"title": "x" "part": {"yes": true}}"#, Layer::Parse)]
-#[case::fence_in_a_broken_string("{\"title\": \"a \"b\" ```json\n{\"yes\": true}\n```\"}", Layer::Parse)]
+#[case::fence_in_a_broken_string(
+    "{\"title\": \"a \"b\" ```json\n{\"yes\": true}\n```\"}",
+    Layer::Parse
+)]
 #[case::data_left_out("{\"yes\": true, // ... and so on\n}", Layer::Parse)]
 #[case::data_counted_out("{\"yes\": true, // and 40 more\n}", Layer::Parse)]
 #[case::data_left_out_below("```json\n{\"yes\": true}\n// rest omitted\n```", Layer::Parse)]
@@ -97,7 +114,10 @@ fn markers_and_fences_within_strings_are_text() {
     "{\"yes\": true}\nOthers say:\n```json\n{\"yes\": false}\n```",
     Layer::Extract
 )]
-#[case::example_then_code("Such as {\"yes\": true}:\n```js\nconst vote = {yes: false}\n```", Layer::Extract)]
+#[case::example_then_code(
+    "Such as {\"yes\": true}:\n```js\nconst vote = {yes: false}\n```",
+    Layer::Extract
+)]
 #[case::cut_in_a_tag_with_attributes(r#"<thinking level="high">maybe {"yes": true}"#, Layer::Parse)]
 #[case::cut_in_an_analysis(r#"<analysis>maybe {"yes": true}"#, Layer::Parse)]
 #[case::code("```python\nvote = {\"yes\": True}\n```", Layer::Extract)]
@@ -133,7 +153,12 @@ fn text_without_one_answer_is_refused(#[case] reply: &str, #[case] layer: Layer)
 #[case::fenced("See [1].\n```\n[2]\n```", Some(json!([2])))]
 #[case::no_citation("They are [-2, 3] here.", Some(json!([-2, 3])))]
 fn a_list_is_told_from_prose(#[case] reply: &str, #[case] expected: Option<Value>) {
-    assert_eq!(decode_both_ways(&numbers(), reply).ok().map(|decoded| decoded.value), expected);
+    assert_eq!(
+        decode_both_ways(&numbers(), reply)
+            .ok()
+            .map(|decoded| decoded.value),
+        expected
+    );
 }
 
 #[rstest]
@@ -154,23 +179,33 @@ fn no_cut_of_a_reply_is_completed(#[case] reply: &str) {
 #[case::draft_before_a_closing_marker("Maybe\n[7, 8]\n</think>[1, 2, 3]", 3)]
 #[case::example_first("Like\n[7, 8]\n```json\n[1, 2, 3]\n```", 0)]
 fn only_the_answers_elements_are_streamed(#[case] reply: &str, #[case] before_the_end: usize) {
-    let dialect = Profile::load("gemini").unwrap().dialect(Usage::Output).clone();
-    let mut stream = Compiled::array_of(r#"{"type": "integer"}"#, &dialect).unwrap().stream();
+    let dialect = Profile::load("gemini")
+        .unwrap()
+        .dialect(Usage::Output)
+        .clone();
+    let mut stream = Compiled::array_of(r#"{"type": "integer"}"#, &dialect)
+        .unwrap()
+        .stream();
     let mut elements = Vec::new();
     for byte in reply.bytes() {
         stream.push([byte]).unwrap();
-        elements.extend(std::iter::from_fn(|| stream.next_element()).map(|element| element.unwrap().value));
+        elements.extend(
+            std::iter::from_fn(|| stream.next_element()).map(|element| element.unwrap().value),
+        );
     }
     assert_eq!(elements.len(), before_the_end);
     stream.finish().unwrap();
-    elements.extend(std::iter::from_fn(|| stream.next_element()).map(|element| element.unwrap().value));
+    elements
+        .extend(std::iter::from_fn(|| stream.next_element()).map(|element| element.unwrap().value));
     assert_eq!(elements, [1, 2, 3]);
 }
 
 fn person() -> Compiled {
     let name = json!({"type": "string"});
     let parent = json!({"type": "object", "properties": {"name": name}});
-    compile(json!({"type": "object", "properties": {"name": name, "parent": parent}, "required": ["name"]}))
+    compile(
+        json!({"type": "object", "properties": {"name": name, "parent": parent}, "required": ["name"]}),
+    )
 }
 
 #[rstest]
@@ -183,7 +218,10 @@ fn person() -> Compiled {
 #[case::stray_key(r#"{"person": {"name": "Al"}}"#, true)]
 fn a_part_is_not_taken_for_the_whole(#[case] reply: &str, #[case] is_answer: bool) {
     let decoded = decode_both_ways(&person(), reply).ok();
-    assert_eq!(decoded.map(|decoded| decoded.value), is_answer.then(|| json!({"name": "Al"})));
+    assert_eq!(
+        decoded.map(|decoded| decoded.value),
+        is_answer.then(|| json!({"name": "Al"}))
+    );
 }
 
 #[test]

@@ -9,7 +9,9 @@ impl Folder {
     /// A new folder with these files, each as its path and its text.
     pub fn with(files: &[(&str, &str)]) -> Self {
         let folder = Folder(tempfile::tempdir().unwrap());
-        files.iter().for_each(|(path, text)| folder.write(path, text));
+        files
+            .iter()
+            .for_each(|(path, text)| folder.write(path, text));
         folder
     }
 
@@ -37,7 +39,9 @@ impl Folder {
 
     pub fn run_in(&self, subfolder: &str, arguments: &str, stdin: &str) -> Run {
         let mut command = cargo_bin_cmd!("schemalect");
-        command.current_dir(self.0.path().join(subfolder)).args(arguments.split_whitespace());
+        command
+            .current_dir(self.0.path().join(subfolder))
+            .args(arguments.split_whitespace());
         command.write_stdin(stdin).output().unwrap().into()
     }
 }
@@ -65,12 +69,20 @@ impl Run {
     }
 
     pub fn lines(&self) -> Vec<Value> {
-        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.stdout
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     /// One field of each finding of `check --format json`.
     pub fn findings(&self, field: &str) -> Vec<Value> {
-        self.json()["findings"].as_array().unwrap().iter().map(|own| own[field].clone()).collect()
+        self.json()["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|own| own[field].clone())
+            .collect()
     }
 
     /// Asserts the exit status, and that the command said each of the texts on either stream.
@@ -78,6 +90,8 @@ impl Run {
     pub fn assert(&self, status: i32, texts: &[&str]) {
         let said = format!("{}{}", self.stdout, self.stderr);
         assert_eq!(self.status, status, "{said}");
-        texts.iter().for_each(|text| assert!(said.contains(text), "`{text}` is not in:\n{said}"));
+        texts
+            .iter()
+            .for_each(|text| assert!(said.contains(text), "`{text}` is not in:\n{said}"));
     }
 }

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use crate::folder::Folder;
 
-const SCHEMA: &str = "{\n  \"type\": \"object\",\n  \"properties\": {\"né\": {\"type\": \"string\"}}\n}\n";
+const SCHEMA: &str =
+    "{\n  \"type\": \"object\",\n  \"properties\": {\"né\": {\"type\": \"string\"}}\n}\n";
 const YAML: &str = "# Née\ntype: object\nproperties:\n  né: {type: string}\n";
 
 fn schema() -> Value {
@@ -25,7 +26,8 @@ fn feed(arguments: &str, input: &Value) -> crate::folder::Run {
 #[case::bedrock(json!({"toolSpec": {"name": "find", "inputSchema": {"json": schema()}}}))]
 #[case::mcp(json!({"name": "find", "inputSchema": schema(), "annotations": {}}))]
 fn a_tool_is_read_alone_in_a_list_and_in_a_body(#[case] tool: Value) {
-    let expected = json!([{"type": "function", "function": {"name": "find", "parameters": schema()}}]);
+    let expected =
+        json!([{"type": "function", "function": {"name": "find", "parameters": schema()}}]);
     for input in [
         json!([tool]),
         json!({"model": "any", "messages": [], "tools": [tool]}),
@@ -33,8 +35,15 @@ fn a_tool_is_read_alone_in_a_list_and_in_a_body(#[case] tool: Value) {
         json!({"jsonrpc": "2.0", "id": 1, "result": {"tools": [tool]}}),
         tool,
     ] {
-        assert_eq!(feed("normalize -t openai-compatible", &input).json(), expected, "{input}");
-        assert_eq!(feed("check - -t openai --format json", &input).findings("tool"), ["find", "find"]);
+        assert_eq!(
+            feed("normalize -t openai-compatible", &input).json(),
+            expected,
+            "{input}"
+        );
+        assert_eq!(
+            feed("check - -t openai --format json", &input).findings("tool"),
+            ["find", "find"]
+        );
     }
 }
 
@@ -45,7 +54,10 @@ fn a_tool_is_read_alone_in_a_list_and_in_a_body(#[case] tool: Value) {
 #[case::gemini(json!({"generationConfig": {"responseJsonSchema": schema()}}))]
 #[case::bedrock(json!({"outputConfig": {"textFormat": {"structure": {"jsonSchema": {"schema": SCHEMA}}}}}))]
 fn an_output_schema_is_read_from_a_body(#[case] body: Value) {
-    assert_eq!(feed("normalize -t openai-compatible", &body).json(), schema());
+    assert_eq!(
+        feed("normalize -t openai-compatible", &body).json(),
+        schema()
+    );
 }
 
 #[rstest]
@@ -55,29 +67,60 @@ fn an_output_schema_is_read_from_a_body(#[case] body: Value) {
 #[case::gemini("gemini", "/0/functionDeclarations/0/parametersJsonSchema")]
 #[case::gemini_openapi("gemini-openapi", "/0/functionDeclarations/0/parameters")]
 #[case::bedrock("bedrock", "/0/toolSpec/inputSchema/json")]
-fn tools_are_printed_in_the_targets_form_and_pass_its_check(#[case] target: &str, #[case] pointer: &str) {
-    let tools =
-        feed(&format!("normalize -t {target}"), &json!({"name": "a b", "inputSchema": schema()})).json();
+fn tools_are_printed_in_the_targets_form_and_pass_its_check(
+    #[case] target: &str,
+    #[case] pointer: &str,
+) {
+    let tools = feed(
+        &format!("normalize -t {target}"),
+        &json!({"name": "a b", "inputSchema": schema()}),
+    )
+    .json();
     assert_eq!(tools.pointer(pointer).unwrap()["type"], "object");
-    feed(&format!("check - --deny warnings -t {}", target.split(' ').next().unwrap()), &tools).assert(0, &[]);
+    feed(
+        &format!(
+            "check - --deny warnings -t {}",
+            target.split(' ').next().unwrap()
+        ),
+        &tools,
+    )
+    .assert(0, &[]);
 }
 
 #[test]
 fn a_doubt_is_refused_until_it_is_settled() {
     let both = json!({"name": "find", "parameters": schema(), "required": ["name"]});
     feed("check - -t openai", &both).assert(2, &["--input schema"]);
-    assert!(feed("normalize -t openai --input schema", &both).json().is_object());
-    assert!(feed("normalize -t openai --input tools", &both).json().is_array());
+    assert!(
+        feed("normalize -t openai --input schema", &both)
+            .json()
+            .is_object()
+    );
+    assert!(
+        feed("normalize -t openai --input tools", &both)
+            .json()
+            .is_array()
+    );
 }
 
 #[test]
 fn yaml_gives_the_same_schema_and_its_own_lines() {
     let folder = Folder::with(&[("a.json", SCHEMA), ("a.yaml", YAML)]);
-    assert_eq!(folder.run("normalize a.yaml -t openai"), folder.run("normalize a.json -t openai"));
-    assert_eq!(folder.feed("normalize -t openai", YAML), folder.run("normalize a.json -t openai"));
-    folder.run("check a.yaml -t openai").assert(1, &["a.yaml:2:1", "a.yaml:4:3"]);
     assert_eq!(
-        folder.feed("normalize -t openai-compatible", "enum: [no, on]").json()["enum"],
+        folder.run("normalize a.yaml -t openai"),
+        folder.run("normalize a.json -t openai")
+    );
+    assert_eq!(
+        folder.feed("normalize -t openai", YAML),
+        folder.run("normalize a.json -t openai")
+    );
+    folder
+        .run("check a.yaml -t openai")
+        .assert(1, &["a.yaml:2:1", "a.yaml:4:3"]);
+    assert_eq!(
+        folder
+            .feed("normalize -t openai-compatible", "enum: [no, on]")
+            .json()["enum"],
         json!(["no", "on"])
     );
 }
@@ -91,7 +134,11 @@ fn encodings_and_line_ends_change_nothing(
     let run = || folder.run(&format!("{command} {path} -t openai"));
     let (clean, windows) = (run(), format!("\u{feff}{}", text.replace('\n', "\r\n")));
     let utf16 = |bytes: fn(u16) -> [u8; 2]| windows.encode_utf16().flat_map(bytes).collect();
-    for bytes in [windows.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+    for bytes in [
+        windows.clone().into_bytes(),
+        utf16(u16::to_le_bytes),
+        utf16(u16::to_be_bytes),
+    ] {
         folder.write(path, bytes);
         assert_eq!(run(), clean);
     }
@@ -109,18 +156,24 @@ fn files_beside_a_schema_become_definitions_and_keep_their_findings() {
             "$defs:\n  place:\n    type: array\n    items: {$ref: '../order.json'}\n    uniqueItems: true",
         ),
     ]);
-    let bundled = folder.run("normalize order.json -t openai-compatible").json();
+    let bundled = folder
+        .run("normalize order.json -t openai-compatible")
+        .json();
     assert_eq!(bundled["properties"]["to"]["$ref"], "#/$defs/place");
     assert_eq!(bundled["$defs"]["place"]["items"]["$ref"], "#");
-    folder.run("check order.json -t openai").assert(1, &["parts/all.yaml:5:5"]);
+    folder
+        .run("check order.json -t openai")
+        .assert(1, &["parts/all.yaml:5:5"]);
 }
 
 #[rstest]
-fn a_reference_to_no_file_is_an_error(#[values("absent.json", "https://example.invalid/a.json")] to: &str
+fn a_reference_to_no_file_is_an_error(
+    #[values("absent.json", "https://example.invalid/a.json")] to: &str,
 ) {
     let schema = json!({"properties": {"a": {"$ref": to}}});
     feed("normalize -t openai", &schema).assert(2, &[to, "#/properties/a"]);
-    feed("check - -t gemini", &schema).assert(1, &["unreadable-schema", "cannot be normalized for gemini"]);
+    feed("check - -t gemini", &schema)
+        .assert(1, &["unreadable-schema", "cannot be normalized for gemini"]);
 }
 
 #[test]
@@ -128,14 +181,20 @@ fn a_folder_is_written_as_a_folder_without_its_other_files() {
     let folder = Folder::with(&[
         ("in/a.json", SCHEMA),
         ("in/deep/b.yml", YAML),
-        ("in/package.json", r#"{"name": "app", "type": "module", "dependencies": {}}"#),
+        (
+            "in/package.json",
+            r#"{"name": "app", "type": "module", "dependencies": {}}"#,
+        ),
         ("in/rows.json", r#"[{"name": "Lin"}, 2]"#),
         ("in/node_modules/broken.json", "{"),
     ]);
     folder
         .run("normalize in -t openai --out out")
         .assert(0, &["package.json holds no", "rows.json holds no"]);
-    assert_eq!(folder.read("out/deep/b.json"), folder.run("normalize in/a.json -t openai").stdout);
+    assert_eq!(
+        folder.read("out/deep/b.json"),
+        folder.run("normalize in/a.json -t openai").stdout
+    );
     folder.run("normalize in -t openai").assert(2, &["--out"]);
 }
 
@@ -146,7 +205,9 @@ fn a_folder_is_written_as_a_folder_without_its_other_files() {
 #[case::one_name_twice("in/a.json a.yaml --out out", "would both be written")]
 fn out_never_overwrites_an_input(#[case] arguments: &str, #[case] reason: &str) {
     let folder = Folder::with(&[("in/a.json", SCHEMA), ("a.yaml", "$ref: in/a.json")]);
-    folder.run(&format!("normalize -t openai {arguments}")).assert(2, &[reason]);
+    folder
+        .run(&format!("normalize -t openai {arguments}"))
+        .assert(2, &[reason]);
     assert_eq!(folder.read("in/a.json"), SCHEMA);
 }
 
@@ -179,30 +240,57 @@ fn bad_input_is_named_and_hides_no_other_file(#[case] path: &str, #[case] cause:
 #[test]
 fn tool_names_become_legal_and_unique_and_map_back() {
     let names = ["files.read", "files_read", "files/read", &"long".repeat(40)];
-    let tools: Value = names.iter().map(|name| json!({"name": name, "inputSchema": schema()})).collect();
+    let tools: Value = names
+        .iter()
+        .map(|name| json!({"name": name, "inputSchema": schema()}))
+        .collect();
     let folder = Folder::with(&[("tools.json", &tools.to_string())]);
-    let result = folder.run("normalize tools.json -t openai --format json").json();
-    folder.feed("check - -t openai --deny warnings", &result["tools"].to_string()).assert(0, &[]);
+    let result = folder
+        .run("normalize tools.json -t openai --format json")
+        .json();
+    folder
+        .feed(
+            "check - -t openai --deny warnings",
+            &result["tools"].to_string(),
+        )
+        .assert(0, &[]);
     assert_eq!(result["names"]["files_read"], "files_read");
     for (tool, name) in result["tools"].as_array().unwrap().iter().zip(names) {
         let wire_name = tool["function"]["name"].as_str().unwrap();
-        let decode = format!("decode --tools tools.json --name {wire_name} -t openai --format json");
-        assert_eq!(folder.feed(&decode, r#"{"né": null}"#).json(), json!({"name": name, "value": {}}));
+        let decode =
+            format!("decode --tools tools.json --name {wire_name} -t openai --format json");
+        assert_eq!(
+            folder.feed(&decode, r#"{"né": null}"#).json(),
+            json!({"name": name, "value": {}})
+        );
     }
-    folder.feed("decode --tools tools.json --name other -t openai", "{}").assert(2, &["files_read"]);
+    folder
+        .feed("decode --tools tools.json --name other -t openai", "{}")
+        .assert(2, &["files_read"]);
 }
 
 #[rstest]
 #[case::tools(0, 20, "strict-tool-count")]
 #[case::optional_properties(2, 12, "optional-count")]
-fn tools_past_a_budget_are_not_strict(#[case] optionals: usize, #[case] strict: usize, #[case] limit: &str) {
-    let properties: Value = (0..optionals).map(|at| (format!("p{at}"), json!({"type": "string"}))).collect();
-    let tool =
-        |at| json!({"name": format!("t{at}"), "inputSchema": {"type": "object", "properties": properties}});
+fn tools_past_a_budget_are_not_strict(
+    #[case] optionals: usize,
+    #[case] strict: usize,
+    #[case] limit: &str,
+) {
+    let properties: Value = (0..optionals)
+        .map(|at| (format!("p{at}"), json!({"type": "string"})))
+        .collect();
+    let tool = |at| json!({"name": format!("t{at}"), "inputSchema": {"type": "object", "properties": properties}});
     let tools: Value = (0..22).map(tool).collect();
     let run = feed("normalize -t anthropic", &tools);
     run.assert(0, &["t21#: the tool is not strict", limit]);
-    let flags: Vec<_> = run.json().as_array().unwrap().iter().map(|own| own["strict"] == true).collect();
+    let flags: Vec<_> = run
+        .json()
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|own| own["strict"] == true)
+        .collect();
     assert_eq!(flags, (0..22).map(|at| at < strict).collect::<Vec<_>>());
     assert_eq!(run, feed("normalize -t anthropic", &tools));
     feed("check - -t anthropic", &run.json()).assert(0, &[]);
@@ -216,5 +304,8 @@ fn a_broken_tool_fails_the_list_unless_it_is_skipped() {
     assert_eq!(refused.stdout, "");
     let skipped = feed("normalize -t anthropic --skip-broken", &tools);
     skipped.assert(0, &["`bad`"]);
-    assert_eq!((&skipped.json()[0]["name"], skipped.json().get(1)), (&json!("good"), None));
+    assert_eq!(
+        (&skipped.json()[0]["name"], skipped.json().get(1)),
+        (&json!("good"), None)
+    );
 }

@@ -13,7 +13,9 @@ fn doubling(twice: fn(Value) -> Value) -> String {
 }
 
 fn numbered(count: usize, each: impl Fn(usize) -> Value) -> Value {
-    (0..count).map(|index| (format!("p{index}"), each(index))).collect()
+    (0..count)
+        .map(|index| (format!("p{index}"), each(index)))
+        .collect()
 }
 
 #[rstest]
@@ -30,8 +32,8 @@ fn large_schemas_normalize(
     #[case] schema: String,
     #[values("openai", "anthropic", "gemini-openapi", "openai-compatible")] target: &str,
 ) {
-    let run =
-        Folder::with(&[("schema.json", &schema)]).run(&format!("normalize schema.json --lines -t {target}"));
+    let run = Folder::with(&[("schema.json", &schema)])
+        .run(&format!("normalize schema.json --lines -t {target}"));
     assert!(
         run.status == 0 && run.stdout.len() < 20 * schema.len() + 500_000,
         "{} bytes: {:.300}",
@@ -47,7 +49,11 @@ fn large_schemas_normalize(
 #[case::alias_bomb("bomb.yaml", (1..30).fold("a0: &a0 [x, x]\n".to_owned(), |all, n| format!("{all}a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)), "bomb.yaml")]
 fn what_is_past_a_limit_is_refused(#[case] name: &str, #[case] text: String, #[case] says: &str) {
     let run = Folder::with(&[(name, &text)]).run(&format!("normalize {name} -t openai"));
-    assert!(run.status == 2 && run.stderr.contains(says), "{}", run.stderr);
+    assert!(
+        run.status == 2 && run.stderr.contains(says),
+        "{}",
+        run.stderr
+    );
 }
 
 #[rstest]
@@ -60,19 +66,34 @@ fn hostile_replies_are_refused(
     #[case] says: &str,
     #[values("", " --stream")] option: &str,
 ) {
-    let run = Folder::with(&[("schema.json", schema), ("reply.txt", &reply)])
-        .run(&format!("decode reply.txt -s schema.json -t gemini{option}"));
-    assert!(run.status == 1 && run.stderr.contains(says), "{}", run.stderr);
+    let run = Folder::with(&[("schema.json", schema), ("reply.txt", &reply)]).run(&format!(
+        "decode reply.txt -s schema.json -t gemini{option}"
+    ));
+    assert!(
+        run.status == 1 && run.stderr.contains(says),
+        "{}",
+        run.stderr
+    );
 }
 
 #[test]
 fn a_value_is_found_for_thirty_unions_at_once() {
-    let needs = |name: String| json!({"properties": {&name: {"type": "string"}}, "required": [name]});
-    let unions = (0..30).map(|n| json!({"anyOf": [needs(format!("a{n}")), needs(format!("b{n}"))]}));
+    let needs =
+        |name: String| json!({"properties": {&name: {"type": "string"}}, "required": [name]});
+    let unions =
+        (0..30).map(|n| json!({"anyOf": [needs(format!("a{n}")), needs(format!("b{n}"))]}));
     let schema = json!({"allOf": unions.collect::<Value>()}).to_string();
-    let value = schemalect::Sampler::new(&schema).unwrap().sample(0).unwrap();
+    let value = schemalect::Sampler::new(&schema)
+        .unwrap()
+        .sample(0)
+        .unwrap();
     assert!(value.as_object().unwrap().len() >= 30, "{value}");
-    assert_eq!(Folder::with(&[("schema.json", &schema)]).run("verify schema.json -t openai").status, 0);
+    assert_eq!(
+        Folder::with(&[("schema.json", &schema)])
+            .run("verify schema.json -t openai")
+            .status,
+        0
+    );
 }
 
 #[test]

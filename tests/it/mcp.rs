@@ -8,7 +8,14 @@ use crate::folder::{Folder, Run};
 
 fn run(folder: &Folder, arguments: &[&str], stdin: String) -> Run {
     let mut command = cargo_bin_cmd!("schemalect");
-    Run::from(command.current_dir(folder.path("")).args(arguments).write_stdin(stdin).output().unwrap())
+    Run::from(
+        command
+            .current_dir(folder.path(""))
+            .args(arguments)
+            .write_stdin(stdin)
+            .output()
+            .unwrap(),
+    )
 }
 
 /// Sends calls at once, before any list, to a server that answers each with the call itself.
@@ -24,7 +31,11 @@ fn call_through_proxy(schema: Value, calls: &[Value]) -> Run {
         )
     };
     let stdin = calls.iter().enumerate().map(call).collect();
-    run(&Folder::with(&[]), &["proxy", "-t", "gemini", "--", "sh", "-c", &server], stdin)
+    run(
+        &Folder::with(&[]),
+        &["proxy", "-t", "gemini", "--", "sh", "-c", &server],
+        stdin,
+    )
 }
 
 #[test]
@@ -32,7 +43,11 @@ fn thousands_of_calls_before_the_list_are_all_answered() {
     let schema = json!({"type": "object", "properties": {"text": {"type": "string"}}});
     let run = call_through_proxy(schema, &vec![json!({"text": "x".repeat(1000)}); 5000]);
     assert_eq!((run.status, run.stderr.as_str()), (0, ""));
-    let ids: Vec<Value> = run.lines().iter().map(|answer| answer["id"].clone()).collect();
+    let ids: Vec<Value> = run
+        .lines()
+        .iter()
+        .map(|answer| answer["id"].clone())
+        .collect();
     assert_eq!(ids, (0..5000).map(Value::from).collect::<Vec<_>>());
 }
 
@@ -44,14 +59,30 @@ fn the_proxy_logs_repairs_guesses_nothing_and_leaves_formats_to_the_server() {
         "at": {"type": "string", "format": "date-time"},
         "limit": {"type": "integer"},
     }});
-    let calls =
-        [json!({"where": {"owner": null}, "unit": "MW"}), json!({"at": "2027-01-02T09:30:00", "limit": "3"})];
+    let calls = [
+        json!({"where": {"owner": null}, "unit": "MW"}),
+        json!({"at": "2027-01-02T09:30:00", "limit": "3"}),
+    ];
     let run = call_through_proxy(schema, &calls);
-    let [refused, passed] = &run.lines()[..] else { panic!("{run:?}") };
+    let [refused, passed] = &run.lines()[..] else {
+        panic!("{run:?}")
+    };
     let faults = refused["result"]["content"][0]["text"].as_str().unwrap();
-    assert!(faults.contains("/where/owner") && faults.contains("/unit"), "{faults}");
-    assert_eq!(passed["result"]["arguments"], json!({"at": "2027-01-02T09:30:00", "limit": 3}));
-    run.assert(0, &[r#"t: repaired: /limit: "3" became 3"#, "t: unchecked: #: `required` names `gone`"]);
+    assert!(
+        faults.contains("/where/owner") && faults.contains("/unit"),
+        "{faults}"
+    );
+    assert_eq!(
+        passed["result"]["arguments"],
+        json!({"at": "2027-01-02T09:30:00", "limit": 3})
+    );
+    run.assert(
+        0,
+        &[
+            r#"t: repaired: /limit: "3" became 3"#,
+            "t: unchecked: #: `required` names `gone`",
+        ],
+    );
 }
 
 #[test]
@@ -72,9 +103,16 @@ fn a_token_is_not_printed_when_the_start_fails(
     server: &str,
     #[values("text", "json", "sarif")] format: &str,
 ) {
-    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let closed = std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
     let server = server.replace("{closed}", &closed.to_string());
-    let run = run(&Folder::with(&[]), &["check", "--mcp", &server, "--format", format], String::new());
+    let run = run(
+        &Folder::with(&[]),
+        &["check", "--mcp", &server, "--format", format],
+        String::new(),
+    );
     run.assert(2, &["cannot be listed"]);
     assert!(!format!("{run:?}").contains("hunter2"), "{run:?}");
 }
@@ -91,7 +129,14 @@ fn a_servers_schema_refers_to_no_file() {
           esac
           [ -z "$id" ] || echo "{\"jsonrpc\":\"2.0\",\"id\":$id,$answer}"
         done"#;
-    let folder = Folder::with(&[("server.sh", server), ("local.json", r#"{"type": "string"}"#)]);
-    run(&folder, &["check", "--mcp", "sh server.sh", "-t", "gemini"], String::new())
-        .assert(1, &["leads nowhere"]);
+    let folder = Folder::with(&[
+        ("server.sh", server),
+        ("local.json", r#"{"type": "string"}"#),
+    ]);
+    run(
+        &folder,
+        &["check", "--mcp", "sh server.sh", "-t", "gemini"],
+        String::new(),
+    )
+    .assert(1, &["leads nowhere"]);
 }

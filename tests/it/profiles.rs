@@ -26,15 +26,24 @@ date = "2027-01"
 
 #[test]
 fn every_file_is_built_in_and_passes_the_validation_of_a_users() {
-    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/providers/profiles")).unwrap();
+    let files =
+        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/providers/profiles")).unwrap();
     for path in files.map(|file| file.unwrap().path()) {
         let profile = Profile::from_toml(&std::fs::read_to_string(&path).unwrap()).unwrap();
         assert_eq!(path.file_stem().unwrap(), profile.name());
-        assert_eq!(Profile::built_in(profile.name()).unwrap().api(), profile.api());
+        assert_eq!(
+            Profile::built_in(profile.name()).unwrap().api(),
+            profile.api()
+        );
         assert!(profile.sources().next().is_some(), "{path:?} has no source");
-        for dialect in [Usage::Output, Usage::Tool, Usage::PlainTool].map(|usage| profile.dialect(usage)) {
+        for dialect in
+            [Usage::Output, Usage::Tool, Usage::PlainTool].map(|usage| profile.dialect(usage))
+        {
             for fact in Feature::all().flat_map(|feature| dialect.facts(feature)) {
-                assert!(!fact.evidence.is_empty() && fact.date.starts_with("20"), "{path:?}: {fact:?}");
+                assert!(
+                    !fact.evidence.is_empty() && fact.date.starts_with("20"),
+                    "{path:?}: {fact:?}"
+                );
             }
         }
     }
@@ -43,18 +52,40 @@ fn every_file_is_built_in_and_passes_the_validation_of_a_users() {
 #[test]
 fn targets_lists_the_profiles_and_shows_one() {
     let folder = Folder::with(&[("mine.toml", MINE)]);
-    folder.run("targets").assert(0, &Profile::names().collect::<Vec<_>>());
-    folder.run("targets mine.toml").assert(0, &["our gateway's log", "https://github.com/vllm-project/vllm"]);
+    folder
+        .run("targets")
+        .assert(0, &Profile::names().collect::<Vec<_>>());
+    folder.run("targets mine.toml").assert(
+        0,
+        &["our gateway's log", "https://github.com/vllm-project/vllm"],
+    );
 }
 
 #[test]
 fn a_users_profile_extends_another_and_has_overrides_by_model() {
-    let folder = Folder::with(&[("mine.toml", MINE), ("team/more.toml", "extends = '../mine.toml'")]);
-    folder.feed("check - -t ./mine.toml", SCHEMA).assert(1, &["refused by mine", "our gateway's log"]);
-    folder.feed("check - -t team/more.toml", SCHEMA).assert(1, &["refused by more"]);
-    folder.feed("check - -t mine.toml --model NEW-1", SCHEMA).assert(0, &["length-with-pattern"]);
-    let has_pattern = |arguments| folder.feed(arguments, SCHEMA).json().get("pattern").is_some();
-    assert!(!has_pattern("normalize -t mine.toml") && has_pattern("normalize -t mine.toml -m new-1"));
+    let folder = Folder::with(&[
+        ("mine.toml", MINE),
+        ("team/more.toml", "extends = '../mine.toml'"),
+    ]);
+    folder
+        .feed("check - -t ./mine.toml", SCHEMA)
+        .assert(1, &["refused by mine", "our gateway's log"]);
+    folder
+        .feed("check - -t team/more.toml", SCHEMA)
+        .assert(1, &["refused by more"]);
+    folder
+        .feed("check - -t mine.toml --model NEW-1", SCHEMA)
+        .assert(0, &["length-with-pattern"]);
+    let has_pattern = |arguments| {
+        folder
+            .feed(arguments, SCHEMA)
+            .json()
+            .get("pattern")
+            .is_some()
+    };
+    assert!(
+        !has_pattern("normalize -t mine.toml") && has_pattern("normalize -t mine.toml -m new-1")
+    );
 }
 
 #[rstest]
@@ -68,5 +99,7 @@ fn a_users_profile_extends_another_and_has_overrides_by_model() {
 #[case::no_wire("extends", "title", "`wires`")]
 fn a_fault_in_a_profile_is_named(#[case] right: &str, #[case] wrong: &str, #[case] cause: &str) {
     let folder = Folder::with(&[("mine.toml", &MINE.replacen(right, wrong, 1))]);
-    folder.feed("check - -t mine.toml", SCHEMA).assert(2, &["mine.toml", cause]);
+    folder
+        .feed("check - -t mine.toml", SCHEMA)
+        .assert(2, &["mine.toml", cause]);
 }

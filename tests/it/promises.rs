@@ -9,18 +9,36 @@ pub fn assert_round_trips(label: &str, compiled: &Compiled, values: &[Value]) {
     let label = format!("{label}\nwire schema: {}\n", compiled.wire_text());
     let wire_schema = validator(&without_nullable(compiled.wire_schema())).expect(&label);
     for value in values {
-        let wire = compiled.encode(value).unwrap_or_else(|error| panic!("{label}{value}: {error}"));
-        assert!(wire_schema.is_valid(&wire), "{label}{wire} breaks the wire schema");
-        let back = compiled.decode_value(&wire).unwrap_or_else(|error| panic!("{label}{wire}: {error}"));
-        assert_eq!((&back.value, &back.repairs[..]), (value, &[][..]), "{label}sent as {wire}");
+        let wire = compiled
+            .encode(value)
+            .unwrap_or_else(|error| panic!("{label}{value}: {error}"));
+        assert!(
+            wire_schema.is_valid(&wire),
+            "{label}{wire} breaks the wire schema"
+        );
+        let back = compiled
+            .decode_value(&wire)
+            .unwrap_or_else(|error| panic!("{label}{wire}: {error}"));
+        assert_eq!(
+            (&back.value, &back.repairs[..]),
+            (value, &[][..]),
+            "{label}sent as {wire}"
+        );
     }
 }
 
 /// A reply either fails with a reason, or gives a value that the judge takes.
 pub fn assert_sealed(label: &str, compiled: &Compiled, judge: &Validator, reply: &Value) {
     match compiled.decode_value(reply) {
-        Ok(decoded) => assert!(judge.is_valid(&decoded.value), "{label}: {reply} gave {}", decoded.value),
-        Err(error) => assert!(!error.errors.is_empty(), "{label}: {reply} failed without a reason"),
+        Ok(decoded) => assert!(
+            judge.is_valid(&decoded.value),
+            "{label}: {reply} gave {}",
+            decoded.value
+        ),
+        Err(error) => assert!(
+            !error.errors.is_empty(),
+            "{label}: {reply} failed without a reason"
+        ),
     }
 }
 
@@ -32,7 +50,10 @@ pub fn assert_fixed_point(label: &str, compiled: &Compiled) {
 
 /// A validator that asserts formats too.
 pub fn validator(schema: &Value) -> Result<Validator, String> {
-    jsonschema::options().should_validate_formats(true).build(schema).map_err(|error| error.to_string())
+    jsonschema::options()
+        .should_validate_formats(true)
+        .build(schema)
+        .map_err(|error| error.to_string())
 }
 
 /// The schema with OpenAPI's `nullable` spelt as a union.
@@ -40,8 +61,15 @@ pub fn without_nullable(schema: &Value) -> Value {
     match schema {
         Value::Array(items) => items.iter().map(without_nullable).collect(),
         Value::Object(members) => {
-            let inner = members.iter().map(|(key, value)| (key.clone(), without_nullable(value))).collect();
-            if schema["nullable"] == true { json!({"anyOf": [inner, {"type": "null"}]}) } else { inner }
+            let inner = members
+                .iter()
+                .map(|(key, value)| (key.clone(), without_nullable(value)))
+                .collect();
+            if schema["nullable"] == true {
+                json!({"anyOf": [inner, {"type": "null"}]})
+            } else {
+                inner
+            }
         }
         other => other.clone(),
     }

@@ -13,7 +13,9 @@ use serde_json::{Map, Value, json};
 
 use crate::promises::{assert_fixed_point, assert_round_trips, assert_sealed, validator};
 
-const NAMES: &[&str] = &["id", "name", "type", "key", "value", "null", "a b", "a_b", "x/y~", "größe"];
+const NAMES: &[&str] = &[
+    "id", "name", "type", "key", "value", "null", "a b", "a_b", "x/y~", "größe",
+];
 const USAGES: &[Usage] = &[Usage::Output, Usage::Tool, Usage::PlainTool];
 
 /// A schema, and at least one value that meets it.
@@ -25,7 +27,10 @@ struct Sample {
 
 impl Sample {
     fn new(schema: Value, values: impl IntoIterator<Item = Value>) -> Self {
-        Sample { schema, values: values.into_iter().collect() }
+        Sample {
+            schema,
+            values: values.into_iter().collect(),
+        }
     }
 
     /// The values in turn, round and round.
@@ -51,21 +56,41 @@ impl fmt::Debug for Sample {
 
 fn scalar() -> impl Strategy<Value = Sample> {
     select(vec![
-        Sample::new(json!({"type": "string"}), [json!(""), json!("null"), json!(" [1] ")]),
-        Sample::new(json!({"type": "string", "maxLength": 3, "pattern": "^a"}), [json!("a"), json!("abc")]),
-        Sample::new(json!({"type": "string", "format": "date"}), [json!("2024-02-29")]),
-        Sample::new(json!({"type": "integer", "minimum": 1, "description": "A count."}), [json!(u64::MAX)]),
-        Sample::new(json!({"type": "number", "exclusiveMaximum": 1}), [json!(0.25), json!(-3)]),
+        Sample::new(
+            json!({"type": "string"}),
+            [json!(""), json!("null"), json!(" [1] ")],
+        ),
+        Sample::new(
+            json!({"type": "string", "maxLength": 3, "pattern": "^a"}),
+            [json!("a"), json!("abc")],
+        ),
+        Sample::new(
+            json!({"type": "string", "format": "date"}),
+            [json!("2024-02-29")],
+        ),
+        Sample::new(
+            json!({"type": "integer", "minimum": 1, "description": "A count."}),
+            [json!(u64::MAX)],
+        ),
+        Sample::new(
+            json!({"type": "number", "exclusiveMaximum": 1}),
+            [json!(0.25), json!(-3)],
+        ),
         Sample::new(json!({"type": "boolean"}), [json!(true), json!(false)]),
-        Sample::new(json!({"type": ["integer", "string"]}), [json!(1), json!("1")]),
+        Sample::new(
+            json!({"type": ["integer", "string"]}),
+            [json!(1), json!("1")],
+        ),
         Sample::new(json!({"const": "fixed"}), [json!("fixed")]),
-        Sample::new(json!({"description": "Anything."}), [json!(null), json!("1"), json!({"a": [1]})]),
+        Sample::new(
+            json!({"description": "Anything."}),
+            [json!(null), json!("1"), json!({"a": [1]})],
+        ),
     ])
 }
 
 fn awkward_enum() -> impl Strategy<Value = Sample> {
-    let literals =
-        json!(["low", "LOW", "", "5\"", "5'", "a\nb", "1", 1, 2.5, true, false, null, [1], {"a": 1}]);
+    let literals = json!(["low", "LOW", "", "5\"", "5'", "a\nb", "1", 1, 2.5, true, false, null, [1], {"a": 1}]);
     subsequence(literals.as_array().unwrap().clone(), 1..5)
         .prop_map(|literals| Sample::new(json!({"enum": literals}), literals))
 }
@@ -76,31 +101,52 @@ fn nullable(inner: Sample) -> Sample {
 }
 
 fn union(branches: Vec<Sample>) -> Sample {
-    let schemas: Value = branches.iter().map(|branch| branch.schema.clone()).collect();
-    Sample::new(json!({"anyOf": schemas}), branches.into_iter().flat_map(|branch| branch.values))
+    let schemas: Value = branches
+        .iter()
+        .map(|branch| branch.schema.clone())
+        .collect();
+    Sample::new(
+        json!({"anyOf": schemas}),
+        branches.into_iter().flat_map(|branch| branch.values),
+    )
 }
 
 fn tagged_union(branches: Vec<Sample>) -> Sample {
     let tagged = branches.into_iter().enumerate().map(|(index, branch)| {
         let tag = json!(format!("kind{index}"));
-        object(vec![("kind", (Sample::new(json!({"const": tag}), [tag]), true)), ("data", (branch, true))])
+        object(vec![
+            ("kind", (Sample::new(json!({"const": tag}), [tag]), true)),
+            ("data", (branch, true)),
+        ])
     });
     let Sample { schema, values } = union(tagged.collect());
     Sample::new(json!({"oneOf": schema["anyOf"]}), values)
 }
 
 fn list(item: Sample) -> Sample {
-    Sample::new(json!({"type": "array", "items": item.schema}), [json!(item.values), json!([])])
+    Sample::new(
+        json!({"type": "array", "items": item.schema}),
+        [json!(item.values), json!([])],
+    )
 }
 
 fn map(entry: Sample) -> Sample {
     let full = NAMES.iter().copied().zip(entry.values).collect();
-    Sample::new(json!({"type": "object", "additionalProperties": entry.schema}), [full, json!({})])
+    Sample::new(
+        json!({"type": "object", "additionalProperties": entry.schema}),
+        [full, json!({})],
+    )
 }
 
 fn tuple(items: Vec<Sample>) -> Sample {
     let schemas: Value = items.iter().map(|item| item.schema.clone()).collect();
-    let value = |turn: usize| items.iter().take(turn + 1).map(|item| item.value(turn)).collect();
+    let value = |turn: usize| {
+        items
+            .iter()
+            .take(turn + 1)
+            .map(|item| item.value(turn))
+            .collect()
+    };
     let schema = json!({"type": "array", "prefixItems": schemas, "items": false, "minItems": 1});
     Sample::new(schema, (0..3).map(value))
 }
@@ -110,25 +156,43 @@ type Field = (&'static str, (Sample, bool));
 
 /// The last value has only the required properties.
 fn object(fields: Vec<Field>) -> Sample {
-    let properties: Value = fields.iter().map(|(name, (sample, _))| (*name, sample.schema.clone())).collect();
-    let required: Vec<&str> = fields.iter().filter(|(_, (_, required))| *required).map(|own| own.0).collect();
+    let properties: Value = fields
+        .iter()
+        .map(|(name, (sample, _))| (*name, sample.schema.clone()))
+        .collect();
+    let required: Vec<&str> = fields
+        .iter()
+        .filter(|(_, (_, required))| *required)
+        .map(|own| own.0)
+        .collect();
     let value = |turn: usize| {
-        let present = fields.iter().filter(|(name, _)| turn < 3 || required.contains(name));
-        present.map(|(name, (sample, _))| (*name, sample.value(turn))).collect()
+        let present = fields
+            .iter()
+            .filter(|(name, _)| turn < 3 || required.contains(name));
+        present
+            .map(|(name, (sample, _))| (*name, sample.value(turn)))
+            .collect()
     };
-    Sample::new(json!({"type": "object", "properties": properties, "required": required}), (0..4).map(value))
+    Sample::new(
+        json!({"type": "object", "properties": properties, "required": required}),
+        (0..4).map(value),
+    )
 }
 
 /// The same object as `object` makes, with each property in a part of its own.
 fn all_of(fields: Vec<Field>) -> Sample {
-    let parts: Value = fields.iter().map(|field| object(vec![field.clone()]).schema).collect();
+    let parts: Value = fields
+        .iter()
+        .map(|field| object(vec![field.clone()]).schema)
+        .collect();
     Sample::new(json!({"allOf": parts}), object(fields).values)
 }
 
 /// A schema nested up to `depth` levels, with some of its leaves from `leaf`.
 fn nested(leaf: BoxedStrategy<Sample>, depth: u32) -> impl Strategy<Value = Sample> {
     leaf.prop_recursive(depth, 24, 2, |inner| {
-        let fields = btree_map(select(NAMES), (inner.clone(), any::<bool>()), 1..4).prop_map(Vec::from_iter);
+        let fields =
+            btree_map(select(NAMES), (inner.clone(), any::<bool>()), 1..4).prop_map(Vec::from_iter);
         prop_oneof![
             3 => fields.clone().prop_map(object),
             1 => fields.prop_map(all_of),
@@ -148,10 +212,14 @@ fn sample() -> impl Strategy<Value = Sample> {
     nested(plain(), 1).prop_flat_map(move |shared| {
         let to_shared = Sample::new(json!({"$ref": "#/$defs/shared"}), shared.values.clone());
         let link = |next: Value| json!({"item": shared.value(1), "next": next});
-        let chains =
-            std::iter::successors(Some(json!({"item": shared.value(0)})), |end| Some(link(end.clone())));
+        let chains = std::iter::successors(Some(json!({"item": shared.value(0)})), |end| {
+            Some(link(end.clone()))
+        });
         let to_chain = Sample::new(json!({"$ref": "#/$defs/chain"}), chains.step_by(3).take(3));
-        let chain = object(vec![("item", (to_shared.clone(), true)), ("next", (to_chain.clone(), false))]);
+        let chain = object(vec![
+            ("item", (to_shared.clone(), true)),
+            ("next", (to_chain.clone(), false)),
+        ]);
         let definitions = json!({"shared": shared.schema, "chain": chain.schema});
         let leaf = prop_oneof![4 => plain(), 1 => Just(to_shared), 1 => Just(to_chain)];
         nested(leaf.boxed(), 3).prop_map(move |mut root| {
@@ -163,8 +231,19 @@ fn sample() -> impl Strategy<Value = Sample> {
 
 /// Any JSON, with keys and strings that mean something in a schema.
 fn any_json() -> impl Strategy<Value = Value> {
-    let words =
-        &["object", "array", "string", "integer", "null", "id", "#", "#/items", "#/$defs/id", "(", ""];
+    let words = &[
+        "object",
+        "array",
+        "string",
+        "integer",
+        "null",
+        "id",
+        "#",
+        "#/items",
+        "#/$defs/id",
+        "(",
+        "",
+    ];
     let leaf = prop_oneof![
         Just(Value::Null),
         any::<bool>().prop_map(Value::from),
@@ -185,8 +264,13 @@ fn any_json() -> impl Strategy<Value = Value> {
 fn damaged(mut value: Value, steps: &[usize], replacement: &Value) -> Value {
     let mut part = &mut value;
     for step in steps {
-        let count = part.as_array().map(Vec::len).or(part.as_object().map(Map::len));
-        let Some(index) = step.checked_rem(count.unwrap_or(0)) else { break };
+        let count = part
+            .as_array()
+            .map(Vec::len)
+            .or(part.as_object().map(Map::len));
+        let Some(index) = step.checked_rem(count.unwrap_or(0)) else {
+            break;
+        };
         part = match part {
             Value::Object(members) => members.values_mut().nth(index).unwrap(),
             items => &mut items[index],
@@ -198,7 +282,12 @@ fn damaged(mut value: Value, steps: &[usize], replacement: &Value) -> Value {
 
 fn config(cases: u32) -> ProptestConfig {
     let rng_seed = RngSeed::Fixed(1);
-    ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 proptest! {

@@ -29,13 +29,20 @@ pub struct Case {
 
 /// The sample of the cases in a file or a folder.
 pub fn cases(path: &str) -> Vec<Case> {
-    let shared = PathBuf::from(std::env::var_os("SHARED").expect("SHARED must name the data folder"));
-    let every = std::env::var("EVERY").map_or(1, |every| every.parse().expect("EVERY must be a number"));
+    let shared =
+        PathBuf::from(std::env::var_os("SHARED").expect("SHARED must name the data folder"));
+    let every =
+        std::env::var("EVERY").map_or(1, |every| every.parse().expect("EVERY must be a number"));
     let files = WalkDir::new(shared.join(path)).sort_by_file_name();
-    let records = files.into_iter().flat_map(|entry| records(entry.unwrap().path()));
+    let records = files
+        .into_iter()
+        .flat_map(|entry| records(entry.unwrap().path()));
     let case = |record: Value| Case {
         id: record.get("id").unwrap_or(&record["name"]).to_string(),
-        schema: record.get("schema").unwrap_or(&record["inputSchema"]).clone(),
+        schema: record
+            .get("schema")
+            .unwrap_or(&record["inputSchema"])
+            .clone(),
         valid: record["valid"].as_array().cloned().unwrap_or_default(),
     };
     let cases: Vec<Case> = records.step_by(every).map(case).collect();
@@ -46,12 +53,25 @@ pub fn cases(path: &str) -> Vec<Case> {
 /// The lines of a JSON Lines file, or the tools of an MCP list.
 fn records(path: &Path) -> Vec<Value> {
     let parse = |bytes: Vec<u8>| -> Vec<Value> {
-        serde_json::Deserializer::from_slice(&bytes).into_iter().map(Result::unwrap).collect()
+        serde_json::Deserializer::from_slice(&bytes)
+            .into_iter()
+            .map(Result::unwrap)
+            .collect()
     };
     match path.extension().and_then(|own| own.to_str()) {
-        Some("gz") => parse(Command::new("gzip").arg("-dc").arg(path).output().unwrap().stdout),
+        Some("gz") => parse(
+            Command::new("gzip")
+                .arg("-dc")
+                .arg(path)
+                .output()
+                .unwrap()
+                .stdout,
+        ),
         Some("jsonl") => parse(std::fs::read(path).unwrap()),
-        Some("json") => parse(std::fs::read(path).unwrap())[0]["tools"].as_array().unwrap().clone(),
+        Some("json") => parse(std::fs::read(path).unwrap())[0]["tools"]
+            .as_array()
+            .unwrap()
+            .clone(),
         _ => Vec::new(),
     }
 }
@@ -64,7 +84,11 @@ impl Tally {
     fn record(&mut self, measure: &str, case: &Case, result: Result<(), String>) {
         let (tried, misses) = self.0.entry(measure.to_owned()).or_default();
         *tried += 1;
-        misses.extend(result.err().map(|fault| format!("{}: {fault:.200}", case.id)));
+        misses.extend(
+            result
+                .err()
+                .map(|fault| format!("{}: {fault:.200}", case.id)),
+        );
     }
 
     fn over(cases: &[Case], judge: impl Fn(&mut Tally, &Case) + Sync) -> Tally {
@@ -72,14 +96,17 @@ impl Tally {
             judge(&mut tally, case);
             tally
         };
-        cases.par_iter().fold(Tally::default, part).reduce(Tally::default, |mut sum, part| {
-            for (measure, (tried, misses)) in part.0 {
-                let total = sum.0.entry(measure).or_default();
-                total.0 += tried;
-                total.1.extend(misses);
-            }
-            sum
-        })
+        cases
+            .par_iter()
+            .fold(Tally::default, part)
+            .reduce(Tally::default, |mut sum, part| {
+                for (measure, (tried, misses)) in part.0 {
+                    let total = sum.0.entry(measure).or_default();
+                    total.0 += tried;
+                    total.1.extend(misses);
+                }
+                sum
+            })
     }
 
     /// Prints each measure with its first misses, and fails if any is below the floor.
@@ -88,7 +115,10 @@ impl Tally {
         for (measure, (tried, misses)) in &self.0 {
             let percent = 100.0 * (tried - misses.len()) as f64 / *tried as f64;
             println!("{measure}: {percent:.2}% of {tried}");
-            misses.iter().take(20).for_each(|miss| println!("    {miss}"));
+            misses
+                .iter()
+                .take(20)
+                .for_each(|miss| println!("    {miss}"));
             short.extend((percent < floor).then_some(measure));
         }
         assert!(short.is_empty(), "below {floor}%: {short:?}");
@@ -98,12 +128,24 @@ impl Tally {
 /// Every profile with every usage, and a label for the pair.
 fn dialects() -> Vec<(String, Profile, Usage)> {
     let usages = |profile: Profile| {
-        [Usage::Output, Usage::Tool, Usage::PlainTool]
-            .map(|usage| (format!("{} {usage:?}", profile.name()), profile.clone(), usage))
+        [Usage::Output, Usage::Tool, Usage::PlainTool].map(|usage| {
+            (
+                format!("{} {usage:?}", profile.name()),
+                profile.clone(),
+                usage,
+            )
+        })
     };
     // A few public schemas are bare tables of properties.
-    let options = Options { refuses_lookalikes: false, ..Options::default() };
-    Profile::all().iter().map(|profile| profile.with_options(options)).flat_map(usages).collect()
+    let options = Options {
+        refuses_lookalikes: false,
+        ..Options::default()
+    };
+    Profile::all()
+        .iter()
+        .map(|profile| profile.with_options(options))
+        .flat_map(usages)
+        .collect()
 }
 
 #[rstest]
@@ -116,15 +158,23 @@ fn check_finds_no_error_in_what_normalize_wrote(#[case] path: &str, #[case] comp
     let mut tally = Tally::over(&cases, |tally, case| {
         for (label, profile, usage) in &dialects {
             let compiled = profile.compile(&case.schema, *usage);
-            tally.record("compiled", case, compiled.as_ref().map(drop).map_err(ToString::to_string));
+            tally.record(
+                "compiled",
+                case,
+                compiled.as_ref().map(drop).map_err(ToString::to_string),
+            );
             let Ok(compiled) = compiled else { continue };
             let written = Document::of_schema(compiled.wire_text().to_owned());
             let findings = check(&written, std::slice::from_ref(profile), *usage);
-            let error = findings.into_iter().find(|finding| finding.severity == Severity::Error);
+            let error = findings
+                .into_iter()
+                .find(|finding| finding.severity == Severity::Error);
             tally.record(
                 label,
                 case,
-                error.map_or(Ok(()), |own| Err(format!("{} at #{}", own.rule, own.location))),
+                error.map_or(Ok(()), |own| {
+                    Err(format!("{} at #{}", own.rule, own.location))
+                }),
             );
         }
     });
@@ -142,18 +192,27 @@ fn valid_values_round_trip(#[case] path: &str, #[case] floor: f64) {
     let tally = Tally::over(&cases(path), |tally, case| {
         let (mut validators, nulls) = (HashMap::new(), null_by_default(&case.schema));
         for (label, profile, usage) in &dialects {
-            let compiled = profile.compile(&case.schema, *usage).map_err(|error| error.to_string());
+            let compiled = profile
+                .compile(&case.schema, *usage)
+                .map_err(|error| error.to_string());
             let is_owed = |value: &&Value| {
                 *usage == Usage::Output || compiled.as_ref().map_or(true, |own| is_call(own, value))
             };
             for value in case.valid.iter().filter(is_owed) {
-                let result = compiled.as_ref().map_err(String::clone).and_then(|compiled| {
-                    let provider = validators
-                        .entry(compiled.wire_text().to_owned())
-                        .or_insert_with(|| validator(&without_nullable(compiled.wire_schema())));
-                    let back = round_trip(compiled, provider.as_ref()?, value)?;
-                    is_same(value, &back, &nulls).then_some(()).ok_or(format!("{value} came back as {back}"))
-                });
+                let result = compiled
+                    .as_ref()
+                    .map_err(String::clone)
+                    .and_then(|compiled| {
+                        let provider = validators
+                            .entry(compiled.wire_text().to_owned())
+                            .or_insert_with(|| {
+                                validator(&without_nullable(compiled.wire_schema()))
+                            });
+                        let back = round_trip(compiled, provider.as_ref()?, value)?;
+                        is_same(value, &back, &nulls)
+                            .then_some(())
+                            .ok_or(format!("{value} came back as {back}"))
+                    });
                 tally.record(label, case, result);
             }
         }
@@ -165,29 +224,49 @@ fn valid_values_round_trip(#[case] path: &str, #[case] floor: f64) {
 /// a tool that declares none takes none.
 fn is_call(tool: &Compiled, value: &Value) -> bool {
     let has = |rule| tool.changes().iter().any(|change| change.rule == rule);
-    has(Rule::WrappedRoot) || value.as_object().is_some_and(|own| own.is_empty() || !has(Rule::NoArguments))
+    has(Rule::WrappedRoot)
+        || value
+            .as_object()
+            .is_some_and(|own| own.is_empty() || !has(Rule::NoArguments))
 }
 
 fn round_trip(compiled: &Compiled, provider: &Validator, value: &Value) -> Result<Value, String> {
-    let wire = compiled.encode(value).map_err(|error| format!("encode: {error}"))?;
-    provider.validate(&wire).map_err(|error| format!("wire: {error}"))?;
-    Ok(compiled.decode_value(&wire).map_err(|error| format!("decode: {error}"))?.value)
+    let wire = compiled
+        .encode(value)
+        .map_err(|error| format!("encode: {error}"))?;
+    provider
+        .validate(&wire)
+        .map_err(|error| format!("wire: {error}"))?;
+    Ok(compiled
+        .decode_value(&wire)
+        .map_err(|error| format!("decode: {error}"))?
+        .value)
 }
 
 /// The names of the properties whose default is `null`, for which `null` and absence are one.
 fn null_by_default(schema: &Value) -> Vec<&str> {
     let members = schema.as_object().into_iter().flatten();
-    let names = members.clone().filter(|(_, own)| own.get("default") == Some(&Value::Null));
-    let children = members.map(|(_, own)| own).chain(schema.as_array().into_iter().flatten());
-    names.map(|(name, _)| name.as_str()).chain(children.flat_map(null_by_default)).collect()
+    let names = members
+        .clone()
+        .filter(|(_, own)| own.get("default") == Some(&Value::Null));
+    let children = members
+        .map(|(_, own)| own)
+        .chain(schema.as_array().into_iter().flatten());
+    names
+        .map(|(name, _)| name.as_str())
+        .chain(children.flat_map(null_by_default))
+        .collect()
 }
 
 fn is_same(a: &Value, b: &Value, nulls: &[&str]) -> bool {
     match (a, b) {
-        (Value::Object(ours), Value::Object(theirs)) => ours.keys().chain(theirs.keys()).all(|key| {
-            (nulls.contains(&key.as_str()) || ours.contains_key(key) && theirs.contains_key(key))
-                && is_same(&a[key], &b[key], nulls)
-        }),
+        (Value::Object(ours), Value::Object(theirs)) => {
+            ours.keys().chain(theirs.keys()).all(|key| {
+                (nulls.contains(&key.as_str())
+                    || ours.contains_key(key) && theirs.contains_key(key))
+                    && is_same(&a[key], &b[key], nulls)
+            })
+        }
         (Value::Array(ours), Value::Array(theirs)) => {
             ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| is_same(a, b, nulls))
         }
@@ -207,7 +286,10 @@ fn llguidance_compiles_what_vllm_gets() {
         let compiled = schemalect::compile(&case.schema, "vllm").map_err(|error| error.to_string());
         let result = compiled.and_then(|compiled| {
             let grammar = TopLevelGrammar::from_json_schema(compiled.wire_schema().clone());
-            factory.create_parser(grammar).map(drop).map_err(|error| error.to_string())
+            factory
+                .create_parser(grammar)
+                .map(drop)
+                .map_err(|error| error.to_string())
         });
         tally.record("llguidance", case, result);
     });

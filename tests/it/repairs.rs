@@ -8,12 +8,19 @@ use serde_json::{Value, json};
 use crate::extraction::decode_both_ways;
 
 fn compile(schema: &Value, target: &str, usage: Usage, options: Options) -> Compiled {
-    Profile::load(target).unwrap().with_options(options).compile(schema, usage).unwrap()
+    Profile::load(target)
+        .unwrap()
+        .with_options(options)
+        .compile(schema, usage)
+        .unwrap()
 }
 
 fn holding(property: Value) -> Compiled {
-    schemalect::compile(&json!({"type": "object", "properties": {"n": property}}), "openai-compatible")
-        .unwrap()
+    schemalect::compile(
+        &json!({"type": "object", "properties": {"n": property}}),
+        "openai-compatible",
+    )
+    .unwrap()
 }
 
 fn search() -> Value {
@@ -47,16 +54,31 @@ fn each_repair_is_named_and_can_be_turned_off(
     #[case] value: Value,
     #[case] kinds: &[RepairKind],
 ) {
-    let lenient = compile(&search(), "openai-compatible", Usage::PlainTool, Options::default());
+    let lenient = compile(
+        &search(),
+        "openai-compatible",
+        Usage::PlainTool,
+        Options::default(),
+    );
     let decoded = decode_both_ways(&lenient, reply).unwrap();
     assert_eq!(decoded.value, value);
-    assert_eq!(decoded.repairs.iter().map(|repair| repair.kind).collect::<Vec<_>>(), kinds);
+    assert_eq!(
+        decoded
+            .repairs
+            .iter()
+            .map(|repair| repair.kind)
+            .collect::<Vec<_>>(),
+        kinds
+    );
 
     let strict = compile(
         &search(),
         "openai-compatible",
         Usage::PlainTool,
-        Options { repairs: false, ..Options::default() },
+        Options {
+            repairs: false,
+            ..Options::default()
+        },
     );
     assert!(decode_both_ways(&strict, reply).is_err());
 }
@@ -77,7 +99,12 @@ fn each_repair_is_named_and_can_be_turned_off(
 #[case::cut_json_text(r#"{"sort": "[{}"}"#)]
 #[case::two_wrappers(r#"{"a": {"b": {"text": "x"}}}"#)]
 fn what_has_no_one_reading_is_refused(#[case] reply: &str) {
-    let compiled = compile(&search(), "openai-compatible", Usage::PlainTool, Options::default());
+    let compiled = compile(
+        &search(),
+        "openai-compatible",
+        Usage::PlainTool,
+        Options::default(),
+    );
     assert!(decode_both_ways(&compiled, reply).is_err());
 }
 
@@ -86,7 +113,10 @@ fn json_text_in_the_wires_shape_is_mapped_back() {
     let compiled = compile(&search(), "openai", Usage::Output, Options::default());
     let reply = json!({"where": r#"[{"key": "owner", "value": "lin"}]"#}).to_string();
     let decoded = decode_both_ways(&compiled, &reply).unwrap();
-    assert_eq!((decoded.value, decoded.repairs[0].kind), (json!({"where": {"owner": "lin"}}), JsonText));
+    assert_eq!(
+        (decoded.value, decoded.repairs[0].kind),
+        (json!({"where": {"owner": "lin"}}), JsonText)
+    );
 }
 
 #[rstest]
@@ -111,7 +141,10 @@ fn letter_case_is_left_alone_in_symbols(
     #[case] is_repaired: bool,
 ) {
     let decoded = holding(json!({"enum": [member, "other"]})).decode_value(&json!({"n": written}));
-    assert_eq!(decoded.ok().map(|decoded| decoded.value), is_repaired.then(|| json!({"n": member})));
+    assert_eq!(
+        decoded.ok().map(|decoded| decoded.value),
+        is_repaired.then(|| json!({"n": member}))
+    );
 }
 
 #[rstest]
@@ -127,22 +160,33 @@ fn an_error_has_its_keyword_and_its_place_in_the_schema(
     #[case] path: &str,
     #[case] schema_path: &str,
 ) {
-    let error = holding(schema).decode_value(&json!({"n": value})).unwrap_err();
-    let [error] = &error.errors[..] else { panic!("{error}") };
-    assert_eq!((error.path.as_str(), error.schema_path.as_deref()), (path, Some(schema_path)));
-    assert_eq!(error.keyword, schema_path.rsplit('/').next().map(Keyword::of));
+    let error = holding(schema)
+        .decode_value(&json!({"n": value}))
+        .unwrap_err();
+    let [error] = &error.errors[..] else {
+        panic!("{error}")
+    };
+    assert_eq!(
+        (error.path.as_str(), error.schema_path.as_deref()),
+        (path, Some(schema_path))
+    );
+    assert_eq!(
+        error.keyword,
+        schema_path.rsplit('/').next().map(Keyword::of)
+    );
 }
 
 #[test]
 fn a_near_miss_in_required_requires_that_property() {
-    let schema =
-        json!({"properties": {"emial": {"type": "string"}, "line1": {}}, "required": ["email", "line2"]});
+    let schema = json!({"properties": {"emial": {"type": "string"}, "line1": {}}, "required": ["email", "line2"]});
     let compiled = schemalect::compile(&schema, "anthropic").unwrap();
     assert_eq!(compiled.wire_schema()["required"], json!(["emial"]));
     assert_eq!(compiled.decode("{}").unwrap_err().errors[0].path, "/emial");
 
     let decoded = compiled.decode(r#"{"emial": "a"}"#).unwrap();
-    let [unchecked] = &decoded.unchecked[..] else { panic!("{decoded:?}") };
+    let [unchecked] = &decoded.unchecked[..] else {
+        panic!("{decoded:?}")
+    };
     assert!(unchecked.rule == Rule::PrunedRequired && unchecked.message.contains("line2"));
 }
 
@@ -162,20 +206,34 @@ fn patterns_of_javascript_and_python_are_enforced(
     #[case] bad: &str,
 ) {
     let compiled = holding(json!({"type": "string", "pattern": pattern}));
-    assert!(compiled.decode_value(&json!({"n": good})).unwrap().unchecked.is_empty());
-    assert_eq!(compiled.validate(&json!({"n": bad}))[0].keyword, Some(Keyword::Pattern));
+    assert!(
+        compiled
+            .decode_value(&json!({"n": good}))
+            .unwrap()
+            .unchecked
+            .is_empty()
+    );
+    assert_eq!(
+        compiled.validate(&json!({"n": bad}))[0].keyword,
+        Some(Keyword::Pattern)
+    );
 }
 
 #[test]
 fn a_pattern_of_no_engine_is_listed_as_unchecked() {
-    let decoded = holding(json!({"type": "string", "pattern": "(a"})).decode(r#"{"n": "b"}"#).unwrap();
+    let decoded = holding(json!({"type": "string", "pattern": "(a"}))
+        .decode(r#"{"n": "b"}"#)
+        .unwrap();
     assert_eq!(decoded.unchecked[0].location, "/properties/n");
 }
 
 #[test]
 fn a_schema_that_cannot_validate_fails_when_it_is_compiled() {
     let schema = json!({"properties": {"n": {"pattern": "^((a|bc){0,9999}d){0,9999}$"}}});
-    let error = Profile::load("openai").unwrap().compile(&schema, Usage::Output).unwrap_err();
+    let error = Profile::load("openai")
+        .unwrap()
+        .compile(&schema, Usage::Output)
+        .unwrap_err();
     assert!(matches!(error, SchemaError::Unusable { .. }), "{error}");
     assert_eq!(error.location(), "/properties/n/pattern");
 }
@@ -190,20 +248,46 @@ fn null_and_absence_are_distinct_in_a_tool(
     #[case] nulls: Nulls,
     #[case] is_distinct: bool,
 ) {
-    let schema =
-        json!({"type": "object", "properties": {"assignee": {"type": ["string", "null"], "default": null}}});
-    let compiled = compile(&schema, "openai", usage, Options { nulls, ..Options::default() });
-    let round_trip = |value: &Value| compiled.decode_value(&compiled.encode(value).unwrap()).unwrap().value;
+    let schema = json!({"type": "object", "properties": {"assignee": {"type": ["string", "null"], "default": null}}});
+    let compiled = compile(
+        &schema,
+        "openai",
+        usage,
+        Options {
+            nulls,
+            ..Options::default()
+        },
+    );
+    let round_trip = |value: &Value| {
+        compiled
+            .decode_value(&compiled.encode(value).unwrap())
+            .unwrap()
+            .value
+    };
     let cleared = json!({"assignee": null});
-    assert_eq!(round_trip(&cleared), if is_distinct { cleared } else { json!({}) });
+    assert_eq!(
+        round_trip(&cleared),
+        if is_distinct { cleared } else { json!({}) }
+    );
     assert_eq!(round_trip(&json!({})), json!({}));
 }
 
 #[test]
 fn an_invalid_value_is_offered_to_a_receiver_with_and_without_its_repairs() {
-    let compiled = compile(&search(), "openai-compatible", Usage::Output, Options::default());
-    let invalid =
-        compiled.decode(r#"{"text": 1, "exact": "true", "view": null,}"#).unwrap_err().invalid.unwrap();
+    let compiled = compile(
+        &search(),
+        "openai-compatible",
+        Usage::Output,
+        Options::default(),
+    );
+    let invalid = compiled
+        .decode(r#"{"text": 1, "exact": "true", "view": null,}"#)
+        .unwrap_err()
+        .invalid
+        .unwrap();
     assert_eq!(invalid.value, json!({"text": 1, "exact": true}));
-    assert_eq!(invalid.unrepaired().unwrap().value, json!({"text": 1, "exact": "true", "view": null}));
+    assert_eq!(
+        invalid.unrepaired().unwrap().value,
+        json!({"text": 1, "exact": "true", "view": null})
+    );
 }

@@ -14,7 +14,11 @@ fn holding(property: Value) -> Compiled {
 }
 
 fn paths(error: &DecodeError) -> Vec<&str> {
-    let mut paths: Vec<&str> = error.errors.iter().map(|error| error.path.as_str()).collect();
+    let mut paths: Vec<&str> = error
+        .errors
+        .iter()
+        .map(|error| error.path.as_str())
+        .collect();
     paths.sort_unstable();
     paths
 }
@@ -78,18 +82,29 @@ fn truncated_text_is_never_completed(ticket: Compiled) {
     let reply = r#"{"email": "lin@example.com", "priority": "low", "seats": 12, "note": null}"#;
     assert!(ticket.decode(reply).is_ok());
     for end in 1..reply.len() {
-        assert_eq!(ticket.decode(&reply[..end]).unwrap_err().layer, Layer::Parse, "{}", &reply[..end]);
+        assert_eq!(
+            ticket.decode(&reply[..end]).unwrap_err().layer,
+            Layer::Parse,
+            "{}",
+            &reply[..end]
+        );
     }
 }
 
 #[rstest]
 fn repairs_are_made_and_listed(ticket: Compiled) {
-    let reply = json!({"email": "LIN@EXAMPLE.COM ", "priority": " HIGH ", "seats": "3", "note": " as is "});
+    let reply =
+        json!({"email": "LIN@EXAMPLE.COM ", "priority": " HIGH ", "seats": "3", "note": " as is "});
     let decoded = ticket.decode_value(&reply).unwrap();
-    let repaired = json!({"email": "LIN@EXAMPLE.COM", "priority": "high", "seats": 3, "note": " as is "});
+    let repaired =
+        json!({"email": "LIN@EXAMPLE.COM", "priority": "high", "seats": 3, "note": " as is "});
     assert_eq!(decoded.value, repaired);
 
-    let mut repairs: Vec<_> = decoded.repairs.iter().map(|own| (own.path.as_str(), own.kind)).collect();
+    let mut repairs: Vec<_> = decoded
+        .repairs
+        .iter()
+        .map(|own| (own.path.as_str(), own.kind))
+        .collect();
     repairs.sort_unstable();
     assert_eq!(
         repairs,
@@ -108,14 +123,21 @@ fn repairs_are_made_and_listed(ticket: Compiled) {
 #[case::clamping(json!({"type": "integer", "maximum": 5}), json!(6))]
 #[case::cutting(json!({"type": "string", "maxLength": 2}), json!("abc"))]
 fn no_repair_changes_the_meaning(#[case] schema: Value, #[case] value: Value) {
-    let error = holding(schema).decode_value(&json!({"n": value})).unwrap_err();
+    let error = holding(schema)
+        .decode_value(&json!({"n": value}))
+        .unwrap_err();
     assert_eq!((error.layer, paths(&error)), (Layer::Validate, vec!["/n"]));
 }
 
 #[test]
 fn a_valid_value_is_never_touched() {
-    let decoded = holding(json!({"type": ["string", "integer"]})).decode(r#"{"n": " 3 "}"#).unwrap();
-    assert_eq!((decoded.value, decoded.repairs), (json!({"n": " 3 "}), vec![]));
+    let decoded = holding(json!({"type": ["string", "integer"]}))
+        .decode(r#"{"n": " 3 "}"#)
+        .unwrap();
+    assert_eq!(
+        (decoded.value, decoded.repairs),
+        (json!({"n": " 3 "}), vec![])
+    );
 }
 
 #[test]
@@ -132,12 +154,18 @@ fn all_errors_come_together_with_paths_in_the_users_shape() {
             "required": ["name", "stock", "point"],
         },
     }));
-    let mut wire =
-        compiled.encode(&json!([{"name": "Kiosk", "stock": {"a/b": 1}, "point": [0, 0]}])).unwrap();
+    let mut wire = compiled
+        .encode(&json!([{"name": "Kiosk", "stock": {"a/b": 1}, "point": [0, 0]}]))
+        .unwrap();
     let shop = &mut wire["value"][0];
     shop["name"] = json!([]);
     shop["stock"][0]["value"] = json!(-1);
-    *shop["point"].as_object_mut().unwrap().values_mut().next_back().unwrap() = json!(91);
+    *shop["point"]
+        .as_object_mut()
+        .unwrap()
+        .values_mut()
+        .next_back()
+        .unwrap() = json!(91);
 
     let error = compiled.decode_value(&wire).unwrap_err();
     assert_eq!(paths(&error), ["/0/name", "/0/point/1", "/0/stock/a~1b"]);
@@ -153,7 +181,10 @@ fn a_repeated_map_key_is_an_error() {
 #[rstest]
 #[case::past_a_double("9007199254740993")]
 #[case::largest_unsigned("18446744073709551615")]
-#[cfg_attr(feature = "arbitrary-precision", case::past_64_bits("-123456789012345678901234567890"))]
+#[cfg_attr(
+    feature = "arbitrary-precision",
+    case::past_64_bits("-123456789012345678901234567890")
+)]
 fn long_integers_keep_their_value(
     #[case] digits: &str,
     #[values(json!({"type": "integer"}), json!({}))] n: Value,
@@ -162,8 +193,15 @@ fn long_integers_keep_their_value(
     let text = format!(r#"{{"n":{digits}}}"#);
     for profile in Profile::all() {
         let compiled = profile.compile(&schema, Usage::Output).unwrap();
-        let wire = compiled.encode(&schemalect::parse_value(&text).unwrap()).unwrap();
-        assert_eq!(compiled.decode_value(&wire).unwrap().value.to_string(), text, "{}", profile.name());
+        let wire = compiled
+            .encode(&schemalect::parse_value(&text).unwrap())
+            .unwrap();
+        assert_eq!(
+            compiled.decode_value(&wire).unwrap().value.to_string(),
+            text,
+            "{}",
+            profile.name()
+        );
     }
 }
 
@@ -173,10 +211,25 @@ fn business_rules_are_the_last_layer(count: Compiled) {
         Some(n) if n % 2 == 0 => vec![],
         _ => vec![FieldError::new("/n", "must be even")],
     };
-    assert_eq!(count.decode(r#"{"n": 2}"#).unwrap().check(even).unwrap().value, json!({"n": 2}));
+    assert_eq!(
+        count
+            .decode(r#"{"n": 2}"#)
+            .unwrap()
+            .check(even)
+            .unwrap()
+            .value,
+        json!({"n": 2})
+    );
 
-    let error = count.decode(r#"{"n": 3}"#).unwrap().check(even).unwrap_err();
-    assert_eq!((error.layer, paths(&error)), (Layer::BusinessRule, vec!["/n"]));
+    let error = count
+        .decode(r#"{"n": 3}"#)
+        .unwrap()
+        .check(even)
+        .unwrap_err();
+    assert_eq!(
+        (error.layer, paths(&error)),
+        (Layer::BusinessRule, vec!["/n"])
+    );
     assert_eq!(error.raw, r#"{"n": 3}"#);
 }
 
@@ -185,7 +238,13 @@ fn one_compiled_schema_serves_many_threads(ticket: Compiled) {
     let round_trips = |thread: usize| {
         for seats in 0..50 {
             let value = json!({"email": format!("t{thread}@example.com"), "priority": "low", "seats": seats});
-            assert_eq!(ticket.decode_value(&ticket.encode(&value).unwrap()).unwrap().value, value);
+            assert_eq!(
+                ticket
+                    .decode_value(&ticket.encode(&value).unwrap())
+                    .unwrap()
+                    .value,
+                value
+            );
         }
     };
     std::thread::scope(|scope| {
@@ -198,9 +257,11 @@ fn one_compiled_schema_serves_many_threads(ticket: Compiled) {
 #[test]
 fn a_list_moves_only_the_references_of_its_element() {
     let literal = json!({"$ref": "#/kept"});
-    let element =
-        json!({"properties": {"const": {"$ref": "#/$defs/link"}}, "$defs": {"link": {"const": literal}}});
-    let dialect = Profile::load("openai-compatible").unwrap().dialect(Usage::Output).clone();
+    let element = json!({"properties": {"const": {"$ref": "#/$defs/link"}}, "$defs": {"link": {"const": literal}}});
+    let dialect = Profile::load("openai-compatible")
+        .unwrap()
+        .dialect(Usage::Output)
+        .clone();
     let list = Compiled::array_of(&element.to_string(), &dialect).unwrap();
     assert!(list.is_valid(&json!([{"const": literal}])));
     assert!(!list.is_valid(&json!([{"const": {"$ref": "#/items/kept"}}])));

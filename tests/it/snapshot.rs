@@ -11,7 +11,10 @@ fn project() -> Folder {
     let folder = Folder::with(&[
         ("schemas/shirt.json", SCHEMA),
         ("mine.toml", "extends = \"openai\""),
-        ("schemalect.toml", "paths = [\"schemas\"]\ntargets = [\"mine.toml\", \"anthropic\"]"),
+        (
+            "schemalect.toml",
+            "paths = [\"schemas\"]\ntargets = [\"mine.toml\", \"anthropic\"]",
+        ),
     ]);
     assert_eq!(
         ["snapshot", "snapshot --update", "snapshot"].map(|command| folder.run(command).status),
@@ -45,7 +48,14 @@ fn snapshots_are_the_same_bytes_again_and_match_with_crlf() {
 fn a_moved_schema_is_explained_as_diff_does() {
     let folder = project();
     folder.write("schemas/shirt.json", SCHEMA.replace(r#","m""#, ""));
-    assert_mismatch(&folder, &["[schema]", "`enum` lost \"m\"", r#"breaking, as with {"size":"m"}"#]);
+    assert_mismatch(
+        &folder,
+        &[
+            "[schema]",
+            "`enum` lost \"m\"",
+            r#"breaking, as with {"size":"m"}"#,
+        ],
+    );
 }
 
 #[test]
@@ -53,14 +63,25 @@ fn a_moved_profile_is_named() {
     let folder = project();
     let fact = "[[output]]\nabout = [\"optional-property\"]\nverdict = \"accepted\"\nevidence = \"a test\"\ndate = \"2027-01\"";
     folder.write("mine.toml", format!("extends = \"openai\"\n{fact}"));
-    assert_mismatch(&folder, &["[profile]", "the profile `mine`", "- carried #/properties/size"]);
+    assert_mismatch(
+        &folder,
+        &[
+            "[profile]",
+            "the profile `mine`",
+            "- carried #/properties/size",
+        ],
+    );
 }
 
 #[test]
 fn only_its_own_left_over_files_are_deleted() {
     let folder = project();
     folder.write("schema-snapshots/notes.snap.json", "{}");
-    std::fs::rename(folder.path("schemas/shirt.json"), folder.path("schemas/vest.json")).unwrap();
+    std::fs::rename(
+        folder.path("schemas/shirt.json"),
+        folder.path("schemas/vest.json"),
+    )
+    .unwrap();
     assert_mismatch(&folder, &["[missing]", "[left-over]"]);
     folder.run("snapshot --update");
     assert_eq!(
@@ -72,15 +93,25 @@ fn only_its_own_left_over_files_are_deleted() {
 #[test]
 fn a_newer_format_is_neither_read_nor_replaced() {
     let folder = project();
-    let newer = folder.read(SNAPSHOT).replace("\"schemalect_snapshot\": 1", "\"schemalect_snapshot\": 99");
+    let newer = folder
+        .read(SNAPSHOT)
+        .replace("\"schemalect_snapshot\": 1", "\"schemalect_snapshot\": 99");
     folder.write(SNAPSHOT, &newer);
-    assert_eq!((folder.run("snapshot --update").status, folder.read(SNAPSHOT)), (2, newer));
+    assert_eq!(
+        (
+            folder.run("snapshot --update").status,
+            folder.read(SNAPSHOT)
+        ),
+        (2, newer)
+    );
 }
 
 #[test]
 fn a_recorded_reply_that_no_longer_decodes_is_reported() {
     let folder = project();
-    let wire = folder.run("normalize schemas/shirt.json -t anthropic").json();
+    let wire = folder
+        .run("normalize schemas/shirt.json -t anthropic")
+        .json();
     let recording = json!({
         "id": "first", "provider": "anthropic", "wire": "anthropic-messages", "synthetic": true,
         "request": {"body": {"output_config": {"format": {"schema": wire}}}},
@@ -99,10 +130,16 @@ fn a_recorded_reply_that_no_longer_decodes_is_reported() {
 
 #[test]
 fn snapshots_of_other_folders_stay() {
-    let folder = Folder::with(&[("x/a.json", SCHEMA), ("y/a.json", "{}"), ("home/notes.txt", "")]);
-    for command in
-        ["snapshot ../x -t openai --update", "snapshot ../y -t openai --update", "snapshot ../x -t openai"]
-    {
+    let folder = Folder::with(&[
+        ("x/a.json", SCHEMA),
+        ("y/a.json", "{}"),
+        ("home/notes.txt", ""),
+    ]);
+    for command in [
+        "snapshot ../x -t openai --update",
+        "snapshot ../y -t openai --update",
+        "snapshot ../x -t openai",
+    ] {
         assert_eq!(folder.run_in("home", command, "").status, 0, "{command}");
     }
 }
@@ -110,11 +147,19 @@ fn snapshots_of_other_folders_stay() {
 #[test]
 fn snapshots_taken_from_another_folder_stay() {
     let folder = Folder::with(&[("svc/a.json", SCHEMA), ("svc/b.json", SCHEMA)]);
-    folder.run_in("svc", "snapshot a.json b.json -t openai --update", "").assert(0, &[]);
+    folder
+        .run_in("svc", "snapshot a.json b.json -t openai --update", "")
+        .assert(0, &[]);
     for named in ["svc/a.json", "."] {
-        folder.run(&format!("snapshot {named} --dir svc/schema-snapshots -t openai --update")).assert(0, &[]);
+        folder
+            .run(&format!(
+                "snapshot {named} --dir svc/schema-snapshots -t openai --update"
+            ))
+            .assert(0, &[]);
     }
-    folder.run_in("svc", "snapshot a.json b.json -t openai", "").assert(0, &["2 snapshots up to date"]);
+    folder
+        .run_in("svc", "snapshot a.json b.json -t openai", "")
+        .assert(0, &["2 snapshots up to date"]);
 }
 
 #[test]

@@ -44,7 +44,8 @@ fn an_optional_tag_is_required_and_never_null(
 
 #[test]
 fn encode_fills_an_absent_tag_in() {
-    let compiled = schemalect::compile(&decision("anyOf", |name| json!({"const": name})), "openai").unwrap();
+    let compiled =
+        schemalect::compile(&decision("anyOf", |name| json!({"const": name})), "openai").unwrap();
     assert_eq!(
         compiled.encode(&json!({"d": {"why": "ok"}})).unwrap(),
         json!({"d": {"kind": "approve", "why": "ok"}})
@@ -54,30 +55,62 @@ fn encode_fills_an_absent_tag_in() {
 #[test]
 fn a_flag_that_can_only_be_true_is_no_tag() {
     let branch = |name| json!({"type": "object", "properties": {"do": {"const": name}, "force": {"const": true}}, "required": ["do"]});
-    let compiled =
-        schemalect::compile(&json!({"anyOf": [branch("push"), branch("pull")]}), "openai").unwrap();
+    let compiled = schemalect::compile(
+        &json!({"anyOf": [branch("push"), branch("pull")]}),
+        "openai",
+    )
+    .unwrap();
     let push = json!({"do": "push"});
-    assert_eq!(compiled.decode_value(&compiled.encode(&push).unwrap()).unwrap().value, push);
+    assert_eq!(
+        compiled
+            .decode_value(&compiled.encode(&push).unwrap())
+            .unwrap()
+            .value,
+        push
+    );
 }
 
 #[test]
 fn a_branch_without_a_tag_is_named_on_the_result() {
-    let profile =
-        Profile::load("openai").unwrap().with_options(Options { names_branches: true, ..Options::default() });
-    let compiled = profile.compile(&decision("anyOf", |_| json!({"type": "string"})), Usage::Output).unwrap();
-    let decoded = decode_both_ways(&compiled, r#"{"d": {"Reject": {"kind": null, "why": "no"}}}"#).unwrap();
-    assert_eq!(decoded.branches, [Branch { path: "/d".into(), schema_path: "/$defs/Reject".into() }]);
+    let profile = Profile::load("openai").unwrap().with_options(Options {
+        names_branches: true,
+        ..Options::default()
+    });
+    let compiled = profile
+        .compile(
+            &decision("anyOf", |_| json!({"type": "string"})),
+            Usage::Output,
+        )
+        .unwrap();
+    let decoded = decode_both_ways(
+        &compiled,
+        r#"{"d": {"Reject": {"kind": null, "why": "no"}}}"#,
+    )
+    .unwrap();
+    assert_eq!(
+        decoded.branches,
+        [Branch {
+            path: "/d".into(),
+            schema_path: "/$defs/Reject".into()
+        }]
+    );
 }
 
 /// Operators with two operands each. With `has_tags` unset, they differ in nothing that shows early.
 fn expression(target: &str, has_tags: bool) -> Compiled {
     let operator = |index: usize| {
-        let tag =
-            if has_tags { json!({"const": format!("op{index}")}) } else { json!({"maxLength": 9 + index}) };
+        let tag = if has_tags {
+            json!({"const": format!("op{index}")})
+        } else {
+            json!({"maxLength": 9 + index})
+        };
         let operand = json!({"$ref": "#/$defs/expression"});
         json!({"type": "object", "properties": {"left": operand, "right": operand, "op": tag}, "required": ["left", "right", "op"]})
     };
-    let branches: Value = (0..10).map(operator).chain([json!({"type": "number", "minimum": 0})]).collect();
+    let branches: Value = (0..10)
+        .map(operator)
+        .chain([json!({"type": "number", "minimum": 0})])
+        .collect();
     let schema = json!({
         "type": "object",
         "properties": {"e": {"$ref": "#/$defs/expression"}},
@@ -98,11 +131,20 @@ fn one_bad_leaf_deep_in_a_union_is_repaired_or_reported(
     let compiled = expression(target, true);
     let leaf_path = format!("/e{}", "/left".repeat(30));
     let repaired = compiled.decode_value(&nested(json!("1"))).unwrap();
-    assert_eq!((repaired.value, &repaired.repairs[0].path), (nested(json!(1)), &leaf_path));
+    assert_eq!(
+        (repaired.value, &repaired.repairs[0].path),
+        (nested(json!(1)), &leaf_path)
+    );
 
-    let errors = compiled.decode_value(&nested(json!(-1))).unwrap_err().errors;
+    let errors = compiled
+        .decode_value(&nested(json!(-1)))
+        .unwrap_err()
+        .errors;
     assert_eq!((errors.len(), &errors[0].path), (1, &leaf_path));
-    assert_eq!(errors[0].schema_path.as_deref(), Some("/$defs/expression/anyOf/10/minimum"));
+    assert_eq!(
+        errors[0].schema_path.as_deref(),
+        Some("/$defs/expression/anyOf/10/minimum")
+    );
 }
 
 #[rstest]
@@ -121,19 +163,31 @@ fn an_error_speaks_of_the_branch_that_the_tag_names(
     #[case] path: &str,
     #[case] schema_path: &str,
 ) {
-    let compiled = schemalect::compile(&decision("oneOf", |name| json!({"const": name})), "openai").unwrap();
-    let errors = compiled.decode_value(&json!({"d": value})).unwrap_err().errors;
-    let found: Vec<_> =
-        errors.iter().map(|error| (error.path.as_str(), error.schema_path.as_deref())).collect();
+    let compiled =
+        schemalect::compile(&decision("oneOf", |name| json!({"const": name})), "openai").unwrap();
+    let errors = compiled
+        .decode_value(&json!({"d": value}))
+        .unwrap_err()
+        .errors;
+    let found: Vec<_> = errors
+        .iter()
+        .map(|error| (error.path.as_str(), error.schema_path.as_deref()))
+        .collect();
     assert_eq!(found, [(path, Some(schema_path))]);
 }
 
 /// Forty definitions, each of which uses the next twice.
 fn doubling(twice: fn(Value) -> Value, last: &str) -> Value {
-    let definition =
-        |index: usize| (format!("d{index}"), twice(json!({"$ref": format!("#/$defs/d{}", index + 1)})));
-    let definitions: Value =
-        (0..40).map(definition).chain([("d40".to_owned(), json!({"type": last}))]).collect();
+    let definition = |index: usize| {
+        (
+            format!("d{index}"),
+            twice(json!({"$ref": format!("#/$defs/d{}", index + 1)})),
+        )
+    };
+    let definitions: Value = (0..40)
+        .map(definition)
+        .chain([("d40".to_owned(), json!({"type": last}))])
+        .collect();
     json!({"type": "object", "properties": {"n": {"$ref": "#/$defs/d0"}}, "required": ["n"], "$defs": definitions})
 }
 
@@ -148,7 +202,13 @@ fn definitions_that_double_cost_little(#[case] twice: fn(Value) -> Value) {
     for target in ["openai", "openai-compatible"] {
         let compiled = schemalect::compile(&schema, target).unwrap();
         for wrong in [json!("many"), json!({"a": {}})] {
-            assert!(!compiled.decode_value(&json!({"n": wrong})).unwrap_err().errors.is_empty());
+            assert!(
+                !compiled
+                    .decode_value(&json!({"n": wrong}))
+                    .unwrap_err()
+                    .errors
+                    .is_empty()
+            );
         }
     }
     #[cfg(feature = "harness")]

@@ -24,7 +24,9 @@ impl Target {
         nulls: String,
         repairs: bool,
     ) -> Result<Self> {
-        bridge::Target::new(&target, &usage, model.as_deref(), &nulls, repairs).map(Target).map_err(throw)
+        bridge::Target::new(&target, &usage, model.as_deref(), &nulls, repairs)
+            .map(Target)
+            .map_err(throw)
     }
 
     #[napi(catch_unwind)]
@@ -48,8 +50,15 @@ impl Target {
     }
 
     #[napi(catch_unwind)]
-    pub fn compile_tools(&self, tools: String, wire: Option<String>) -> Result<(String, Vec<Schema>)> {
-        let (summary, schemas) = self.0.compile_tools(&tools, wire.as_deref()).map_err(throw)?;
+    pub fn compile_tools(
+        &self,
+        tools: String,
+        wire: Option<String>,
+    ) -> Result<(String, Vec<Schema>)> {
+        let (summary, schemas) = self
+            .0
+            .compile_tools(&tools, wire.as_deref())
+            .map_err(throw)?;
         Ok((summary, schemas.into_iter().map(Schema).collect()))
     }
 }
@@ -119,7 +128,14 @@ pub fn check(
     model: Option<String>,
     input: Option<String>,
 ) -> Result<String> {
-    bridge::check(&document, &targets, &usage, model.as_deref(), input.as_deref()).map_err(throw)
+    bridge::check(
+        &document,
+        &targets,
+        &usage,
+        model.as_deref(),
+        input.as_deref(),
+    )
+    .map_err(throw)
 }
 
 #[napi(catch_unwind)]

@@ -14,7 +14,8 @@ mod _native {
     fn raise(failure: Failure) -> PyErr {
         Python::attach(|py| {
             let errors = py.import("schemalect._errors");
-            let error = errors.and_then(|errors| errors.call_method1("from_json", (failure.to_json(),)));
+            let error =
+                errors.and_then(|errors| errors.call_method1("from_json", (failure.to_json(),)));
             error.map_or_else(|cause| cause, PyErr::from_value)
         })
     }
@@ -25,8 +26,16 @@ mod _native {
     #[pymethods]
     impl Target {
         #[new]
-        fn new(target: &str, usage: &str, model: Option<&str>, nulls: &str, repairs: bool) -> PyResult<Self> {
-            bridge::Target::new(target, usage, model, nulls, repairs).map(Target).map_err(raise)
+        fn new(
+            target: &str,
+            usage: &str,
+            model: Option<&str>,
+            nulls: &str,
+            repairs: bool,
+        ) -> PyResult<Self> {
+            bridge::Target::new(target, usage, model, nulls, repairs)
+                .map(Target)
+                .map_err(raise)
         }
 
         fn naming_branches(&self) -> Self {
@@ -45,7 +54,11 @@ mod _native {
             self.0.compile_array(element).map(Schema).map_err(raise)
         }
 
-        fn compile_tools(&self, tools: &str, wire: Option<&str>) -> PyResult<(String, Vec<Schema>)> {
+        fn compile_tools(
+            &self,
+            tools: &str,
+            wire: Option<&str>,
+        ) -> PyResult<(String, Vec<Schema>)> {
             let (summary, schemas) = self.0.compile_tools(tools, wire).map_err(raise)?;
             Ok((summary, schemas.into_iter().map(Schema).collect()))
         }

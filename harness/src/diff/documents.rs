@@ -75,24 +75,38 @@ pub struct DocumentDiff {
 
 impl DocumentDiff {
     fn differences(&self) -> impl Iterator<Item = &Difference> {
-        self.subjects.iter().flat_map(|subject| &subject.differences)
+        self.subjects
+            .iter()
+            .flat_map(|subject| &subject.differences)
     }
 
     /// Whether old values stop being valid, a tool is removed or a provider newly refuses.
     pub fn breaks(&self) -> bool {
-        self.differences().any(|own| own.old_values.verdict == Compatibility::Breaking)
-            || self.subjects.iter().any(|subject| subject.change == SubjectChange::Removed)
-            || self.impacts.iter().any(|impact| impact.kind == ImpactKind::NewlyRefused)
+        self.differences()
+            .any(|own| own.old_values.verdict == Compatibility::Breaking)
+            || self
+                .subjects
+                .iter()
+                .any(|subject| subject.change == SubjectChange::Removed)
+            || self
+                .impacts
+                .iter()
+                .any(|impact| impact.kind == ImpactKind::NewlyRefused)
     }
 
     /// Whether it is unknown of some change if old values stay valid.
     pub fn has_unknown(&self) -> bool {
-        self.differences().any(|own| own.old_values.verdict == Compatibility::Unknown)
+        self.differences()
+            .any(|own| own.old_values.verdict == Compatibility::Unknown)
     }
 }
 
 fn tool_name(subject: &Subject) -> &str {
-    if subject.is_tool() { &subject.spec.name } else { "" }
+    if subject.is_tool() {
+        &subject.spec.name
+    } else {
+        ""
+    }
 }
 
 /// Compares two documents. Tools are paired by name.
@@ -105,7 +119,11 @@ pub fn diff_documents(
     let (mut subjects, mut unpaired): (Vec<SubjectDiff>, Vec<&Subject>) =
         (Vec::new(), old.subjects.iter().collect());
     let mut add = |own: &Subject, change, differences| {
-        subjects.push(SubjectDiff { tool: tool_name(own).to_owned(), change, differences })
+        subjects.push(SubjectDiff {
+            tool: tool_name(own).to_owned(),
+            change,
+            differences,
+        })
     };
     for own in &new.subjects {
         let Some(earlier) = unpaired
@@ -128,17 +146,28 @@ pub fn diff_documents(
             add(own, SubjectChange::Changed, differences);
         }
     }
-    unpaired.into_iter().for_each(|own| add(own, SubjectChange::Removed, Vec::new()));
+    unpaired
+        .into_iter()
+        .for_each(|own| add(own, SubjectChange::Removed, Vec::new()));
     let impacts = if old == new {
         Vec::new()
     } else {
-        [new_findings(old, new, profiles, usage), near_limits(old, new, profiles, usage)].concat()
+        [
+            new_findings(old, new, profiles, usage),
+            near_limits(old, new, profiles, usage),
+        ]
+        .concat()
     };
     Ok(DocumentDiff { subjects, impacts })
 }
 
 fn concerns(findings: &[Finding]) -> impl Iterator<Item = (&Finding, &Concern)> {
-    findings.iter().flat_map(|finding| finding.targets.iter().map(move |concern| (finding, concern)))
+    findings.iter().flat_map(|finding| {
+        finding
+            .targets
+            .iter()
+            .map(move |concern| (finding, concern))
+    })
 }
 
 fn new_findings(old: &Document, new: &Document, profiles: &[Profile], usage: Usage) -> Vec<Impact> {
@@ -150,12 +179,20 @@ fn new_findings(old: &Document, new: &Document, profiles: &[Profile], usage: Usa
     // Findings are counted and not located, since a moved definition makes none of them new.
     let mut known = BTreeMap::new();
     let key = |finding: &Finding, concern: &Concern| {
-        (finding.tool.clone(), finding.message.clone(), concern.target.clone())
+        (
+            finding.tool.clone(),
+            finding.message.clone(),
+            concern.target.clone(),
+        )
     };
     concerns(&before)
         .for_each(|(finding, concern)| *known.entry(key(finding, concern)).or_insert(0_i64) += 1);
     let is_new = |&(finding, concern): &(&Finding, &Concern)| {
-        *known.entry(key(finding, concern)).and_modify(|count| *count -= 1).or_insert(-1) < 0
+        *known
+            .entry(key(finding, concern))
+            .and_modify(|count| *count -= 1)
+            .or_insert(-1)
+            < 0
     };
     let impact = |(finding, concern): (&Finding, &Concern)| {
         let kind = match concern.verdict {
@@ -179,14 +216,22 @@ fn new_findings(old: &Document, new: &Document, profiles: &[Profile], usage: Usa
 fn near_limits(old: &Document, new: &Document, profiles: &[Profile], usage: Usage) -> Vec<Impact> {
     let [before, after] = [old, new].map(counts);
     let mut impacts = Vec::new();
-    for (profile, (&shape, &count)) in
-        profiles.iter().flat_map(|profile| after.iter().map(move |count| (profile, count)))
+    for (profile, (&shape, &count)) in profiles
+        .iter()
+        .flat_map(|profile| after.iter().map(move |count| (profile, count)))
     {
-        let limits = new.subjects.iter().flat_map(|own| profile.dialect(own.usage_given(usage)).facts(shape));
-        let limit =
-            limits.filter(|fact| fact.verdict == Verdict::Rejected).filter_map(|fact| fact.above).min();
+        let limits = new
+            .subjects
+            .iter()
+            .flat_map(|own| profile.dialect(own.usage_given(usage)).facts(shape));
+        let limit = limits
+            .filter(|fact| fact.verdict == Verdict::Rejected)
+            .filter_map(|fact| fact.above)
+            .min();
         if let Some(limit) = limit.filter(|&limit| {
-            count <= limit && count as f64 >= NEAR * limit as f64 && before.get(&shape) < Some(&count)
+            count <= limit
+                && count as f64 >= NEAR * limit as f64
+                && before.get(&shape) < Some(&count)
         }) {
             let message = format!("{}: {count} of at most {limit}", shape.summary());
             impacts.push(Impact {
@@ -208,15 +253,23 @@ fn counts(document: &Document) -> BTreeMap<Shape, u64> {
         let own = Json::parse(&arena, &subject.spec.schema)
             .into_iter()
             .flat_map(|schema| lint::counts(&arena, schema));
-        for (shape, count) in own
-            .chain([Shape::ToolCount, Shape::StrictToolCount].map(|shape| (shape, subject.is_tool().into())))
-        {
+        for (shape, count) in own.chain(
+            [Shape::ToolCount, Shape::StrictToolCount]
+                .map(|shape| (shape, subject.is_tool().into())),
+        ) {
             let total: &mut u64 = totals.entry(shape).or_default();
             let spans = matches!(
                 shape,
-                Shape::OptionalCount | Shape::UnionCount | Shape::ToolCount | Shape::StrictToolCount
+                Shape::OptionalCount
+                    | Shape::UnionCount
+                    | Shape::ToolCount
+                    | Shape::StrictToolCount
             );
-            *total = if spans { *total + count } else { count.max(*total) };
+            *total = if spans {
+                *total + count
+            } else {
+                count.max(*total)
+            };
         }
     }
     totals

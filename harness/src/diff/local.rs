@@ -20,18 +20,33 @@ pub(super) const LOGIC: [&str; 12] = [
     "unevaluatedItems",
     "unevaluatedProperties",
 ];
-const STRUCTURE: [&str; 6] =
-    ["properties", "required", "patternProperties", "additionalProperties", "prefixItems", "items"];
+const STRUCTURE: [&str; 6] = [
+    "properties",
+    "required",
+    "patternProperties",
+    "additionalProperties",
+    "prefixItems",
+    "items",
+];
 /// Annotations today, and assertions in draft 7.
 const CONTENT: [&str; 2] = ["contentEncoding", "contentMediaType"];
 const MAX_QUOTED: usize = 60;
 
 pub(super) fn is_any(node: &Value) -> bool {
-    *node != false && node.as_object().into_iter().flatten().all(|own| Keyword::of(own.0).is_annotation())
+    *node != false
+        && node
+            .as_object()
+            .into_iter()
+            .flatten()
+            .all(|own| Keyword::of(own.0).is_annotation())
 }
 
 pub(super) fn types(node: &Value) -> Vec<&str> {
-    let declared = node["type"].as_array().into_iter().flatten().chain([&node["type"]]);
+    let declared = node["type"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain([&node["type"]]);
     declared.filter_map(Value::as_str).collect()
 }
 
@@ -40,7 +55,9 @@ pub(super) fn allows(node: &Value, kind: &str) -> bool {
 }
 
 pub(super) fn literals(node: &Value) -> Option<&[Value]> {
-    node.get("const").map(std::slice::from_ref).or(node["enum"].as_array().map(Vec::as_slice))
+    node.get("const")
+        .map(std::slice::from_ref)
+        .or(node["enum"].as_array().map(Vec::as_slice))
 }
 
 fn own_keywords(node: &Value) -> Map<String, Value> {
@@ -60,9 +77,12 @@ fn own_keywords(node: &Value) -> Map<String, Value> {
 /// What changed, and whether it is proven that old values meet the new keywords and the reverse.
 pub(super) fn compare(old: &Value, new: &Value) -> Option<(String, [bool; 2])> {
     let sides = [old, new].map(own_keywords);
-    let changed = sides[1].keys().chain(sides[0].keys().filter(|key| !sides[1].contains_key(*key)));
-    let phrases: Vec<String> =
-        changed.filter_map(|key| phrase(key, sides[0].get(key), sides[1].get(key))).collect();
+    let changed = sides[1]
+        .keys()
+        .chain(sides[0].keys().filter(|key| !sides[1].contains_key(*key)));
+    let phrases: Vec<String> = changed
+        .filter_map(|key| phrase(key, sides[0].get(key), sides[1].get(key)))
+        .collect();
     if phrases.is_empty() {
         return None;
     }
@@ -79,7 +99,9 @@ pub(super) fn compare(old: &Value, new: &Value) -> Option<(String, [bool; 2])> {
             .ok()
     });
     let is_within = |side: usize| match (&canonical[side], &canonical[1 - side]) {
-        (Some(inner), Some(outer)) => !is_entangled && matches!(outer.covers(inner), Ok(Containment::Yes)),
+        (Some(inner), Some(outer)) => {
+            !is_entangled && matches!(outer.covers(inner), Ok(Containment::Yes))
+        }
         _ => false,
     };
     Some((phrases.join("; "), [0, 1].map(is_within)))
@@ -98,16 +120,23 @@ fn phrase(keyword: &str, old: Option<&Value>, new: Option<&Value>) -> Option<Str
         (Some(Value::Array(old)), Some(Value::Array(new))) if keyword == "enum" => {
             let missing = |verb: &str, from: &[Value], other: &[Value]| {
                 let other: foldhash::HashSet<&Value> = other.iter().collect();
-                let missing: Vec<String> =
-                    from.iter().filter(|own| !other.contains(own)).map(Value::to_string).collect();
+                let missing: Vec<String> = from
+                    .iter()
+                    .filter(|own| !other.contains(own))
+                    .map(Value::to_string)
+                    .collect();
                 (!missing.is_empty()).then(|| format!("{verb} {}", short(missing.join(", "))))
             };
-            let parts = [missing("lost", old, new), missing("gained", new, old)].into_iter().flatten();
-            parts.reduce(|lost, gained| format!("{lost} and {gained}")).map(|parts| format!("`enum` {parts}"))
+            let parts = [missing("lost", old, new), missing("gained", new, old)]
+                .into_iter()
+                .flatten();
+            parts
+                .reduce(|lost, gained| format!("{lost} and {gained}"))
+                .map(|parts| format!("`enum` {parts}"))
         }
         _ => {
-            let [old, new] =
-                [old, new].map(|side| side.map_or_else(|| "none".to_owned(), |own| short(own.to_string())));
+            let [old, new] = [old, new]
+                .map(|side| side.map_or_else(|| "none".to_owned(), |own| short(own.to_string())));
             Some(format!("`{keyword}` went from {old} to {new}"))
         }
     }

@@ -72,7 +72,10 @@ pub struct Difference {
 
 impl Difference {
     fn harmless(location: &str, aspect: Aspect, message: String) -> Self {
-        let proven = Direction { verdict: Compatibility::Compatible, example: None };
+        let proven = Direction {
+            verdict: Compatibility::Compatible,
+            example: None,
+        };
         Difference {
             location: location.to_owned(),
             aspect,
@@ -97,7 +100,10 @@ pub fn diff(old: &str, new: &str) -> Result<Vec<Difference>, SchemaError> {
         let (aspect, message) = if old == new {
             (Aspect::Order, "only the order of keys changed")
         } else {
-            (Aspect::Layout, "it is written differently, and means the same")
+            (
+                Aspect::Layout,
+                "it is written differently, and means the same",
+            )
         };
         differences.push(Difference::harmless("", aspect, message.to_owned()));
     }

@@ -54,8 +54,14 @@ pub(super) fn compare(samplers: &[Sampler; 2]) -> Vec<Difference> {
         route: None,
         is_monotone: true,
     };
-    let (mut walk, mut seen) =
-        (Walk { samplers, pending: [root].into(), differences: Vec::new() }, HashSet::default());
+    let (mut walk, mut seen) = (
+        Walk {
+            samplers,
+            pending: [root].into(),
+            differences: Vec::new(),
+        },
+        HashSet::default(),
+    );
     // Nearest first, so that a shared definition gets its smallest example.
     while let Some(mut pair) = walk.pending.pop_front() {
         if seen.len() > MAX_PAIRS {
@@ -93,11 +99,20 @@ pub(super) fn compare(samplers: &[Sampler; 2]) -> Vec<Difference> {
 }
 
 fn names(list: &Value) -> Vec<&str> {
-    list.as_array().into_iter().flatten().filter_map(Value::as_str).collect()
+    list.as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str)
+        .collect()
 }
 
 fn keys(table: &Value) -> Vec<&str> {
-    table.as_object().into_iter().flatten().map(|own| own.0.as_str()).collect()
+    table
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|own| own.0.as_str())
+        .collect()
 }
 
 impl<'s> Walk<'s> {
@@ -107,8 +122,11 @@ impl<'s> Walk<'s> {
             return self.annotations(pair, false);
         }
         if *old == false || *new == false || local::is_any(old) || local::is_any(new) {
-            let claims =
-                [*old == false || local::is_any(new), *new == false || local::is_any(old)].map(proven_if);
+            let claims = [
+                *old == false || local::is_any(new),
+                *new == false || local::is_any(old),
+            ]
+            .map(proven_if);
             let say = |node: &Value| {
                 if *node == false {
                     "not allowed"
@@ -119,7 +137,12 @@ impl<'s> Walk<'s> {
                 }
             };
             if old != new {
-                self.report(pair, format!("this was {}, and is now {}", say(old), say(new)), claims, None);
+                self.report(
+                    pair,
+                    format!("this was {}, and is now {}", say(old), say(new)),
+                    claims,
+                    None,
+                );
             }
             return;
         }
@@ -131,9 +154,14 @@ impl<'s> Walk<'s> {
                 pair.nodes.map(|node| node.get("oneOf").is_some()),
             );
         }
-        let has_unevaluated =
-            pair.nodes.iter().any(|node| keys(node).iter().any(|key| key.starts_with("unevaluated")));
-        let pair = &Pair { is_monotone: pair.is_monotone && !has_unevaluated, ..pair.clone() };
+        let has_unevaluated = pair
+            .nodes
+            .iter()
+            .any(|node| keys(node).iter().any(|key| key.starts_with("unevaluated")));
+        let pair = &Pair {
+            is_monotone: pair.is_monotone && !has_unevaluated,
+            ..pair.clone()
+        };
         if let Some((message, proofs)) = local::compare(old, new) {
             self.report(pair, message, proofs.map(proven_if), None);
         } else if old["enum"] != new["enum"] && old["enum"].is_array() && new["enum"].is_array() {
@@ -154,11 +182,15 @@ impl<'s> Walk<'s> {
 
     /// With `through_references`, what stands beside a reference counts along with its target's.
     fn annotations(&mut self, pair: &Pair<'s>, through_references: bool) {
-        let is_note =
-            |key: &&str| Keyword::of(key).is_annotation() && !["$defs", "definitions"].contains(key);
+        let is_note = |key: &&str| {
+            Keyword::of(key).is_annotation() && !["$defs", "definitions"].contains(key)
+        };
         let note = |side: usize, key: &str| {
             pair.nodes[side].get(key).or_else(|| {
-                self.samplers[side].resolved(pair.nodes[side]).get(key).filter(|_| through_references)
+                self.samplers[side]
+                    .resolved(pair.nodes[side])
+                    .get(key)
+                    .filter(|_| through_references)
             })
         };
         let mut changed: Vec<&str> = pair
@@ -190,37 +222,70 @@ impl<'s> Walk<'s> {
         let mut location = pair.location.clone();
         keys.iter().for_each(|key| push_step(&mut location, key));
         let route = step
-            .map(|step| Rc::new(Route { holders: pair.nodes, step, outer: pair.route.clone() }))
+            .map(|step| {
+                Rc::new(Route {
+                    holders: pair.nodes,
+                    step,
+                    outer: pair.route.clone(),
+                })
+            })
             .or_else(|| pair.route.clone());
-        self.pending.push_back(Pair { nodes, location, route, is_monotone: pair.is_monotone && is_monotone });
+        self.pending.push_back(Pair {
+            nodes,
+            location,
+            route,
+            is_monotone: pair.is_monotone && is_monotone,
+        });
     }
 
     fn members(&mut self, pair: &Pair<'s>) {
         let tables = pair.nodes.map(|node| &node["properties"]);
-        let required = pair.nodes.map(|node| names(&node["required"]).into_iter().collect::<HashSet<_>>());
-        let extras = pair.nodes.map(|node| node.get("additionalProperties").unwrap_or(&ANY));
+        let required = pair
+            .nodes
+            .map(|node| names(&node["required"]).into_iter().collect::<HashSet<_>>());
+        let extras = pair
+            .nodes
+            .map(|node| node.get("additionalProperties").unwrap_or(&ANY));
         let patterns = pair.nodes.map(|node| &node["patternProperties"]);
         let mut seen = HashSet::default();
-        let all = tables
-            .into_iter()
-            .rev()
-            .flat_map(keys)
-            .chain(pair.nodes.into_iter().flat_map(|node| names(&node["required"])));
+        let all = tables.into_iter().rev().flat_map(keys).chain(
+            pair.nodes
+                .into_iter()
+                .flat_map(|node| names(&node["required"])),
+        );
         for name in all.filter(|name| seen.insert(*name)) {
-            let (schemas, is_required) =
-                (tables.map(|table| table.get(name)), [0, 1].map(|side| required[side].contains(name)));
-            let by_presence = [!is_required[1] || is_required[0], !is_required[0] || is_required[1]];
+            let (schemas, is_required) = (
+                tables.map(|table| table.get(name)),
+                [0, 1].map(|side| required[side].contains(name)),
+            );
+            let by_presence = [
+                !is_required[1] || is_required[0],
+                !is_required[0] || is_required[1],
+            ];
             let (has, lacks) = match schemas {
                 [None, Some(_)] => (1, 0),
                 [Some(_), None] => (0, 1),
                 _ => {
-                    schemas[0].zip(schemas[1]).into_iter().for_each(|(old, new)| {
-                        self.descend(pair, &["properties", name], [old, new], Some(Step::Member(name)), true)
-                    });
+                    schemas[0]
+                        .zip(schemas[1])
+                        .into_iter()
+                        .for_each(|(old, new)| {
+                            self.descend(
+                                pair,
+                                &["properties", name],
+                                [old, new],
+                                Some(Step::Member(name)),
+                                true,
+                            )
+                        });
                     if is_required[0] != is_required[1] {
                         let message = format!(
                             "`{name}` became {}",
-                            if is_required[1] { "required" } else { "optional" }
+                            if is_required[1] {
+                                "required"
+                            } else {
+                                "optional"
+                            }
                         );
                         self.report(pair, message, by_presence.map(proven_if), Some(name));
                     }
@@ -234,17 +299,26 @@ impl<'s> Walk<'s> {
             );
             let mut claims = [Claim::Doubted; 2];
             claims[has] = proven_if(
-                by_presence[has] && !has_patterns && (local::is_any(extras[lacks]) || *own == false),
+                by_presence[has]
+                    && !has_patterns
+                    && (local::is_any(extras[lacks]) || *own == false),
             );
             claims[lacks] = match pair.nodes[lacks].get("additionalProperties") {
                 _ if !by_presence[lacks] || has_patterns => Claim::Doubted,
                 None if !local::is_any(own) => Claim::Undeclared,
                 _ => proven_if(*extras[lacks] == false || local::is_any(own)),
             };
-            let kind = if is_required[has] { "required" } else { "optional" };
+            let kind = if is_required[has] {
+                "required"
+            } else {
+                "optional"
+            };
             self.report(
                 pair,
-                format!("the {kind} property `{name}` was {}", if has == 1 { "added" } else { "removed" }),
+                format!(
+                    "the {kind} property `{name}` was {}",
+                    if has == 1 { "added" } else { "removed" }
+                ),
                 claims,
                 Some(name),
             );
@@ -262,8 +336,18 @@ impl<'s> Walk<'s> {
                 "the properties are in another order".to_owned(),
             ));
         }
-        self.descend(pair, &["additionalProperties"], extras, Some(Step::Extra(None)), true);
-        for pattern in patterns.into_iter().flat_map(keys).collect::<std::collections::BTreeSet<_>>() {
+        self.descend(
+            pair,
+            &["additionalProperties"],
+            extras,
+            Some(Step::Extra(None)),
+            true,
+        );
+        for pattern in patterns
+            .into_iter()
+            .flat_map(keys)
+            .collect::<std::collections::BTreeSet<_>>()
+        {
             match patterns.map(|table| table.get(pattern)) {
                 [Some(old), Some(new)] => self.descend(
                     pair,
@@ -290,10 +374,18 @@ impl<'s> Walk<'s> {
             .max()
             .unwrap_or(0);
         for index in 0..=length {
-            let nodes =
-                pair.nodes.map(|node| node["prefixItems"].get(index).or(node.get("items")).unwrap_or(&ANY));
+            let nodes = pair.nodes.map(|node| {
+                node["prefixItems"]
+                    .get(index)
+                    .or(node.get("items"))
+                    .unwrap_or(&ANY)
+            });
             let position = index.to_string();
-            let keys = if index < length { vec!["prefixItems", &position] } else { vec!["items"] };
+            let keys = if index < length {
+                vec!["prefixItems", &position]
+            } else {
+                vec!["items"]
+            };
             self.descend(pair, &keys, nodes, Some(Step::Item(index)), true);
         }
     }
@@ -311,26 +403,36 @@ impl<'s> Walk<'s> {
                     );
                 }
                 [Some(Value::Array(old)), Some(Value::Array(new))] if old.len() == new.len() => {
-                    (0..).zip(old.iter().zip(new)).for_each(|(index, (old, new))| {
-                        self.descend(pair, &[keyword, &format!("{index}")], [old, new], None, true)
-                    });
+                    (0..)
+                        .zip(old.iter().zip(new))
+                        .for_each(|(index, (old, new))| {
+                            self.descend(
+                                pair,
+                                &[keyword, &format!("{index}")],
+                                [old, new],
+                                None,
+                                true,
+                            )
+                        });
                 }
                 [Some(old), Some(new)]
                     if keyword == "dependentSchemas"
-                        && old.as_object().map(|own| own.len()) == new.as_object().map(|own| own.len())
+                        && old.as_object().map(|own| own.len())
+                            == new.as_object().map(|own| own.len())
                         && keys(old).iter().all(|name| new.get(name).is_some()) =>
                 {
                     keys(old).into_iter().for_each(|name| {
                         self.descend(pair, &[keyword, name], [&old[name], &new[name]], None, true)
                     });
                 }
-                [Some(old), Some(new)] if !old.is_array() && keyword != "dependentSchemas" => self.descend(
-                    pair,
-                    &[keyword],
-                    [old, new],
-                    None,
-                    matches!(keyword, "then" | "else" | "propertyNames"),
-                ),
+                [Some(old), Some(new)] if !old.is_array() && keyword != "dependentSchemas" => self
+                    .descend(
+                        pair,
+                        &[keyword],
+                        [old, new],
+                        None,
+                        matches!(keyword, "then" | "else" | "propertyNames"),
+                    ),
                 [old, new] => {
                     // One more constraint can only narrow, and one fewer only widen.
                     let is_alone = !matches!(keyword, "if" | "contains");
@@ -345,14 +447,26 @@ impl<'s> Walk<'s> {
         }
     }
 
-    fn branches(&mut self, pair: &Pair<'s>, branches: [Vec<&'s Value>; 2], is_exclusive: [bool; 2]) {
+    fn branches(
+        &mut self,
+        pair: &Pair<'s>,
+        branches: [Vec<&'s Value>; 2],
+        is_exclusive: [bool; 2],
+    ) {
         let resolved = [0, 1].map(|side| {
-            branches[side].iter().map(|own| self.samplers[side].resolved(own)).collect::<Vec<_>>()
+            branches[side]
+                .iter()
+                .map(|own| self.samplers[side].resolved(own))
+                .collect::<Vec<_>>()
         });
         // A `oneOf` whose branches cannot overlap is an `anyOf`.
-        let counts = [0, 1]
-            .map(|side| is_exclusive[side] && !unions::are_disjoint(&resolved[side], &self.samplers[side]));
-        let pair = &Pair { is_monotone: pair.is_monotone && counts == [false; 2], ..pair.clone() };
+        let counts = [0, 1].map(|side| {
+            is_exclusive[side] && !unions::are_disjoint(&resolved[side], &self.samplers[side])
+        });
+        let pair = &Pair {
+            is_monotone: pair.is_monotone && counts == [false; 2],
+            ..pair.clone()
+        };
         if counts[0] != counts[1] && is_exclusive[0] != is_exclusive[1] {
             self.report(
                 pair,
@@ -363,7 +477,8 @@ impl<'s> Walk<'s> {
         }
         let keyword = if is_exclusive[1] { "oneOf" } else { "anyOf" };
         for matched in unions::matched(&resolved) {
-            let nodes = [0, 1].map(|side| matched[side].map_or(&NOTHING, |index| branches[side][index]));
+            let nodes =
+                [0, 1].map(|side| matched[side].map_or(&NOTHING, |index| branches[side][index]));
             let position = matched[1].or(matched[0]).unwrap_or(0).to_string();
             match matched {
                 [Some(_), Some(_)] => self.descend(
@@ -380,7 +495,10 @@ impl<'s> Walk<'s> {
                     );
                     let nodes = [0, 1].map(|side| self.samplers[side].resolved(nodes[side]));
                     self.report(
-                        &Pair { nodes, ..pair.clone() },
+                        &Pair {
+                            nodes,
+                            ..pair.clone()
+                        },
                         message,
                         [old, new].map(|own| proven_if(own.is_none())),
                         None,
@@ -391,7 +509,13 @@ impl<'s> Walk<'s> {
     }
 
     /// `claims` are about old values, and about new ones. `member` is the property concerned.
-    fn report(&mut self, pair: &Pair<'s>, message: String, claims: [Claim; 2], member: Option<&str>) {
+    fn report(
+        &mut self,
+        pair: &Pair<'s>,
+        message: String,
+        claims: [Claim; 2],
+        member: Option<&str>,
+    ) {
         let [old_values, old_readers] = [0, 1].map(|side| {
             let claim = if pair.is_monotone || claims[side] == Claim::Undeclared {
                 claims[side]
@@ -400,11 +524,29 @@ impl<'s> Walk<'s> {
             };
             let searches = claim == Claim::Doubted && self.differences.len() < MAX_SEARCHES;
             let example = searches
-                .then(|| find(self.samplers, side, pair.nodes, member, pair.route.as_deref()))
+                .then(|| {
+                    find(
+                        self.samplers,
+                        side,
+                        pair.nodes,
+                        member,
+                        pair.route.as_deref(),
+                    )
+                })
                 .flatten();
-            let unbroken =
-                if claim == Claim::Proven { Compatibility::Compatible } else { Compatibility::Unknown };
-            Direction { verdict: if example.is_some() { Compatibility::Breaking } else { unbroken }, example }
+            let unbroken = if claim == Claim::Proven {
+                Compatibility::Compatible
+            } else {
+                Compatibility::Unknown
+            };
+            Direction {
+                verdict: if example.is_some() {
+                    Compatibility::Breaking
+                } else {
+                    unbroken
+                },
+                example,
+            }
         });
         let mut location = pair.location.clone();
         member

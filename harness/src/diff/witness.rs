@@ -37,12 +37,19 @@ pub(super) fn find(
     let (ours, theirs) = (&samplers[side], &samplers[1 - side]);
     let aims = aims(nodes[side], nodes[1 - side], member);
     // At first the surroundings suit both schemas, so that the example fails for this cause alone.
-    let tries = [true, false].into_iter().flat_map(|suits_both| TRIES.map(|attempt| (suits_both, attempt)));
+    let tries = [true, false]
+        .into_iter()
+        .flat_map(|suits_both| TRIES.map(|attempt| (suits_both, attempt)));
     let mut candidates = tries.flat_map(|(suits_both, attempt)| {
         aims.iter().filter_map(move |aim| {
             let draw = |own: &Value, other: &Value| {
                 let mut value = ours.draw(own, attempt)?;
-                for name in other["required"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+                for name in other["required"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .filter_map(Value::as_str)
+                {
                     if suits_both
                         && value.is_object()
                         && value.get(name).is_none()
@@ -54,23 +61,29 @@ pub(super) fn find(
                 Some(value)
             };
             let steps = std::iter::successors(route, |own| own.outer.as_deref());
-            steps.into_iter().try_fold(draw(aim, nodes[1 - side])?, |part, own| {
-                place(
-                    part,
-                    draw(&holding(own.holders[side], own.step), own.holders[1 - side])?,
-                    own.step,
-                    &own.holders[side]["propertyNames"],
-                    ours,
-                    attempt,
-                )
-            })
+            steps
+                .into_iter()
+                .try_fold(draw(aim, nodes[1 - side])?, |part, own| {
+                    place(
+                        part,
+                        draw(&holding(own.holders[side], own.step), own.holders[1 - side])?,
+                        own.step,
+                        &own.holders[side]["propertyNames"],
+                        ours,
+                        attempt,
+                    )
+                })
         })
     });
     candidates.find(|value| ours.admits(value) && !theirs.admits(value))
 }
 
 fn with(node: &Value, keywords: Value) -> Value {
-    let both = node.as_object().into_iter().chain(keywords.as_object()).flatten();
+    let both = node
+        .as_object()
+        .into_iter()
+        .chain(keywords.as_object())
+        .flatten();
     both.filter(|own| !["$defs", "definitions"].contains(&own.0.as_str()))
         .map(|(key, value)| (key, value.clone()))
         .collect()
@@ -85,19 +98,29 @@ fn aims(ours: &Value, theirs: &Value, member: Option<&str>) -> Vec<Value> {
             ours,
             json!({"type": "object", "properties": with(&ours["properties"], json!({name: false}))}),
         );
-        return vec![without, with(ours, json!({"type": "object", "required": required}))];
+        return vec![
+            without,
+            with(ours, json!({"type": "object", "required": required})),
+        ];
     }
     let mut narrowings = Vec::new();
     match literals(ours) {
         Some(own) => {
-            let lost =
-                own.iter().filter(|literal| literals(theirs).is_none_or(|others| !others.contains(literal)));
-            narrowings.extend(lost.take(4).chain(own.last()).map(|literal| json!({"const": literal})));
+            let lost = own
+                .iter()
+                .filter(|literal| literals(theirs).is_none_or(|others| !others.contains(literal)));
+            narrowings.extend(
+                lost.take(4)
+                    .chain(own.last())
+                    .map(|literal| json!({"const": literal})),
+            );
         }
         None => {
             let kinds = Some(types(ours))
                 .filter(|own| !own.is_empty())
-                .unwrap_or(vec!["string", "number", "boolean", "object", "array", "null"]);
+                .unwrap_or(vec![
+                    "string", "number", "boolean", "object", "array", "null",
+                ]);
             narrowings.extend(kinds.iter().map(|kind| json!({"type": kind})));
             narrowings.extend(
                 kinds
@@ -106,10 +129,15 @@ fn aims(ours: &Value, theirs: &Value, member: Option<&str>) -> Vec<Value> {
             );
         }
     }
-    for (keyword, limit) in
-        theirs.as_object().into_iter().flatten().filter(|own| ours.get(own.0) != Some(own.1))
+    for (keyword, limit) in theirs
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|own| ours.get(own.0) != Some(own.1))
     {
-        let Some(number) = limit.as_f64() else { continue };
+        let Some(number) = limit.as_f64() else {
+            continue;
+        };
         narrowings.push(match keyword.as_str() {
             "minimum" => json!({"exclusiveMaximum": limit}),
             "maximum" => json!({"exclusiveMinimum": limit}),
@@ -125,12 +153,19 @@ fn aims(ours: &Value, theirs: &Value, member: Option<&str>) -> Vec<Value> {
             .map(|bound| json!({"const": bound})),
     );
     narrowings.extend(ours.get("pattern").map(|_| json!({"minLength": 12})));
-    let dependents = theirs["dependentRequired"].as_object().into_iter().flatten();
+    let dependents = theirs["dependentRequired"]
+        .as_object()
+        .into_iter()
+        .flatten();
     narrowings.extend(dependents.map(|(name, _)| json!({"required": [name]})));
     narrowings.extend((theirs["uniqueItems"] == true)
             .then(|| json!({"minItems": 2, "prefixItems": [], "items": {"enum": [ours["items"]["enum"][0].as_str().unwrap_or("a"), 1]}})),
     );
-    narrowings.into_iter().chain([json!({})]).map(|keywords| with(ours, keywords)).collect()
+    narrowings
+        .into_iter()
+        .chain([json!({})])
+        .map(|keywords| with(ours, keywords))
+        .collect()
 }
 
 /// The schema of a holder, narrowed so that it has a place for the part.

@@ -34,13 +34,17 @@ impl Model<'_, '_> {
     /// The text and the calls.
     pub fn speak(&mut self) -> Result<(String, Vec<Call>), Problem> {
         let (Inspected { found, asked, .. }, step) = (self.request, self.step);
-        let tool_named =
-            |name: &str| found.iter().position(|own| own.kind == FoundKind::Tool && own.name == name);
+        let tool_named = |name: &str| {
+            found
+                .iter()
+                .position(|own| own.kind == FoundKind::Tool && own.name == name)
+        };
         if step.text.is_some() || !step.calls.is_empty() {
             let mut calls = Vec::new();
             for scripted in &step.calls {
-                let made_up =
-                    || tool_named(&scripted.name).map_or(Ok(json!({})), |tool| self.value(tool, None));
+                let made_up = || {
+                    tool_named(&scripted.name).map_or(Ok(json!({})), |tool| self.value(tool, None))
+                };
                 let arguments = scripted.arguments.clone().map_or_else(made_up, Ok)?;
                 calls.push(self.call(&scripted.name, &arguments));
             }
@@ -57,7 +61,10 @@ impl Model<'_, '_> {
             let arguments = self.value(tool, step.value.as_ref())?;
             return Ok((String::new(), vec![self.call(found[tool].name, &arguments)]));
         }
-        let text = match (found.iter().position(|own| own.kind == FoundKind::Output), &step.value) {
+        let text = match (
+            found.iter().position(|own| own.kind == FoundKind::Output),
+            &step.value,
+        ) {
             (Some(output), scripted) => self.value(output, scripted.as_ref())?.to_string(),
             (None, Some(value)) => value.to_string(),
             (None, None) if asked.json_mode => "{}".to_owned(),
@@ -77,18 +84,36 @@ impl Model<'_, '_> {
     /// Ids are nine letters and digits, which every provider's rule allows.
     fn call(&mut self, name: &str, arguments: &Value) -> Call {
         let stem = if self.reasons { SIGNED_CALL } else { "fun" };
-        let id = stem.chars().chain(std::iter::repeat_with(|| self.rng.alphanumeric())).take(9).collect();
-        Call { id, name: name.to_owned(), arguments: arguments.to_string() }
+        let id = stem
+            .chars()
+            .chain(std::iter::repeat_with(|| self.rng.alphanumeric()))
+            .take(9)
+            .collect();
+        Call {
+            id,
+            name: name.to_owned(),
+            arguments: arguments.to_string(),
+        }
     }
 
     fn value(&mut self, index: usize, scripted: Option<&Value>) -> Result<Value, Problem> {
-        let Some(schema) = self.request.found[index].schema.map(|schema| schema.to_string()) else {
+        let Some(schema) = self.request.found[index]
+            .schema
+            .map(|schema| schema.to_string())
+        else {
             return Ok(json!({}));
         };
         let is_tool = self.request.found[index].kind == FoundKind::Tool;
-        let values = match self.mock.shared.samplers.get_or(&schema, || Values::new(&schema).map(Arc::new)) {
+        let values = match self
+            .mock
+            .shared
+            .samplers
+            .get_or(&schema, || Values::new(&schema).map(Arc::new))
+        {
             // As mere advice, even a schema that nobody can read gets an answer.
-            Err(_) if self.request.dialects[index].treatment == Treatment::Advice => return Ok(json!({})),
+            Err(_) if self.request.dialects[index].treatment == Treatment::Advice => {
+                return Ok(json!({}));
+            }
             values => values.map_err(cannot)?,
         };
         let value = match scripted {
@@ -102,16 +127,21 @@ impl Model<'_, '_> {
                 .sound(self.rng.u64(..))
                 .ok_or_else(|| cannot("it found no value that meets the schema"))?,
         };
-        let value =
-            if is_tool && !value.is_object() && values.sent.admits(&json!({})) { json!({}) } else { value };
+        let value = if is_tool && !value.is_object() && values.sent.admits(&json!({})) {
+            json!({})
+        } else {
+            value
+        };
         // An optional part that could be spoilt may be missing from the first value.
-        let mut tries = std::iter::once(value)
-            .chain((0..20).filter(|_| scripted.is_none()).filter_map(|seed| values.sound(seed)));
+        let mut tries = std::iter::once(value).chain(
+            (0..20)
+                .filter(|_| scripted.is_none())
+                .filter_map(|seed| values.sound(seed)),
+        );
         let spoilt = match self.step.fault {
             Some(Fault::WrongCase) => tries.find_map(|value| values.in_wrong_case(&value)),
-            Some(Fault::Unenforced) => {
-                tries.find_map(|value| values.past_enforcement(&value, &self.request.dialects[index]))
-            }
+            Some(Fault::Unenforced) => tries
+                .find_map(|value| values.past_enforcement(&value, &self.request.dialects[index])),
             _ => tries.next(),
         };
         spoilt.ok_or_else(|| cannot("the schema has nothing that this fault could spoil"))

@@ -3,7 +3,9 @@
 use schemalect_normalizer::lint::{Finding, Part, lint_request};
 use schemalect_normalizer::{Arena, Dialect, Json, pointer_steps};
 use schemalect_providers::wire::serve::{Asked, Problem};
-use schemalect_providers::{Found, FoundKind, Profile, Reasoning, StrictTools, Usage, Wire, find_in_request};
+use schemalect_providers::{
+    Found, FoundKind, Profile, Reasoning, StrictTools, Usage, Wire, find_in_request,
+};
 
 /// The mock's own call ids start with this if the call came with reasoning that has to come back.
 pub(super) const SIGNED_CALL: &str = "sig";
@@ -20,12 +22,18 @@ pub(crate) struct Inspected<'a> {
 
 impl<'a> Inspected<'a> {
     /// Reads a request, or gives the provider's refusal of its schemas and tools.
-    pub fn new(arena: &'a Arena, body: Json<'a>, wire: Wire, profile: &Profile) -> Result<Self, Problem> {
+    pub fn new(
+        arena: &'a Arena,
+        body: Json<'a>,
+        wire: Wire,
+        profile: &Profile,
+    ) -> Result<Self, Problem> {
         let mut found = find_in_request(arena, body)
             .map_err(|error| Problem::new(400, format!("Invalid 'tools': {error}")))?;
         found.retain(|own| own.kind != FoundKind::Hosted);
-        let format =
-            body.get("response_format").filter(|own| own.get("type") == Some(Json::String("json_schema")));
+        let format = body
+            .get("response_format")
+            .filter(|own| own.get("type") == Some(Json::String("json_schema")));
         if format.is_some()
             && profile.api().strict_tools == StrictTools::Flag
             && found.iter().all(|own| own.kind != FoundKind::Output)
@@ -35,7 +43,10 @@ impl<'a> Inspected<'a> {
                 ..Problem::new(400, "json schema is required")
             });
         }
-        let dialects: Vec<Dialect> = found.iter().map(|own| dialect(own, wire, profile)).collect();
+        let dialects: Vec<Dialect> = found
+            .iter()
+            .map(|own| dialect(own, wire, profile))
+            .collect();
         let parts: Vec<Part> = (found.iter().zip(&dialects))
             .map(|(own, dialect)| Part {
                 tool: (own.kind == FoundKind::Tool).then_some(own.name),
@@ -52,7 +63,12 @@ impl<'a> Inspected<'a> {
             .find(|(index, finding)| finding.is_refusal() && !is_waived(&found[*index], finding))
         {
             Some((index, finding)) => Err(refusal(finding, &found, *index, wire, profile)),
-            None => Ok(Inspected { wire, asked: wire.asked(body), found, dialects }),
+            None => Ok(Inspected {
+                wire,
+                asked: wire.asked(body),
+                found,
+                dialects,
+            }),
         }
     }
 
@@ -60,11 +76,14 @@ impl<'a> Inspected<'a> {
     pub fn conversation_fault(&self, body: Json, profile: &Profile) -> Option<Problem> {
         let (history, reasoning) = (&self.asked.history, profile.api().reasoning);
         let is_demanded = |id: &&str| {
-            id.starts_with(SIGNED_CALL) || self.wire == Wire::Gemini && reasoning == Reasoning::Required
+            id.starts_with(SIGNED_CALL)
+                || self.wire == Wire::Gemini && reasoning == Reasoning::Required
         };
         let echoes_reasoning = || {
             body.get("messages").is_some_and(|own| {
-                own.items().iter().any(|message| message.get("reasoning_content").is_some())
+                own.items()
+                    .iter()
+                    .any(|message| message.get("reasoning_content").is_some())
             })
         };
         let message = match (&history.unanswered()[..], self.wire) {
@@ -84,7 +103,8 @@ impl<'a> Inspected<'a> {
 }
 
 fn is_in_other_fields(found: &Found, wire: Wire, profile: &Profile) -> bool {
-    let is_json_schema = found.pointer.ends_with("JsonSchema") || found.pointer.ends_with("json_schema");
+    let is_json_schema =
+        found.pointer.ends_with("JsonSchema") || found.pointer.ends_with("json_schema");
     wire == Wire::Gemini && found.schema.is_some() && is_json_schema == profile.api().openapi_fields
 }
 
@@ -92,14 +112,17 @@ fn dialect(found: &Found, wire: Wire, profile: &Profile) -> Dialect {
     let api = profile.api();
     let is_lax = api.strict_tools == StrictTools::Flag && found.strict != Some(true);
     let usage = match found.kind {
-        FoundKind::Output if !is_lax || !matches!(wire, Wire::OpenaiChat | Wire::OpenaiResponses) => {
+        FoundKind::Output
+            if !is_lax || !matches!(wire, Wire::OpenaiChat | Wire::OpenaiResponses) =>
+        {
             Usage::Output
         }
         _ if is_lax => Usage::PlainTool,
         _ => Usage::Tool,
     };
-    let other =
-        is_in_other_fields(found, wire, profile).then(|| Profile::built_in(&api.other_fields).ok()).flatten();
+    let other = is_in_other_fields(found, wire, profile)
+        .then(|| Profile::built_in(&api.other_fields).ok())
+        .flatten();
     other.map_or_else(
         || profile.dialect(usage).clone(),
         |other| other.for_model(profile.model()).dialect(usage).clone(),
@@ -107,7 +130,13 @@ fn dialect(found: &Found, wire: Wire, profile: &Profile) -> Dialect {
 }
 
 /// The fact's own message, with its placeholders filled.
-fn refusal(finding: &Finding, all: &[Found], index: usize, wire: Wire, profile: &Profile) -> Problem {
+fn refusal(
+    finding: &Finding,
+    all: &[Found],
+    index: usize,
+    wire: Wire,
+    profile: &Profile,
+) -> Problem {
     let (found, api) = (&all[index], profile.api());
     let is_tool = found.kind == FoundKind::Tool;
     let steps: Vec<_> = pointer_steps(&finding.node).collect();
@@ -118,21 +147,34 @@ fn refusal(finding: &Finding, all: &[Found], index: usize, wire: Wire, profile: 
             "n" => finding.amount.to_string(),
             "name" => found.name.to_owned(),
             "type" => finding.type_name.replace('"', "'").replace(',', ", "),
-            "index" => all[..index].iter().filter(|own| own.kind == FoundKind::Tool).count().to_string(),
+            "index" => all[..index]
+                .iter()
+                .filter(|own| own.kind == FoundKind::Tool)
+                .count()
+                .to_string(),
             "pointer" => finding.node.clone(),
             "dotted" => steps.iter().map(|step| format!(".{step}")).collect(),
-            "context" => format!("({}{})", quoted.join(", "), if quoted.len() == 1 { "," } else { "" }),
+            "context" => format!(
+                "({}{})",
+                quoted.join(", "),
+                if quoted.len() == 1 { "," } else { "" }
+            ),
             "proto" | "keyed" => proto_path(found, &finding.node, name == "keyed"),
             _ => return None,
         })
     };
-    let fallback = format!("<prefix>Unsupported at #<pointer>: {}", finding.message().replace('<', "("));
-    let template = finding
-        .fact
-        .message
-        .as_ref()
-        .unwrap_or(&fallback)
-        .replace("<prefix>", if is_tool { &api.tool_prefix } else { &api.output_prefix });
+    let fallback = format!(
+        "<prefix>Unsupported at #<pointer>: {}",
+        finding.message().replace('<', "(")
+    );
+    let template = finding.fact.message.as_ref().unwrap_or(&fallback).replace(
+        "<prefix>",
+        if is_tool {
+            &api.tool_prefix
+        } else {
+            &api.output_prefix
+        },
+    );
     let mut pieces = template.split('<');
     let mut message = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
@@ -146,15 +188,28 @@ fn refusal(finding: &Finding, all: &[Found], index: usize, wire: Wire, profile: 
         (_, false) => (path(&found.pointer), Some("invalid_json_schema")),
         (_, true) => (path(&found.pointer), Some("invalid_function_parameters")),
     };
-    Problem { status: 400, message, param: Some(param), code }
+    Problem {
+        status: 400,
+        message,
+        param: Some(param),
+        code,
+    }
 }
 
 /// A JSON Pointer as in `tools[0].function.parameters`.
 fn path(pointer: &str) -> String {
     let step = |step: std::borrow::Cow<str>| {
-        if step.parse::<usize>().is_ok() { format!("[{step}]") } else { format!(".{step}") }
+        if step.parse::<usize>().is_ok() {
+            format!("[{step}]")
+        } else {
+            format!(".{step}")
+        }
     };
-    pointer_steps(pointer).map(step).collect::<String>().trim_start_matches('.').to_owned()
+    pointer_steps(pointer)
+        .map(step)
+        .collect::<String>()
+        .trim_start_matches('.')
+        .to_owned()
 }
 
 /// A path as protobuf gives it: in snake case, with properties by key or by position.
@@ -162,12 +217,19 @@ fn proto_path(found: &Found, node: &str, is_keyed: bool) -> String {
     let snake = |text: &str| {
         text.chars()
             .flat_map(|letter| {
-                letter.is_uppercase().then_some('_').into_iter().chain([letter.to_ascii_lowercase()])
+                letter
+                    .is_uppercase()
+                    .then_some('_')
+                    .into_iter()
+                    .chain([letter.to_ascii_lowercase()])
             })
             .collect::<String>()
     };
-    let (mut out, mut json, mut is_name) =
-        (snake(&path(&found.pointer)), found.schema.unwrap_or(Json::Null), false);
+    let (mut out, mut json, mut is_name) = (
+        snake(&path(&found.pointer)),
+        found.schema.unwrap_or(Json::Null),
+        false,
+    );
     for step in pointer_steps(node) {
         let position = json.members().iter().position(|member| member.0 == step);
         out += &match (is_name, position) {
@@ -197,7 +259,9 @@ fn unanswered(wire: Wire, ids: &str) -> String {
 
 fn unsigned(wire: Wire) -> &'static str {
     match wire {
-        Wire::OpenaiChat => "The `reasoning_content` in the thinking mode must be passed back to the API.",
+        Wire::OpenaiChat => {
+            "The `reasoning_content` in the thinking mode must be passed back to the API."
+        }
         Wire::OpenaiResponses => {
             "Item of type 'function_call' was provided without its required 'reasoning' item."
         }

@@ -27,11 +27,14 @@ pub(super) struct Journal {
 
 impl Journal {
     pub fn add(&mut self, path: &str, body: &[u8], status: u16) {
-        self.entries.push_back((path.to_owned(), body.to_vec(), status));
+        self.entries
+            .push_back((path.to_owned(), body.to_vec(), status));
         self.bytes += path.len() + body.len();
         while self.entries.len() > MAX_REQUESTS || self.bytes > MAX_BYTES {
-            self.bytes -=
-                self.entries.pop_front().map_or(self.bytes, |oldest| oldest.0.len() + oldest.1.len());
+            self.bytes -= self
+                .entries
+                .pop_front()
+                .map_or(self.bytes, |oldest| oldest.0.len() + oldest.1.len());
         }
     }
 

@@ -87,7 +87,12 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Mock {
     /// A mock of the provider that a profile describes.
     pub fn new(profile: Profile) -> Self {
-        Mock { profile, seed: 0, pause: Duration::ZERO, shared: Arc::default() }
+        Mock {
+            profile,
+            seed: 0,
+            pause: Duration::ZERO,
+            shared: Arc::default(),
+        }
     }
 
     /// The seed of its values. With one seed, one request always gets the same answer.

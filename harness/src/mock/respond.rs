@@ -31,7 +31,11 @@ impl Outgoing {
     }
 
     fn json(status: u16, body: &Value) -> Self {
-        Outgoing::new(status, Framing::Whole, vec![serde_json::to_vec(body).unwrap_or_default()])
+        Outgoing::new(
+            status,
+            Framing::Whole,
+            vec![serde_json::to_vec(body).unwrap_or_default()],
+        )
     }
 }
 
@@ -40,18 +44,26 @@ impl Mock {
     pub fn respond(&self, request: Incoming) -> Outgoing {
         let path = request.path.split('?').next().unwrap_or_default();
         let wires = &self.profile.api().wires;
-        let response = match (request.method, Route::of(path).filter(|route| wires.contains(&route.wire))) {
-            ("GET", _) if path == JOURNAL_PATH => return Outgoing::json(200, &json!(self.requests())),
+        let response = match (
+            request.method,
+            Route::of(path).filter(|route| wires.contains(&route.wire)),
+        ) {
+            ("GET", _) if path == JOURNAL_PATH => {
+                return Outgoing::json(200, &json!(self.requests()));
+            }
             ("DELETE", _) if path == JOURNAL_PATH => {
                 *locked(&self.shared.journal) = Default::default();
                 return Outgoing::json(200, &json!([]));
             }
-            ("POST", Some(route)) => {
-                self.serve(request, &route).unwrap_or_else(|problem| self.refuse(route.wire, &problem))
-            }
+            ("POST", Some(route)) => self
+                .serve(request, &route)
+                .unwrap_or_else(|problem| self.refuse(route.wire, &problem)),
             _ => self.refuse(
                 wires[0],
-                &Problem::new(404, format!("Unknown request URL: {} {path}", request.method)),
+                &Problem::new(
+                    404,
+                    format!("Unknown request URL: {} {path}", request.method),
+                ),
             ),
         };
         locked(&self.shared.journal).add(path, request.body, response.status);
@@ -60,10 +72,15 @@ impl Mock {
 
     fn serve(&self, request: Incoming, route: &Route) -> Result<Outgoing, Problem> {
         let wire = route.wire;
-        let has_key = request.has_key || request.path.contains("?key=") || request.path.contains("&key=");
+        let has_key =
+            request.has_key || request.path.contains("?key=") || request.path.contains("&key=");
         if !has_key && !self.profile.api().key_optional {
             return Err(Problem::new(
-                if matches!(wire, Wire::Gemini | Wire::BedrockConverse) { 403 } else { 401 },
+                if matches!(wire, Wire::Gemini | Wire::BedrockConverse) {
+                    403
+                } else {
+                    401
+                },
                 "The request has no API key.",
             ));
         }
@@ -77,13 +94,23 @@ impl Mock {
             Problem::new(400, format!("The request body is not valid JSON: {error}"))
         };
         let arena = Arena::with_capacity(2 * request.body.len());
-        let body = Json::parse(&arena, str::from_utf8(request.body).map_err(|error| not_json(&error))?)
-            .map_err(|error| not_json(&error))?;
-        let model = route.model.as_deref().or(body.get("model").and_then(Json::as_str)).unwrap_or("mock");
-        let Ok(profile) =
-            self.shared.profiles.get_or(model, || Ok::<Profile, Infallible>(self.profile.for_model(model)));
+        let body = Json::parse(
+            &arena,
+            str::from_utf8(request.body).map_err(|error| not_json(&error))?,
+        )
+        .map_err(|error| not_json(&error))?;
+        let model = route
+            .model
+            .as_deref()
+            .or(body.get("model").and_then(Json::as_str))
+            .unwrap_or("mock");
+        let Ok(profile) = self.shared.profiles.get_or(model, || {
+            Ok::<Profile, Infallible>(self.profile.for_model(model))
+        });
         let inspected = Inspected::new(&arena, body, wire, &profile)?;
-        inspected.conversation_fault(body, &profile).map_or(Ok(()), Err)?;
+        inspected
+            .conversation_fault(body, &profile)
+            .map_or(Ok(()), Err)?;
 
         let step = {
             let mut script = locked(&self.shared.script);
@@ -98,7 +125,9 @@ impl Mock {
                     ..Problem::new(429, "Rate limit reached. Try again in 1s.")
                 });
             }
-            (_, Some(Fault::ServerError)) => return Err(Problem::new(500, "Internal server error")),
+            (_, Some(Fault::ServerError)) => {
+                return Err(Problem::new(500, "Internal server error"));
+            }
             (_, Some(Fault::Refusal)) => ending = Ending::Refused,
             (_, Some(Fault::Truncation)) => ending = Ending::Truncated,
             _ => {}
@@ -118,12 +147,16 @@ impl Mock {
             .speak()?,
         };
         if ending == Ending::Truncated {
-            let last = calls.last_mut().map_or(&mut text, |call| &mut call.arguments);
+            let last = calls
+                .last_mut()
+                .map_or(&mut text, |call| &mut call.arguments);
             last.truncate(last.floor_char_boundary(last.len() / 2));
         }
         let length = text.len() + calls.iter().map(|call| call.arguments.len()).sum::<usize>();
-        let (quirks, input_tokens) =
-            ([&profile.api().quirks[..], &step.quirks].concat(), request.body.len().div_ceil(4) as u64);
+        let (quirks, input_tokens) = (
+            [&profile.api().quirks[..], &step.quirks].concat(),
+            request.body.len().div_ceil(4) as u64,
+        );
         let answer = Answer {
             model,
             text,
@@ -140,9 +173,10 @@ impl Mock {
             true if wire == Wire::Gemini && !request.path.contains("alt=sse") => {
                 Outgoing::json(200, &json!([wire.whole(&answer)]))
             }
-            true => {
-                Outgoing { pause: self.pause, ..Outgoing::new(200, wire.framing(), wire.chunks(&answer)) }
-            }
+            true => Outgoing {
+                pause: self.pause,
+                ..Outgoing::new(200, wire.framing(), wire.chunks(&answer))
+            },
             false => Outgoing::json(200, &wire.whole(&answer)),
         };
         Ok(broken(response, step.fault, wire))
@@ -150,25 +184,29 @@ impl Mock {
 
     fn played_back(&self, recorded: &RecordedResponse) -> Outgoing {
         let (framing, bytes) = recorded.bytes();
-        let size =
-            if framing == Framing::Whole { bytes.len().max(1) } else { (bytes.len() / MAX_PIECES).max(256) };
+        let size = if framing == Framing::Whole {
+            bytes.len().max(1)
+        } else {
+            (bytes.len() / MAX_PIECES).max(256)
+        };
         Outgoing {
             pause: self.pause,
-            ..Outgoing::new(recorded.status, framing, bytes.chunks(size).map(<[u8]>::to_vec).collect())
+            ..Outgoing::new(
+                recorded.status,
+                framing,
+                bytes.chunks(size).map(<[u8]>::to_vec).collect(),
+            )
         }
     }
 
     fn refuse(&self, wire: Wire, problem: &Problem) -> Outgoing {
-        let mut body = self
-            .profile
-            .api()
-            .error_body
-            .parse()
-            .map_or_else(|_| wire.error_body(problem), |own| filled(own, problem, wire));
+        let mut body = self.profile.api().error_body.parse().map_or_else(
+            |_| wire.error_body(problem),
+            |own| filled(own, problem, wire),
+        );
         let hints: &[_] = match (problem.status, wire) {
             (429, Wire::Gemini) => {
-                body["error"]["details"] =
-                    json!([{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "1s"}]);
+                body["error"]["details"] = json!([{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "1s"}]);
                 &[]
             }
             (429, _) => &[("retry-after", "1")],
@@ -177,9 +215,9 @@ impl Mock {
         };
         let mut response = Outgoing::json(problem.status, &body);
         response.headers.extend(hints);
-        response
-            .headers
-            .extend((wire == Wire::BedrockConverse).then(|| ("x-amzn-errortype", problem.kind(wire))));
+        response.headers.extend(
+            (wire == Wire::BedrockConverse).then(|| ("x-amzn-errortype", problem.kind(wire))),
+        );
         response
     }
 }
@@ -192,9 +230,10 @@ fn filled(template: Value, problem: &Problem, wire: Wire) -> Value {
         (Some("<code>"), _) => json!(problem.code),
         (Some("<param>"), _) => json!(problem.param),
         (Some("<status>"), _) => json!(problem.status),
-        (_, Some(members)) => {
-            members.iter().map(|(key, own)| (key, filled(own.clone(), problem, wire))).collect()
-        }
+        (_, Some(members)) => members
+            .iter()
+            .map(|(key, own)| (key, filled(own.clone(), problem, wire)))
+            .collect(),
         _ => template,
     }
 }
@@ -204,17 +243,22 @@ fn broken(mut response: Outgoing, fault: Option<Fault>, wire: Wire) -> Outgoing 
     let overloaded = Problem::new(500, "Overloaded");
     match (fault, &mut response.chunks[..]) {
         (Some(Fault::ErrorInSuccess), [whole]) => {
-            *whole = json!({"error": {"code": 500, "message": overloaded.message}}).to_string().into_bytes()
+            *whole = json!({"error": {"code": 500, "message": overloaded.message}})
+                .to_string()
+                .into_bytes()
         }
         (Some(Fault::Cut | Fault::Stall), [whole]) => whole.truncate(whole.len() / 2),
         (Some(Fault::Cut | Fault::Stall | Fault::ErrorInSuccess), chunks) => {
             let kept = (chunks.len() - 1) / 2;
             response.chunks.truncate(kept.max(1));
-            response
-                .chunks
-                .extend((fault == Some(Fault::ErrorInSuccess)).then(|| wire.error_chunk(&overloaded)));
+            response.chunks.extend(
+                (fault == Some(Fault::ErrorInSuccess)).then(|| wire.error_chunk(&overloaded)),
+            );
         }
         _ => {}
     }
-    Outgoing { stalls: fault == Some(Fault::Stall), ..response }
+    Outgoing {
+        stalls: fault == Some(Fault::Stall),
+        ..response
+    }
 }

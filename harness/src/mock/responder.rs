@@ -8,14 +8,29 @@ use super::{Incoming, Mock};
 
 impl Respond for Mock {
     fn respond(&self, request: &Request) -> ResponseTemplate {
-        let has_key =
-            request.headers.iter().any(|(name, value)| Incoming::is_key(name.as_str(), value.as_bytes()));
-        let path = format!("{}?{}", request.url.path(), request.url.query().unwrap_or_default());
+        let has_key = request
+            .headers
+            .iter()
+            .any(|(name, value)| Incoming::is_key(name.as_str(), value.as_bytes()));
+        let path = format!(
+            "{}?{}",
+            request.url.path(),
+            request.url.query().unwrap_or_default()
+        );
         let response = Mock::respond(
             self,
-            Incoming { method: request.method.as_str(), path: &path, has_key, body: &request.body },
+            Incoming {
+                method: request.method.as_str(),
+                path: &path,
+                has_key,
+                body: &request.body,
+            },
         );
-        let delay = if response.stalls { Duration::from_secs(3600) } else { Duration::ZERO };
+        let delay = if response.stalls {
+            Duration::from_secs(3600)
+        } else {
+            Duration::ZERO
+        };
         ResponseTemplate::new(response.status)
             .set_body_bytes(response.chunks.concat())
             .append_headers(response.headers)
@@ -27,7 +42,10 @@ impl Mock {
     /// Starts a wiremock server on which this mock answers every request.
     pub async fn wiremock(&self) -> MockServer {
         let server = MockServer::start().await;
-        wiremock::Mock::given(wiremock::matchers::any()).respond_with(self.clone()).mount(&server).await;
+        wiremock::Mock::given(wiremock::matchers::any())
+            .respond_with(self.clone())
+            .mount(&server)
+            .await;
         server
     }
 }

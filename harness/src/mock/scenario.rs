@@ -63,24 +63,36 @@ pub struct ScriptedCall {
 impl Step {
     /// An answer of this text.
     pub fn text(text: impl Into<String>) -> Self {
-        Step { text: Some(text.into()), ..Step::default() }
+        Step {
+            text: Some(text.into()),
+            ..Step::default()
+        }
     }
 
     /// An answer of this value.
     pub fn value(value: Value) -> Self {
-        Step { value: Some(value), ..Step::default() }
+        Step {
+            value: Some(value),
+            ..Step::default()
+        }
     }
 
     /// Adds a call.
     pub fn call(mut self, name: impl Into<String>, arguments: Value) -> Self {
-        self.calls.push(ScriptedCall { name: name.into(), arguments: Some(arguments) });
+        self.calls.push(ScriptedCall {
+            name: name.into(),
+            arguments: Some(arguments),
+        });
         self
     }
 }
 
 impl From<Fault> for Step {
     fn from(fault: Fault) -> Self {
-        Step { fault: Some(fault), ..Step::default() }
+        Step {
+            fault: Some(fault),
+            ..Step::default()
+        }
     }
 }
 
@@ -96,13 +108,19 @@ pub struct Scenario {
 
 impl<const N: usize> From<[Step; N]> for Scenario {
     fn from(steps: [Step; N]) -> Self {
-        Scenario { steps: steps.into(), otherwise: Step::default() }
+        Scenario {
+            steps: steps.into(),
+            otherwise: Step::default(),
+        }
     }
 }
 
 /// The step for every request.
 impl From<Step> for Scenario {
     fn from(otherwise: Step) -> Self {
-        Scenario { steps: Vec::new(), otherwise }
+        Scenario {
+            steps: Vec::new(),
+            otherwise,
+        }
     }
 }

@@ -35,7 +35,10 @@ impl Mock {
     /// Serves on an address.
     pub async fn start_on(&self, address: SocketAddr) -> std::io::Result<Server> {
         let listener = TcpListener::bind(address).await?;
-        Ok(Server { address: listener.local_addr()?, task: tokio::spawn(accept(listener, self.clone())) })
+        Ok(Server {
+            address: listener.local_addr()?,
+            task: tokio::spawn(accept(listener, self.clone())),
+        })
     }
 }
 
@@ -69,13 +72,22 @@ async fn accept(listener: TcpListener, mock: Mock) {
 async fn serve(socket: TcpStream, mock: Mock) -> Result<(), Failure> {
     let (reader, writer) = socket.into_split();
     let (mut reader, mut first_line) = (BufReader::new(reader), String::new());
-    tokio::time::timeout(PATIENCE, (&mut reader).take(8192).read_line(&mut first_line)).await??;
+    tokio::time::timeout(
+        PATIENCE,
+        (&mut reader).take(8192).read_line(&mut first_line),
+    )
+    .await??;
     // Scrubbed recordings have paths such as `/projects/<PROJECT>/`, which hyper would refuse.
     let first_line = std::io::Cursor::new(first_line.replace('<', "%3C").replace('>', "%3E"));
     let socket = TokioIo::new(tokio::io::join(first_line.chain(reader), writer));
     let mut http = hyper::server::conn::http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(PATIENCE);
-    Ok(http.serve_connection(socket, hyper::service::service_fn(|request| handle(&mock, request))).await?)
+    Ok(http
+        .serve_connection(
+            socket,
+            hyper::service::service_fn(|request| handle(&mock, request)),
+        )
+        .await?)
 }
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -94,23 +106,40 @@ async fn handle(
         Ok::<(), hyper::Error>(())
     };
     tokio::time::timeout(PATIENCE, read).await??;
-    let has_key = head.headers.iter().any(|(name, value)| Incoming::is_key(name.as_str(), value.as_bytes()));
+    let has_key = head
+        .headers
+        .iter()
+        .any(|(name, value)| Incoming::is_key(name.as_str(), value.as_bytes()));
     let path = head.uri.path_and_query().map_or("/", |path| path.as_str());
-    let Outgoing { status, headers, mut chunks, pause, stalls } =
-        mock.respond(Incoming { method: head.method.as_str(), path, has_key, body: &body });
+    let Outgoing {
+        status,
+        headers,
+        mut chunks,
+        pause,
+        stalls,
+    } = mock.respond(Incoming {
+        method: head.method.as_str(),
+        path,
+        has_key,
+        body: &body,
+    });
 
-    let response = headers
-        .into_iter()
-        .fold(Response::builder().status(status), |response, (name, value)| response.header(name, value));
+    let response = headers.into_iter().fold(
+        Response::builder().status(status),
+        |response, (name, value)| response.header(name, value),
+    );
     if let (1, false) = (chunks.len(), stalls) {
         return Ok(response.body(Full::new(chunks.remove(0).into()).boxed_unsync())?);
     }
-    let timed = stream::iter(chunks).enumerate().then(move |(index, chunk)| async move {
-        if index > 0 && !pause.is_zero() {
-            tokio::time::sleep(pause).await;
-        }
-        Ok(Frame::data(Bytes::from(chunk)))
-    });
-    Ok(response
-        .body(StreamBody::new(timed.chain(stream::pending().take(usize::from(stalls)))).boxed_unsync())?)
+    let timed = stream::iter(chunks)
+        .enumerate()
+        .then(move |(index, chunk)| async move {
+            if index > 0 && !pause.is_zero() {
+                tokio::time::sleep(pause).await;
+            }
+            Ok(Frame::data(Bytes::from(chunk)))
+        });
+    Ok(response.body(
+        StreamBody::new(timed.chain(stream::pending().take(usize::from(stalls)))).boxed_unsync(),
+    )?)
 }

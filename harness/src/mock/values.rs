@@ -44,10 +44,15 @@ pub(super) struct Values {
 
 impl Values {
     pub fn new(text: &str) -> Result<Self, SchemaError> {
-        let (sent, schema) = (Sampler::new(text)?, text.parse::<Value>().unwrap_or_default());
+        let (sent, schema) = (
+            Sampler::new(text)?,
+            text.parse::<Value>().unwrap_or_default(),
+        );
         let mut hinted = schema.clone();
         with_hints(&mut hinted);
-        let told = (hinted != schema).then(|| Sampler::new(&hinted.to_string()).ok()).flatten();
+        let told = (hinted != schema)
+            .then(|| Sampler::new(&hinted.to_string()).ok())
+            .flatten();
         Ok(Values { schema, sent, told })
     }
 
@@ -60,8 +65,13 @@ impl Values {
 
     /// The value with one enum member in the other letter case.
     pub fn in_wrong_case(&self, value: &Value) -> Option<Value> {
-        let swapped =
-            |text: &str| if text == text.to_uppercase() { text.to_lowercase() } else { text.to_uppercase() };
+        let swapped = |text: &str| {
+            if text == text.to_uppercase() {
+                text.to_lowercase()
+            } else {
+                text.to_uppercase()
+            }
+        };
         let literals = self.schema.to_string();
         let spoil = |leaf: &Value| {
             leaf.as_str()
@@ -71,7 +81,9 @@ impl Values {
                 .into_iter()
                 .collect()
         };
-        variants(value, &spoil).into_iter().find(|spoilt| !self.sent.admits(spoilt))
+        variants(value, &spoil)
+            .into_iter()
+            .find(|spoilt| !self.sent.admits(spoilt))
     }
 
     /// A value that the provider's enforcement lets through, and that the schema or its
@@ -84,7 +96,10 @@ impl Values {
             Value::String(_) => vec!["".into(), "~ ".repeat(2500).trim().into()],
             Value::Number(_) => vec![987_654_321.into(), (-987_654_321).into()],
             Value::Array(items) => {
-                vec![Value::Array(Vec::new()), items.iter().cycle().take(300).cloned().collect()]
+                vec![
+                    Value::Array(Vec::new()),
+                    items.iter().cycle().take(300).cloned().collect(),
+                ]
             }
             _ => Vec::new(),
         };
@@ -97,9 +112,18 @@ impl Values {
 /// Copies of a value, each with one part replaced by one of its spoilings.
 fn variants(value: &Value, spoil: &impl Fn(&Value) -> Vec<Value>) -> Vec<Value> {
     fn pointers(value: &Value, at: String, all: &mut Vec<String>) {
-        let members = value.as_object().into_iter().flatten().map(|(key, own)| (key.clone(), own));
+        let members = value
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(key, own)| (key.clone(), own));
         for (step, own) in members.chain(
-            value.as_array().into_iter().flatten().enumerate().map(|(index, own)| (index.to_string(), own)),
+            value
+                .as_array()
+                .into_iter()
+                .flatten()
+                .enumerate()
+                .map(|(index, own)| (index.to_string(), own)),
         ) {
             let mut below = at.clone();
             schemalect_normalizer::push_step(&mut below, &step);
@@ -112,7 +136,10 @@ fn variants(value: &Value, spoil: &impl Fn(&Value) -> Vec<Value>) -> Vec<Value> 
     for pointer in all.iter().take(500) {
         for spoilt in value.pointer(pointer).map(spoil).unwrap_or_default() {
             let mut variant = value.clone();
-            variant.pointer_mut(pointer).into_iter().for_each(|part| *part = spoilt.clone());
+            variant
+                .pointer_mut(pointer)
+                .into_iter()
+                .for_each(|part| *part = spoilt.clone());
             variants.push(variant);
         }
     }
@@ -127,7 +154,11 @@ fn strip_unenforced(schema: &mut Value, dialect: &Dialect, holds_names: bool) {
     let is_enforced = |keyword, value: &Value| {
         dialect.treatment == Treatment::Enforced
             && dialect
-                .objection(keyword, value.as_str().unwrap_or_default(), value.as_u64().unwrap_or(0))
+                .objection(
+                    keyword,
+                    value.as_str().unwrap_or_default(),
+                    value.as_u64().unwrap_or(0),
+                )
                 .is_none()
     };
     match schema {
@@ -135,7 +166,9 @@ fn strip_unenforced(schema: &mut Value, dialect: &Dialect, holds_names: bool) {
             strip_unenforced(value, dialect, !holds_names && key == "properties");
             holds_names || !is_check(Keyword::of(key)) || is_enforced(Keyword::of(key), value)
         }),
-        Value::Array(items) => items.iter_mut().for_each(|item| strip_unenforced(item, dialect, false)),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| strip_unenforced(item, dialect, false)),
         _ => {}
     }
 }

@@ -31,7 +31,14 @@ fn list(value: &Value) -> &[Value] {
 impl<'s> Draw<'s> {
     pub fn new(root: &'s Value, patterns: &'s Patterns, rng: Rng, attempt: u64) -> Self {
         let generosity = [0.75, 0.5, 0.25, 0.0, 1.0, 0.1][attempt as usize % 6];
-        Draw { root, patterns, rng, generosity, is_bold: attempt >= 12, parts: 0 }
+        Draw {
+            root,
+            patterns,
+            rng,
+            generosity,
+            is_bold: attempt >= 12,
+            parts: 0,
+        }
     }
 
     /// Whether the try was given up because the value grew too large.
@@ -59,10 +66,15 @@ impl<'s> Draw<'s> {
         if let Some(combined) = self.with_logic_settled(schema, depth) {
             return self.value(&combined, depth + usize::from(depth >= LAVISH_DEPTH));
         }
-        if let Some(literal) = schema.get("const").or_else(|| self.rng.choice(list(&schema["enum"]))) {
+        if let Some(literal) = schema
+            .get("const")
+            .or_else(|| self.rng.choice(list(&schema["enum"])))
+        {
             return Some(literal.clone());
         }
-        let mut offered = list(&schema["examples"]).iter().chain(schema.get("default"));
+        let mut offered = list(&schema["examples"])
+            .iter()
+            .chain(schema.get("default"));
         if let Some(example) = offered.next().filter(|_| self.is_bold && self.rng.bool()) {
             return Some(example.clone());
         }
@@ -81,10 +93,25 @@ impl<'s> Draw<'s> {
         const TELLING: [(&str, &[&str]); 4] = [
             (
                 "object",
-                &["properties", "required", "additionalProperties", "patternProperties", "minProperties"],
+                &[
+                    "properties",
+                    "required",
+                    "additionalProperties",
+                    "patternProperties",
+                    "minProperties",
+                ],
             ),
             ("array", &["items", "prefixItems", "minItems", "contains"]),
-            ("number", &["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"]),
+            (
+                "number",
+                &[
+                    "minimum",
+                    "maximum",
+                    "exclusiveMinimum",
+                    "exclusiveMaximum",
+                    "multipleOf",
+                ],
+            ),
             ("string", &["pattern", "format", "minLength", "maxLength"]),
         ];
         let declared = list(&schema["type"]);
@@ -99,27 +126,38 @@ impl<'s> Draw<'s> {
             None if declared.contains(&json!("null")) && !self.wants_more(depth) => "null",
             None if !declared.is_empty() => self
                 .rng
-                .choice(declared.iter().filter(|own| *own != "null").collect::<Vec<_>>())
+                .choice(
+                    declared
+                        .iter()
+                        .filter(|own| *own != "null")
+                        .collect::<Vec<_>>(),
+                )
                 .and_then(Value::as_str)
                 .unwrap_or("null"),
-            None if self.is_bold && self.rng.bool() => {
-                ["object", "array", "integer", "number", "boolean", "null", "string"][self.rng.usize(..7)]
-            }
+            None if self.is_bold && self.rng.bool() => [
+                "object", "array", "integer", "number", "boolean", "null", "string",
+            ][self.rng.usize(..7)],
             None => implied().unwrap_or("string"),
         }
     }
 
     /// The schema with one branch of its union, or its other conditional parts, laid over it.
     fn with_logic_settled(&mut self, schema: &Value, depth: usize) -> Option<Value> {
-        let keyword =
-            ["oneOf", "anyOf", "allOf", "if"].into_iter().find(|keyword| schema.get(keyword).is_some())?;
+        let keyword = ["oneOf", "anyOf", "allOf", "if"]
+            .into_iter()
+            .find(|keyword| schema.get(keyword).is_some())?;
         let branches = list(&schema[keyword]);
         let parts: Vec<&Value> = match keyword {
             "allOf" => branches.iter().collect(),
-            "if" if self.rng.bool() => [schema.get("if"), schema.get("then")].into_iter().flatten().collect(),
+            "if" if self.rng.bool() => [schema.get("if"), schema.get("then")]
+                .into_iter()
+                .flatten()
+                .collect(),
             "if" => schema.get("else").into_iter().collect(),
             // Deep down, a branch without parts ends the recursion.
-            _ => match branches.iter().rfind(|own| own["type"].as_str().is_some_and(|kind| kind != "object"))
+            _ => match branches
+                .iter()
+                .rfind(|own| own["type"].as_str().is_some_and(|kind| kind != "object"))
             {
                 Some(plain) if depth >= LAVISH_DEPTH || self.parts >= LAVISH_PARTS => vec![plain],
                 _ => self.rng.choice(branches).into_iter().collect(),
@@ -131,7 +169,9 @@ impl<'s> Draw<'s> {
             .filter(|own| ![keyword, "$defs", "definitions"].contains(&own.0.as_str()))
             .map(|(k, v)| (k.clone(), v.clone()))
             .collect();
-        parts.into_iter().for_each(|part| overlay(&mut combined, self.resolved(part)));
+        parts
+            .into_iter()
+            .for_each(|part| overlay(&mut combined, self.resolved(part)));
         Some(combined.into())
     }
 
@@ -145,8 +185,10 @@ impl<'s> Draw<'s> {
             count(schema, "minProperties").unwrap_or(0),
             count(schema, "maxProperties").unwrap_or(usize::MAX),
         );
-        let mut wanted: foldhash::HashSet<&str> =
-            list(&schema["required"]).iter().filter_map(Value::as_str).collect();
+        let mut wanted: foldhash::HashSet<&str> = list(&schema["required"])
+            .iter()
+            .filter_map(Value::as_str)
+            .collect();
         for (name, _) in properties.iter().filter(|own| *own.1 != false) {
             if wanted.len() < most && (wanted.len() < least || self.wants_more(depth)) {
                 wanted.insert(name);
@@ -170,8 +212,11 @@ impl<'s> Draw<'s> {
         wanted.extend(needed.iter().filter_map(|name| name.as_str()));
 
         let mut members = Map::new();
-        for name in
-            properties.keys().map(String::as_str).filter(|name| wanted.contains(name)).chain(undeclared)
+        for name in properties
+            .keys()
+            .map(String::as_str)
+            .filter(|name| wanted.contains(name))
+            .chain(undeclared)
         {
             let extra = || {
                 patterns
@@ -180,23 +225,35 @@ impl<'s> Draw<'s> {
                     .filter(|_| schema["additionalProperties"] == false)
                     .unwrap_or(&schema["additionalProperties"])
             };
-            members.insert(name.to_owned(), self.value(properties.get(name).unwrap_or_else(extra), depth)?);
+            members.insert(
+                name.to_owned(),
+                self.value(properties.get(name).unwrap_or_else(extra), depth)?,
+            );
         }
         let is_map = !patterns.is_empty() || schema["additionalProperties"].is_object();
-        let extras = least
-            .saturating_sub(members.len())
-            .max(usize::from(is_map && members.len() < most && self.wants_more(depth)));
+        let extras = least.saturating_sub(members.len()).max(usize::from(
+            is_map && members.len() < most && self.wants_more(depth),
+        ));
         for _ in 0..extras.min(MAX_PARTS) {
-            let (key, value) =
-                match self.rng.choice(patterns.iter().filter(|own| *own.1 != false).collect::<Vec<_>>()) {
-                    Some((pattern, value)) => (self.string(&json!({"pattern": pattern}))?, value),
-                    None => (
-                        self.value(schema.get("propertyNames").unwrap_or(&json!({"minLength": 8})), depth)?
-                            .as_str()?
-                            .to_owned(),
-                        &schema["additionalProperties"],
-                    ),
-                };
+            let (key, value) = match self.rng.choice(
+                patterns
+                    .iter()
+                    .filter(|own| *own.1 != false)
+                    .collect::<Vec<_>>(),
+            ) {
+                Some((pattern, value)) => (self.string(&json!({"pattern": pattern}))?, value),
+                None => (
+                    self.value(
+                        schema
+                            .get("propertyNames")
+                            .unwrap_or(&json!({"minLength": 8})),
+                        depth,
+                    )?
+                    .as_str()?
+                    .to_owned(),
+                    &schema["additionalProperties"],
+                ),
+            };
             members.entry(key).or_insert(self.value(value, depth)?);
         }
         Some(members.into())
@@ -204,19 +261,28 @@ impl<'s> Draw<'s> {
 
     fn array(&mut self, schema: &Value, depth: usize) -> Option<Value> {
         let prefix = list(&schema["prefixItems"]);
-        let contained = schema.get("contains").map_or(0, |_| count(schema, "minContains").unwrap_or(1));
-        let most = count(schema, "maxItems").unwrap_or(usize::MAX).min(if schema["items"] == false {
-            prefix.len()
-        } else {
-            usize::MAX
-        });
+        let contained = schema
+            .get("contains")
+            .map_or(0, |_| count(schema, "minContains").unwrap_or(1));
+        let most =
+            count(schema, "maxItems")
+                .unwrap_or(usize::MAX)
+                .min(if schema["items"] == false {
+                    prefix.len()
+                } else {
+                    usize::MAX
+                });
         let lavish = if prefix.is_empty() {
             usize::from(self.wants_more(depth)) * self.rng.usize(1..=2)
         } else {
             prefix.len()
         };
-        let length =
-            count(schema, "minItems").unwrap_or(0).max(contained).max(lavish).min(most).min(MAX_PARTS);
+        let length = count(schema, "minItems")
+            .unwrap_or(0)
+            .max(contained)
+            .max(lavish)
+            .min(most)
+            .min(MAX_PARTS);
         let mut items: Vec<Value> = Vec::new();
         for index in 0..length {
             let item = prefix.get(index).unwrap_or(&schema["items"]);
@@ -238,12 +304,15 @@ fn overlay(combined: &mut Map<String, Value>, part: &Value) {
                 own.extend(more.iter().cloned())
             }
             // A second union waits for its turn.
-            ("anyOf" | "oneOf", Some(_), _) => overlay(combined, &json!({"allOf": [{keyword: value}]})),
+            ("anyOf" | "oneOf", Some(_), _) => {
+                overlay(combined, &json!({"allOf": [{keyword: value}]}))
+            }
             ("properties", Some(Value::Object(own)), Value::Object(more)) => {
                 for (name, schema) in more {
                     own.insert(
                         name.clone(),
-                        own.get(name).map_or_else(|| schema.clone(), |old| json!({"allOf": [old, schema]})),
+                        own.get(name)
+                            .map_or_else(|| schema.clone(), |old| json!({"allOf": [old, schema]})),
                     );
                 }
             }

@@ -17,7 +17,9 @@ pub(crate) fn with_hints(schema: &mut Value) {
                 .iter_mut()
                 .filter(|own| !["enum", "const", "default", "examples"].contains(&own.0.as_str()))
                 .for_each(|own| with_hints(own.1));
-            let is_text = keywords.get("type").is_some_and(|kind| kind.to_string().contains("string"));
+            let is_text = keywords
+                .get("type")
+                .is_some_and(|kind| kind.to_string().contains("string"));
             for (keyword, value) in hints.into_iter().filter(|own| own.0 != "enum" || is_text) {
                 keywords.entry(keyword).or_insert(value);
             }
@@ -29,9 +31,13 @@ pub(crate) fn with_hints(schema: &mut Value) {
 
 /// A pattern has no full stop, so it runs to the end of its line or to the next known sentence.
 fn sentences(line: &str) -> Vec<&str> {
-    let (before, pattern) = line.find("Must match the pattern ").map_or((line, ""), |at| line.split_at(at));
-    let end =
-        [" At least ", " At most ", " Format: ", " Must "].iter().filter_map(|next| pattern.find(next)).min();
+    let (before, pattern) = line
+        .find("Must match the pattern ")
+        .map_or((line, ""), |at| line.split_at(at));
+    let end = [" At least ", " At most ", " Format: ", " Must "]
+        .iter()
+        .filter_map(|next| pattern.find(next))
+        .min();
     let (pattern, after) = pattern.split_at(end.unwrap_or(pattern.len()));
     before
         .split(". ")
@@ -60,8 +66,15 @@ fn hint(sentence: &str) -> Option<(&'static str, Value)> {
         ["Items", "must", "be", "unique"] => return Some(("uniqueItems", true.into())),
         ["Format:", format] => return Some(("format", format.into())),
         ["A", "JSON", "array,", ..] => return Some(("enum", json!(["[]"]))),
-        ["A", "JSON", "object,", ..] | ["Any", "JSON", "value,", ..] => return Some(("enum", json!(["{}"]))),
-        _ => return Some(("pattern", sentence.strip_prefix("Must match the pattern ")?.into())),
+        ["A", "JSON", "object,", ..] | ["Any", "JSON", "value,", ..] => {
+            return Some(("enum", json!(["{}"])));
+        }
+        _ => {
+            return Some((
+                "pattern",
+                sentence.strip_prefix("Must match the pattern ")?.into(),
+            ));
+        }
     };
     Some((keyword, Value::Number(value.parse().ok()?)))
 }

@@ -39,7 +39,11 @@ impl Sampler {
         // Providers take any object for a schema, and so must the mock.
         dialect.options.refuses_lookalikes = false;
         let compiled = Compiled::from_text(schema, &dialect)?;
-        Ok(Sampler { shape: compiled.mended_schema(), compiled, patterns: text::Patterns::default() })
+        Ok(Sampler {
+            shape: compiled.mended_schema(),
+            compiled,
+            patterns: text::Patterns::default(),
+        })
     }
 
     pub(crate) fn shape(&self) -> &Value {
@@ -48,7 +52,13 @@ impl Sampler {
 
     /// One try at a value for a part of the schema. It is not validated.
     pub(crate) fn draw(&self, part: &Value, attempt: u64) -> Option<Value> {
-        draw::Draw::new(&self.shape, &self.patterns, Rng::with_seed(attempt), attempt).value(part, 0)
+        draw::Draw::new(
+            &self.shape,
+            &self.patterns,
+            Rng::with_seed(attempt),
+            attempt,
+        )
+        .value(part, 0)
     }
 
     /// Whether a value meets the schema.
@@ -77,5 +87,7 @@ impl Sampler {
 /// The schema behind any references. A simplified schema has no cycle of them.
 pub(crate) fn resolved<'s>(root: &'s Value, schema: &'s Value) -> &'s Value {
     let target = |schema: &Value| root.pointer(schema["$ref"].as_str()?.strip_prefix('#')?);
-    std::iter::successors(Some(schema), |own| target(own)).last().unwrap_or(schema)
+    std::iter::successors(Some(schema), |own| target(own))
+        .last()
+        .unwrap_or(schema)
 }

@@ -14,17 +14,32 @@ const MAX_BYTES: usize = 1 << 20;
 pub(super) struct Patterns(Mutex<foldhash::HashMap<String, Option<Arc<Hir>>>>);
 
 impl Patterns {
-    pub fn matching(&self, pattern: &str, length: RangeInclusive<usize>, rng: &mut Rng) -> Option<String> {
+    pub fn matching(
+        &self,
+        pattern: &str,
+        length: RangeInclusive<usize>,
+        rng: &mut Rng,
+    ) -> Option<String> {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let hir = known.entry(pattern.to_owned()).or_insert_with(|| parse(pattern).map(Arc::new)).clone()?;
+        let hir = known
+            .entry(pattern.to_owned())
+            .or_insert_with(|| parse(pattern).map(Arc::new))
+            .clone()?;
         drop(known);
         let mut text = String::new();
         for attempt in 0..20 {
             text.clear();
-            let spare = if attempt % 2 == 0 { 4 } else { 2 * *length.start() as u32 };
+            let spare = if attempt % 2 == 0 {
+                4
+            } else {
+                2 * *length.start() as u32
+            };
             write(&hir, spare, rng, &mut text);
             let missing = length.start().saturating_sub(text.chars().count());
-            text.extend(std::iter::repeat_n('x', if pattern.ends_with('$') { 0 } else { missing }));
+            text.extend(std::iter::repeat_n(
+                'x',
+                if pattern.ends_with('$') { 0 } else { missing },
+            ));
             if length.contains(&text.chars().count()) {
                 break;
             }
@@ -50,9 +65,16 @@ fn write(hir: &Hir, spare: u32, rng: &mut Rng, out: &mut String) {
         HirKind::Literal(literal) => out.push_str(&String::from_utf8_lossy(&literal.0)),
         HirKind::Class(Class::Unicode(class)) => {
             let has = |letter: &char| {
-                class.ranges().iter().any(|range| (range.start()..=range.end()).contains(letter))
+                class
+                    .ranges()
+                    .iter()
+                    .any(|range| (range.start()..=range.end()).contains(letter))
             };
-            let readable: Vec<char> = ('a'..='z').chain('0'..='9').chain('A'..='Z').filter(has).collect();
+            let readable: Vec<char> = ('a'..='z')
+                .chain('0'..='9')
+                .chain('A'..='Z')
+                .filter(has)
+                .collect();
             out.extend(
                 rng.choice(readable)
                     .or_else(|| (' '..='~').find(has))
@@ -60,16 +82,23 @@ fn write(hir: &Hir, spare: u32, rng: &mut Rng, out: &mut String) {
             );
         }
         HirKind::Repetition(repetition) => {
-            let most = repetition.max.unwrap_or(u32::MAX).min(repetition.min.saturating_add(spare));
+            let most = repetition
+                .max
+                .unwrap_or(u32::MAX)
+                .min(repetition.min.saturating_add(spare));
             (0..rng.u32(repetition.min..=most).min(MAX_BYTES as u32))
                 .for_each(|_| write(&repetition.sub, spare.min(4), rng, out));
         }
         HirKind::Capture(capture) => write(&capture.sub, spare, rng, out),
         HirKind::Concat(parts) => parts.iter().for_each(|part| write(part, spare, rng, out)),
         HirKind::Alternation(options) => {
-            let possible: Vec<&Hir> =
-                options.iter().filter(|option| option.properties().minimum_len().is_some()).collect();
-            rng.choice(possible).into_iter().for_each(|option| write(option, spare, rng, out));
+            let possible: Vec<&Hir> = options
+                .iter()
+                .filter(|option| option.properties().minimum_len().is_some())
+                .collect();
+            rng.choice(possible)
+                .into_iter()
+                .for_each(|option| write(option, spare, rng, out));
         }
     }
 }

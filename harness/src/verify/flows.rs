@@ -25,8 +25,11 @@ fn prompt(text: &str) -> Prompt {
 
 impl Verifier {
     pub(super) async fn value_flow(&self, subject: &Subject, flow: Flow) -> Checked {
-        let schema: Value =
-            subject.spec.schema.parse().map_err(|error| format!("the schema cannot be read: {error}"))?;
+        let schema: Value = subject
+            .spec
+            .schema
+            .parse()
+            .map_err(|error| format!("the schema cannot be read: {error}"))?;
         let output = Output::raw(&schema).strict(self.strict).corrections(0);
         let compiled = self
             .client
@@ -34,11 +37,15 @@ impl Verifier {
             .map_err(|error| error.to_string())?;
         let mut meant = None;
         if let Some((mock, _)) = &self.mock {
-            let (value, wire) = self.meaning(&subject.spec.schema, &compiled, flow == Flow::Elements)?;
+            let (value, wire) =
+                self.meaning(&subject.spec.schema, &compiled, flow == Flow::Elements)?;
             mock.play([Step::value(wire)]);
             meant = Some(value);
         }
-        let got = self.get(&output, flow).await.map_err(|error| error.to_string())?;
+        let got = self
+            .get(&output, flow)
+            .await
+            .map_err(|error| error.to_string())?;
         compare(&got, meant.as_ref(), &compiled)
     }
 
@@ -48,7 +55,10 @@ impl Verifier {
             Flow::Elements => {
                 let mut stream = self
                     .client
-                    .stream_array(output, prompt("Give exactly two short, realistic examples."))
+                    .stream_array(
+                        output,
+                        prompt("Give exactly two short, realistic examples."),
+                    )
                     .await?;
                 let mut elements = Vec::new();
                 while let Some(element) = stream.next().await? {
@@ -65,11 +75,20 @@ impl Verifier {
         }
     }
 
-    fn meaning(&self, schema: &str, compiled: &Compiled, is_array: bool) -> Result<Meaning, String> {
+    fn meaning(
+        &self,
+        schema: &str,
+        compiled: &Compiled,
+        is_array: bool,
+    ) -> Result<Meaning, String> {
         let sampler = Sampler::new(schema).map_err(|error| error.to_string())?;
         let mut why = "no value that meets the schema was found".to_owned();
         for sample in sampler.samples(self.seed) {
-            let value = if is_array { Value::Array(vec![sample.clone(), sample]) } else { sample };
+            let value = if is_array {
+                Value::Array(vec![sample.clone(), sample])
+            } else {
+                sample
+            };
             match (self.encode)(compiled, &value) {
                 Ok(wire) => return Ok((value, wire)),
                 Err(error) => why = error.to_string(),
@@ -88,16 +107,27 @@ impl Verifier {
     ) -> Vec<Checked> {
         let spec = |&index: &usize| {
             let own = &document.subjects[index].spec;
-            let name = if own.name.is_empty() { "submit".to_owned() } else { own.name.clone() };
-            ToolSpec { name, strict: own.strict && self.strict, ..own.clone() }
+            let name = if own.name.is_empty() {
+                "submit".to_owned()
+            } else {
+                own.name.clone()
+            };
+            ToolSpec {
+                name,
+                strict: own.strict && self.strict,
+                ..own.clone()
+            }
         };
         let specs: Vec<ToolSpec> = all.iter().map(spec).collect();
         let toolset = match self.client.profile().toolset(&specs, None).whole() {
             Ok(toolset) => toolset,
             Err(error) => return vec![Err(error.to_string()); called.len()],
         };
-        let called: Vec<&CompiledTool> =
-            toolset.tools.iter().filter(|tool| called.contains(&all[tool.position])).collect();
+        let called: Vec<&CompiledTool> = toolset
+            .tools
+            .iter()
+            .filter(|tool| called.contains(&all[tool.position]))
+            .collect();
         let meant: Vec<_> = called
             .iter()
             .map(|tool| {
@@ -125,11 +155,14 @@ impl Verifier {
         };
         let mut tools = Tools::new(specs.iter().enumerate().map(offer)).max_steps(2);
         if let Some((mock, _)) = &self.mock {
-            let wires =
-                called.iter().zip(&meant).filter_map(|(tool, meant)| Some((tool, meant.clone().ok()??.1)));
-            mock.play(Scenario::from([
-                wires.fold(Step::default(), |step, (tool, wire)| step.call(&tool.wire_name, wire))
-            ]));
+            let wires = called
+                .iter()
+                .zip(&meant)
+                .filter_map(|(tool, meant)| Some((tool, meant.clone().ok()??.1)));
+            mock.play(Scenario::from([wires
+                .fold(Step::default(), |step, (tool, wire)| {
+                    step.call(&tool.wire_name, wire)
+                })]));
         } else if self.client.profile().api().modes.contains(&Mode::Tool) {
             tools = tools.start_with(&called[0].name);
         }
@@ -161,7 +194,9 @@ impl Verifier {
 
 fn compare(got: &Value, meant: Option<&Value>, compiled: &Compiled) -> Checked {
     if let Some(error) = compiled.validate(got).first() {
-        return Err(format!("the value that came out breaks the schema: {error}"));
+        return Err(format!(
+            "the value that came out breaks the schema: {error}"
+        ));
     }
     let Some(meant) = meant else { return Ok(()) };
     let has_rule = |rule| compiled.changes().iter().any(|change| change.rule == rule);
@@ -171,7 +206,10 @@ fn compare(got: &Value, meant: Option<&Value>, compiled: &Compiled) -> Checked {
         fills_tags: has_rule(Rule::RequiredTag) && compiled.encode(got) == compiled.encode(meant),
     };
     let arena = Arena::new();
-    if leeway.is_same(Json::from_value(&arena, meant), Json::from_value(&arena, got)) {
+    if leeway.is_same(
+        Json::from_value(&arena, meant),
+        Json::from_value(&arena, got),
+    ) {
         Ok(())
     } else {
         Err(format!("the mock meant {meant}, and {got} came out"))
@@ -191,7 +229,8 @@ impl Leeway {
     fn is_same(self, meant: Json, got: Json) -> bool {
         match (meant, got) {
             (Json::Array(ours), Json::Array(theirs)) => {
-                ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(&a, &b)| self.is_same(a, b))
+                ours.len() == theirs.len()
+                    && ours.iter().zip(theirs).all(|(&a, &b)| self.is_same(a, b))
             }
             (Json::Object(ours), Json::Object(theirs)) => {
                 let is_kept = |&(key, value): &(&str, Json)| match got.get(key) {

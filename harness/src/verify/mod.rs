@@ -93,16 +93,26 @@ impl Verifier {
     pub async fn mocked(client: Profile, provider: Profile, model: &str) -> std::io::Result<Self> {
         let mock = Mock::new(provider);
         let server = mock.start().await?;
-        let client = Client::new(client, model).base_url(server.url()).api_key("mock").tries(1);
-        Ok(Verifier { mock: Some((mock, server)), ..Verifier::live(client) })
+        let client = Client::new(client, model)
+            .base_url(server.url())
+            .api_key("mock")
+            .tries(1);
+        Ok(Verifier {
+            mock: Some((mock, server)),
+            ..Verifier::live(client)
+        })
     }
 
     /// Verifies against whatever the client talks to.
     pub fn live(client: Client) -> Self {
         let tape = Arc::<Mutex<Vec<Recording>>>::default();
         let recorded = tape.clone();
-        let client = client
-            .record(move |exchange| recorded.lock().unwrap_or_else(PoisonError::into_inner).push(exchange));
+        let client = client.record(move |exchange| {
+            recorded
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .push(exchange)
+        });
         Verifier {
             client,
             mock: None,
@@ -117,19 +127,27 @@ impl Verifier {
 
     /// The wire format to use, in place of the profile's first.
     pub fn wire(self, wire: schemalect_providers::Wire) -> Self {
-        Verifier { client: self.client.wire(wire), ..self }
+        Verifier {
+            client: self.client.wire(wire),
+            ..self
+        }
     }
 
     /// The most calls that a live run makes, apart from retries.
     pub fn calls(&self, document: &Document, flows: &[Flow]) -> usize {
         let offered = flows.iter().filter(|&&flow| self.offers(flow));
-        offered.map(|&flow| self.asked(document, flow).len() * if flow.calls_tools() { 2 } else { 1 }).sum()
+        offered
+            .map(|&flow| self.asked(document, flow).len() * if flow.calls_tools() { 2 } else { 1 })
+            .sum()
     }
 
     fn asked(&self, document: &Document, flow: Flow) -> Vec<usize> {
         let is_named = |index: &usize| self.only.contains(&document.subjects[*index].spec.name);
         let names_some = (0..document.subjects.len()).any(|index| is_named(&index));
-        subjects(document, flow).into_iter().filter(|index| !names_some || is_named(index)).collect()
+        subjects(document, flow)
+            .into_iter()
+            .filter(|index| !names_some || is_named(index))
+            .collect()
     }
 
     /// A provider that cannot stream its own structured output is not said to, though the client
@@ -147,37 +165,50 @@ impl Verifier {
         for &flow in flows {
             let all = subjects(document, flow);
             // The mock calls every tool in one reply. A model is asked for one at a time.
-            for group in self.asked(document, flow).chunks(if flow.calls_tools() && self.mock.is_some() {
-                all.len().max(1)
-            } else {
-                1
-            }) {
+            for group in
+                self.asked(document, flow)
+                    .chunks(if flow.calls_tools() && self.mock.is_some() {
+                        all.len().max(1)
+                    } else {
+                        1
+                    })
+            {
                 let results = match flow {
                     _ if !self.offers(flow) => Vec::new(),
-                    Flow::Tool | Flow::StreamedTool => self.tool_flow(document, &all, group, flow).await,
+                    Flow::Tool | Flow::StreamedTool => {
+                        self.tool_flow(document, &all, group, flow).await
+                    }
                     _ => vec![self.value_flow(&document.subjects[group[0]], flow).await],
                 };
                 let exchanges =
                     std::mem::take(&mut *self.tape.lock().unwrap_or_else(PoisonError::into_inner));
-                self.on_exchange.iter().for_each(|keep| exchanges.iter().for_each(keep));
-                cells.extend(group.iter().enumerate().map(|(at, &subject)| match results.get(at).cloned() {
-                    None => Cell {
-                        subject,
-                        flow,
-                        status: Status::NotOffered,
-                        message: None,
-                        exchanges: Vec::new(),
-                    },
-                    Some(Ok(())) => {
-                        Cell { subject, flow, status: Status::Passed, message: None, exchanges: Vec::new() }
+                self.on_exchange
+                    .iter()
+                    .for_each(|keep| exchanges.iter().for_each(keep));
+                cells.extend(group.iter().enumerate().map(|(at, &subject)| {
+                    match results.get(at).cloned() {
+                        None => Cell {
+                            subject,
+                            flow,
+                            status: Status::NotOffered,
+                            message: None,
+                            exchanges: Vec::new(),
+                        },
+                        Some(Ok(())) => Cell {
+                            subject,
+                            flow,
+                            status: Status::Passed,
+                            message: None,
+                            exchanges: Vec::new(),
+                        },
+                        Some(Err(why)) => Cell {
+                            subject,
+                            flow,
+                            status: Status::Failed,
+                            message: Some(why),
+                            exchanges: exchanges.clone(),
+                        },
                     }
-                    Some(Err(why)) => Cell {
-                        subject,
-                        flow,
-                        status: Status::Failed,
-                        message: Some(why),
-                        exchanges: exchanges.clone(),
-                    },
                 }));
             }
         }
@@ -187,9 +218,12 @@ impl Verifier {
 
 /// A tool is only called, and an output only generated. A bare schema is both.
 fn subjects(document: &Document, flow: Flow) -> Vec<usize> {
-    let suits =
-        |usage: Option<Usage>| usage.is_none_or(|usage| (usage != Usage::Output) == flow.calls_tools());
-    (0..document.subjects.len()).filter(|&index| suits(document.subjects[index].usage)).collect()
+    let suits = |usage: Option<Usage>| {
+        usage.is_none_or(|usage| (usage != Usage::Output) == flow.calls_tools())
+    };
+    (0..document.subjects.len())
+        .filter(|&index| suits(document.subjects[index].usage))
+        .collect()
 }
 
 /// The schemas and tools for a run that is given none, each with its name.

@@ -44,20 +44,31 @@ impl Probed {
 
 /// Every probe.
 pub fn probes() -> Vec<Probe> {
-    include_str!("probes.jsonl").lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    include_str!("probes.jsonl")
+        .lines()
+        .filter_map(|line| serde_json::from_str(line).ok())
+        .collect()
 }
 
 /// Sends one probe as structured output, without normalizing it.
 pub async fn probe(client: &Client, probe: &Probe) -> Result<Probed, CallError> {
     let mut schema = json!({"type": "object", "properties": {"v": probe.v}, "required": ["v"], "additionalProperties": false});
-    probe.root.iter().for_each(|(keyword, value)| schema[keyword] = value.clone());
-    schema.as_object_mut().into_iter().for_each(|root| root.retain(|_, value| !value.is_null()));
+    probe
+        .root
+        .iter()
+        .for_each(|(keyword, value)| schema[keyword] = value.clone());
+    schema
+        .as_object_mut()
+        .into_iter()
+        .for_each(|root| root.retain(|_, value| !value.is_null()));
 
     let dialect = client.profile().dialect(Usage::Output);
-    let stand_in =
-        Compiled::from_text("{}", dialect).map_err(|error| CallError::new(Failure::Setup, error))?;
+    let stand_in = Compiled::from_text("{}", dialect)
+        .map_err(|error| CallError::new(Failure::Setup, error))?;
     let mut outgoing = client.outgoing(Request {
-        messages: vec![Message::User("Answer with a very short JSON value.".to_owned())],
+        messages: vec![Message::User(
+            "Answer with a very short JSON value.".to_owned(),
+        )],
         format: Format::Schema {
             name: "probe".to_owned(),
             description: None,
@@ -69,10 +80,15 @@ pub async fn probe(client: &Client, probe: &Probe) -> Result<Probed, CallError> 
     });
     let (pointer, profile) = {
         let arena = Arena::new();
-        let found = find_in_request(&arena, Json::from_value(&arena, &outgoing.body)).unwrap_or_default();
+        let found =
+            find_in_request(&arena, Json::from_value(&arena, &outgoing.body)).unwrap_or_default();
         let findings = lint_request(
             &arena,
-            &[Part { tool: None, schema: Some(Json::from_value(&arena, &schema)), dialect }],
+            &[Part {
+                tool: None,
+                schema: Some(Json::from_value(&arena, &schema)),
+                dialect,
+            }],
         );
         let verdict = findings
             .iter()
@@ -80,29 +96,49 @@ pub async fn probe(client: &Client, probe: &Probe) -> Result<Probed, CallError> 
             .map(|own| own.1.fact.verdict)
             .max();
         (
-            found.first().map(|own| own.pointer.clone()).unwrap_or_default(),
+            found
+                .first()
+                .map(|own| own.pointer.clone())
+                .unwrap_or_default(),
             verdict.unwrap_or(Verdict::Accepted),
         )
     };
     if let Some(slot) = outgoing.body.pointer_mut(&pointer) {
-        *slot = if slot.is_string() { schema.to_string().into() } else { schema.clone() };
+        *slot = if slot.is_string() {
+            schema.to_string().into()
+        } else {
+            schema.clone()
+        };
     }
     let (live, said) = match client.send(&outgoing).await {
         Ok(reply) if reply.ending == Some(Ending::Complete) => {
-            let conforms = reply
-                .text
-                .parse()
-                .is_ok_and(|value| Sampler::new(&schema.to_string()).is_ok_and(|own| own.admits(&value)));
-            (Some(if conforms { Verdict::Accepted } else { Verdict::Ignored }), reply.text)
+            let conforms = reply.text.parse().is_ok_and(|value| {
+                Sampler::new(&schema.to_string()).is_ok_and(|own| own.admits(&value))
+            });
+            (
+                Some(if conforms {
+                    Verdict::Accepted
+                } else {
+                    Verdict::Ignored
+                }),
+                reply.text,
+            )
         }
         Ok(reply) => (None, reply.text),
         Err(error) if matches!(error.kind, Failure::RefusedSchema | Failure::BadRequest) => {
             (Some(Verdict::Rejected), error.message)
         }
-        Err(error) if matches!(error.kind, Failure::Server | Failure::BadGeneration) => (None, error.message),
+        Err(error) if matches!(error.kind, Failure::Server | Failure::BadGeneration) => {
+            (None, error.message)
+        }
         Err(error) => return Err(error),
     };
-    Ok(Probed { about: probe.about, profile, live, said })
+    Ok(Probed {
+        about: probe.about,
+        profile,
+        live,
+        said,
+    })
 }
 
 /// A profile that extends `target` with each difference, as TOML.
@@ -123,12 +159,24 @@ pub fn profile_of(results: &[Probed], profile: &Profile, target: &str, date: &st
             only: Vec::new(),
             charset: None,
             letter_first: false,
-            evidence: format!("one live call to {model}; `{}` says {}", profile.name(), own.profile.name()),
+            evidence: format!(
+                "one live call to {model}; `{}` says {}",
+                profile.name(),
+                own.profile.name()
+            ),
             date: date.to_owned(),
             message: (verdict == Verdict::Rejected).then(|| own.said.clone()),
         })
     };
-    let output = results.iter().filter(|own| own.differs()).filter_map(fact).collect();
-    toml::to_string(&File { name: format!("{}-probed", profile.name()), extends: target, output })
-        .unwrap_or_default()
+    let output = results
+        .iter()
+        .filter(|own| own.differs())
+        .filter_map(fact)
+        .collect();
+    toml::to_string(&File {
+        name: format!("{}-probed", profile.name()),
+        extends: target,
+        output,
+    })
+    .unwrap_or_default()
 }

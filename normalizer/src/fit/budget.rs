@@ -11,8 +11,14 @@ use crate::schema::{Carry, Check, Draft, Emptiness, Id, Node, Presence, Property
 
 /// Spends the budgets on the properties nearest the root.
 pub(super) fn thin(draft: &mut Draft, root: Id, dialect: &Dialect) {
-    let limits = [Shape::OptionalCount, Shape::UnionCount, Shape::OptionalsPerObject, Shape::UnionsPerObject];
-    let [mut optionals, mut unions, optionals_each, unions_each] = limits.map(|shape| dialect.limit(shape));
+    let limits = [
+        Shape::OptionalCount,
+        Shape::UnionCount,
+        Shape::OptionalsPerObject,
+        Shape::UnionsPerObject,
+    ];
+    let [mut optionals, mut unions, optionals_each, unions_each] =
+        limits.map(|shape| dialect.limit(shape));
     if limits.iter().all(|&shape| dialect.takes(shape)) {
         return;
     }
@@ -23,15 +29,22 @@ pub(super) fn thin(draft: &mut Draft, root: Id, dialect: &Dialect) {
         let (mut own_optionals, mut own_unions) = (0, 0);
         let mut positions = Vec::new();
         for (index, property) in node.members().iter().enumerate() {
-            let (is_optional, is_union) =
-                (!property.required, is_union(draft.tree.resolved(property.schema)));
-            let is_affordable = (!is_optional || optionals >= cost && own_optionals < optionals_each)
+            let (is_optional, is_union) = (
+                !property.required,
+                is_union(draft.tree.resolved(property.schema)),
+            );
+            let is_affordable = (!is_optional
+                || optionals >= cost && own_optionals < optionals_each)
                 && (!is_union || unions >= cost && own_unions < unions_each);
             if is_affordable {
-                (optionals, own_optionals) =
-                    (optionals - cost * u64::from(is_optional), own_optionals + u64::from(is_optional));
-                (unions, own_unions) =
-                    (unions - cost * u64::from(is_union), own_unions + u64::from(is_union));
+                (optionals, own_optionals) = (
+                    optionals - cost * u64::from(is_optional),
+                    own_optionals + u64::from(is_optional),
+                );
+                (unions, own_unions) = (
+                    unions - cost * u64::from(is_union),
+                    own_unions + u64::from(is_union),
+                );
             } else {
                 positions.push(index);
             }
@@ -95,10 +108,16 @@ fn listed<'a>(draft: &mut Draft<'a>, dialect: &Dialect, property: Property<'a>) 
     let node = draft[property.schema];
     let without_null = without_null(draft, dialect, &node.bare());
     let (item, emptiness, sentence) = match without_null {
-        _ if !property.required => (node.bare(), Emptiness::Absent, "One item, or none to leave it out."),
-        Some(item) if property.presence != Presence::Plain => {
-            (item, Emptiness::Absent, "One item, or none to leave it out.")
-        }
+        _ if !property.required => (
+            node.bare(),
+            Emptiness::Absent,
+            "One item, or none to leave it out.",
+        ),
+        Some(item) if property.presence != Presence::Plain => (
+            item,
+            Emptiness::Absent,
+            "One item, or none to leave it out.",
+        ),
         Some(item) => (item, Emptiness::Null, "One item, or none for null."),
         None => (node.bare(), Emptiness::Forbidden, "Exactly one item."),
     };
@@ -115,7 +134,12 @@ fn listed<'a>(draft: &mut Draft<'a>, dialect: &Dialect, property: Property<'a>) 
     tell(draft, &mut list, sentence);
     shed_simple_notes(draft, &mut list, |keyword| keyword == Keyword::Title);
     draft.record(Rule::Listed, node.at, "");
-    Property { schema: draft.add(list), required: true, presence: Presence::Plain, ..property }
+    Property {
+        schema: draft.add(list),
+        required: true,
+        presence: Presence::Plain,
+        ..property
+    }
 }
 
 fn without_null<'a>(draft: &mut Draft<'a>, dialect: &Dialect, node: &Node<'a>) -> Option<Node<'a>> {
@@ -138,20 +162,30 @@ impl<'v> Encoder<'v> {
         if emptiness == Emptiness::Null && value.is_null() {
             return Ok(Json::Array(&[]));
         }
-        Ok(Json::Array(self.slice(&[self.value(node.item_schema(0), value, at)?])))
+        Ok(Json::Array(self.slice(&[self.value(
+            node.item_schema(0),
+            value,
+            at,
+        )?])))
     }
 }
 
 impl<'v> Decoder<'v> {
     /// The item, or `None` for absence.
-    pub(crate) fn listed(&mut self, node: &Node<'v>, value: Json<'v>, at: Place<'v>) -> Option<Json<'v>> {
+    pub(crate) fn listed(
+        &mut self,
+        node: &Node<'v>,
+        value: Json<'v>,
+        at: Place<'v>,
+    ) -> Option<Json<'v>> {
         match (value, node.carry) {
             (Json::Array([]), Carry::Listed(Emptiness::Absent)) => None,
             (Json::Array([]), Carry::Listed(Emptiness::Null)) => Some(Json::Null),
             (Json::Array(&[item]), _) => Some(self.value(node.item_schema(0), item, at)),
-            (Json::Array(items), _) => {
-                Some(self.fault(at, format!("the list must hold one item, not {}", items.len())))
-            }
+            (Json::Array(items), _) => Some(self.fault(
+                at,
+                format!("the list must hold one item, not {}", items.len()),
+            )),
             _ => Some(self.value(node.item_schema(0), value, at)),
         }
     }

@@ -20,5 +20,8 @@ pub(super) fn hoist(draft: &mut Draft, root: Id, limit: u64) {
 
 fn has_parts(draft: &Draft, node: &Node) -> bool {
     node.parts().any(|part| part != Id::NEVER)
-        || node.union.iter().any(|&branch| has_parts(draft, &draft[branch]))
+        || node
+            .union
+            .iter()
+            .any(|&branch| has_parts(draft, &draft[branch]))
 }

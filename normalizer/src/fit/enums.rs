@@ -12,8 +12,10 @@ use crate::schema::{Check, Draft, Id};
 
 pub(super) fn give_up_enums(draft: &mut Draft, root: Id, dialect: &Dialect, tally: &Tally) {
     let excess = |count: u64, shape| count.saturating_sub(dialect.limit(shape));
-    let (mut values, mut characters) =
-        (excess(tally.enum_values, Shape::EnumValues), excess(tally.characters, Shape::Characters));
+    let (mut values, mut characters) = (
+        excess(tally.enum_values, Shape::EnumValues),
+        excess(tally.characters, Shape::Characters),
+    );
     if values == 0 && characters == 0 && excess(tally.long_enum, Shape::LongEnum) == 0 {
         return;
     }
@@ -25,12 +27,20 @@ pub(super) fn give_up_enums(draft: &mut Draft, root: Id, dialect: &Dialect, tall
         .collect();
     // Of equals the deepest goes first.
     enums.reverse();
-    enums.sort_by_key(|(_, own)| Reverse(if values > 0 { own.enum_values } else { own.characters }));
+    enums.sort_by_key(|(_, own)| {
+        Reverse(if values > 0 {
+            own.enum_values
+        } else {
+            own.characters
+        })
+    });
     for (id, own) in enums {
         let helps = values > 0 && own.enum_values > 0 || characters > 0 && own.enum_values > 2;
         if helps || excess(own.long_enum, Shape::LongEnum) > 0 {
-            (values, characters) =
-                (values.saturating_sub(own.enum_values), characters.saturating_sub(own.characters));
+            (values, characters) = (
+                values.saturating_sub(own.enum_values),
+                characters.saturating_sub(own.characters),
+            );
             let mut node = draft[id];
             let literals = node.literals.take().unwrap_or_default();
             tell(draft, &mut node, &format!("One of: {}.", list(literals)));
@@ -59,16 +69,25 @@ pub(super) fn give_up_max_items(draft: &mut Draft, root: Id, dialect: &Dialect, 
         && let Some(id) = bounded.pop()
     {
         let mut node = draft[id];
-        let (deferred, kept): (Vec<Check>, Vec<Check>) =
-            node.checks.iter().partition(|check| check.keyword() == Keyword::MaxItems);
+        let (deferred, kept): (Vec<Check>, Vec<Check>) = node
+            .checks
+            .iter()
+            .partition(|check| check.keyword() == Keyword::MaxItems);
         let saved = Tally::own(&node).max_items;
         node.checks = draft.slice(&kept);
-        for sentence in deferred.into_iter().filter_map(|check| describe(&draft.tree, check)) {
+        for sentence in deferred
+            .into_iter()
+            .filter_map(|check| describe(&draft.tree, check))
+        {
             tell(draft, &mut node, &sentence);
         }
         draft.record(Rule::DeferredKeyword, node.at, "maxItems");
         draft[id] = node;
         // A sum that overflowed cannot be counted down.
-        total = if total == u64::MAX { Tally::of(&draft.tree, root).max_items } else { total - saved };
+        total = if total == u64::MAX {
+            Tally::of(&draft.tree, root).max_items
+        } else {
+            total - saved
+        };
     }
 }

@@ -42,7 +42,13 @@ pub(crate) fn lower_to_fit(
 ) -> Result<Document, SchemaError> {
     let size = draft.tree.len() as u64;
     let is_small = size * 2 <= UNROLLED_NODES;
-    let mut attempts = Attempts { mark: draft.mark(), draft, document, dialect, inhabited };
+    let mut attempts = Attempts {
+        mark: draft.mark(),
+        draft,
+        document,
+        dialect,
+        inhabited,
+    };
     let is_depth_bounded = dialect.takes(Keyword::Ref) || !dialect.takes(Shape::Depth);
     let fits = |tally: &Tally| {
         tally.nodes <= INLINED_NODES.max(4 * size)
@@ -52,9 +58,16 @@ pub(crate) fn lower_to_fit(
 
     let mut copies = if is_small { MAX_COPIES } else { 1 };
     let tally = loop {
-        let (wire, tally) = attempts.run(Allowance { copies, depth: None })?;
-        let is_unrolled =
-            copies > 1 && attempts.draft.log.iter().any(|entry| entry.rule == crate::Rule::Unrolled);
+        let (wire, tally) = attempts.run(Allowance {
+            copies,
+            depth: None,
+        })?;
+        let is_unrolled = copies > 1
+            && attempts
+                .draft
+                .log
+                .iter()
+                .any(|entry| entry.rule == crate::Rule::Unrolled);
         match fits(&tally) {
             true if !is_unrolled || tally.nodes <= UNROLLED_NODES => return Ok(wire),
             _ if is_unrolled => copies = copies.div_ceil(2).min(copies - 1),
@@ -62,16 +75,30 @@ pub(crate) fn lower_to_fit(
         }
     };
     // At depth 0 the whole value is one string, which always fits.
-    let (mut deep_enough, mut too_deep) =
-        (0, tally.depth.min(dialect.limit(Shape::Depth).max(16)) as usize + 1);
+    let (mut deep_enough, mut too_deep) = (
+        0,
+        tally.depth.min(dialect.limit(Shape::Depth).max(16)) as usize + 1,
+    );
     while too_deep - deep_enough > 1 {
         let depth = (deep_enough + (too_deep - deep_enough) / 2).min(2 * deep_enough + 3);
-        match fits(&attempts.run(Allowance { copies: 1, depth: Some(depth) })?.1) {
+        match fits(
+            &attempts
+                .run(Allowance {
+                    copies: 1,
+                    depth: Some(depth),
+                })?
+                .1,
+        ) {
             true => deep_enough = depth,
             false => too_deep = depth,
         }
     }
-    Ok(attempts.run(Allowance { copies: 1, depth: Some(deep_enough) })?.0)
+    Ok(attempts
+        .run(Allowance {
+            copies: 1,
+            depth: Some(deep_enough),
+        })?
+        .0)
 }
 
 struct Attempts<'a, 'd> {

@@ -16,7 +16,11 @@ use crate::schema::{Carry, Draft, Id, Lookup, Node, Presence, Property, Tree, Ty
 pub(crate) const MAX_BRANCHES: usize = 1000;
 
 /// Returns whether anything changed.
-pub(super) fn separate(draft: &mut Draft, root: Id, dialect: &Dialect) -> Result<bool, SchemaError> {
+pub(super) fn separate(
+    draft: &mut Draft,
+    root: Id,
+    dialect: &Dialect,
+) -> Result<bool, SchemaError> {
     let mut has_changed = false;
     for id in draft.tree.reachable(&[root]).into_iter().rev() {
         let node = draft[id];
@@ -28,8 +32,11 @@ pub(super) fn separate(draft: &mut Draft, root: Id, dialect: &Dialect) -> Result
             continue;
         }
         let leaves = draft.tree.leaves(id);
-        let mut keys: Names =
-            leaves.iter().flat_map(|&leaf| draft[leaf].members()).map(|property| property.name).collect();
+        let mut keys: Names = leaves
+            .iter()
+            .flat_map(|&leaf| draft[leaf].members())
+            .map(|property| property.name)
+            .collect();
         let mut branches = node.union.to_vec();
         for (branch, _) in branches.iter_mut().zip(alike).filter(|pair| pair.1) {
             *branch = keyed(draft, dialect, *branch, &mut keys);
@@ -41,13 +48,18 @@ pub(super) fn separate(draft: &mut Draft, root: Id, dialect: &Dialect) -> Result
 }
 
 fn alike_branches(tree: &Tree, union: &Node, dialect: &Dialect) -> Result<Vec<bool>, SchemaError> {
-    let leaves: Vec<Vec<Id>> = union.union.iter().map(|&branch| tree.leaves(branch)).collect();
+    let leaves: Vec<Vec<Id>> = union
+        .union
+        .iter()
+        .map(|&branch| tree.leaves(branch))
+        .collect();
     let needs_proof = !dialect.takes(Shape::AmbiguousUnion);
     let is_complex = |&leaf: &Id| {
         tree[leaf].carry != Carry::Itself || tree[leaf].possible_types().meets(Types::CONTAINERS)
     };
-    let complex: Vec<usize> =
-        (0..leaves.len()).filter(|&index| leaves[index].iter().any(is_complex)).collect();
+    let complex: Vec<usize> = (0..leaves.len())
+        .filter(|&index| leaves[index].iter().any(is_complex))
+        .collect();
     if complex.len() > MAX_BRANCHES {
         return Err(SchemaError::TooLarge {
             location: union.at.pointer(),
@@ -55,18 +67,24 @@ fn alike_branches(tree: &Tree, union: &Node, dialect: &Dialect) -> Result<Vec<bo
             limit: MAX_BRANCHES,
         });
     }
-    let mut comparison = Comparison { tree, assumed: HashSet::default() };
-    let mut alike: Vec<bool> =
-        union.union.iter().map(|&branch| needs_proof && tree[branch].is_composite()).collect();
+    let mut comparison = Comparison {
+        tree,
+        assumed: HashSet::default(),
+    };
+    let mut alike: Vec<bool> = union
+        .union
+        .iter()
+        .map(|&branch| needs_proof && tree[branch].is_composite())
+        .collect();
     for &first in &complex {
-        for second in
-            (0..leaves.len()).filter(|&second| second > first || complex.binary_search(&second).is_err())
+        for second in (0..leaves.len())
+            .filter(|&second| second > first || complex.binary_search(&second).is_err())
         {
             let mut clashes = |a: Id, b: Id| {
                 let (ours, theirs) = (&tree[a], &tree[b]);
-                let are_objects = (ours.possible_types() & theirs.possible_types()).contains(Types::OBJECT);
-                let share_first_key =
-                    || matches!((ours.members(), theirs.members()), ([a, ..], [b, ..]) if a.name == b.name);
+                let are_objects =
+                    (ours.possible_types() & theirs.possible_types()).contains(Types::OBJECT);
+                let share_first_key = || matches!((ours.members(), theirs.members()), ([a, ..], [b, ..]) if a.name == b.name);
                 let is_refused = are_objects
                     && (!dialect.takes(Shape::SameFirstKey) && share_first_key()
                         || needs_proof && have_same_keys(ours, theirs))
@@ -74,7 +92,9 @@ fn alike_branches(tree: &Tree, union: &Node, dialect: &Dialect) -> Result<Vec<bo
                 is_refused || comparison.leaves_differ(a, b)
             };
             if !(alike[first] && alike[second])
-                && leaves[first].iter().any(|&a| leaves[second].iter().any(|&b| clashes(a, b)))
+                && leaves[first]
+                    .iter()
+                    .any(|&a| leaves[second].iter().any(|&b| clashes(a, b)))
             {
                 (alike[first], alike[second]) = (true, true);
                 comparison.assumed.clear();
@@ -90,7 +110,10 @@ fn alike_branches(tree: &Tree, union: &Node, dialect: &Dialect) -> Result<Vec<bo
 
 fn have_same_keys(a: &Node, b: &Node) -> bool {
     let mut theirs = Lookup::new(b);
-    a.members().len() == b.members().len() && a.members().iter().all(|own| theirs.find(own.name).is_some())
+    a.members().len() == b.members().len()
+        && a.members()
+            .iter()
+            .all(|own| theirs.find(own.name).is_some())
 }
 
 /// Whether a property that both have allows different literals in each.
@@ -116,13 +139,17 @@ impl<'a> Comparison<'a, '_> {
     fn differ(&mut self, a: Id, b: Id) -> bool {
         let theirs = self.tree.leaves(b);
         crate::with_stack(|| {
-            self.tree.leaves(a).into_iter().any(|a| theirs.iter().any(|&b| self.leaves_differ(a, b)))
+            self.tree
+                .leaves(a)
+                .into_iter()
+                .any(|a| theirs.iter().any(|&b| self.leaves_differ(a, b)))
         })
     }
 
     fn leaves_differ(&mut self, a: Id, b: Id) -> bool {
         let (ours, theirs) = (&self.tree[a], &self.tree[b]);
-        let common = ours.possible_types() & theirs.possible_types() & (Types::STRING | Types::CONTAINERS);
+        let common =
+            ours.possible_types() & theirs.possible_types() & (Types::STRING | Types::CONTAINERS);
         let are_plain_strings = common == Types::STRING && ours.carry == theirs.carry;
         if a == b
             || common.is_empty()
@@ -133,7 +160,8 @@ impl<'a> Comparison<'a, '_> {
             return false;
         }
         common.each().any(|kind| {
-            let carry = |own: Carry<'a>| (own.wire_type() == kind).then_some(std::mem::discriminant(&own));
+            let carry =
+                |own: Carry<'a>| (own.wire_type() == kind).then_some(std::mem::discriminant(&own));
             let carries_differ = match (ours.carry, theirs.carry) {
                 (Carry::Aliases(_), Carry::Aliases(_)) | (Carry::Listed(_), Carry::Listed(_)) => {
                     ours.carry != theirs.carry
@@ -144,7 +172,9 @@ impl<'a> Comparison<'a, '_> {
                 || match kind {
                     Types::ARRAY => (0..=ours.prefix.len().max(theirs.prefix.len()))
                         .any(|at| self.differ(ours.item_schema(at), theirs.item_schema(at))),
-                    Types::OBJECT => self.members_differ(ours, theirs) || self.members_differ(theirs, ours),
+                    Types::OBJECT => {
+                        self.members_differ(ours, theirs) || self.members_differ(theirs, ours)
+                    }
                     _ => false,
                 }
         })
@@ -152,15 +182,27 @@ impl<'a> Comparison<'a, '_> {
 
     fn members_differ(&mut self, ours: &Node, theirs: &Node) -> bool {
         let mut twins = Lookup::new(theirs);
-        let their_extras =
-            || theirs.patterns.iter().map(|pattern| pattern.1).chain([theirs.extras.unwrap_or(Id::ANY)]);
+        let their_extras = || {
+            theirs
+                .patterns
+                .iter()
+                .map(|pattern| pattern.1)
+                .chain([theirs.extras.unwrap_or(Id::ANY)])
+        };
         let mut differs = |own: &Property| {
             let twin = twins.find(own.name).copied();
             let extra = || {
-                Property::new(own.name, self.tree.schema_of_extra(theirs, own.name).unwrap_or(Id::ANY), false)
+                Property::new(
+                    own.name,
+                    self.tree
+                        .schema_of_extra(theirs, own.name)
+                        .unwrap_or(Id::ANY),
+                    false,
+                )
             };
             let twin = twin.unwrap_or_else(extra);
-            let takes_null = |property: &Property| self.tree.types_of(property.schema).contains(Types::NULL);
+            let takes_null =
+                |property: &Property| self.tree.types_of(property.schema).contains(Types::NULL);
             let is_spread = |property: &Property| property.presence == Presence::Spread;
             let reads_null_differently = (own.presence == Presence::Plain)
                 != (twin.presence == Presence::Plain)
@@ -189,10 +231,18 @@ fn keyed<'a>(draft: &mut Draft<'a>, dialect: &Dialect, branch: Id, keys: &mut Na
         draft.record(Rule::InlinedReference, node.at, "");
         return draft.add(draft.annotate(target, &node.annotations()));
     }
-    let definition =
-        node.reference.and_then(|target| draft.tree.definitions.get(&target)).map(|own| own.name);
-    let title = node.note(Keyword::Title).and_then(Json::as_str).filter(|title| title.len() <= 40);
-    let tag = target.members().iter().find_map(|property| draft.tree.tag(property.schema)?.as_str());
+    let definition = node
+        .reference
+        .and_then(|target| draft.tree.definitions.get(&target))
+        .map(|own| own.name);
+    let title = node
+        .note(Keyword::Title)
+        .and_then(Json::as_str)
+        .filter(|title| title.len() <= 40);
+    let tag = target
+        .members()
+        .iter()
+        .find_map(|property| draft.tree.tag(property.schema)?.as_str());
     let kind = match target.carry {
         Carry::Text(_) => "json",
         Carry::Entries(_) => "map",
@@ -204,9 +254,15 @@ fn keyed<'a>(draft: &mut Draft<'a>, dialect: &Dialect, branch: Id, keys: &mut Na
             _ => "option",
         },
     };
-    let wish =
-        definition.or(title).or(tag).unwrap_or(kind).replace(|letter: char| !letter.is_alphanumeric(), "_");
+    let wish = definition
+        .or(title)
+        .or(tag)
+        .unwrap_or(kind)
+        .replace(|letter: char| !letter.is_alphanumeric(), "_");
     let key = keys.claim_legal(draft.arena, &wish, dialect, Shape::PropertyName);
     draft.record(Rule::KeyedBranch, node.at, key);
-    draft.add(Node { carry: Carry::Wrapped, ..record(draft, node.at, &[(key, branch)]) })
+    draft.add(Node {
+        carry: Carry::Wrapped,
+        ..record(draft, node.at, &[(key, branch)])
+    })
 }

@@ -22,9 +22,14 @@ pub(super) fn spell(draft: &mut Draft, root: Id, dialect: &Dialect) {
                 draft.record(Rule::SpeltTypes, node.at, "nullable");
             } else if !can_list(dialect, &node, types) {
                 draft.record(Rule::SpeltTypes, node.at, "anyOf");
-                let branches: Vec<Id> =
-                    types.each().map(|one| draft.add(part_of_type(draft, &node, one))).collect();
-                draft[id] = Node { union: draft.slice(&branches), ..node.annotations() };
+                let branches: Vec<Id> = types
+                    .each()
+                    .map(|one| draft.add(part_of_type(draft, &node, one)))
+                    .collect();
+                draft[id] = Node {
+                    union: draft.slice(&branches),
+                    ..node.annotations()
+                };
             }
         }
     }
@@ -43,7 +48,11 @@ fn can_list(dialect: &Dialect, node: &Node, types: Types) -> bool {
         && (!types.meets(Types::CONTAINERS) || dialect.takes(Shape::TypeListContainer))
 }
 
-fn annotated_reference<'a>(draft: &mut Draft<'a>, dialect: &Dialect, mut node: Node<'a>) -> Node<'a> {
+fn annotated_reference<'a>(
+    draft: &mut Draft<'a>,
+    dialect: &Dialect,
+    mut node: Node<'a>,
+) -> Node<'a> {
     let may_stay = |keyword: Keyword| dialect.takes_word(Shape::RefSibling, keyword.name());
     if may_stay(Keyword::Description) {
         shed_notes(draft, &mut node, may_stay);
@@ -51,14 +60,25 @@ fn annotated_reference<'a>(draft: &mut Draft<'a>, dialect: &Dialect, mut node: N
     }
     draft.record(Rule::WrappedReference, node.at, "");
     let bare = draft.add(node.bare());
-    Node { union: draft.slice(&[bare]), ..node.annotations() }
+    Node {
+        union: draft.slice(&[bare]),
+        ..node.annotations()
+    }
 }
 
-fn union<'a>(draft: &mut Draft<'a>, dialect: &Dialect, mut node: Node<'a>, has_nullable: bool) -> Node<'a> {
+fn union<'a>(
+    draft: &mut Draft<'a>,
+    dialect: &Dialect,
+    mut node: Node<'a>,
+    has_nullable: bool,
+) -> Node<'a> {
     let may_stay = |keyword: Keyword| dialect.takes_word(Shape::UnionSibling, keyword.name());
     shed_notes(draft, &mut node, may_stay);
     let mut branches = node.union.to_vec();
-    let mut for_first = Node { at: draft[branches[0]].at, ..Node::default() };
+    let mut for_first = Node {
+        at: draft[branches[0]].at,
+        ..Node::default()
+    };
     if !may_stay(Keyword::Description) {
         for_first.description = node.description.take();
     }
@@ -69,11 +89,19 @@ fn union<'a>(draft: &mut Draft<'a>, dialect: &Dialect, mut node: Node<'a>, has_n
         && let Some(null) = branches.pop_if(|last| draft[*last].types == Some(Types::NULL))
     {
         (first.types, first.order) = (Some(types | Types::NULL), &[]);
-        first.literals = first.literals.map(|own| draft.collect(own.iter().copied().chain([Json::Null])));
+        first.literals = first
+            .literals
+            .map(|own| draft.collect(own.iter().copied().chain([Json::Null])));
         first.description = draft.join_text(first.description, draft[null].description);
     } else if for_first.description.is_none() {
         return node;
     }
-    branches[0] = draft.add(Node { order: first.order, ..draft.annotate(first, &for_first) });
-    Node { union: draft.slice(&branches), ..node }
+    branches[0] = draft.add(Node {
+        order: first.order,
+        ..draft.annotate(first, &for_first)
+    });
+    Node {
+        union: draft.slice(&branches),
+        ..node
+    }
 }

@@ -23,8 +23,12 @@ pub(crate) const LONG_ENUM: usize = 250;
 
 impl Tally {
     pub fn of(tree: &Tree, root: Id) -> Self {
-        let mut counter =
-            Counter { tree, known: vec![0; tree.len()], tallies: Vec::new(), targets: vec![root] };
+        let mut counter = Counter {
+            tree,
+            known: vec![0; tree.len()],
+            tallies: Vec::new(),
+            targets: vec![root],
+        };
         let (mut total, mut counted) = (Tally::default(), foldhash::HashSet::default());
         while let Some(target) = counter.targets.pop() {
             if counted.insert(target) {
@@ -39,15 +43,30 @@ impl Tally {
     /// The counts of a node without its children.
     pub fn own(node: &Node) -> Self {
         let literals = node.literals.unwrap_or_default();
-        let spelt: usize = literals.iter().map(|literal| literal.as_str().map_or(0, str::len)).sum();
-        let named: usize = node.members().iter().map(|property| property.name.len()).sum();
+        let spelt: usize = literals
+            .iter()
+            .map(|literal| literal.as_str().map_or(0, str::len))
+            .sum();
+        let named: usize = node
+            .members()
+            .iter()
+            .map(|property| property.name.len())
+            .sum();
         Tally {
             nodes: 1,
             properties: node.members().len() as u64,
-            enum_values: if node.constant && literals.len() == 1 { 0 } else { literals.len() as u64 },
+            enum_values: if node.constant && literals.len() == 1 {
+                0
+            } else {
+                literals.len() as u64
+            },
             characters: (spelt + named) as u64,
             max_items: node.count(Keyword::MaxItems).unwrap_or(0) as u64,
-            long_enum: if literals.len() > LONG_ENUM { spelt as u64 } else { 0 },
+            long_enum: if literals.len() > LONG_ENUM {
+                spelt as u64
+            } else {
+                0
+            },
             depth: 0,
             has_union: !node.union.is_empty(),
         }
@@ -72,7 +91,10 @@ impl Tally {
             (Shape::Depth, self.depth),
         ];
         // The output has to be readable again, and each level of a schema is two or more of JSON.
-        self.depth <= MAX_DEPTH && counts.into_iter().all(|(shape, count)| count <= dialect.limit(shape))
+        self.depth <= MAX_DEPTH
+            && counts
+                .into_iter()
+                .all(|(shape, count)| count <= dialect.limit(shape))
     }
 }
 
@@ -99,7 +121,9 @@ impl Counter<'_, '_> {
                 node.parts()
                     .filter(|&part| part != Id::NEVER)
                     .for_each(|part| tally.add(&self.count(part), 1));
-                node.union.iter().for_each(|&branch| tally.add(&self.count(branch), 0));
+                node.union
+                    .iter()
+                    .for_each(|&branch| tally.add(&self.count(branch), 0));
             });
             self.tallies.push(tally);
             self.known[id.index()] = self.tallies.len() as u32;

@@ -61,7 +61,11 @@ impl<'a> Json<'a> {
             Json::Array(items) => (4, items.as_ptr().addr(), items.len()),
             Json::Object(members) => (5, members.as_ptr().addr(), members.len()),
         };
-        Identity { kind, address, length }
+        Identity {
+            kind,
+            address,
+            length,
+        }
     }
 
     /// Views a `serde_json` value. Strings are borrowed.
@@ -76,7 +80,9 @@ impl<'a> Json<'a> {
                 Json::Array(arena.alloc_slice_fill_iter(items))
             }
             Value::Object(map) => {
-                let members = map.iter().map(|(key, v)| (key.as_str(), Json::from_value(arena, v)));
+                let members = map
+                    .iter()
+                    .map(|(key, v)| (key.as_str(), Json::from_value(arena, v)));
                 Json::Object(arena.alloc_slice_fill_iter(members))
             }
         })
@@ -86,7 +92,10 @@ impl<'a> Json<'a> {
         let under = |step: &str, inner: Inexact| {
             let mut path = String::new();
             push_step(&mut path, step);
-            Inexact { path: path + &inner.path, number: inner.number }
+            Inexact {
+                path: path + &inner.path,
+                number: inner.number,
+            }
         };
         Ok(match self {
             Json::Null => Value::Null,
@@ -94,19 +103,30 @@ impl<'a> Json<'a> {
             Json::String(text) => Value::String(text.to_owned()),
             Json::Number(text) => match exact_number(text) {
                 Some(number) => Value::Number(number),
-                None => return Err(Inexact { path: String::new(), number: text.to_owned() }),
+                None => {
+                    return Err(Inexact {
+                        path: String::new(),
+                        number: text.to_owned(),
+                    });
+                }
             },
             Json::Array(items) => {
                 let mut values = Vec::with_capacity(items.len());
                 for (index, item) in items.iter().enumerate() {
-                    values.push(item.to_value().map_err(|inner| under(&index.to_string(), inner))?);
+                    values.push(
+                        item.to_value()
+                            .map_err(|inner| under(&index.to_string(), inner))?,
+                    );
                 }
                 Value::Array(values)
             }
             Json::Object(members) => {
                 let mut map = serde_json::Map::with_capacity(members.len());
                 for &(key, value) in members {
-                    map.insert(key.to_owned(), value.to_value().map_err(|inner| under(key, inner))?);
+                    map.insert(
+                        key.to_owned(),
+                        value.to_value().map_err(|inner| under(key, inner))?,
+                    );
                 }
                 Value::Object(map)
             }
@@ -115,7 +135,10 @@ impl<'a> Json<'a> {
 
     /// The value under a key, if this is an object that has it.
     pub fn get(self, key: &str) -> Option<Json<'a>> {
-        self.members().iter().find(|member| member.0 == key).map(|member| member.1)
+        self.members()
+            .iter()
+            .find(|member| member.0 == key)
+            .map(|member| member.1)
     }
 
     /// The members of an object; none for anything else.
@@ -185,16 +208,22 @@ impl std::hash::Hash for Json<'_> {
 pub(crate) fn text_of(value: &Value) -> Result<String, SchemaError> {
     fn is_within(value: &Value, levels: usize) -> bool {
         match value {
-            Value::Array(items) => levels > 0 && items.iter().all(|item| is_within(item, levels - 1)),
-            Value::Object(members) => levels > 0 && members.values().all(|item| is_within(item, levels - 1)),
+            Value::Array(items) => {
+                levels > 0 && items.iter().all(|item| is_within(item, levels - 1))
+            }
+            Value::Object(members) => {
+                levels > 0 && members.values().all(|item| is_within(item, levels - 1))
+            }
             _ => true,
         }
     }
     match is_within(value, MAX_NESTING) {
         true => Ok(serde_json::to_string(value).unwrap_or_default()),
-        false => {
-            Err(SchemaError::TooLarge { location: String::new(), what: "the nesting", limit: MAX_NESTING })
-        }
+        false => Err(SchemaError::TooLarge {
+            location: String::new(),
+            what: "the nesting",
+            limit: MAX_NESTING,
+        }),
     }
 }
 

@@ -16,7 +16,11 @@ impl Decimal {
     /// Reads the text of a valid JSON number.
     pub fn of(text: &str) -> Self {
         let (mantissa, power) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
-        let saturated = if power.starts_with('-') { i32::MIN } else { i32::MAX };
+        let saturated = if power.starts_with('-') {
+            i32::MIN
+        } else {
+            i32::MAX
+        };
         let power = power.parse().unwrap_or(saturated);
         let unsigned = mantissa.trim_start_matches('-');
         let whole = unsigned.find('.').unwrap_or(unsigned.len());
@@ -25,10 +29,18 @@ impl Decimal {
         let mut digits: Vec<u8> = all().skip(zeros).collect();
         while digits.pop_if(|digit| *digit == b'0').is_some() {}
         if digits.is_empty() {
-            return Decimal { sign: 0, exponent: 0, digits };
+            return Decimal {
+                sign: 0,
+                exponent: 0,
+                digits,
+            };
         }
         let sign = if mantissa.starts_with('-') { -1 } else { 1 };
-        Decimal { sign, exponent: i64::from(power) + whole as i64 - zeros as i64, digits }
+        Decimal {
+            sign,
+            exponent: i64::from(power) + whole as i64 - zeros as i64,
+            digits,
+        }
     }
 
     pub fn is_integer(&self) -> bool {
@@ -46,7 +58,9 @@ impl Decimal {
         }
         let (a, b) = (Decimal::of(a), Decimal::of(b));
         let size = (a.exponent, &a.digits).cmp(&(b.exponent, &b.digits));
-        a.sign.cmp(&b.sign).then(if a.sign < 0 { size.reverse() } else { size })
+        a.sign
+            .cmp(&b.sign)
+            .then(if a.sign < 0 { size.reverse() } else { size })
     }
 }
 
@@ -71,18 +85,41 @@ mod tests {
 
     #[test]
     fn compares_by_value() {
-        let ascending = ["-1e3", "-2.5", "-0.01", "0", "1e-9", "0.5", "1", "9007199254740993.5", "1e40"];
+        let ascending = [
+            "-1e3",
+            "-2.5",
+            "-0.01",
+            "0",
+            "1e-9",
+            "0.5",
+            "1",
+            "9007199254740993.5",
+            "1e40",
+        ];
         for pair in ascending.windows(2) {
-            assert_eq!(Decimal::compare(pair[0], pair[1]), Ordering::Less, "{pair:?}");
+            assert_eq!(
+                Decimal::compare(pair[0], pair[1]),
+                Ordering::Less,
+                "{pair:?}"
+            );
         }
-        for (a, b) in [("1", "1.0"), ("-0", "0.00"), ("1200", "1.2E3"), ("0.05", "5e-2")] {
+        for (a, b) in [
+            ("1", "1.0"),
+            ("-0", "0.00"),
+            ("1200", "1.2E3"),
+            ("0.05", "5e-2"),
+        ] {
             assert_eq!(Decimal::of(a), Decimal::of(b));
         }
     }
 
     #[test]
     fn never_rounds() {
-        for text in ["123456789012345678901234567890", "0.12345678901234567890123", "1e-999"] {
+        for text in [
+            "123456789012345678901234567890",
+            "0.12345678901234567890123",
+            "1e-999",
+        ] {
             let kept = exact_number(text).map(|number| Decimal::of(&number.to_string()));
             assert!(kept.is_none_or(|kept| kept == Decimal::of(text)), "{text}");
         }

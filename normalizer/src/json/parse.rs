@@ -61,7 +61,10 @@ impl From<JiterError> for Stumble {
         use JsonErrorType::*;
         let fault = match error.error_type {
             JiterErrorType::JsonError(
-                EofWhileParsingList | EofWhileParsingObject | EofWhileParsingString | EofWhileParsingValue,
+                EofWhileParsingList
+                | EofWhileParsingObject
+                | EofWhileParsingString
+                | EofWhileParsingValue,
             ) => SyntaxFault::Truncated,
             JiterErrorType::WrongType { .. } => SyntaxFault::Malformed("expected value".into()),
             other => SyntaxFault::Malformed(other.to_string()),
@@ -74,7 +77,9 @@ impl<'a> Json<'a> {
     /// Parses a whole text.
     pub fn parse(arena: &'a Bump, text: &'a str) -> Result<Self, SyntaxError> {
         let mut parser = Parser::new(arena, text);
-        let whole = parser.first().and_then(|value| Ok(parser.tokens.finish().map(|()| value)?));
+        let whole = parser
+            .first()
+            .and_then(|value| Ok(parser.tokens.finish().map(|()| value)?));
         whole.map_err(|stumble| stumble.in_text(text))
     }
 
@@ -111,7 +116,12 @@ impl<'a> Source<'a> {
 impl<'a> Parser<'a> {
     fn new(arena: &'a Bump, text: &'a str) -> Self {
         let (source, tokens) = (Source { arena, text }, Jiter::new(text.as_bytes()));
-        Parser { source, tokens, items: Vec::new(), members: Vec::with_capacity(16) }
+        Parser {
+            source,
+            tokens,
+            items: Vec::new(),
+            members: Vec::with_capacity(16),
+        }
     }
 
     fn first(&mut self) -> Result<Json<'a>, Stumble> {
@@ -151,7 +161,8 @@ impl<'a> Parser<'a> {
     }
 
     fn object(&mut self, depth: usize) -> Result<Json<'a>, Stumble> {
-        let (source, start, offset) = (self.source, self.members.len(), self.tokens.current_index());
+        let (source, start, offset) =
+            (self.source, self.members.len(), self.tokens.current_index());
         let mut next = self.tokens.known_object()?.map(|key| source.keep(key));
         while let Some(key) = next {
             let peek = self.tokens.peek()?;

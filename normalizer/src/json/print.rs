@@ -49,7 +49,10 @@ pub(crate) fn quote(text: &str, out: &mut String) {
     out.push('"');
     let mut rest = text;
     // A fold without an early exit is vectorized, and most strings need no escape.
-    if text.bytes().fold(false, |any, byte| any | needs_escape(byte)) {
+    if text
+        .bytes()
+        .fold(false, |any, byte| any | needs_escape(byte))
+    {
         while let Some(at) = rest.bytes().position(needs_escape) {
             out.push_str(&rest[..at]);
             match rest.as_bytes()[at] {

@@ -28,7 +28,9 @@ impl<'a> Linter<'a, '_> {
         visits: &mut Visits,
         starts: &mut Vec<Site<'a>>,
     ) -> bool {
-        let members @ [_, ..] = site.json.members() else { return false };
+        let members @ [_, ..] = site.json.members() else {
+            return false;
+        };
         let address = members.as_ptr() as usize;
         if let Some(&is_left) = visits.get(&address) {
             return !is_left;
@@ -36,17 +38,32 @@ impl<'a> Linter<'a, '_> {
         visits.insert(address, false);
         let scope = self.resolver.enter(site.json, site.at, site.scope);
         for (child, is_unavoidable) in self.children(&Site { scope, ..site }) {
-            if is_unavoidable.is_some_and(|is_unavoidable| is_unavoidable || shape == Shape::Recursion) {
+            if is_unavoidable
+                .is_some_and(|is_unavoidable| is_unavoidable || shape == Shape::Recursion)
+            {
                 crate::with_stack(|| self.search(child, shape, visits, starts));
             } else {
                 starts.push(child);
             }
         }
         let reference = site.get(Keyword::Ref).and_then(Json::as_str).unwrap_or("/");
-        if let Some(target) = site.get(Keyword::Ref).and_then(|_| self.resolver.resolve(reference, scope)) {
-            let target = Site { json: *target.json, at: target.at, scope: target.scope, ..site };
+        if let Some(target) = site
+            .get(Keyword::Ref)
+            .and_then(|_| self.resolver.resolve(reference, scope))
+        {
+            let target = Site {
+                json: *target.json,
+                at: target.at,
+                scope: target.scope,
+                ..site
+            };
             if crate::with_stack(|| self.search(target, shape, visits, starts)) {
-                self.shape(shape, &site, Keyword::Ref, reference.rsplit('/').next().unwrap_or(reference));
+                self.shape(
+                    shape,
+                    &site,
+                    Keyword::Ref,
+                    reference.rsplit('/').next().unwrap_or(reference),
+                );
             }
         }
         visits.insert(address, true);
@@ -56,19 +73,25 @@ impl<'a> Linter<'a, '_> {
     /// Each child, and whether every value has a part for it; `None` for a mere definition.
     fn children(&self, site: &Site<'a>) -> Vec<(Site<'a>, Option<bool>)> {
         use Keyword::*;
-        let required: foldhash::HashSet<_> =
-            site.get(Required).map_or(&[][..], Json::items).iter().filter_map(|name| name.as_str()).collect();
-        let needs_item = matches!(site.get(MinItems), Some(Json::Number(count)) if crate::amount(count) > 0);
+        let required: foldhash::HashSet<_> = site
+            .get(Required)
+            .map_or(&[][..], Json::items)
+            .iter()
+            .filter_map(|name| name.as_str())
+            .collect();
+        let needs_item =
+            matches!(site.get(MinItems), Some(Json::Number(count)) if crate::amount(count) > 0);
         let mut children = Vec::new();
         for &(name, value) in site.json.members() {
             let (keyword, at) = (Keyword::of(name), site.at.key(self.arena, name));
-            let mut add =
-                |json, at, is_unavoidable| children.push((Site { json, at, ..*site }, is_unavoidable));
+            let mut add = |json, at, is_unavoidable| {
+                children.push((Site { json, at, ..*site }, is_unavoidable))
+            };
             match (keyword, value) {
                 (Properties | PatternProperties | Defs | Definitions, Json::Object(members)) => {
                     for &(key, json) in members {
-                        let is_unavoidable =
-                            (keyword < Defs).then(|| keyword == Properties && required.contains(key));
+                        let is_unavoidable = (keyword < Defs)
+                            .then(|| keyword == Properties && required.contains(key));
                         add(json, at.key(self.arena, key), is_unavoidable);
                     }
                 }
@@ -77,7 +100,9 @@ impl<'a> Linter<'a, '_> {
                         add(json, at.index(self.arena, index), Some(keyword == AllOf))
                     });
                 }
-                (Items | AdditionalProperties, _) => add(value, at, Some(keyword == Items && needs_item)),
+                (Items | AdditionalProperties, _) => {
+                    add(value, at, Some(keyword == Items && needs_item))
+                }
                 _ => {}
             }
         }

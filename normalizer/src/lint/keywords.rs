@@ -41,10 +41,14 @@ impl<'a> Linter<'a, '_> {
             {
                 self.observe(Shape::NumberFormat, site, &[name], format, 0);
             }
-            (Format, Json::String(format)) if is_known => self.observe(Format, site, &[name], format, 0),
+            (Format, Json::String(format)) if is_known => {
+                self.observe(Format, site, &[name], format, 0)
+            }
             // These are reported with the keyword that they belong to.
             (Then | Else, _) if site.get(If).is_some() => {}
-            (_, Json::Number(limit)) => self.observe(keyword, site, &[name], name, crate::amount(limit)),
+            (_, Json::Number(limit)) => {
+                self.observe(keyword, site, &[name], name, crate::amount(limit))
+            }
             _ => self.observe(keyword, site, &[name], name, 0),
         }
     }
@@ -55,7 +59,10 @@ impl<'a> Linter<'a, '_> {
                 self.pattern(site, Pattern, pattern)
             }
             (PatternProperties, _) if self.dialect.takes(PatternProperties) => {
-                value.members().iter().for_each(|member| self.pattern(site, keyword, member.0));
+                value
+                    .members()
+                    .iter()
+                    .for_each(|member| self.pattern(site, keyword, member.0));
             }
             (Items, Json::Array(_)) => self.shape(Shape::ItemsList, site, Items, "items"),
             (Minimum | Maximum | ExclusiveMinimum | ExclusiveMaximum | MultipleOf, _)
@@ -89,14 +96,16 @@ impl<'a> Linter<'a, '_> {
             return self.shape(Shape::InvalidSchema, site, keyword, pattern);
         }
         let survey = Survey::of(pattern);
-        survey
-            .shapes()
-            .for_each(|shape| self.observe(shape, site, &[keyword.name()], pattern, survey.repetition));
+        survey.shapes().for_each(|shape| {
+            self.observe(shape, site, &[keyword.name()], pattern, survey.repetition)
+        });
     }
 
     fn reference(&mut self, site: &Site<'a>, reference: &str) {
         self.has_reference = true;
-        let name = reference.strip_prefix("#/$defs/").or(reference.strip_prefix("#/definitions/"));
+        let name = reference
+            .strip_prefix("#/$defs/")
+            .or(reference.strip_prefix("#/definitions/"));
         match reference {
             _ if self.resolver.resolve(reference, site.scope).is_none() => {
                 self.shape(Shape::DanglingRef, site, Ref, reference)
@@ -110,13 +119,20 @@ impl<'a> Linter<'a, '_> {
     }
 
     fn descend(&mut self, site: &Site<'a>, keyword: Keyword, name: &'a str, value: Json<'a>) {
-        let is_logic =
-            matches!(keyword, Not | If | Then | Else | Contains | PropertyNames | DependentSchemas);
-        let is_table =
-            matches!(keyword, Properties | PatternProperties | DependentSchemas | Defs | Definitions);
+        let is_logic = matches!(
+            keyword,
+            Not | If | Then | Else | Contains | PropertyNames | DependentSchemas
+        );
+        let is_table = matches!(
+            keyword,
+            Properties | PatternProperties | DependentSchemas | Defs | Definitions
+        );
         let holds_schemas = is_table
             || is_logic
-            || matches!(keyword, Items | PrefixItems | AdditionalProperties | AllOf | AnyOf | OneOf);
+            || matches!(
+                keyword,
+                Items | PrefixItems | AdditionalProperties | AllOf | AnyOf | OneOf
+            );
         if !holds_schemas || is_logic && !self.dialect.takes(keyword) {
             return;
         }
@@ -126,19 +142,28 @@ impl<'a> Linter<'a, '_> {
             _ => site.depth + u64::from(matches!(keyword, Properties | Items)),
         };
         let is_fragment = is_logic || site.is_fragment && !matches!(keyword, Defs | Definitions);
-        let under = |json, at| Site { json, at, scope: site.scope, depth, is_fragment };
+        let under = |json, at| Site {
+            json,
+            at,
+            scope: site.scope,
+            depth,
+            is_fragment,
+        };
         match value {
             Json::Object(members) if is_table => {
                 for &(key, json) in members {
-                    self.counts.characters += if keyword == PatternProperties { 0 } else { key.len() as u64 };
+                    self.counts.characters += if keyword == PatternProperties {
+                        0
+                    } else {
+                        key.len() as u64
+                    };
                     self.schema(under(json, at.key(self.arena, key)));
                 }
             }
             Json::Array(items) if !is_table && !is_logic => {
-                items
-                    .iter()
-                    .enumerate()
-                    .for_each(|(index, &json)| self.schema(under(json, at.index(self.arena, index))));
+                items.iter().enumerate().for_each(|(index, &json)| {
+                    self.schema(under(json, at.index(self.arena, index)))
+                });
             }
             Json::Bool(flag)
                 if keyword == AdditionalProperties || !flag && site.get(PrefixItems).is_some() => {}
@@ -150,7 +175,10 @@ impl<'a> Linter<'a, '_> {
 
 /// The text of a keyword's value, if the meta-schema would refuse it.
 fn fault_in_value(keyword: Keyword, value: Json) -> Option<String> {
-    let is_type = |name: &Json| name.as_str().is_some_and(|name| super::shapes::type_named(name).is_some());
+    let is_type = |name: &Json| {
+        name.as_str()
+            .is_some_and(|name| super::shapes::type_named(name).is_some())
+    };
     let is_valid = match (keyword, value) {
         (Type, Json::Array(names)) => !names.is_empty() && names.iter().all(is_type),
         (Type, name) => is_type(&name),
@@ -158,16 +186,25 @@ fn fault_in_value(keyword: Keyword, value: Json) -> Option<String> {
         (AllOf | AnyOf | OneOf | PrefixItems, Json::Array(parts)) => !parts.is_empty(),
         (Enum | Examples | Items, Json::Array(_)) => true,
         (Required | AllOf | AnyOf | OneOf | PrefixItems | Enum | Examples, _) => false,
-        (Properties | PatternProperties | Defs | Definitions, table) => matches!(table, Json::Object(_)),
-        (Items | AdditionalProperties | Not | If | Then | Else | Contains | PropertyNames, schema) => {
+        (Properties | PatternProperties | Defs | Definitions, table) => {
+            matches!(table, Json::Object(_))
+        }
+        (
+            Items | AdditionalProperties | Not | If | Then | Else | Contains | PropertyNames,
+            schema,
+        ) => {
             matches!(schema, Json::Object(_) | Json::Bool(_))
         }
         (Title | Description | Format | Pattern | Ref, text) => text.as_str().is_some(),
-        (MinLength | MaxLength | MinItems | MaxItems | MinProperties | MaxProperties, count) => match count {
-            Json::String(text) if text.parse::<u64>().is_ok() => return Some("a count in quotes".to_owned()),
-            Json::Number(text) => !text.starts_with('-') && Types::of(count) == Types::INTEGER,
-            _ => false,
-        },
+        (MinLength | MaxLength | MinItems | MaxItems | MinProperties | MaxProperties, count) => {
+            match count {
+                Json::String(text) if text.parse::<u64>().is_ok() => {
+                    return Some("a count in quotes".to_owned());
+                }
+                Json::Number(text) => !text.starts_with('-') && Types::of(count) == Types::INTEGER,
+                _ => false,
+            }
+        }
         (Minimum | Maximum | ExclusiveMinimum | ExclusiveMaximum | MultipleOf, bound) => {
             matches!(bound, Json::Number(_))
         }

@@ -52,7 +52,9 @@ impl Finding<'_> {
             Feature::Shape(shape) if (Shape::Depth..=Shape::StrictToolCount).contains(&shape) => {
                 format!("{}: {}", shape.summary(), self.amount)
             }
-            Feature::Shape(shape) if word.is_empty() || word.len() > 70 => shape.summary().to_owned(),
+            Feature::Shape(shape) if word.is_empty() || word.len() > 70 => {
+                shape.summary().to_owned()
+            }
             Feature::Shape(shape) => format!("{}: `{word}`", shape.summary()),
         }
     }
@@ -61,7 +63,9 @@ impl Finding<'_> {
 /// What providers count in a schema as it is written.
 pub fn counts<'a>(arena: &'a Bump, schema: Json<'a>) -> [(Shape, u64); 6] {
     let lenient = Dialect::new(crate::Role::Output, crate::Treatment::Advice, []);
-    let Linter { counts, deepest, .. } = Linter::run(arena, schema, &lenient);
+    let Linter {
+        counts, deepest, ..
+    } = Linter::run(arena, schema, &lenient);
     [
         (Shape::Depth, deepest.0),
         (Shape::PropertyCount, counts.properties),
@@ -126,15 +130,30 @@ impl<'a, 'd> Linter<'a, 'd> {
             is_fragment: false,
         };
         let (findings, counts) = Default::default();
-        let mut linter =
-            Linter { arena, dialect, resolver, findings, counts, deepest: (0, root), has_reference: false };
+        let mut linter = Linter {
+            arena,
+            dialect,
+            resolver,
+            findings,
+            counts,
+            deepest: (0, root),
+            has_reference: false,
+        };
         linter.root(&root);
         linter.schema(root);
         if linter.has_reference {
             linter.cycles(&root);
         }
-        let (Counts { properties, enum_values, characters, max_items, .. }, (depth, deepest)) =
-            (linter.counts, linter.deepest);
+        let (
+            Counts {
+                properties,
+                enum_values,
+                characters,
+                max_items,
+                ..
+            },
+            (depth, deepest),
+        ) = (linter.counts, linter.deepest);
         linter.count(Shape::Depth, &deepest, depth);
         linter.count(Shape::PropertyCount, &root, properties);
         linter.count(Shape::EnumValues, &root, enum_values);
@@ -153,7 +172,9 @@ impl<'a, 'd> Linter<'a, 'd> {
         amount: u64,
     ) {
         let rule = feature.into();
-        let Some(fact) = self.dialect.objection(rule, word, amount) else { return };
+        let Some(fact) = self.dialect.objection(rule, word, amount) else {
+            return;
+        };
         // An annotation that is ignored leaves nothing unenforced.
         if fact.verdict == Verdict::Ignored
             && matches!(rule, Feature::Keyword(keyword) if keyword.is_annotation())
@@ -162,9 +183,11 @@ impl<'a, 'd> Linter<'a, 'd> {
         }
         let node = site.at.pointer();
         let mut location = node.clone();
-        keys.iter().for_each(|key| crate::push_step(&mut location, key));
-        let type_name =
-            site.get(Keyword::Type).map(|own| own.as_str().map_or_else(|| own.to_string(), str::to_owned));
+        keys.iter()
+            .for_each(|key| crate::push_step(&mut location, key));
+        let type_name = site
+            .get(Keyword::Type)
+            .map(|own| own.as_str().map_or_else(|| own.to_string(), str::to_owned));
         self.findings.push(Finding {
             rule,
             fact,

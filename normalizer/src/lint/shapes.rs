@@ -15,12 +15,23 @@ pub(super) fn type_named(name: &str) -> Option<Types> {
 
 fn types_in(schema: Json) -> Option<Types> {
     let declared = schema.get("type")?;
-    let names = declared.items().iter().copied().chain([declared]).filter_map(Json::as_str);
+    let names = declared
+        .items()
+        .iter()
+        .copied()
+        .chain([declared])
+        .filter_map(Json::as_str);
     names.filter_map(type_named).reduce(|a, b| a | b)
 }
 
 fn literals_in(schema: Json<'_>) -> Vec<Json<'_>> {
-    schema.get("enum").map_or(&[][..], Json::items).iter().copied().chain(schema.get("const")).collect()
+    schema
+        .get("enum")
+        .map_or(&[][..], Json::items)
+        .iter()
+        .copied()
+        .chain(schema.get("const"))
+        .collect()
 }
 
 fn properties_in(schema: Json<'_>) -> &[crate::Member<'_>] {
@@ -39,11 +50,20 @@ impl Site<'_> {
 
 impl<'a> Linter<'a, '_> {
     pub(super) fn root(&mut self, root: &Site<'a>) {
-        let is_object = root.get(Type).and_then(Json::as_str).and_then(type_named) == Some(Types::OBJECT);
+        let is_object =
+            root.get(Type).and_then(Json::as_str).and_then(type_named) == Some(Types::OBJECT);
         self.shape_if(!is_object, Shape::RootNotObject, root, Type);
-        self.shape_if(is_object && !root.has(Properties), Shape::RootWithoutProperties, root, Type);
+        self.shape_if(
+            is_object && !root.has(Properties),
+            Shape::RootWithoutProperties,
+            root,
+            Type,
+        );
         for &(name, _) in root.json.members() {
-            if matches!(Keyword::of(name), AnyOf | OneOf | AllOf | Enum | Const | Not) {
+            if matches!(
+                Keyword::of(name),
+                AnyOf | OneOf | AllOf | Enum | Const | Not
+            ) {
                 self.observe(Shape::RootUnion, root, &[name], name, 0);
             }
             self.observe(Shape::RootKeyword, root, &[name], name, 0);
@@ -73,18 +93,30 @@ impl<'a> Linter<'a, '_> {
             );
         }
         for (keyword, shape) in [(Ref, Shape::RefSibling), (AnyOf, Shape::UnionSibling)] {
-            let siblings =
-                site.json.members().iter().map(|member| member.0).filter(|name| *name != keyword.name());
-            for name in
-                siblings.filter(|name| site.has(keyword) && !matches!(Keyword::of(name), Defs | Definitions))
-            {
+            let siblings = site
+                .json
+                .members()
+                .iter()
+                .map(|member| member.0)
+                .filter(|name| *name != keyword.name());
+            for name in siblings.filter(|name| {
+                site.has(keyword) && !matches!(Keyword::of(name), Defs | Definitions)
+            }) {
                 self.observe(shape, site, &[name], name, 0);
             }
         }
         let parts = site.get(AllOf).map_or(&[][..], Json::items);
-        let is_composite =
-            |part: &Json| [Ref, AnyOf, AllOf].iter().any(|keyword| part.get(keyword.name()).is_some());
-        self.shape_if(parts.len() > 1 && parts.iter().any(is_composite), Shape::CompositeAllOf, site, AllOf);
+        let is_composite = |part: &Json| {
+            [Ref, AnyOf, AllOf]
+                .iter()
+                .any(|keyword| part.get(keyword.name()).is_some())
+        };
+        self.shape_if(
+            parts.len() > 1 && parts.iter().any(is_composite),
+            Shape::CompositeAllOf,
+            site,
+            AllOf,
+        );
         if let Some(Json::Array(branches @ [_, _, ..])) = site.get(AnyOf) {
             self.union(site, branches);
         }
@@ -105,7 +137,9 @@ impl<'a> Linter<'a, '_> {
                         Shape::TypeListEnum,
                         site,
                         Enum,
-                        &first.as_str().map_or_else(|| first.to_string(), str::to_owned),
+                        &first
+                            .as_str()
+                            .map_or_else(|| first.to_string(), str::to_owned),
                     );
                 }
             }
@@ -114,11 +148,21 @@ impl<'a> Linter<'a, '_> {
             }
             Some(_) => {}
             None if site.is_fragment
-                || [Ref, AnyOf, OneOf, AllOf].into_iter().any(|keyword| site.has(keyword)) => {}
-            None if site.has(Enum) || site.has(Const) => {
-                self.shape(Shape::UntypedEnum, site, if site.has(Enum) { Enum } else { Const }, "")
-            }
-            None if site.json.members().iter().all(|member| Keyword::of(member.0).is_annotation()) => {
+                || [Ref, AnyOf, OneOf, AllOf]
+                    .into_iter()
+                    .any(|keyword| site.has(keyword)) => {}
+            None if site.has(Enum) || site.has(Const) => self.shape(
+                Shape::UntypedEnum,
+                site,
+                if site.has(Enum) { Enum } else { Const },
+                "",
+            ),
+            None if site
+                .json
+                .members()
+                .iter()
+                .all(|member| Keyword::of(member.0).is_annotation()) =>
+            {
                 self.shape(Shape::AnyValue, site, Type, "")
             }
             None => self.shape(Shape::MissingType, site, Type, ""),
@@ -126,22 +170,37 @@ impl<'a> Linter<'a, '_> {
     }
 
     fn literals(&mut self, site: &Site<'a>, types: Option<Types>) {
-        let (literals, keyword) = (literals_in(site.json), if site.has(Enum) { Enum } else { Const });
-        let characters: u64 =
-            literals.iter().filter_map(|literal| literal.as_str()).map(|text| text.len() as u64).sum();
+        let (literals, keyword) = (
+            literals_in(site.json),
+            if site.has(Enum) { Enum } else { Const },
+        );
+        let characters: u64 = literals
+            .iter()
+            .filter_map(|literal| literal.as_str())
+            .map(|text| text.len() as u64)
+            .sum();
         self.counts.characters += characters;
-        self.counts.enum_values += if keyword == Enum { literals.len() as u64 } else { 0 };
+        self.counts.enum_values += if keyword == Enum {
+            literals.len() as u64
+        } else {
+            0
+        };
         if literals.len() > crate::fit::LONG_ENUM {
             self.observe(Shape::LongEnum, site, &["enum"], "", characters);
         }
         let (mut seen, mut types_so_far) = (Vec::new(), Types::NONE);
         for &literal in &literals {
-            let awkward = crate::lower::awkwardness(literal).or(literal.is_null().then_some(Shape::NullEnum));
-            let mismatch =
-                types.is_some_and(|own| !own.contains(Types::of(literal))).then_some(Shape::EnumMismatch);
+            let awkward =
+                crate::lower::awkwardness(literal).or(literal.is_null().then_some(Shape::NullEnum));
+            let mismatch = types
+                .is_some_and(|own| !own.contains(Types::of(literal)))
+                .then_some(Shape::EnumMismatch);
             types_so_far = types_so_far | Types::of(literal);
             let mixed = (types_so_far - Types::NULL).each().count() > 1;
-            for shape in [awkward, mismatch, mixed.then_some(Shape::MixedEnum)].into_iter().flatten() {
+            for shape in [awkward, mismatch, mixed.then_some(Shape::MixedEnum)]
+                .into_iter()
+                .flatten()
+            {
                 if !self.dialect.takes(shape) && !seen.contains(&shape) {
                     seen.push(shape);
                     self.shape(shape, site, keyword, &literal.to_string());
@@ -159,7 +218,11 @@ impl<'a> Linter<'a, '_> {
                 Shape::Map,
                 site,
                 AdditionalProperties,
-                if extras == Json::Bool(true) { "true" } else { "object" },
+                if extras == Json::Bool(true) {
+                    "true"
+                } else {
+                    "object"
+                },
             ),
         }
         // A tool without arguments is sent without its schema where that matters.
@@ -169,16 +232,24 @@ impl<'a> Linter<'a, '_> {
             site,
             Type,
         );
-        self.shape_if(is_empty && site.has(Required), Shape::EmptyRequired, site, Required);
+        self.shape_if(
+            is_empty && site.has(Required),
+            Shape::EmptyRequired,
+            site,
+            Required,
+        );
     }
 
     fn members(&mut self, site: &Site<'a>) {
-        let (properties, required) =
-            (properties_in(site.json), site.get(Required).map_or(&[][..], Json::items));
+        let (properties, required) = (
+            properties_in(site.json),
+            site.get(Required).map_or(&[][..], Json::items),
+        );
         if properties.is_empty() && required.is_empty() {
             return;
         }
-        let mut undeclared: HashSet<&str> = required.iter().filter_map(|name| name.as_str()).collect();
+        let mut undeclared: HashSet<&str> =
+            required.iter().filter_map(|name| name.as_str()).collect();
         let (mut optionals, mut unions) = (0, 0);
         for &(name, schema) in properties {
             let (keys, length) = (["properties", name], name.chars().count() as u64);
@@ -187,11 +258,16 @@ impl<'a> Linter<'a, '_> {
                 self.observe(Shape::OptionalProperty, site, &keys, name, 0);
             }
             unions += u64::from(
-                schema.get("anyOf").is_some() || schema.get("type").is_some_and(|own| own.items().len() > 1),
+                schema.get("anyOf").is_some()
+                    || schema.get("type").is_some_and(|own| own.items().len() > 1),
             );
             let has_root_rule = site.is_root() && !self.dialect.takes(Shape::RootPropertyName);
             self.observe(
-                if has_root_rule { Shape::RootPropertyName } else { Shape::PropertyName },
+                if has_root_rule {
+                    Shape::RootPropertyName
+                } else {
+                    Shape::PropertyName
+                },
                 site,
                 &keys,
                 name,
@@ -199,14 +275,23 @@ impl<'a> Linter<'a, '_> {
             );
             self.observe(Shape::ReservedName, site, &keys, name, length);
         }
-        for name in required.iter().filter_map(|name| name.as_str()).filter(|name| undeclared.contains(name))
+        for name in required
+            .iter()
+            .filter_map(|name| name.as_str())
+            .filter(|name| undeclared.contains(name))
         {
             self.shape(Shape::UndeclaredRequired, site, Required, name);
         }
         self.counts.properties += properties.len() as u64;
         self.counts.optionals += optionals;
         self.counts.unions += unions;
-        self.observe(Shape::OptionalsPerObject, site, &["properties"], "", optionals);
+        self.observe(
+            Shape::OptionalsPerObject,
+            site,
+            &["properties"],
+            "",
+            optionals,
+        );
         self.observe(Shape::UnionsPerObject, site, &["properties"], "", unions);
     }
 
@@ -219,8 +304,10 @@ impl<'a> Linter<'a, '_> {
             .map(|&branch| self.followed(site, branch))
             .filter(|own| !properties_in(*own).is_empty())
             .collect();
-        let (mut shares_first_key, mut is_ambiguous) =
-            (false, branches.iter().any(|branch| branch.get("$ref").is_some()));
+        let (mut shares_first_key, mut is_ambiguous) = (
+            false,
+            branches.iter().any(|branch| branch.get("$ref").is_some()),
+        );
         for (index, &a) in objects.iter().enumerate().take(crate::fit::MAX_BRANCHES) {
             for &b in &objects[..index] {
                 let (ours, theirs) = (properties_in(a), properties_in(b));
@@ -229,8 +316,10 @@ impl<'a> Linter<'a, '_> {
                     ours.len() == theirs.len() && ours.iter().all(|own| twin(own.0).is_some());
                 let mut is_tag = |&(name, schema): &crate::Member<'a>| {
                     let Some(twin) = twin(name) else { return false };
-                    let (ours, theirs) =
-                        (literals_in(self.followed(site, schema)), literals_in(self.followed(site, twin)));
+                    let (ours, theirs) = (
+                        literals_in(self.followed(site, schema)),
+                        literals_in(self.followed(site, twin)),
+                    );
                     !ours.is_empty()
                         && !theirs.is_empty()
                         && !ours.iter().any(|literal| theirs.contains(literal))

@@ -7,7 +7,11 @@ use crate::json::Json;
 use crate::schema::{Draft, Node, Note};
 
 /// Removes the annotations that `keeps` refuses. Those that guide the model go into the description.
-pub(crate) fn shed_notes<'a>(draft: &mut Draft<'a>, node: &mut Node<'a>, keeps: impl Fn(Keyword) -> bool) {
+pub(crate) fn shed_notes<'a>(
+    draft: &mut Draft<'a>,
+    node: &mut Node<'a>,
+    keeps: impl Fn(Keyword) -> bool,
+) {
     shed(draft, node, |note| keeps(note.keyword));
 }
 
@@ -40,7 +44,11 @@ fn shed<'a>(draft: &mut Draft<'a>, node: &mut Node<'a>, keeps: impl Fn(&Note) ->
     for note in notes.iter().filter(|note| !keeps(note)) {
         let sentence = in_words(note);
         draft.record(
-            if sentence.is_some() { Rule::DescribedNote } else { Rule::DroppedKeyword },
+            if sentence.is_some() {
+                Rule::DescribedNote
+            } else {
+                Rule::DroppedKeyword
+            },
             node.at,
             note.name,
         );
@@ -51,7 +59,10 @@ fn shed<'a>(draft: &mut Draft<'a>, node: &mut Node<'a>, keeps: impl Fn(&Note) ->
 
 /// Whether an annotation shows values in the user's shape, which would mislead on another shape.
 pub(super) fn shows_values(keyword: Keyword) -> bool {
-    matches!(keyword, Keyword::Default | Keyword::Examples | Keyword::Example)
+    matches!(
+        keyword,
+        Keyword::Default | Keyword::Examples | Keyword::Example
+    )
 }
 
 fn in_words(note: &Note) -> Option<String> {

@@ -25,7 +25,9 @@ impl<'a> Lowering<'a, '_> {
         let (mut kept, mut deferred) = (Vec::<Check>::new(), Vec::new());
         for &check in checks.iter().filter(|check| check.binds().meets(types)) {
             let is_repeat = check.keyword() != Keyword::DependentRequired
-                && kept.iter().any(|earlier| earlier.keyword() == check.keyword());
+                && kept
+                    .iter()
+                    .any(|earlier| earlier.keyword() == check.keyword());
             match self.kept_form(check, wire, checks).filter(|_| !is_repeat) {
                 Some(form) => kept.push(form),
                 None => deferred.push(check),
@@ -39,22 +41,35 @@ impl<'a> Lowering<'a, '_> {
         let mut sentences = Vec::new();
         for &check in checks {
             if is_safe_integer_limit(check) {
-                self.draft.record(Rule::UntoldBound, wire.at, check.keyword().name());
+                self.draft
+                    .record(Rule::UntoldBound, wire.at, check.keyword().name());
                 continue;
             }
             let sentence = describe(&self.draft.tree, check);
-            let rule = if sentence.is_some() { Rule::DeferredKeyword } else { Rule::DroppedKeyword };
+            let rule = if sentence.is_some() {
+                Rule::DeferredKeyword
+            } else {
+                Rule::DroppedKeyword
+            };
             self.draft.record(rule, wire.at, check.keyword().name());
             sentences.extend(sentence);
         }
         tell(self.draft, wire, &sentences.join(" "));
     }
 
-    fn kept_form(&mut self, check: Check<'a>, wire: &Node<'a>, siblings: &[Check]) -> Option<Check<'a>> {
+    fn kept_form(
+        &mut self,
+        check: Check<'a>,
+        wire: &Node<'a>,
+        siblings: &[Check],
+    ) -> Option<Check<'a>> {
         let dialect = self.dialect;
         let types = wire.types.unwrap_or(Types::ALL);
         let is_as_written = wire.carry == Carry::Itself
-            && wire.members().iter().all(|own| own.presence == Presence::Plain && own.name == own.original);
+            && wire
+                .members()
+                .iter()
+                .all(|own| own.presence == Presence::Plain && own.name == own.original);
         let is_kept = match check {
             Check::Bound(Keyword::MinItems | Keyword::MaxItems, _)
                 if matches!(wire.carry, Carry::Entries(_)) =>
@@ -63,9 +78,13 @@ impl<'a> Lowering<'a, '_> {
             }
             _ if !is_as_written => false,
             Check::Bound(Keyword::MinLength | Keyword::MaxLength, _) => {
-                let has_pattern =
-                    || siblings.iter().any(|own| matches!(own, Check::Pattern(_) | Check::Format(_)));
-                self.takes_bound(check) && (dialect.takes(Shape::LengthWithPattern) || !has_pattern())
+                let has_pattern = || {
+                    siblings
+                        .iter()
+                        .any(|own| matches!(own, Check::Pattern(_) | Check::Format(_)))
+                };
+                self.takes_bound(check)
+                    && (dialect.takes(Shape::LengthWithPattern) || !has_pattern())
             }
             Check::Bound(..) if check.binds() == Types::NUMBER && types.contains(Types::NUMBER) => {
                 self.takes_bound(check) && dialect.takes(Shape::FractionBound)
@@ -74,7 +93,9 @@ impl<'a> Lowering<'a, '_> {
                 let inclusive = inclusive_bound(keyword, limit)
                     .filter(|own| siblings.iter().all(|s| s.keyword() != own.0))?;
                 let form = Check::Bound(inclusive.0, self.draft.text(&inclusive.1.to_string()));
-                return self.takes_bound(form).then(|| self.respelt(wire, keyword, form));
+                return self
+                    .takes_bound(form)
+                    .then(|| self.respelt(wire, keyword, form));
             }
             Check::Bound(..) => self.takes_bound(check),
             Check::Pattern(pattern) if dialect.takes(Keyword::Pattern) => {
@@ -83,7 +104,11 @@ impl<'a> Lowering<'a, '_> {
                 return Some(if is_same {
                     check
                 } else {
-                    self.respelt(wire, Keyword::Pattern, Check::Pattern(self.draft.text(&adapted)))
+                    self.respelt(
+                        wire,
+                        Keyword::Pattern,
+                        Check::Pattern(self.draft.text(&adapted)),
+                    )
                 });
             }
             Check::Format(format) if check.binds() == Types::NUMBER => {
@@ -103,8 +128,14 @@ impl<'a> Lowering<'a, '_> {
     }
 
     fn takes_bound(&self, check: Check) -> bool {
-        let Check::Bound(keyword, limit) = check else { return false };
-        self.dialect.takes(keyword) || self.dialect.objection(keyword, "", crate::amount(limit)).is_none()
+        let Check::Bound(keyword, limit) = check else {
+            return false;
+        };
+        self.dialect.takes(keyword)
+            || self
+                .dialect
+                .objection(keyword, "", crate::amount(limit))
+                .is_none()
     }
 
     /// A rule that holds schemas stays only as advice, and only if nothing in it needs lowering.
@@ -113,9 +144,9 @@ impl<'a> Lowering<'a, '_> {
             self.depth == 0 && check.binds() == Types::ALL && !self.dialect.takes(Shape::RootUnion);
         // These would be merged when the output is read again.
         let is_unmerged = match check {
-            Check::Either { branches, .. } => branches
-                .iter()
-                .any(|&id| self.draft[id].required.is_empty() || self.draft[id].parts().next().is_some()),
+            Check::Either { branches, .. } => branches.iter().any(|&id| {
+                self.draft[id].required.is_empty() || self.draft[id].parts().next().is_some()
+            }),
             other => matches!(other, Check::Also(_)),
         };
         self.dialect.treatment != Treatment::Enforced
@@ -136,11 +167,16 @@ impl<'a> Lowering<'a, '_> {
             && (!id.is_boolean() || dialect.takes(Shape::BooleanSchema))
             && node.prefix.is_empty()
             && (node.items.is_some() || node.types.is_none_or(|types| !types.meets(Types::ARRAY)))
-            && (node.types.is_some() || node.literals.is_none() || dialect.takes(Shape::UntypedEnum))
+            && (node.types.is_some()
+                || node.literals.is_none()
+                || dialect.takes(Shape::UntypedEnum))
             && (node.required.is_empty() || dialect.takes(Shape::UndeclaredRequired))
             && node.order.iter().all(|&keyword| dialect.takes(keyword))
             && node.checks.iter().all(is_plain_check)
-            && node.members().iter().all(|own| dialect.takes_property(own.name));
+            && node
+                .members()
+                .iter()
+                .all(|own| dialect.takes_property(own.name));
         node.for_each_child(|child| is_plain = is_plain && self.is_plain(child));
         is_plain
     }

@@ -20,7 +20,10 @@ pub(crate) struct Fault<'v> {
 
 impl<'v> Fault<'v> {
     pub fn new(at: Place<'v>, message: impl Into<String>) -> Self {
-        Fault { at, message: message.into() }
+        Fault {
+            at,
+            message: message.into(),
+        }
     }
 }
 
@@ -36,7 +39,11 @@ pub(crate) struct Encoder<'v> {
 
 impl<'v> Encoder<'v> {
     pub fn new(tree: &'v Tree<'v>, arena: &'v Bump) -> Self {
-        Encoder { tree, arena, known: RefCell::default() }
+        Encoder {
+            tree,
+            arena,
+            known: RefCell::default(),
+        }
     }
 
     pub fn value(&self, id: Id, value: Json<'v>, at: Place<'v>) -> Encoded<'v> {
@@ -53,7 +60,9 @@ impl<'v> Encoder<'v> {
             return encoded;
         }
         let kind = Types::of(value);
-        let passes_through = node.types.is_none_or(|types| (types - node.carry.wire_type()).contains(kind));
+        let passes_through = node
+            .types
+            .is_none_or(|types| (types - node.carry.wire_type()).contains(kind));
         match (node.carry, value) {
             (Carry::Text(types), _) if types.contains(kind) => Ok(self.text(value)),
             (Carry::Aliases(aliases), _) => self.literal(node, aliases, value, at),
@@ -62,9 +71,10 @@ impl<'v> Encoder<'v> {
             (Carry::NullMarker, Json::Null) => Ok(self.null_marker(node)),
             (Carry::Listed(emptiness), _) => self.listed(node, emptiness, value, at),
             (Carry::Wrapped, _) if !passes_through => self.wrapped(node, value, at),
-            _ if !passes_through => {
-                Err(Fault::new(at, format!("the wire schema has no {} here", kind.name())))
-            }
+            _ if !passes_through => Err(Fault::new(
+                at,
+                format!("the wire schema has no {} here", kind.name()),
+            )),
             (_, Json::Object(members)) => self.object(node, members, at),
             (_, Json::Array(items)) => self.array(node, items, at),
             _ => Ok(value),

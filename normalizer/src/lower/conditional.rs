@@ -31,22 +31,32 @@ impl<'a> Mentions<'a> {
 impl<'a> Lowering<'a, '_> {
     /// The object with a property for each name that `required` or a conditional part mentions.
     pub(super) fn with_every_name_declared(&mut self, node: &Node<'a>) -> Node<'a> {
-        let is_complete = node.required.len() == node.members().iter().filter(|own| own.required).count();
+        let is_complete =
+            node.required.len() == node.members().iter().filter(|own| own.required).count();
         if is_complete && node.checks.is_empty() {
             return *node;
         }
         let mut mentions = Mentions::default();
-        node.required.iter().for_each(|name| mentions.add(name, None));
+        node.required
+            .iter()
+            .for_each(|name| mentions.add(name, None));
         let required = mentions.names.len();
         if node.extras.is_none() {
-            let deferred: Vec<Check> =
-                node.checks.iter().copied().filter(|&check| !self.keeps_logic(check)).collect();
+            let deferred: Vec<Check> = node
+                .checks
+                .iter()
+                .copied()
+                .filter(|&check| !self.keeps_logic(check))
+                .collect();
             self.mention_checks(&deferred, false, &mut mentions);
         }
 
         let (mut declared, mut properties) = (Lookup::new(node), node.members().to_vec());
-        for (position, (name, schemas)) in
-            mentions.names.iter().enumerate().filter(|own| declared.find(own.1.0).is_none())
+        for (position, (name, schemas)) in mentions
+            .names
+            .iter()
+            .enumerate()
+            .filter(|own| declared.find(own.1.0).is_none())
         {
             let schema = match schemas[..] {
                 [] => self
@@ -56,10 +66,16 @@ impl<'a> Lowering<'a, '_> {
                     .and_then(|id| self.borrowed(id, true))
                     .unwrap_or(Id::ANY),
                 [only] => only,
-                _ => self.draft.add(Node::any_of(node.at, self.draft.slice(schemas))),
+                _ => self
+                    .draft
+                    .add(Node::any_of(node.at, self.draft.slice(schemas))),
             };
             self.draft.record(
-                if position < required { Rule::DeclaredRequired } else { Rule::DeclaredConditional },
+                if position < required {
+                    Rule::DeclaredRequired
+                } else {
+                    Rule::DeclaredConditional
+                },
                 node.at,
                 name,
             );
@@ -67,18 +83,29 @@ impl<'a> Lowering<'a, '_> {
         }
         // The free keys share the definition too.
         let mut share = |id: Id| {
-            if properties.len() > node.members().len() { self.borrowed(id, true).unwrap_or(id) } else { id }
+            if properties.len() > node.members().len() {
+                self.borrowed(id, true).unwrap_or(id)
+            } else {
+                id
+            }
         };
         let extras = node.extras.map(&mut share);
-        let patterns: Vec<_> = node.patterns.iter().map(|&(pattern, id)| (pattern, share(id))).collect();
-        let is_free = node.members().is_empty() && node.patterns.is_empty() && !properties.is_empty();
+        let patterns: Vec<_> = node
+            .patterns
+            .iter()
+            .map(|&(pattern, id)| (pattern, share(id)))
+            .collect();
+        let is_free =
+            node.members().is_empty() && node.patterns.is_empty() && !properties.is_empty();
         Node {
             properties: if properties.is_empty() {
                 node.properties
             } else {
                 Some(self.draft.slice(&properties))
             },
-            patterns: self.draft.collect(patterns.into_iter().chain(mentions.patterns)),
+            patterns: self
+                .draft
+                .collect(patterns.into_iter().chain(mentions.patterns)),
             extras: extras.or((is_free || mentions.has_extras).then_some(Id::ANY)),
             ..*node
         }
@@ -88,25 +115,41 @@ impl<'a> Lowering<'a, '_> {
     /// copies of copies would multiply.
     fn borrowed(&mut self, schema: Id, is_shared: bool) -> Option<Id> {
         let own = &self.draft[schema];
-        let has_parts = own.shapes_objects() || own.shapes_arrays() || own.in_place().next().is_some();
+        let has_parts =
+            own.shapes_objects() || own.shapes_arrays() || own.in_place().next().is_some();
         let pointer = Node::pointing_to(own.at, schema);
-        self.inhabited
-            .has(schema)
-            .then(|| if is_shared && has_parts { self.draft.add(pointer) } else { schema })
+        self.inhabited.has(schema).then(|| {
+            if is_shared && has_parts {
+                self.draft.add(pointer)
+            } else {
+                schema
+            }
+        })
     }
 
-    fn mention_checks(&mut self, checks: &[Check<'a>], is_shared: bool, mentions: &mut Mentions<'a>) {
+    fn mention_checks(
+        &mut self,
+        checks: &[Check<'a>],
+        is_shared: bool,
+        mentions: &mut Mentions<'a>,
+    ) {
         for &check in checks {
             match check {
                 Check::Not(_) => {}
                 Check::Unevaluated(_, rest) => {
-                    mentions.has_extras |= check.binds() == Types::OBJECT && self.inhabited.has(rest)
+                    mentions.has_extras |=
+                        check.binds() == Types::OBJECT && self.inhabited.has(rest)
                 }
                 Check::Opaque(_) => mentions.has_extras = true,
-                Check::DependentRequired(name, needed) => {
-                    [name].iter().chain(needed).for_each(|name| mentions.add(name, None))
-                }
-                Check::If { condition, then, otherwise } => {
+                Check::DependentRequired(name, needed) => [name]
+                    .iter()
+                    .chain(needed)
+                    .for_each(|name| mentions.add(name, None)),
+                Check::If {
+                    condition,
+                    then,
+                    otherwise,
+                } => {
                     // A condition asks about a property, and leaves it free to be anything else.
                     for leaf in self.draft.tree.leaves(condition) {
                         self.draft[leaf]
@@ -115,13 +158,17 @@ impl<'a> Lowering<'a, '_> {
                             .for_each(|own| mentions.add(own.name, Some(Id::ANY)));
                         mentions.has_extras |= !self.draft[leaf].patterns.is_empty();
                     }
-                    then.into_iter().chain(otherwise).for_each(|arm| self.mention(arm, is_shared, mentions));
+                    then.into_iter()
+                        .chain(otherwise)
+                        .for_each(|arm| self.mention(arm, is_shared, mentions));
                 }
                 Check::DependentSchema(name, schema) => {
                     mentions.add(name, None);
                     self.mention(schema, is_shared, mentions);
                 }
-                _ => check.in_place().for_each(|part| self.mention(part, is_shared, mentions)),
+                _ => check
+                    .in_place()
+                    .for_each(|part| self.mention(part, is_shared, mentions)),
             }
         }
     }
@@ -134,17 +181,27 @@ impl<'a> Lowering<'a, '_> {
         let node = self.draft[id];
         let mut usable = |schema: Id| self.borrowed(schema, is_shared);
         for property in node.members() {
-            usable(property.schema).into_iter().for_each(|schema| mentions.add(property.name, Some(schema)));
+            usable(property.schema)
+                .into_iter()
+                .for_each(|schema| mentions.add(property.name, Some(schema)));
         }
-        mentions
-            .patterns
-            .extend(node.patterns.iter().filter_map(|&(pattern, schema)| Some((pattern, usable(schema)?))));
-        node.required.iter().for_each(|name| mentions.add(name, None));
+        mentions.patterns.extend(
+            node.patterns
+                .iter()
+                .filter_map(|&(pattern, schema)| Some((pattern, usable(schema)?))),
+        );
+        node.required
+            .iter()
+            .for_each(|name| mentions.add(name, None));
         mentions.has_extras |= node.extras.is_some_and(|extras| self.inhabited.has(extras));
         crate::with_stack(|| {
             self.mention_checks(node.checks, is_shared, mentions);
-            node.union.iter().for_each(|&branch| self.mention(branch, is_shared, mentions));
-            node.reference.into_iter().for_each(|target| self.mention(target, true, mentions));
+            node.union
+                .iter()
+                .for_each(|&branch| self.mention(branch, is_shared, mentions));
+            node.reference
+                .into_iter()
+                .for_each(|target| self.mention(target, true, mentions));
         });
     }
 }

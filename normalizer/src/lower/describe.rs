@@ -18,15 +18,32 @@ pub(crate) fn describe(tree: &Tree, check: Check) -> Option<String> {
         Check::Format(format) => format!("Format: {format}."),
         Check::Unique => "Items must be unique.".to_owned(),
         Check::Contains { schema, min, max } => {
-            let most = max.map(|max| format!(" and at most {max}")).unwrap_or_default();
-            format!("At least {}{most} of the items must {}.", min.unwrap_or("1"), rule(schema))
+            let most = max
+                .map(|max| format!(" and at most {max}"))
+                .unwrap_or_default();
+            format!(
+                "At least {}{most} of the items must {}.",
+                min.unwrap_or("1"),
+                rule(schema)
+            )
         }
         Check::PropertyNames(schema) => format!("Each key must {}.", rule(schema)),
-        Check::DependentRequired(_, []) | Check::If { then: None, otherwise: None, .. } => return None,
-        Check::DependentRequired(name, needed) => format!("With {name}, also give {}.", needed.join(", ")),
+        Check::DependentRequired(_, [])
+        | Check::If {
+            then: None,
+            otherwise: None,
+            ..
+        } => return None,
+        Check::DependentRequired(name, needed) => {
+            format!("With {name}, also give {}.", needed.join(", "))
+        }
         Check::DependentSchema(name, schema) => format!("With {name}, it must {}.", rule(schema)),
         Check::Not(schema) => format!("Must not {}.", rule(schema)),
-        Check::If { condition, then, otherwise } => {
+        Check::If {
+            condition,
+            then,
+            otherwise,
+        } => {
             let condition = write_limited(tree, condition);
             let arm = |verb: &str, arm: Option<schema::Id>| {
                 arm.map(|id| format!("If it {verb} {condition}, it must {}.", rule(id)))
@@ -34,10 +51,25 @@ pub(crate) fn describe(tree: &Tree, check: Check) -> Option<String> {
             let arms = [arm("matches", then), arm("does not match", otherwise)];
             arms.into_iter().flatten().collect::<Vec<_>>().join(" ")
         }
-        Check::Either { branches, exclusive } => {
-            let count = if exclusive { "exactly one" } else { "at least one" };
-            let options: Vec<String> = branches.iter().take(20).map(|&branch| rule(branch)).collect();
-            let more = if branches.len() > options.len() { "; and others" } else { "" };
+        Check::Either {
+            branches,
+            exclusive,
+        } => {
+            let count = if exclusive {
+                "exactly one"
+            } else {
+                "at least one"
+            };
+            let options: Vec<String> = branches
+                .iter()
+                .take(20)
+                .map(|&branch| rule(branch))
+                .collect();
+            let more = if branches.len() > options.len() {
+                "; and others"
+            } else {
+                ""
+            };
             format!("Must do {count} of these: {}{more}.", options.join("; "))
         }
         Check::Also(schema) => format!("Must also {}.", rule(schema)),
@@ -67,14 +99,31 @@ fn bound(keyword: Keyword, limit: &str) -> String {
 fn phrase(tree: &Tree, id: schema::Id) -> String {
     let node = tree.resolved(id);
     let is_object = node.types.is_none_or(|types| types == Types::OBJECT);
-    let says_only = |rest: Node| Node { types: None, ..rest }.is_any();
+    let says_only = |rest: Node| {
+        Node {
+            types: None,
+            ..rest
+        }
+        .is_any()
+    };
     match (node.required, node.literals, node.checks) {
-        (names @ [_, ..], ..) if is_object && says_only(Node { required: &[], ..*node }) => {
+        (names @ [_, ..], ..)
+            if is_object
+                && says_only(Node {
+                    required: &[],
+                    ..*node
+                }) =>
+        {
             format!("have {}", names.join(" and "))
         }
         (_, Some([only]), _) => format!("be {only}"),
         (_, Some(literals), _) if literals.len() <= 50 => format!("be one of {}", list(literals)),
-        (_, _, [Check::Pattern(pattern)]) if says_only(Node { checks: &[], ..*node }) => {
+        (_, _, [Check::Pattern(pattern)])
+            if says_only(Node {
+                checks: &[],
+                ..*node
+            }) =>
+        {
             format!("match the pattern {pattern} ")
         }
         _ => format!("match {}", write_limited(tree, id)),
@@ -87,7 +136,12 @@ fn write_limited(tree: &Tree, id: schema::Id) -> String {
     if text.len() <= MAX_QUOTED {
         return text;
     }
-    let names: Vec<&str> = tree[id].members().iter().take(12).map(|property| property.name).collect();
+    let names: Vec<&str> = tree[id]
+        .members()
+        .iter()
+        .take(12)
+        .map(|property| property.name)
+        .collect();
     match names.is_empty() {
         true => "a further schema".to_owned(),
         false => format!("the schema with {}", names.join(", ")),
@@ -95,5 +149,9 @@ fn write_limited(tree: &Tree, id: schema::Id) -> String {
 }
 
 pub(crate) fn list(values: &[Json]) -> String {
-    values.iter().map(Json::to_string).collect::<Vec<_>>().join(", ")
+    values
+        .iter()
+        .map(Json::to_string)
+        .collect::<Vec<_>>()
+        .join(", ")
 }

@@ -25,12 +25,22 @@ pub(crate) fn awkwardness(literal: Json) -> Option<Shape> {
 
 impl<'a> Lowering<'a, '_> {
     pub(super) fn literals(&mut self, node: &Node<'a>) -> Node<'a> {
-        let (written, others) = (node.literals.unwrap_or_default(), Node { literals: None, ..*node });
+        let (written, others) = (
+            node.literals.unwrap_or_default(),
+            Node {
+                literals: None,
+                ..*node
+            },
+        );
         let tree = &self.draft.tree;
-        let mut literals: Vec<Json> =
-            written.iter().copied().filter(|&own| tree.node_admits(&others, own, Rigour::Checks)).collect();
+        let mut literals: Vec<Json> = written
+            .iter()
+            .copied()
+            .filter(|&own| tree.node_admits(&others, own, Rigour::Checks))
+            .collect();
         if literals.len() < written.len() {
-            self.draft.record(Rule::Unsatisfiable, node.at, "value of the enum");
+            self.draft
+                .record(Rule::Unsatisfiable, node.at, "value of the enum");
         }
         if node.types.is_none() {
             self.draft.record(Rule::TypedEnum, node.at, "");
@@ -42,7 +52,10 @@ impl<'a> Lowering<'a, '_> {
                 && literals.iter().filter(|own| !own.is_null()).count() == 2;
         if is_whole_type && (types == Types::NULL || !self.dialect.takes(Shape::BooleanEnum)) {
             self.draft.record(Rule::Respelt, node.at, "enum");
-            return Node { types: Some(types), ..wire };
+            return Node {
+                types: Some(types),
+                ..wire
+            };
         }
 
         wire.carry = self.alias(&mut literals, node.at);
@@ -50,16 +63,27 @@ impl<'a> Lowering<'a, '_> {
             shed_simple_notes(self.draft, &mut wire, |keyword| !shows_values(keyword));
         }
         let types = Types::of_all(&literals);
-        wire.types = Some(types | node.types.map_or(Types::NONE, |declared| declared & types.widened()));
+        wire.types = Some(
+            types
+                | node
+                    .types
+                    .map_or(Types::NONE, |declared| declared & types.widened()),
+        );
         wire.literals = Some(self.draft.slice(&literals));
         wire.constant = node.constant && self.dialect.takes(Keyword::Const);
         if node.constant && !wire.constant {
             self.draft.record(Rule::Respelt, node.at, "const");
         }
-        let checks: Vec<_> =
-            node.checks.iter().copied().filter(|check| check.binds().meets(node.possible_types())).collect();
+        let checks: Vec<_> = node
+            .checks
+            .iter()
+            .copied()
+            .filter(|check| check.binds().meets(node.possible_types()))
+            .collect();
         match wire.carry {
-            Carry::Itself if (types - Types::NULL).is_single() => self.keep_or_defer(&mut wire, &checks),
+            Carry::Itself if (types - Types::NULL).is_single() => {
+                self.keep_or_defer(&mut wire, &checks)
+            }
             _ => self.defer(&mut wire, &checks),
         }
         wire
@@ -68,7 +92,11 @@ impl<'a> Lowering<'a, '_> {
     /// A schema for exactly one value.
     pub(super) fn constant(&mut self, node: &Node<'a>, value: Json<'a>) -> Node<'a> {
         let literals = Some(self.draft.slice(&[value]));
-        self.literals(&Node { types: Some(Types::of(value)), literals, ..node.annotations() })
+        self.literals(&Node {
+            types: Some(Types::of(value)),
+            literals,
+            ..node.annotations()
+        })
     }
 
     /// Replaces the literals that the dialect does not take.
@@ -81,7 +109,10 @@ impl<'a> Lowering<'a, '_> {
         if !literals.iter().any(|&literal| is_awkward(literal)) {
             return Carry::Itself;
         }
-        let mut names: Names = literals.iter().filter_map(|literal| literal.as_str()).collect();
+        let mut names: Names = literals
+            .iter()
+            .filter_map(|literal| literal.as_str())
+            .collect();
         let mut aliases = Vec::new();
         for literal in literals.iter_mut().filter(|literal| is_awkward(**literal)) {
             let wish = match *literal {
@@ -118,7 +149,10 @@ impl<'v> Encoder<'v> {
         let is_taken = aliases.iter().any(|own| Json::String(own.0) == value);
         match !is_taken && self.tree.node_admits(node, value, Rigour::Shape) {
             true => Ok(value),
-            false => Err(Fault::new(at, format!("{value} is not among the wire schema's values"))),
+            false => Err(Fault::new(
+                at,
+                format!("{value} is not among the wire schema's values"),
+            )),
         }
     }
 }
@@ -132,14 +166,20 @@ impl<'v> Decoder<'v> {
         at: Place<'v>,
     ) -> Json<'v> {
         let meaning = |alias: &str| aliases.iter().find(|own| own.0 == alias).map(|own| own.1);
-        let spellings = || node.literals.unwrap_or_default().iter().filter_map(|literal| literal.as_str());
+        let spellings = || {
+            node.literals
+                .unwrap_or_default()
+                .iter()
+                .filter_map(|literal| literal.as_str())
+        };
         if let Some(literal) = meaning(text) {
             return literal;
         }
         let alike = only_alike(spellings(), text).filter(|_| self.options.repairs);
         match alike.and_then(|alias| Some((alias, meaning(alias)?))) {
             Some((alias, literal)) => {
-                self.repairs.push(Repair::new(at.pointer(), RepairKind::EnumCase, text, alias));
+                self.repairs
+                    .push(Repair::new(at.pointer(), RepairKind::EnumCase, text, alias));
                 literal
             }
             None => Json::String(text),

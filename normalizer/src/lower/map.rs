@@ -16,23 +16,38 @@ type Group<'a> = (Option<&'a str>, Id);
 
 impl<'a> Lowering<'a, '_> {
     /// Completes an object whose declared properties are lowered.
-    pub(super) fn with_extras(&mut self, node: &Node<'a>, mut properties: Vec<Property<'a>>) -> Node<'a> {
+    pub(super) fn with_extras(
+        &mut self,
+        node: &Node<'a>,
+        mut properties: Vec<Property<'a>>,
+    ) -> Node<'a> {
         let dialect = self.dialect;
         // Closed, an object with too few properties for its `minProperties` would let no value pass.
-        let needs_free_keys =
-            node.members().is_empty() || node.count(Keyword::MinProperties) > Some(properties.len());
+        let needs_free_keys = node.members().is_empty()
+            || node.count(Keyword::MinProperties) > Some(properties.len());
         let is_silent_map = needs_free_keys && node.patterns.is_empty() && node.extras.is_none();
-        let extras = if is_silent_map { Some(Id::ANY) } else { node.extras };
-        let patterns = node.patterns.iter().map(|&(pattern, schema)| (Some(pattern), schema));
-        let groups: Vec<Group> =
-            patterns.chain(extras.map(|id| (None, id))).filter(|own| self.inhabited.has(own.1)).collect();
+        let extras = if is_silent_map {
+            Some(Id::ANY)
+        } else {
+            node.extras
+        };
+        let patterns = node
+            .patterns
+            .iter()
+            .map(|&(pattern, schema)| (Some(pattern), schema));
+        let groups: Vec<Group> = patterns
+            .chain(extras.map(|id| (None, id)))
+            .filter(|own| self.inhabited.has(own.1))
+            .collect();
 
         let has_room = !properties.is_empty() || dialect.takes(Shape::EmptyObject);
-        let takes_map = has_room && dialect.takes(Shape::Map) && dialect.takes(Keyword::AdditionalProperties);
+        let takes_map =
+            has_room && dialect.takes(Shape::Map) && dialect.takes(Keyword::AdditionalProperties);
         let is_native = |group: &Group| {
             takes_map
                 && group.0.is_none_or(|pattern| {
-                    dialect.takes(Keyword::PatternProperties) && crate::pattern::is_taken(pattern, dialect)
+                    dialect.takes(Keyword::PatternProperties)
+                        && crate::pattern::is_taken(pattern, dialect)
                 })
         };
         let mut wire = Node {
@@ -48,10 +63,17 @@ impl<'a> Lowering<'a, '_> {
             _ if groups.iter().all(is_native) => self.native_extras(node, &groups, &mut wire),
             [(Some(pattern), schema)] if takes_map => {
                 wire.extras = Some(self.part_id(schema, node));
-                self.draft.record(Rule::DeferredKeyword, node.at, "patternProperties");
-                tell(self.draft, &mut wire, &format!("Undeclared keys must match the pattern {pattern}"));
+                self.draft
+                    .record(Rule::DeferredKeyword, node.at, "patternProperties");
+                tell(
+                    self.draft,
+                    &mut wire,
+                    &format!("Undeclared keys must match the pattern {pattern}"),
+                );
             }
-            [(None, schema)] if properties.is_empty() && self.draft.tree.resolved(schema).is_any() => {
+            [(None, schema)]
+                if properties.is_empty() && self.draft.tree.resolved(schema).is_any() =>
+            {
                 return self.as_text(node, Types::OBJECT, "an object of any keys and values");
             }
             [group] if properties.is_empty() => return self.pure_map(node, group),
@@ -61,7 +83,8 @@ impl<'a> Lowering<'a, '_> {
                 checks.retain(|&check| self.key_schema(check).is_none());
             }
         }
-        let root_needs_keyword = dialect.role == Role::Tool || !dialect.takes(Shape::RootWithoutProperties);
+        let root_needs_keyword =
+            dialect.role == Role::Tool || !dialect.takes(Shape::RootWithoutProperties);
         let needs_keyword = wire.extras == Some(Id::NEVER) || self.depth == 0 && root_needs_keyword;
         if node.properties.is_some() || !properties.is_empty() || needs_keyword {
             self.draft.set_properties(&mut wire, &properties);
@@ -80,8 +103,8 @@ impl<'a> Lowering<'a, '_> {
             }
         }
         wire.patterns = self.draft.slice(&patterns);
-        let takes_open =
-            self.dialect.takes(Shape::OpenObject) && self.dialect.takes(Keyword::AdditionalProperties);
+        let takes_open = self.dialect.takes(Shape::OpenObject)
+            && self.dialect.takes(Keyword::AdditionalProperties);
         if wire.extras.is_none() && (node.extras.is_some() || !takes_open) {
             wire.extras = Some(Id::NEVER);
             match node.extras {
@@ -89,7 +112,8 @@ impl<'a> Lowering<'a, '_> {
                     self.draft.record(Rule::ClosedObject, node.at, "")
                 }
                 Some(_) if !self.dialect.takes(Keyword::AdditionalProperties) => {
-                    self.draft.record(Rule::DroppedKeyword, node.at, "additionalProperties");
+                    self.draft
+                        .record(Rule::DroppedKeyword, node.at, "additionalProperties");
                 }
                 _ => {}
             }
@@ -99,10 +123,17 @@ impl<'a> Lowering<'a, '_> {
     /// An object with nothing but free keys becomes the list itself.
     fn pure_map(&mut self, node: &Node<'a>, group: Group<'a>) -> Node<'a> {
         let entries = self.entries(node, group);
-        let mut wire = Node { order: node.order, ..self.draft.annotate(entries, node) };
+        let mut wire = Node {
+            order: node.order,
+            ..self.draft.annotate(entries, node)
+        };
         shed_simple_notes(self.draft, &mut wire, |keyword| !shows_values(keyword));
         let (mut counts, mut others) = (Vec::new(), Vec::new());
-        for &check in node.checks.iter().filter(|&&check| self.key_schema(check).is_none()) {
+        for &check in node
+            .checks
+            .iter()
+            .filter(|&&check| self.key_schema(check).is_none())
+        {
             match check {
                 Check::Bound(Keyword::MinProperties, limit) => {
                     counts.push(Check::Bound(Keyword::MinItems, limit))
@@ -120,9 +151,18 @@ impl<'a> Lowering<'a, '_> {
     }
 
     /// Adds a list of entries for each group, beside the declared properties.
-    fn spread(&mut self, node: &Node<'a>, groups: &[Group<'a>], properties: &mut Vec<Property<'a>>) {
+    fn spread(
+        &mut self,
+        node: &Node<'a>,
+        groups: &[Group<'a>],
+        properties: &mut Vec<Property<'a>>,
+    ) {
         let mut names: Names = properties.iter().map(|property| property.name).collect();
-        let wish = if properties.is_empty() { "entries" } else { "other_properties" };
+        let wish = if properties.is_empty() {
+            "entries"
+        } else {
+            "other_properties"
+        };
         for &group in groups {
             let entries = self.entries(node, group);
             let name = names.claim(self.draft.arena, wish, usize::MAX);
@@ -135,25 +175,47 @@ impl<'a> Lowering<'a, '_> {
 
     fn entries(&mut self, node: &Node<'a>, (pattern, value): Group<'a>) -> Node<'a> {
         self.draft.record(Rule::MapAsEntries, node.at, "");
-        let mut key = node.checks.iter().find_map(|&check| self.key_schema(check)).unwrap_or_default();
-        key.checks =
-            self.draft.collect(pattern.map(Check::Pattern).into_iter().chain(key.checks.iter().copied()));
-        let key = Node { at: node.at, types: Some(Types::STRING), ..key };
+        let mut key = node
+            .checks
+            .iter()
+            .find_map(|&check| self.key_schema(check))
+            .unwrap_or_default();
+        key.checks = self.draft.collect(
+            pattern
+                .map(Check::Pattern)
+                .into_iter()
+                .chain(key.checks.iter().copied()),
+        );
+        let key = Node {
+            at: node.at,
+            types: Some(Types::STRING),
+            ..key
+        };
         let key = if self.inhabited.types(&self.draft.tree, &key).is_empty() {
             Node::of_type(node.at, Types::STRING)
         } else {
             key
         };
         let key = self.node(&key);
-        let fields = [("key", self.draft.add(key)), ("value", self.part_id(value, node))];
+        let fields = [
+            ("key", self.draft.add(key)),
+            ("value", self.part_id(value, node)),
+        ];
         let items = Some(self.draft.add(record(self.draft, node.at, &fields)));
-        Node { items, carry: Carry::Entries(pattern), ..Node::of_type(node.at, Types::ARRAY) }
+        Node {
+            items,
+            carry: Carry::Entries(pattern),
+            ..Node::of_type(node.at, Types::ARRAY)
+        }
     }
 
     /// The schema of `propertyNames`, if an entry's key can take it over.
     fn key_schema(&self, check: Check) -> Option<Node<'a>> {
-        let Check::PropertyNames(id) = check else { return None };
-        Some(*self.draft.tree.resolved(id)).filter(|names| !names.is_composite() && self.inhabited.has(id))
+        let Check::PropertyNames(id) = check else {
+            return None;
+        };
+        Some(*self.draft.tree.resolved(id))
+            .filter(|names| !names.is_composite() && self.inhabited.has(id))
     }
 }
 
@@ -174,9 +236,15 @@ impl<'v> Encoder<'v> {
         wire: &mut Vec<Member<'v>>,
         at: Place<'v>,
     ) -> Result<(), Fault<'v>> {
-        for property in node.members().iter().filter(|property| property.presence == Presence::Spread) {
+        for property in node
+            .members()
+            .iter()
+            .filter(|property| property.presence == Presence::Spread)
+        {
             let list = self.tree.resolved(property.schema);
-            let own: Vec<Member> = extras.extract_if(.., |member| self.holds_key(list, member.0)).collect();
+            let own: Vec<Member> = extras
+                .extract_if(.., |member| self.holds_key(list, member.0))
+                .collect();
             wire.push((property.name, self.entries(list, &own, at)?));
         }
         let mut declared = Lookup::new(node);
@@ -196,7 +264,12 @@ impl<'v> Encoder<'v> {
         matches!(list.carry, Carry::Entries(pattern) if pattern.is_none_or(|pattern| self.tree.matcher.is_match(pattern, key)))
     }
 
-    pub(super) fn entries(&self, list: &Node<'v>, members: &[Member<'v>], at: Place<'v>) -> Encoded<'v> {
+    pub(super) fn entries(
+        &self,
+        list: &Node<'v>,
+        members: &[Member<'v>],
+        at: Place<'v>,
+    ) -> Encoded<'v> {
         let [key_schema, value_schema] = entry_fields(self.tree, list);
         let mut entries = Vec::with_capacity(members.len());
         for &(key, value) in members {
@@ -215,23 +288,47 @@ impl<'v> Encoder<'v> {
 }
 
 fn undeclared(at: Place) -> Fault {
-    Fault::new(at, "the schema does not declare this property, so the wire schema has no place for it")
+    Fault::new(
+        at,
+        "the schema does not declare this property, so the wire schema has no place for it",
+    )
 }
 
 impl<'v> Decoder<'v> {
-    pub(super) fn entries(&mut self, list: &Node<'v>, entries: &[Json<'v>], at: Place<'v>) -> Json<'v> {
-        let members: Vec<Member> = entries.iter().filter_map(|&entry| self.entry(list, entry, at)).collect();
+    pub(super) fn entries(
+        &mut self,
+        list: &Node<'v>,
+        entries: &[Json<'v>],
+        at: Place<'v>,
+    ) -> Json<'v> {
+        let members: Vec<Member> = entries
+            .iter()
+            .filter_map(|&entry| self.entry(list, entry, at))
+            .collect();
         self.refuse_repeats(&members, at);
         Json::Object(self.arena.alloc_slice_copy(&members))
     }
 
-    pub(crate) fn entry(&mut self, list: &Node<'v>, entry: Json<'v>, at: Place<'v>) -> Option<Member<'v>> {
+    pub(crate) fn entry(
+        &mut self,
+        list: &Node<'v>,
+        entry: Json<'v>,
+        at: Place<'v>,
+    ) -> Option<Member<'v>> {
         let [key_schema, value_schema] = entry_fields(self.tree, list);
-        let key = entry.get("key").and_then(|key| self.value(key_schema, key, at).as_str());
+        let key = entry
+            .get("key")
+            .and_then(|key| self.value(key_schema, key, at).as_str());
         if let (Some(key), Some(value), 2) = (key, entry.get("value"), entry.members().len()) {
-            return Some((key, self.value(value_schema, value, at.key(self.arena, key))));
+            return Some((
+                key,
+                self.value(value_schema, value, at.key(self.arena, key)),
+            ));
         }
-        self.fault(at, r#"each entry must have a string "key", a "value" and nothing else"#);
+        self.fault(
+            at,
+            r#"each entry must have a string "key", a "value" and nothing else"#,
+        );
         None
     }
 }

@@ -53,10 +53,27 @@ pub(crate) fn lower(
 ) -> Document {
     let references = reference::References::new(draft, document.root, dialect, allowance);
     let tags = tag::Tags::of(&draft.tree, draft.tree.ids());
-    let root =
-        Lowering { draft, dialect, inhabited, allowance, references, tags, depth: 0 }.root(document.root);
-    let container = if dialect.takes(document.container) { document.container } else { crate::Keyword::Defs };
-    Document { root, edition: document.edition, container, kept: Vec::new() }
+    let root = Lowering {
+        draft,
+        dialect,
+        inhabited,
+        allowance,
+        references,
+        tags,
+        depth: 0,
+    }
+    .root(document.root);
+    let container = if dialect.takes(document.container) {
+        document.container
+    } else {
+        crate::Keyword::Defs
+    };
+    Document {
+        root,
+        edition: document.edition,
+        container,
+        kept: Vec::new(),
+    }
 }
 
 struct Lowering<'a, 'd> {
@@ -73,7 +90,14 @@ impl<'a> Lowering<'a, '_> {
     /// Lowers the schema of a property or an item. `parent` locates a bare `true`.
     fn part(&mut self, id: Id, parent: &Node<'a>) -> Node<'a> {
         self.depth += 1;
-        let node = if id.is_boolean() { Node { at: parent.at, ..Node::default() } } else { self.draft[id] };
+        let node = if id.is_boolean() {
+            Node {
+                at: parent.at,
+                ..Node::default()
+            }
+        } else {
+            self.draft[id]
+        };
         let wire = crate::with_stack(|| self.node(&node));
         self.depth -= 1;
         wire
@@ -109,12 +133,18 @@ impl<'a> Lowering<'a, '_> {
         if types.is_single() {
             return self.typed(&node, types);
         }
-        let (own, overall): (Vec<_>, Vec<_>) =
-            node.checks.iter().partition(|check| check.binds() != Types::ALL);
+        let (own, overall): (Vec<_>, Vec<_>) = node
+            .checks
+            .iter()
+            .partition(|check| check.binds() != Types::ALL);
         let mut outer = node.annotations();
         let lowers = |one| {
             // What a condition says of an object's properties has to be seen with them.
-            let checks = if one == Types::OBJECT { node.checks } else { self.draft.slice(&own) };
+            let checks = if one == Types::OBJECT {
+                node.checks
+            } else {
+                self.draft.slice(&own)
+            };
             let part = part_of_type(self.draft, &Node { checks, ..node }, one);
             let wire = self.typed(&part, one);
             self.draft.add(wire)
@@ -129,26 +159,42 @@ impl<'a> Lowering<'a, '_> {
     /// The types that a schema without a reference or a union is read to have.
     fn types_of_leaf(&self, node: &Node) -> Types {
         let possible = self.inhabited.types(&self.draft.tree, node);
-        let implied =
-            if node.types.is_none() && node.literals.is_none() { implied_types(node) } else { None };
-        implied.map(|implied| implied & possible).filter(|types| !types.is_empty()).unwrap_or(possible)
+        let implied = if node.types.is_none() && node.literals.is_none() {
+            implied_types(node)
+        } else {
+            None
+        };
+        implied
+            .map(|implied| implied & possible)
+            .filter(|types| !types.is_empty())
+            .unwrap_or(possible)
     }
 
     fn types_of(&self, id: Id) -> Types {
         let mut types = Types::NONE;
-        self.draft.tree.for_each_leaf(id, |leaf| types = types | self.types_of_leaf(&self.draft[leaf]));
+        self.draft.tree.for_each_leaf(id, |leaf| {
+            types = types | self.types_of_leaf(&self.draft[leaf])
+        });
         types
     }
 
     fn typed(&mut self, node: &Node<'a>, one: Types) -> Node<'a> {
-        if Types::CONTAINERS.contains(one) && self.allowance.depth.is_some_and(|limit| self.depth >= limit) {
+        if Types::CONTAINERS.contains(one)
+            && self
+                .allowance
+                .depth
+                .is_some_and(|limit| self.depth >= limit)
+        {
             return self.as_text(node, one, "what is past the target's limits");
         }
         match one {
             Types::OBJECT => self.object(node),
             Types::ARRAY => self.array(node),
             _ => {
-                let mut wire = Node { types: Some(one), ..node.annotations() };
+                let mut wire = Node {
+                    types: Some(one),
+                    ..node.annotations()
+                };
                 self.keep_or_defer(&mut wire, node.checks);
                 wire
             }
@@ -163,7 +209,8 @@ impl<'a> Lowering<'a, '_> {
         for &keyword in node.order.iter().filter(|_| is_misplaced) {
             let is_number_format = keyword == crate::Keyword::Format && types.meets(Types::NUMBER);
             if !crate::schema::types_bound_by(keyword).meets(types) && !is_number_format {
-                self.draft.record(Rule::DroppedKeyword, node.at, keyword.name());
+                self.draft
+                    .record(Rule::DroppedKeyword, node.at, keyword.name());
             }
         }
     }
@@ -171,9 +218,20 @@ impl<'a> Lowering<'a, '_> {
 
 /// The types that a schema's keywords are about, for one that declares none.
 pub(crate) fn implied_types(node: &Node) -> Option<Types> {
-    let checked = node.checks.iter().map(|check| check.binds()).filter(|&types| types != Types::ALL);
-    let shaped = [(node.shapes_objects(), Types::OBJECT), (node.shapes_arrays(), Types::ARRAY)];
+    let checked = node
+        .checks
+        .iter()
+        .map(|check| check.binds())
+        .filter(|&types| types != Types::ALL);
+    let shaped = [
+        (node.shapes_objects(), Types::OBJECT),
+        (node.shapes_arrays(), Types::ARRAY),
+    ];
     checked
-        .chain(shaped.into_iter().filter_map(|(is_shaped, types)| is_shaped.then_some(types)))
+        .chain(
+            shaped
+                .into_iter()
+                .filter_map(|(is_shaped, types)| is_shaped.then_some(types)),
+        )
         .reduce(|a, b| a | b)
 }

@@ -17,7 +17,11 @@ use crate::schema::{Carry, Check, Draft, Emptiness, Id, Lookup, Node, Presence, 
 pub(crate) fn record<'a>(draft: &Draft<'a>, at: Place<'a>, fields: &[(&'a str, Id)]) -> Node<'a> {
     Node {
         properties: Some(
-            draft.collect(fields.iter().map(|&(name, schema)| Property::new(name, schema, true))),
+            draft.collect(
+                fields
+                    .iter()
+                    .map(|&(name, schema)| Property::new(name, schema, true)),
+            ),
         ),
         required: draft.collect(fields.iter().map(|field| field.0)),
         extras: Some(Id::NEVER),
@@ -36,8 +40,12 @@ impl<'a> Lowering<'a, '_> {
                 self.defer_patterns(&wire, node);
                 properties.push(wire);
             } else {
-                let at = node.at.key(self.draft.arena, "properties").key(self.draft.arena, property.name);
-                self.draft.record(Rule::Unsatisfiable, at, "optional property");
+                let at = node
+                    .at
+                    .key(self.draft.arena, "properties")
+                    .key(self.draft.arena, property.name);
+                self.draft
+                    .record(Rule::Unsatisfiable, at, "optional property");
             }
         }
         self.alias_names(&mut properties);
@@ -56,7 +64,12 @@ impl<'a> Lowering<'a, '_> {
         let binds = |&&(pattern, id): &&(&str, Id)| {
             !tree.resolved(id).is_any() && tree.matcher.is_match(pattern, property.name)
         };
-        let checks: Vec<Check> = parent.patterns.iter().filter(binds).map(|own| Check::Also(own.1)).collect();
+        let checks: Vec<Check> = parent
+            .patterns
+            .iter()
+            .filter(binds)
+            .map(|own| Check::Also(own.1))
+            .collect();
         let mut wire = self.draft[property.schema];
         self.defer(&mut wire, &checks);
         self.draft[property.schema] = wire;
@@ -70,12 +83,18 @@ impl<'a> Lowering<'a, '_> {
         may_equate: bool,
     ) -> Property<'a> {
         if property.required || self.dialect.takes(Shape::OptionalProperty) {
-            return Property { schema: self.part_id(property.schema, parent), ..property };
+            return Property {
+                schema: self.part_id(property.schema, parent),
+                ..property
+            };
         }
         let mut wire = self.part(property.schema, parent);
         self.draft.record(Rule::OptionalAsNull, wire.at, "");
-        let resolved = wire.reference.map_or(&wire, |target| self.draft.tree.resolved(target));
-        let has_own_null = matches!(resolved.carry, Carry::Text(types) if types.contains(Types::NULL));
+        let resolved = wire
+            .reference
+            .map_or(&wire, |target| self.draft.tree.resolved(target));
+        let has_own_null =
+            matches!(resolved.carry, Carry::Text(types) if types.contains(Types::NULL));
         let mut presence = Presence::NullIsAbsent;
         let mut marker = None;
         if !has_own_null && self.types_of(property.schema).contains(Types::NULL) {
@@ -93,7 +112,12 @@ impl<'a> Lowering<'a, '_> {
             }
         }
         let wire = self.or_null(wire, marker);
-        Property { schema: self.draft.add(wire), required: true, presence, ..property }
+        Property {
+            schema: self.draft.add(wire),
+            required: true,
+            presence,
+            ..property
+        }
     }
 
     /// The rule by which `null` and absence are one for an optional property, if they are.
@@ -102,10 +126,14 @@ impl<'a> Lowering<'a, '_> {
         match self.dialect.options.nulls {
             // To a tool, `null` may mean "clear this field" and absence "leave it as it is".
             Nulls::Auto if self.dialect.role == Role::Tool => None,
-            Nulls::Auto => default.is_some_and(Json::is_null).then_some(Rule::NullDefault),
+            Nulls::Auto => default
+                .is_some_and(Json::is_null)
+                .then_some(Rule::NullDefault),
             Nulls::Merge => Some(Rule::MergedNull),
             Nulls::Distinct => None,
-            Nulls::LikeSerde => default.is_none_or(Json::is_null).then_some(Rule::MergedNull),
+            Nulls::LikeSerde => default
+                .is_none_or(Json::is_null)
+                .then_some(Rule::MergedNull),
         }
     }
 
@@ -114,18 +142,33 @@ impl<'a> Lowering<'a, '_> {
         if self.dialect.takes(Shape::BooleanEnum) {
             self.draft[flag].literals = Some(&[Json::Bool(true)]);
         }
-        self.draft.add(Node { carry: Carry::NullMarker, ..record(self.draft, at, &[("null", flag)]) })
+        self.draft.add(Node {
+            carry: Carry::NullMarker,
+            ..record(self.draft, at, &[("null", flag)])
+        })
     }
 
     fn or_null(&mut self, mut wire: Node<'a>, marker: Option<Id>) -> Node<'a> {
         if let (Some(types), None) = (wire.types, marker) {
             if let Some(literals) = wire.literals.filter(|_| !types.contains(Types::NULL)) {
-                wire.literals = Some(self.draft.collect(literals.iter().copied().chain([Json::Null])));
+                wire.literals = Some(
+                    self.draft
+                        .collect(literals.iter().copied().chain([Json::Null])),
+                );
             }
-            return Node { types: Some(types | Types::NULL), ..wire };
+            return Node {
+                types: Some(types | Types::NULL),
+                ..wire
+            };
         }
-        let (bare, null) = (self.draft.add(wire.bare()), self.draft.add(Node::of_type(wire.at, Types::NULL)));
-        let branches: Vec<Id> = [Some(bare), marker, Some(null)].into_iter().flatten().collect();
+        let (bare, null) = (
+            self.draft.add(wire.bare()),
+            self.draft.add(Node::of_type(wire.at, Types::NULL)),
+        );
+        let branches: Vec<Id> = [Some(bare), marker, Some(null)]
+            .into_iter()
+            .flatten()
+            .collect();
         join(self.draft, self.dialect, &wire.annotations(), &branches)
     }
 
@@ -136,23 +179,48 @@ impl<'a> Lowering<'a, '_> {
             return;
         }
         let mut names: Names = properties.iter().map(|property| property.name).collect();
-        for property in properties.iter_mut().filter(|property| !is_legal(property.name)) {
-            property.name = names.claim_legal(self.draft.arena, property.name, dialect, Shape::PropertyName);
-            self.draft.record(Rule::AliasedName, self.draft[property.schema].at, property.name);
+        for property in properties
+            .iter_mut()
+            .filter(|property| !is_legal(property.name))
+        {
+            property.name = names.claim_legal(
+                self.draft.arena,
+                property.name,
+                dialect,
+                Shape::PropertyName,
+            );
+            self.draft.record(
+                Rule::AliasedName,
+                self.draft[property.schema].at,
+                property.name,
+            );
         }
     }
 }
 
 impl<'v> Encoder<'v> {
-    pub(super) fn object(&self, node: &Node<'v>, members: &'v [Member<'v>], at: Place<'v>) -> Encoded<'v> {
+    pub(super) fn object(
+        &self,
+        node: &Node<'v>,
+        members: &'v [Member<'v>],
+        at: Place<'v>,
+    ) -> Encoded<'v> {
         let mut unplaced: HashMap<&str, Json> = members.iter().copied().collect();
         let mut wire = Vec::with_capacity(members.len());
-        for property in node.members().iter().filter(|property| property.presence != Presence::Spread) {
+        for property in node
+            .members()
+            .iter()
+            .filter(|property| property.presence != Presence::Spread)
+        {
             let value = unplaced.remove(property.original);
             let encoded = self.property(property, value, at.key(self.arena, property.original))?;
             wire.extend(encoded.map(|encoded| (property.name, encoded)));
         }
-        let extras = members.iter().copied().filter(|member| unplaced.contains_key(member.0)).collect();
+        let extras = members
+            .iter()
+            .copied()
+            .filter(|member| unplaced.contains_key(member.0))
+            .collect();
         self.extras(node, extras, &mut wire, at)?;
         Ok(Json::Object(self.slice(&wire)))
     }
@@ -173,16 +241,22 @@ impl<'v> Encoder<'v> {
             (Presence::NullIsAbsent, None) | (Presence::NullByDefault, None | Some(Json::Null)) => {
                 Ok(Some(Json::Null))
             }
-            (_, None) if node.carry == Carry::Listed(Emptiness::Absent) => Ok(Some(Json::Array(&[]))),
-            (_, None) if property.required => Err(Fault::new(at, "the wire schema requires this property")),
-            (_, None) => Ok(None),
-            (Presence::NullIsAbsent, Some(Json::Null)) if !node.union.is_empty() => {
-                self.union(node, Json::Null, at, |wire| !wire.is_null()).map(Some)
+            (_, None) if node.carry == Carry::Listed(Emptiness::Absent) => {
+                Ok(Some(Json::Array(&[])))
             }
-            (Presence::NullIsAbsent, Some(value)) => match self.value(property.schema, value, at)? {
-                Json::Null => Err(Fault::new(at, "the wire schema has no null here")),
-                wire => Ok(Some(wire)),
-            },
+            (_, None) if property.required => {
+                Err(Fault::new(at, "the wire schema requires this property"))
+            }
+            (_, None) => Ok(None),
+            (Presence::NullIsAbsent, Some(Json::Null)) if !node.union.is_empty() => self
+                .union(node, Json::Null, at, |wire| !wire.is_null())
+                .map(Some),
+            (Presence::NullIsAbsent, Some(value)) => {
+                match self.value(property.schema, value, at)? {
+                    Json::Null => Err(Fault::new(at, "the wire schema has no null here")),
+                    wire => Ok(Some(wire)),
+                }
+            }
             (_, Some(value)) => self.value(property.schema, value, at).map(Some),
         }
     }
@@ -193,7 +267,12 @@ impl<'v> Encoder<'v> {
 }
 
 impl<'v> Decoder<'v> {
-    pub(super) fn object(&mut self, node: &Node<'v>, members: &'v [Member<'v>], at: Place<'v>) -> Json<'v> {
+    pub(super) fn object(
+        &mut self,
+        node: &Node<'v>,
+        members: &'v [Member<'v>],
+        at: Place<'v>,
+    ) -> Json<'v> {
         let mut properties = Lookup::new(node);
         let mut decoded = bumpalo::collections::Vec::with_capacity_in(members.len(), self.arena);
         let mut may_repeat = false;
@@ -208,10 +287,12 @@ impl<'v> Decoder<'v> {
                 decoded.push((property.original, value));
             } else if let (Presence::Spread, Json::Array(entries)) = (property.presence, value) {
                 decoded.extend_from_slice(
-                    self.entries(&self.tree[self.tree.resolve(property.schema)], entries, at).members(),
+                    self.entries(&self.tree[self.tree.resolve(property.schema)], entries, at)
+                        .members(),
                 );
                 may_repeat = true;
-            } else if let Some(value) = self.property(property, value, at.key(self.arena, property.original))
+            } else if let Some(value) =
+                self.property(property, value, at.key(self.arena, property.original))
             {
                 decoded.push((property.original, value));
             }
@@ -237,13 +318,19 @@ impl<'v> Decoder<'v> {
     ) -> Option<Json<'v>> {
         let node = &self.tree[property.schema];
         match (property.presence, value) {
-            (Presence::NullIsAbsent | Presence::NullByDefault | Presence::Spread, Json::Null) => None,
+            (Presence::NullIsAbsent | Presence::NullByDefault | Presence::Spread, Json::Null) => {
+                None
+            }
             _ if matches!(node.carry, Carry::Listed(_)) => self.listed(node, value, at),
             _ => Some(self.value(property.schema, value, at)),
         }
     }
 
     pub(super) fn null_marker(&self, node: &Node<'v>, value: Json<'v>) -> Json<'v> {
-        if value.members() == [(node.members()[0].name, Json::Bool(true))] { Json::Null } else { value }
+        if value.members() == [(node.members()[0].name, Json::Bool(true))] {
+            Json::Null
+        } else {
+            value
+        }
     }
 }

@@ -55,7 +55,10 @@ fn least_depths(tree: &Tree, root: Id) -> HashMap<Id, usize> {
             continue;
         }
         depths.insert(id, depth);
-        tree[id].in_place().chain(tree[id].reference).for_each(|same| pending.push_front((same, depth)));
+        tree[id]
+            .in_place()
+            .chain(tree[id].reference)
+            .for_each(|same| pending.push_front((same, depth)));
         pending.extend(tree[id].parts().map(|part| (part, depth + 1)));
     }
     depths
@@ -63,34 +66,49 @@ fn least_depths(tree: &Tree, root: Id) -> HashMap<Id, usize> {
 
 impl<'a> Lowering<'a, '_> {
     pub(super) fn reference(&mut self, node: &Node<'a>, target: Id) -> Node<'a> {
-        let is_recursive =
-            self.references.unrolls && self.references.open.contains(&(target, self.references.copy));
+        let is_recursive = self.references.unrolls
+            && self
+                .references
+                .open
+                .contains(&(target, self.references.copy));
         let copy = self.references.copy + usize::from(is_recursive);
         if is_recursive {
             self.references.recursive_uses += 1;
-            self.draft.record(Rule::Unrolled, node.at, self.name_of(target));
+            self.draft
+                .record(Rule::Unrolled, node.at, self.name_of(target));
         }
         if copy >= self.allowance.copies {
             let mut wire = self.text_node(node, self.types_of(target));
             tell(
                 self.draft,
                 &mut wire,
-                &format!("It is one more {}, like the one that holds it.", self.name_of(target)),
+                &format!(
+                    "It is one more {}, like the one that holds it.",
+                    self.name_of(target)
+                ),
             );
             return wire;
         }
         let definition = self.definition(target, copy);
         if !self.references.inlines {
-            return Node { reference: Some(definition), ..node.annotations() };
+            return Node {
+                reference: Some(definition),
+                ..node.annotations()
+            };
         }
         self.draft.record(Rule::InlinedReference, node.at, "");
-        self.draft.annotate(self.draft[definition], &node.annotations())
+        self.draft
+            .annotate(self.draft[definition], &node.annotations())
     }
 
     /// The wire node for the target of a reference.
     pub(super) fn definition(&mut self, target: Id, copy: usize) -> Id {
         let references = &mut self.references;
-        let depth = if references.inlines && self.allowance.depth.is_some() { self.depth } else { 0 };
+        let depth = if references.inlines && self.allowance.depth.is_some() {
+            self.depth
+        } else {
+            0
+        };
         if let Some(&shared) = references.lowered.get(&(target, None, depth)) {
             return shared;
         }
@@ -104,8 +122,15 @@ impl<'a> Lowering<'a, '_> {
         } else {
             references.lowered.insert((target, None, depth), wire);
         }
-        let (outer_copy, uses) = (std::mem::replace(&mut references.copy, copy), references.recursive_uses);
-        let own_depth = references.depths.get(&target).copied().unwrap_or(self.depth);
+        let (outer_copy, uses) = (
+            std::mem::replace(&mut references.copy, copy),
+            references.recursive_uses,
+        );
+        let own_depth = references
+            .depths
+            .get(&target)
+            .copied()
+            .unwrap_or(self.depth);
         let outer_depth = std::mem::replace(&mut self.depth, own_depth);
         self.name(wire, target);
 
@@ -115,9 +140,14 @@ impl<'a> Lowering<'a, '_> {
         let references = &mut self.references;
         (references.copy, self.depth) = (outer_copy, outer_depth);
         if references.open.remove(&(target, copy)) {
-            references
-                .lowered
-                .insert((target, (references.recursive_uses > uses).then_some(copy), depth), wire);
+            references.lowered.insert(
+                (
+                    target,
+                    (references.recursive_uses > uses).then_some(copy),
+                    depth,
+                ),
+                wire,
+            );
         }
         wire
     }

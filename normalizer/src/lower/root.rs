@@ -25,10 +25,20 @@ impl<'a> Lowering<'a, '_> {
             top = self.draft.annotate(self.draft[target], &top.annotations());
         }
         let is_object = top.types == Some(Types::OBJECT) && top.literals.is_none();
-        let is_recursive = || self.draft.tree.ids_from(own).any(|id| self.draft[id].reference == Some(own));
-        let root = if !is_object && (dialect.role != Role::Output || !dialect.takes(Shape::RootNotObject)) {
+        let is_recursive = || {
+            self.draft
+                .tree
+                .ids_from(own)
+                .any(|id| self.draft[id].reference == Some(own))
+        };
+        let root = if !is_object
+            && (dialect.role != Role::Output || !dialect.takes(Shape::RootNotObject))
+        {
             let inner = if is_recursive() {
-                Node { notes: top.notes, ..Node::pointing_to(top.at, own) }
+                Node {
+                    notes: top.notes,
+                    ..Node::pointing_to(top.at, own)
+                }
             } else {
                 top
             };
@@ -46,11 +56,14 @@ impl<'a> Lowering<'a, '_> {
 
     fn no_arguments(&mut self, source: Id) -> Id {
         let written = *self.draft.tree.resolved(source);
-        let mut wire =
-            Node { types: Some(Types::OBJECT), properties: Some(&[]), ..self.draft[source].annotations() };
+        let mut wire = Node {
+            types: Some(Types::OBJECT),
+            properties: Some(&[]),
+            ..self.draft[source].annotations()
+        };
         shed_simple_notes(self.draft, &mut wire, |keyword| self.dialect.takes(keyword));
-        let takes_open =
-            self.dialect.takes(Shape::OpenObject) && self.dialect.takes(Keyword::AdditionalProperties);
+        let takes_open = self.dialect.takes(Shape::OpenObject)
+            && self.dialect.takes(Keyword::AdditionalProperties);
         if written.extras.is_some() || !takes_open {
             wire.extras = Some(Id::NEVER);
         }
@@ -65,10 +78,12 @@ impl<'a> Lowering<'a, '_> {
         let keeps = |keyword: Keyword| self.dialect.takes_word(Shape::RootKeyword, keyword.name());
         shed_simple_notes(self.draft, &mut root, keeps);
         if !keeps(Keyword::Description) && root.description.take().is_some() {
-            self.draft.record(Rule::DroppedKeyword, root.at, "description");
+            self.draft
+                .record(Rule::DroppedKeyword, root.at, "description");
         }
         if !keeps(Keyword::AdditionalProperties) && root.extras.is_some_and(Id::is_boolean) {
-            self.draft.record(Rule::DroppedKeyword, root.at, "additionalProperties");
+            self.draft
+                .record(Rule::DroppedKeyword, root.at, "additionalProperties");
             root.extras = None;
         }
         self.draft.add(root)
@@ -85,18 +100,33 @@ pub(crate) fn verbatim_root(draft: &mut Draft, root: Id, role: Role) -> Id {
     let is_typeless = node.types.is_none()
         && node.literals.is_none()
         && (node.shapes_objects() || !node.is_composite())
-        && Inhabited::of(&draft.tree).types(&draft.tree, &node).meets(Types::OBJECT);
+        && Inhabited::of(&draft.tree)
+            .types(&draft.tree, &node)
+            .meets(Types::OBJECT);
     if is_typeless || draft.tree.leaves(root).iter().all(is_object) {
         draft.record(Rule::InferredType, node.at, "");
-        let top =
-            if is_typeless { node } else { draft.annotate(*draft.tree.resolved(root), &node.annotations()) };
-        draft[root] = Node { types: Some(Types::OBJECT), ..top };
+        let top = if is_typeless {
+            node
+        } else {
+            draft.annotate(*draft.tree.resolved(root), &node.annotations())
+        };
+        draft[root] = Node {
+            types: Some(Types::OBJECT),
+            ..top
+        };
         return root;
     }
     let is_recursive = draft.tree.ids().any(|id| draft[id].reference == Some(root));
     let wrapper = wrap(
         draft,
-        if is_recursive { Node { notes: node.notes, ..Node::pointing_to(node.at, root) } } else { node },
+        if is_recursive {
+            Node {
+                notes: node.notes,
+                ..Node::pointing_to(node.at, root)
+            }
+        } else {
+            node
+        },
     );
     draft.add(wrapper)
 }
@@ -108,23 +138,41 @@ fn takes_no_arguments(node: &Node) -> bool {
         extras: node.extras.filter(|&extras| extras != Id::NEVER),
         ..*node
     };
-    node.types.is_none_or(|types| types == Types::OBJECT) && node.members().is_empty() && rest.is_any()
+    node.types.is_none_or(|types| types == Types::OBJECT)
+        && node.members().is_empty()
+        && rest.is_any()
 }
 
 fn wrap<'a>(draft: &mut Draft<'a>, mut inner: Node<'a>) -> Node<'a> {
     draft.record(Rule::WrappedRoot, inner.at, FIELD);
-    let is_of_document =
-        |note: &Note| matches!(note.keyword, Keyword::Schema | Keyword::Id | Keyword::LegacyId);
-    let (outer, own): (Vec<Note>, Vec<Note>) = inner.notes.iter().copied().partition(is_of_document);
-    inner.notes = if inner.reference.is_some() { &[] } else { draft.slice(&own) };
+    let is_of_document = |note: &Note| {
+        matches!(
+            note.keyword,
+            Keyword::Schema | Keyword::Id | Keyword::LegacyId
+        )
+    };
+    let (outer, own): (Vec<Note>, Vec<Note>) =
+        inner.notes.iter().copied().partition(is_of_document);
+    inner.notes = if inner.reference.is_some() {
+        &[]
+    } else {
+        draft.slice(&own)
+    };
     let field = draft.add(inner);
-    Node { notes: draft.slice(&outer), carry: Carry::Wrapped, ..record(draft, inner.at, &[(FIELD, field)]) }
+    Node {
+        notes: draft.slice(&outer),
+        carry: Carry::Wrapped,
+        ..record(draft, inner.at, &[(FIELD, field)])
+    }
 }
 
 impl<'v> Encoder<'v> {
     pub(super) fn wrapped(&self, node: &Node<'v>, value: Json<'v>, at: Place<'v>) -> Encoded<'v> {
         let field = &node.members()[0];
-        Ok(Json::Object(self.slice(&[(field.name, self.value(field.schema, value, at)?)])))
+        Ok(Json::Object(self.slice(&[(
+            field.name,
+            self.value(field.schema, value, at)?,
+        )])))
     }
 }
 
@@ -134,10 +182,13 @@ impl<'v> Decoder<'v> {
         match *value.members() {
             [(key, inner)] if key == field.name => self.value(field.schema, inner, at),
             // The model left the wrapper out.
-            _ if self.tree.admits(field.schema, value, Rigour::Shape) => self.value(field.schema, value, at),
-            _ if value.get(field.name).is_some() => {
-                self.fault(at, format!("{:?} must be the object's only key", field.name))
+            _ if self.tree.admits(field.schema, value, Rigour::Shape) => {
+                self.value(field.schema, value, at)
             }
+            _ if value.get(field.name).is_some() => self.fault(
+                at,
+                format!("{:?} must be the object's only key", field.name),
+            ),
             _ => value,
         }
     }

@@ -31,10 +31,15 @@ impl<'a> Tags<'a> {
 
     /// An object with its tags required.
     pub fn require(&self, draft: &mut Draft<'a>, node: &Node<'a>) -> Node<'a> {
-        let Some(tags) = self.0.get(&node.members().as_ptr()) else { return *node };
+        let Some(tags) = self.0.get(&node.members().as_ptr()) else {
+            return *node;
+        };
         let mut properties = node.members().to_vec();
         let mut required = node.required.to_vec();
-        for property in properties.iter_mut().filter(|property| tags.contains(&property.name)) {
+        for property in properties
+            .iter_mut()
+            .filter(|property| tags.contains(&property.name))
+        {
             let carry = draft.tree.resolved(property.schema).carry;
             property.required = true;
             property.implied = implied_value(&draft.tree, property.schema)
@@ -43,7 +48,11 @@ impl<'a> Tags<'a> {
             required.push(property.name);
             draft.record(Rule::RequiredTag, node.at, property.original);
         }
-        Node { properties: Some(draft.slice(&properties)), required: draft.slice(&required), ..*node }
+        Node {
+            properties: Some(draft.slice(&properties)),
+            required: draft.slice(&required),
+            ..*node
+        }
     }
 
     fn add_union(&mut self, tree: &Tree<'a>, union: &Node, objects: &[Id]) {
@@ -51,11 +60,18 @@ impl<'a> Tags<'a> {
             .note(Keyword::Discriminator)
             .and_then(|note| note.get("propertyName").unwrap_or(note).as_str());
         for &object in objects {
-            for property in tree[object].members().iter().filter(|property| !property.required) {
-                let is_tag =
-                    discriminator == Some(property.name) || names_branch(tree, object, property, objects);
+            for property in tree[object]
+                .members()
+                .iter()
+                .filter(|property| !property.required)
+            {
+                let is_tag = discriminator == Some(property.name)
+                    || names_branch(tree, object, property, objects);
                 if is_tag && can_be_given(tree, property.schema) {
-                    self.0.entry(tree[object].members().as_ptr()).or_default().push(property.name);
+                    self.0
+                        .entry(tree[object].members().as_ptr())
+                        .or_default()
+                        .push(property.name);
                 }
             }
         }
@@ -65,12 +81,17 @@ impl<'a> Tags<'a> {
 /// Whether an optional property says which branch a value is. A flag that can only be `true` does
 /// not, and to require it would set it.
 fn names_branch(tree: &Tree, object: Id, property: &Property, objects: &[Id]) -> bool {
-    let Some(implied) = implied_value(tree, property.schema) else { return false };
+    let Some(implied) = implied_value(tree, property.schema) else {
+        return false;
+    };
     let is_constant = values_of(tree, property.schema).count() == 1;
     let has_another_value = |other: &&Id| {
-        let allowed =
-            tree[**other].property(property.name).and_then(|twin| tree.resolved(twin.schema).literals);
-        allowed.is_some_and(|allowed| values_of(tree, property.schema).all(|value| !allowed.contains(value)))
+        let allowed = tree[**other]
+            .property(property.name)
+            .and_then(|twin| tree.resolved(twin.schema).literals);
+        allowed.is_some_and(|allowed| {
+            values_of(tree, property.schema).all(|value| !allowed.contains(value))
+        })
     };
     is_constant && default_of(tree, property.schema) == Some(*implied)
         || objects
@@ -81,11 +102,17 @@ fn names_branch(tree: &Tree, object: Id, property: &Property, objects: &[Id]) ->
 }
 
 fn values_of<'a>(tree: &Tree<'a>, schema: Id) -> impl Iterator<Item = &'a Json<'a>> + use<'a> {
-    tree.resolved(schema).literals.unwrap_or_default().iter().filter(|literal| !literal.is_null())
+    tree.resolved(schema)
+        .literals
+        .unwrap_or_default()
+        .iter()
+        .filter(|literal| !literal.is_null())
 }
 
 fn default_of<'a>(tree: &Tree<'a>, schema: Id) -> Option<Json<'a>> {
-    tree[schema].note(Keyword::Default).or(tree.resolved(schema).note(Keyword::Default))
+    tree[schema]
+        .note(Keyword::Default)
+        .or(tree.resolved(schema).note(Keyword::Default))
 }
 
 /// What an absent tag stands for: its only value, or else its default.
@@ -99,7 +126,9 @@ fn implied_value<'a>(tree: &Tree<'a>, schema: Id) -> Option<&'a Json<'a>> {
 fn can_be_given(tree: &Tree, schema: Id) -> bool {
     match tree.resolved(schema).literals {
         Some(_) => values_of(tree, schema).any(|&value| tree.admits(schema, value, Rigour::Checks)),
-        None => tree.types_of(schema).meets(Types::STRING | Types::NUMBER | Types::BOOLEAN),
+        None => tree
+            .types_of(schema)
+            .meets(Types::STRING | Types::NUMBER | Types::BOOLEAN),
     }
 }
 
@@ -111,8 +140,15 @@ fn without_null(draft: &mut Draft, schema: Id) -> Id {
     }
     let mut node = draft.annotate(target, &draft[schema].annotations());
     node.types = node.types.map(|types| types - Types::NULL);
-    node.literals = node.literals.map(|_| draft.collect(values_of(&draft.tree, schema).copied()));
-    node.notes = draft.collect(node.notes.iter().filter(|note| !note.value.is_null()).copied());
+    node.literals = node
+        .literals
+        .map(|_| draft.collect(values_of(&draft.tree, schema).copied()));
+    node.notes = draft.collect(
+        node.notes
+            .iter()
+            .filter(|note| !note.value.is_null())
+            .copied(),
+    );
     draft.add(node)
 }
 
@@ -121,7 +157,10 @@ fn without_null(draft: &mut Draft, schema: Id) -> Id {
 pub(crate) fn require_new_tags(draft: &mut Draft, root: Id) {
     let nodes = draft.tree.reachable(&[root]);
     let tags = Tags::of(&draft.tree, nodes.iter().copied());
-    for id in nodes.into_iter().filter(|id| !tags.0.is_empty() && !id.is_boolean()) {
+    for id in nodes
+        .into_iter()
+        .filter(|id| !tags.0.is_empty() && !id.is_boolean())
+    {
         let node = draft[id];
         draft[id] = tags.require(draft, &node);
     }

@@ -19,20 +19,43 @@ impl<'a> Lowering<'a, '_> {
         wire
     }
 
-    pub(super) fn as_text(&mut self, node: &Node<'a>, types: Types, subject: &'static str) -> Node<'a> {
+    pub(super) fn as_text(
+        &mut self,
+        node: &Node<'a>,
+        types: Types,
+        subject: &'static str,
+    ) -> Node<'a> {
         self.draft.record(Rule::JsonText, node.at, subject);
         let mut wire = self.text_node(node, types);
-        let names: Vec<&str> = node.members().iter().take(30).map(|property| property.name).collect();
+        let names: Vec<&str> = node
+            .members()
+            .iter()
+            .take(30)
+            .map(|property| property.name)
+            .collect();
         if !names.is_empty() && types == Types::OBJECT {
-            tell(self.draft, &mut wire, &format!("Its properties include {}.", names.join(", ")));
+            tell(
+                self.draft,
+                &mut wire,
+                &format!("Its properties include {}.", names.join(", ")),
+            );
         }
-        let checks: Vec<_> = node.checks.iter().copied().filter(|check| check.binds().meets(types)).collect();
+        let checks: Vec<_> = node
+            .checks
+            .iter()
+            .copied()
+            .filter(|check| check.binds().meets(types))
+            .collect();
         self.defer(&mut wire, &checks);
         wire
     }
 
     pub(super) fn text_node(&mut self, node: &Node<'a>, types: Types) -> Node<'a> {
-        let mut wire = Node { types: Some(Types::STRING), carry: Carry::Text(types), ..node.annotations() };
+        let mut wire = Node {
+            types: Some(Types::STRING),
+            carry: Carry::Text(types),
+            ..node.annotations()
+        };
         let what = match types {
             Types::OBJECT => "A JSON object, written as a string.",
             Types::ARRAY => "A JSON array, written as a string.",
@@ -57,7 +80,8 @@ impl<'v> Decoder<'v> {
             Err(error) => error,
         };
         // Models tend to leave out the inner quotes of a string, which is unambiguous.
-        let is_bare = types.contains(Types::STRING) && !text.trim_start().starts_with(['{', '[', '"']);
+        let is_bare =
+            types.contains(Types::STRING) && !text.trim_start().starts_with(['{', '[', '"']);
         let repair = match container_in(self.arena, text) {
             Some(container) => Some((RepairKind::JsonText, container)),
             None => is_bare.then_some((RepairKind::BareString, Json::String(text))),
@@ -65,7 +89,12 @@ impl<'v> Decoder<'v> {
         let Some((kind, value)) = repair.filter(|_| self.options.repairs) else {
             return self.fault(at, format!("the string must hold JSON text: {error}"));
         };
-        self.repairs.push(Repair::between(at.pointer(), kind, Json::String(text), value));
+        self.repairs.push(Repair::between(
+            at.pointer(),
+            kind,
+            Json::String(text),
+            value,
+        ));
         value
     }
 
@@ -87,7 +116,12 @@ impl<'v> Decoder<'v> {
             return None;
         }
         let container = container_in(self.arena, text)?;
-        self.repairs.push(Repair::between(at.pointer(), RepairKind::JsonText, Json::String(text), container));
+        self.repairs.push(Repair::between(
+            at.pointer(),
+            RepairKind::JsonText,
+            Json::String(text),
+            container,
+        ));
         self.text_level += 1;
         let mapped = self.value(id, container, at);
         self.text_level -= 1;

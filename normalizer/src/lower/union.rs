@@ -19,7 +19,10 @@ impl<'a> Lowering<'a, '_> {
         let (mut live, mut branches) = (Vec::new(), Vec::new());
         for &branch in node.union {
             let source = if branch.is_boolean() {
-                Node { at: node.at, ..Node::default() }
+                Node {
+                    at: node.at,
+                    ..Node::default()
+                }
             } else {
                 self.draft[branch]
             };
@@ -36,17 +39,25 @@ impl<'a> Lowering<'a, '_> {
             self.dialect.treatment != Treatment::Enforced && self.dialect.takes(Keyword::OneOf);
         if node.exclusive && !keeps_one_of {
             let tree = &self.draft.tree;
-            let is_apart = |(index, &a): (usize, &Id)| live[..index].iter().all(|&b| tree.are_disjoint(a, b));
+            let is_apart =
+                |(index, &a): (usize, &Id)| live[..index].iter().all(|&b| tree.are_disjoint(a, b));
             if live.len() <= MAX_COMPARED && live.iter().enumerate().all(is_apart) {
                 self.draft.record(Rule::DisjointOneOf, node.at, "");
             } else {
                 self.draft.record(Rule::DeferredKeyword, node.at, "oneOf");
-                tell(self.draft, &mut outer, "Must match exactly one of the alternatives.");
+                tell(
+                    self.draft,
+                    &mut outer,
+                    "Must match exactly one of the alternatives.",
+                );
             }
         }
         let joined = join(self.draft, self.dialect, &outer, &branches);
         // As advice, `oneOf` may stay if its branches are still the user's own.
-        Node { exclusive: node.exclusive && keeps_one_of && joined.union == branches, ..joined }
+        Node {
+            exclusive: node.exclusive && keeps_one_of && joined.union == branches,
+            ..joined
+        }
     }
 }
 
@@ -66,9 +77,10 @@ pub(crate) fn join<'a>(
         let stays_whole = node.exclusive || node.is_annotated() && can_annotate_union;
         let mut parts = match node.types {
             _ if stays_whole => Vec::new(),
-            Some(types) if !types.is_single() => {
-                types.each().map(|one| draft.add(part_of_type(draft, &node, one))).collect()
-            }
+            Some(types) if !types.is_single() => types
+                .each()
+                .map(|one| draft.add(part_of_type(draft, &node, one)))
+                .collect(),
             _ => node.union.to_vec(),
         };
         match parts.first_mut() {
@@ -76,13 +88,17 @@ pub(crate) fn join<'a>(
                 *first = draft.add(draft.annotate(draft[*first], &node.annotations()))
             }
             Some(_) => {}
-            None if flat.len() <= MAX_COMPARED && flat.iter().any(|&own| draft.tree.are_same(own, id)) => {}
+            None if flat.len() <= MAX_COMPARED
+                && flat.iter().any(|&own| draft.tree.are_same(own, id)) => {}
             None => flat.push(id),
         }
         pending.extend(parts.into_iter().rev());
     }
     flat.sort_by_key(|&id| draft[id].types == Some(Types::NULL));
-    let union = Node { union: draft.slice(&flat), ..*outer };
+    let union = Node {
+        union: draft.slice(&flat),
+        ..*outer
+    };
     fold_branches(draft, &union).unwrap_or(union)
 }
 
@@ -92,11 +108,24 @@ pub(crate) fn part_of_type<'a>(draft: &Draft<'a>, node: &Node<'a>, one: Types) -
     if one == Types::NULL {
         return part;
     }
-    part.literals = node
-        .literals
-        .map(|all| draft.collect(all.iter().copied().filter(|&own| one.contains(Types::of(own)))));
-    part.checks = draft.collect(node.checks.iter().copied().filter(|check| check.binds().meets(one)));
-    part.carry = if node.carry.wire_type() == one { node.carry } else { Carry::Itself };
+    part.literals = node.literals.map(|all| {
+        draft.collect(
+            all.iter()
+                .copied()
+                .filter(|&own| one.contains(Types::of(own))),
+        )
+    });
+    part.checks = draft.collect(
+        node.checks
+            .iter()
+            .copied()
+            .filter(|check| check.binds().meets(one)),
+    );
+    part.carry = if node.carry.wire_type() == one {
+        node.carry
+    } else {
+        Carry::Itself
+    };
     match one {
         Types::OBJECT => Node {
             properties: node.properties,
@@ -105,7 +134,11 @@ pub(crate) fn part_of_type<'a>(draft: &Draft<'a>, node: &Node<'a>, one: Types) -
             extras: node.extras,
             ..part
         },
-        Types::ARRAY => Node { prefix: node.prefix, items: node.items, ..part },
+        Types::ARRAY => Node {
+            prefix: node.prefix,
+            items: node.items,
+            ..part
+        },
         _ => part,
     }
 }
@@ -119,8 +152,15 @@ impl<'v> Encoder<'v> {
         at: Place<'v>,
         is_usable: fn(Json) -> bool,
     ) -> Encoded<'v> {
-        let mut nearest = Fault::new(at, "no branch of the wire schema has a place for all of this value");
-        for leaf in node.union.iter().flat_map(|&branch| self.tree.leaves(branch)) {
+        let mut nearest = Fault::new(
+            at,
+            "no branch of the wire schema has a place for all of this value",
+        );
+        for leaf in node
+            .union
+            .iter()
+            .flat_map(|&branch| self.tree.leaves(branch))
+        {
             if contradicts_tag(self.tree, leaf, value) {
                 continue;
             }
@@ -128,7 +168,9 @@ impl<'v> Encoder<'v> {
                 Ok(wire) if is_usable(wire) && self.tree.admits(leaf, wire, Rigour::Checks) => {
                     return Ok(wire);
                 }
-                Err(fault) if fault.at.steps().count() > nearest.at.steps().count() => nearest = fault,
+                Err(fault) if fault.at.steps().count() > nearest.at.steps().count() => {
+                    nearest = fault
+                }
                 _ => {}
             }
         }
@@ -140,7 +182,9 @@ impl<'v> Encoder<'v> {
 fn contradicts_tag(tree: &Tree, leaf: Id, value: Json) -> bool {
     let is_contradicted = |property: &Property| {
         let is_as_written = tree.resolved(property.schema).carry == Carry::Itself;
-        let Some(tag) = tree.tag(property.schema).filter(|_| is_as_written) else { return false };
+        let Some(tag) = tree.tag(property.schema).filter(|_| is_as_written) else {
+            return false;
+        };
         value
             .get(property.original)
             .is_some_and(|given| given != tag && !(given.is_null() && property.implied.is_some()))
@@ -153,9 +197,16 @@ impl<'v> Decoder<'v> {
     pub(super) fn union(&mut self, node: &Node<'v>, value: Json<'v>, at: Place<'v>) -> Json<'v> {
         let (tree, kind) = (self.tree, Types::of(value));
         let mut leaves = Vec::with_capacity(node.union.len());
-        node.union.iter().for_each(|&branch| tree.for_each_leaf(branch, |leaf| leaves.push(leaf)));
+        node.union
+            .iter()
+            .for_each(|&branch| tree.for_each_leaf(branch, |leaf| leaves.push(leaf)));
         leaves.retain(|&leaf| tree[leaf].possible_types().contains(kind));
-        let fitting = |rigour| leaves.iter().copied().find(|&leaf| tree.admits(leaf, value, rigour));
+        let fitting = |rigour| {
+            leaves
+                .iter()
+                .copied()
+                .find(|&leaf| tree.admits(leaf, value, rigour))
+        };
         let names_branch = self.options.names_branches && kind == Types::OBJECT && leaves.len() > 1;
         let branch = match leaves[..] {
             [only] => Some(only),
@@ -172,7 +223,13 @@ impl<'v> Decoder<'v> {
             && only_the_wire_tells(tree, branch, &leaves, value, mapped)
             && let Some(named) = self.named_schema(branch)
         {
-            self.branches.insert(position, Branch { path: at.pointer(), schema_path: named.at.pointer() });
+            self.branches.insert(
+                position,
+                Branch {
+                    path: at.pointer(),
+                    schema_path: named.at.pointer(),
+                },
+            );
         }
         mapped
     }
@@ -190,7 +247,9 @@ impl<'v> Decoder<'v> {
 /// Whether the wire value fits this branch alone, while no tag in the mapped value rules the others
 /// out. Objects are closed on the wire, and a receiver's classes mostly ignore keys that they lack.
 fn only_the_wire_tells(tree: &Tree, branch: Id, leaves: &[Id], wire: Json, mapped: Json) -> bool {
-    let mut rivals = leaves.iter().filter(|&&leaf| leaf != branch && !contradicts_tag(tree, leaf, mapped));
+    let mut rivals = leaves
+        .iter()
+        .filter(|&&leaf| leaf != branch && !contradicts_tag(tree, leaf, mapped));
     rivals.clone().next().is_some() && !rivals.any(|&leaf| tree.admits(leaf, wire, Rigour::Shape))
 }
 
@@ -206,17 +265,27 @@ fn fits_several_equally(tree: &Tree, leaves: &[Id], value: Json) -> bool {
         };
         let properties = tree[object].members();
         let is_missing = |property: &Property| {
-            let is_needed =
-                property.required && property.implied.is_none() && property.presence == Presence::Plain;
+            let is_needed = property.required
+                && property.implied.is_none()
+                && property.presence == Presence::Plain;
             is_needed && value.get(property.name).is_none()
         };
         if !properties.is_empty()
             && !contradicts_tag(tree, object, value)
             && !properties.iter().any(is_missing)
         {
-            shared_keys.push(properties.iter().filter(|property| is_given(property.name)).count());
+            shared_keys.push(
+                properties
+                    .iter()
+                    .filter(|property| is_given(property.name))
+                    .count(),
+            );
         }
     }
     let most = shared_keys.iter().max();
-    shared_keys.iter().filter(|&count| Some(count) == most).count() > 1
+    shared_keys
+        .iter()
+        .filter(|&count| Some(count) == most)
+        .count()
+        > 1
 }

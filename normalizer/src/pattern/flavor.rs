@@ -13,14 +13,24 @@ pub(super) fn respell(pattern: &str) -> String {
     while !rest.is_empty() {
         if let Some(spelling) = whole_construct(&mut rest) {
             out.push_str(spelling);
-        } else if let Some((name, after)) = rest.strip_prefix("(?P=").and_then(|open| open.split_once(')')) {
+        } else if let Some((name, after)) = rest
+            .strip_prefix("(?P=")
+            .and_then(|open| open.split_once(')'))
+        {
             out.extend([r"\k<", name, ">"]);
             rest = after;
-        } else if let Some((_comment, after)) = rest.strip_prefix("(?#").and_then(|open| open.split_once(')'))
+        } else if let Some((_comment, after)) = rest
+            .strip_prefix("(?#")
+            .and_then(|open| open.split_once(')'))
         {
             rest = after;
         } else if let Some(counts) = quantifier(&mut rest) {
-            out.extend(["{", if counts.starts_with(',') { "0" } else { "" }, counts, "}"]);
+            out.extend([
+                "{",
+                if counts.starts_with(',') { "0" } else { "" },
+                counts,
+                "}",
+            ]);
         } else {
             match take_char(&mut rest) {
                 '[' => class(&mut rest, &mut out),
@@ -50,11 +60,15 @@ fn whole_construct(rest: &mut &str) -> Option<&'static str> {
         (r"[\uD800-\uDBFF][\uDC00-\uDFFF]", "[\u{10000}-\u{10FFFF}]"),
         (r"[\ud800-\udbff][\udc00-\udfff]", "[\u{10000}-\u{10FFFF}]"),
     ];
-    let (written, spelling) = CONSTRUCTS.into_iter().find(|(written, _)| rest.starts_with(written))?;
+    let (written, spelling) = CONSTRUCTS
+        .into_iter()
+        .find(|(written, _)| rest.starts_with(written))?;
     // To Python, `[]a]` and `[^]a]` are classes that hold `]`.
     let after = &rest[written.len()..];
     let is_open_class = ["[]", "[^]"].contains(&written)
-        && after.find(['[', ']']).is_some_and(|at| after[at..].starts_with(']'));
+        && after
+            .find(['[', ']'])
+            .is_some_and(|at| after[at..].starts_with(']'));
     if is_open_class {
         return None;
     }
@@ -81,7 +95,8 @@ fn class(rest: &mut &str, out: &mut String) {
         out.push(take_char(rest));
     }
     let is_shorthand = |text: &str| {
-        text.strip_prefix('\\').is_some_and(|name| name.starts_with(['d', 'D', 'w', 'W', 's', 'S']))
+        text.strip_prefix('\\')
+            .is_some_and(|name| name.starts_with(['d', 'D', 'w', 'W', 's', 'S']))
     };
     let mut is_first = true;
     let mut follows_shorthand = false;
@@ -111,8 +126,10 @@ fn code_unit(text: &str) -> Option<u16> {
 }
 
 fn is_surrogate_range(text: &str) -> bool {
-    let is_surrogate =
-        |text: Option<&str>| text.and_then(code_unit).is_some_and(|unit| (0xD800..=0xDFFF).contains(&unit));
+    let is_surrogate = |text: Option<&str>| {
+        text.and_then(code_unit)
+            .is_some_and(|unit| (0xD800..=0xDFFF).contains(&unit))
+    };
     is_surrogate(text.strip_prefix('\\'))
         && is_surrogate(text.get(6..).and_then(|end| end.strip_prefix("-\\")))
 }
@@ -120,13 +137,19 @@ fn is_surrogate_range(text: &str) -> bool {
 /// Respells what follows a backslash.
 fn escape(rest: &mut &str, is_in_class: bool, out: &mut String) {
     if let Some(high) = code_unit(rest)
-        && let Some(low) = rest.get(5..).and_then(|next| code_unit(next.strip_prefix('\\')?))
+        && let Some(low) = rest
+            .get(5..)
+            .and_then(|next| code_unit(next.strip_prefix('\\')?))
         && let Some(Ok(letter @ '\u{10000}'..)) = char::decode_utf16([high, low]).next()
     {
         *rest = &rest[r"uD83D\uDE00".len()..];
         return out.push(letter);
     }
-    let digits = rest.bytes().take(3).take_while(|byte| (b'0'..=b'7').contains(byte)).count();
+    let digits = rest
+        .bytes()
+        .take(3)
+        .take_while(|byte| (b'0'..=b'7').contains(byte))
+        .count();
     let is_octal = is_in_class || rest.starts_with('0') || digits == 3;
     if is_octal && let Ok(code) = u8::from_str_radix(&rest[..digits], 8) {
         *rest = &rest[digits..];

@@ -21,10 +21,18 @@ pub(crate) struct Matcher(RwLock<HashMap<String, Arc<Option<Regex>>>>);
 impl Matcher {
     /// A pattern that cannot be compiled or run to its end counts as matching.
     pub fn is_match(&self, pattern: &str, text: &str) -> bool {
-        let known = self.0.read().unwrap_or_else(PoisonError::into_inner).get(pattern).cloned();
+        let known = self
+            .0
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(pattern)
+            .cloned();
         let regex = known.unwrap_or_else(|| {
             let mut known = self.0.write().unwrap_or_else(PoisonError::into_inner);
-            known.entry(pattern.to_owned()).or_insert(Arc::new(compile(pattern))).clone()
+            known
+                .entry(pattern.to_owned())
+                .or_insert(Arc::new(compile(pattern)))
+                .clone()
         });
         Option::as_ref(&regex).is_none_or(|regex| regex.is_match(text).unwrap_or(true))
     }
@@ -32,7 +40,10 @@ impl Matcher {
 
 fn compile(pattern: &str) -> Option<Regex> {
     let translated = jsonschema_regex::to_rust_regex(pattern).ok()?;
-    RegexBuilder::new(&translated).delegate_size_limit(MAX_COMPILED_BYTES).build().ok()
+    RegexBuilder::new(&translated)
+        .delegate_size_limit(MAX_COMPILED_BYTES)
+        .build()
+        .ok()
 }
 
 /// The pattern in a syntax that the validator reads as its author meant it, if it has one.
@@ -41,7 +52,9 @@ pub(crate) fn usable_form(pattern: &str) -> Option<Cow<'_, str>> {
     if is_valid(pattern) && !pattern.contains(r"\<") && !pattern.contains(r"\>") {
         return Some(pattern.into());
     }
-    Some(flavor::respell(pattern)).filter(|respelt| is_valid(respelt)).map(Cow::Owned)
+    Some(flavor::respell(pattern))
+        .filter(|respelt| is_valid(respelt))
+        .map(Cow::Owned)
 }
 
 /// Whether the validator can use the pattern. The common ones are known to be fine from a scan.
@@ -114,7 +127,10 @@ impl Survey {
             };
         }
         survey.mark_if(Shape::ExoticRegex, depth > 0);
-        survey.mark_if(Shape::Unanchored, !pattern.starts_with('^') || !ends_anchored || has_choice);
+        survey.mark_if(
+            Shape::Unanchored,
+            !pattern.starts_with('^') || !ends_anchored || has_choice,
+        );
         survey.mark_if(Shape::Repetition, survey.repetition > 0);
         survey
     }
@@ -125,7 +141,10 @@ impl Survey {
 
     pub fn shapes(&self) -> impl Iterator<Item = Shape> {
         let of_patterns = &Shape::ALL[Shape::Lookaround as usize..=Shape::ExoticRegex as usize];
-        of_patterns.iter().copied().filter(|&shape| self.uses(shape))
+        of_patterns
+            .iter()
+            .copied()
+            .filter(|&shape| self.uses(shape))
     }
 
     fn mark_if(&mut self, shape: Shape, condition: bool) {
@@ -139,7 +158,10 @@ impl Survey {
             Some(b'b' | b'B') => Shape::WordBoundary,
             Some(b'1'..=b'9' | b'k') => Shape::Backreference,
             Some(b'p' | b'P') => {
-                let name = rest.iter().position(|&byte| byte == b'}').map_or(0, |end| end + 1);
+                let name = rest
+                    .iter()
+                    .position(|&byte| byte == b'}')
+                    .map_or(0, |end| end + 1);
                 *rest = &rest[name..];
                 Shape::UnicodeClass
             }
@@ -196,18 +218,28 @@ impl Survey {
             [b'?', ..] => (Some(Shape::ExoticRegex), 1),
             _ => (None, 0),
         };
-        shape.into_iter().for_each(|shape| self.mark_if(shape, true));
+        shape
+            .into_iter()
+            .for_each(|shape| self.mark_if(shape, true));
         *rest = &rest[length..];
         Last::Boundary
     }
 
     /// Reads `n}`, `n,}` or `n,m}`.
     fn counts(&mut self, rest: &mut &[u8]) -> Option<()> {
-        let end = rest.iter().position(|byte| !byte.is_ascii_digit() && *byte != b',')?;
-        let text = str::from_utf8(&rest[..end]).ok().filter(|_| rest[end] == b'}')?;
+        let end = rest
+            .iter()
+            .position(|byte| !byte.is_ascii_digit() && *byte != b',')?;
+        let text = str::from_utf8(&rest[..end])
+            .ok()
+            .filter(|_| rest[end] == b'}')?;
         let (low, high) = text.split_once(',').unwrap_or((text, ""));
         let low: u32 = low.parse().ok()?;
-        let high = if high.is_empty() { low } else { high.parse().ok()? };
+        let high = if high.is_empty() {
+            low
+        } else {
+            high.parse().ok()?
+        };
         self.repetition = self.repetition.max(high.into());
         *rest = &rest[end + 1..];
         (low <= high).then_some(())
@@ -246,7 +278,11 @@ fn with_explicit_classes(pattern: &str) -> String {
         in_class = letter == '[' || in_class && letter != ']';
         match (letter, (letter == '\\').then(|| letters.next()).flatten()) {
             (_, Some('d')) => out.push_str(if in_class { "0-9" } else { "[0-9]" }),
-            (_, Some('w')) => out.push_str(if in_class { "A-Za-z0-9_" } else { "[A-Za-z0-9_]" }),
+            (_, Some('w')) => out.push_str(if in_class {
+                "A-Za-z0-9_"
+            } else {
+                "[A-Za-z0-9_]"
+            }),
             (_, escaped) => out.extend([letter].into_iter().chain(escaped)),
         }
     }
@@ -258,14 +294,20 @@ fn anchored(pattern: &str) -> Option<String> {
     const ANYTHING: &str = r"[\s\S]*";
     let after_start = pattern.strip_prefix('^');
     let inner = after_start.unwrap_or(pattern);
-    let before_end = inner.strip_suffix('$').filter(|inner| !inner.ends_with('\\'));
+    let before_end = inner
+        .strip_suffix('$')
+        .filter(|inner| !inner.ends_with('\\'));
     let inner = before_end.unwrap_or(inner);
     let is_partly_anchored = inner.len() < pattern.len() && inner.contains('|');
     if is_partly_anchored || inner.replace("[^", "").contains(['^', '$']) {
         return None;
     }
     let pad = |anchor: Option<&str>| if anchor.is_some() { "" } else { ANYTHING };
-    Some(format!("^{}(?:{inner}){}$", pad(after_start), pad(before_end)))
+    Some(format!(
+        "^{}(?:{inner}){}$",
+        pad(after_start),
+        pad(before_end)
+    ))
 }
 
 #[cfg(test)]
@@ -279,11 +321,22 @@ mod tests {
             (r"^\(?=a$", vec![]),
             (r"^(?!-)\w$", vec![Shape::Lookaround, Shape::ShorthandClass]),
             (r"^a|b$", vec![Shape::Unanchored]),
-            (r"^(a)\1\b\p{L}$", vec![Shape::Backreference, Shape::WordBoundary, Shape::UnicodeClass]),
+            (
+                r"^(a)\1\b\p{L}$",
+                vec![
+                    Shape::Backreference,
+                    Shape::WordBoundary,
+                    Shape::UnicodeClass,
+                ],
+            ),
             (r"^a{2,30}?$", vec![Shape::Repetition]),
         ];
         for (pattern, expected) in cases {
-            assert_eq!(Survey::of(pattern).shapes().collect::<Vec<_>>(), expected, "{pattern}");
+            assert_eq!(
+                Survey::of(pattern).shapes().collect::<Vec<_>>(),
+                expected,
+                "{pattern}"
+            );
         }
     }
 

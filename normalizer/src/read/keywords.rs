@@ -38,17 +38,27 @@ impl<'a> Reader<'a, '_> {
         scope: Scope<'a>,
     ) -> Result<Node<'a>, SchemaError> {
         let members = json.members();
-        let order =
-            &*self.draft.arena.alloc_slice_fill_iter(members.iter().map(|member| Keyword::of(member.0)));
+        let order = &*self
+            .draft
+            .arena
+            .alloc_slice_fill_iter(members.iter().map(|member| Keyword::of(member.0)));
         let has_id = order.iter().any(|keyword| matches!(keyword, Id | LegacyId));
-        let scope = if has_id { self.resolver.enter(json, at, scope) } else { scope };
+        let scope = if has_id {
+            self.resolver.enter(json, at, scope)
+        } else {
+            scope
+        };
         let is_void = self.edition <= Edition::Draft7
             && order.contains(&Ref)
             && json.get("$ref").and_then(Json::as_str).is_some();
         let mut site = Site {
             json,
             scope,
-            node: Node { at, order, ..Node::default() },
+            node: Node {
+                at,
+                order,
+                ..Node::default()
+            },
             checks: Vec::new(),
             notes: Vec::new(),
             all_of: Vec::new(),
@@ -65,7 +75,11 @@ impl<'a> Reader<'a, '_> {
                 && !matches!(keyword, ExclusiveMinimum | ExclusiveMaximum)
             {
                 self.draft.record(
-                    if keyword == PrefixItems { Rule::WrongDraft } else { Rule::LaterKeyword },
+                    if keyword == PrefixItems {
+                        Rule::WrongDraft
+                    } else {
+                        Rule::LaterKeyword
+                    },
                     at,
                     name,
                 );
@@ -84,9 +98,16 @@ impl<'a> Reader<'a, '_> {
             site.required.retain(|name| seen.insert(*name));
         }
         if let Some(mut properties) = site.properties {
-            let mut lookup =
-                Lookup::among(self.draft.slice(if site.required.is_empty() { &[] } else { &properties }));
-            for position in site.required.iter().filter_map(|name| lookup.position(name)) {
+            let mut lookup = Lookup::among(self.draft.slice(if site.required.is_empty() {
+                &[]
+            } else {
+                &properties
+            }));
+            for position in site
+                .required
+                .iter()
+                .filter_map(|name| lookup.position(name))
+            {
                 properties[position].required = true;
             }
             node.properties = Some(properties.into_bump_slice());
@@ -98,28 +119,50 @@ impl<'a> Reader<'a, '_> {
         if let Some(meaning) = site.meaning {
             meaning.apply(self.draft, &mut node);
         }
-        let is_nullable =
-            node.order.contains(&Nullable) && site.json.get("nullable").and_then(mend::flag) == Some(true);
-        if is_nullable { self.or_null(node) } else { node }
+        let is_nullable = node.order.contains(&Nullable)
+            && site.json.get("nullable").and_then(mend::flag) == Some(true);
+        if is_nullable {
+            self.or_null(node)
+        } else {
+            node
+        }
     }
 
     fn or_null(&mut self, mut node: Node<'a>) -> Node<'a> {
         self.draft.record(Rule::Nullable, node.at, "");
         if node.is_composite() || node.checks.iter().any(|check| check.binds() == Types::ALL) {
-            let branches = [self.draft.add(node.bare()), self.draft.add(Node::of_type(node.at, Types::NULL))];
-            return Node { union: self.draft.slice(&branches), ..node.annotations() };
+            let branches = [
+                self.draft.add(node.bare()),
+                self.draft.add(Node::of_type(node.at, Types::NULL)),
+            ];
+            return Node {
+                union: self.draft.slice(&branches),
+                ..node.annotations()
+            };
         }
         if node.literals.is_none() && node.types.is_none() {
             node.types = crate::lower::implied_types(&node);
         }
         node.types = node.types.map(|types| types | Types::NULL);
-        if let Some(literals) = node.literals.filter(|literals| !literals.contains(&Json::Null)) {
-            node.literals = Some(self.draft.collect(literals.iter().copied().chain([Json::Null])));
+        if let Some(literals) = node
+            .literals
+            .filter(|literals| !literals.contains(&Json::Null))
+        {
+            node.literals = Some(
+                self.draft
+                    .collect(literals.iter().copied().chain([Json::Null])),
+            );
         }
         node
     }
 
-    fn keyword(&mut self, site: &mut Site<'a>, keyword: Keyword, name: &'a str, value: Json<'a>) -> Reading {
+    fn keyword(
+        &mut self,
+        site: &mut Site<'a>,
+        keyword: Keyword,
+        name: &'a str,
+        value: Json<'a>,
+    ) -> Reading {
         match keyword {
             Type => self.types(site, value),
             Const | Enum => Ok(self.literals(site, keyword, value)),
@@ -128,11 +171,13 @@ impl<'a> Reader<'a, '_> {
             _ if keyword.is_annotation() => Ok(self.annotation(site, keyword, name, value)),
             AllOf | AnyOf | OneOf | Not | If | Then | Else => self.logic(site, keyword, value),
             Format | Pattern | UniqueItems => Ok(self.scalar_check(site, keyword, value)),
-            MinLength | MaxLength | MinItems | MaxItems | MinProperties | MaxProperties | Minimum
-            | Maximum | ExclusiveMinimum | ExclusiveMaximum | MultipleOf => {
+            MinLength | MaxLength | MinItems | MaxItems | MinProperties | MaxProperties
+            | Minimum | Maximum | ExclusiveMinimum | ExclusiveMaximum | MultipleOf => {
                 Ok(self.bound(site, keyword, value))
             }
-            _ if schema::types_bound_by(keyword) == Types::ARRAY => self.array(site, keyword, value),
+            _ if schema::types_bound_by(keyword) == Types::ARRAY => {
+                self.array(site, keyword, value)
+            }
             _ => self.object(site, keyword, value),
         }
     }
@@ -148,7 +193,11 @@ impl<'a> Reader<'a, '_> {
             (Json::String(_), Some(flag)) => self.misspelt(site, keyword, Json::Bool(flag)),
             _ => value,
         };
-        self.schema(value, site.node.at.key(self.draft.arena, keyword.name()), site.scope)
+        self.schema(
+            value,
+            site.node.at.key(self.draft.arena, keyword.name()),
+            site.scope,
+        )
     }
 
     /// Reads the list of schemas under a keyword. One schema alone counts as a list of one.
@@ -172,22 +221,27 @@ impl<'a> Reader<'a, '_> {
 
     /// Notes that a keyword's value was read as `meant`.
     fn misspelt<T>(&mut self, site: &Site<'a>, keyword: Keyword, meant: T) -> T {
-        self.draft.record(Rule::MisspeltValue, site.node.at, keyword.name());
+        self.draft
+            .record(Rule::MisspeltValue, site.node.at, keyword.name());
         meant
     }
 
     /// Notes a spelling from before `since`, which is a fault if the schema declares no such draft.
     fn older(&mut self, site: &Site<'a>, keyword: Keyword, since: Edition) {
-        let rule = if self.edition < since { Rule::OlderSpelling } else { Rule::WrongDraft };
+        let rule = if self.edition < since {
+            Rule::OlderSpelling
+        } else {
+            Rule::WrongDraft
+        };
         self.draft.record(rule, site.node.at, keyword.name());
     }
 
     fn types(&mut self, site: &mut Site<'a>, value: Json<'a>) -> Reading {
         site.node.types = match value {
             Json::String(name) => Types::named(name),
-            Json::Array(names @ [_, ..]) => {
-                names.iter().try_fold(Types::NONE, |all, name| Some(all | Types::named(name.as_str()?)?))
-            }
+            Json::Array(names @ [_, ..]) => names.iter().try_fold(Types::NONE, |all, name| {
+                Some(all | Types::named(name.as_str()?)?)
+            }),
             Json::Object(_) => {
                 let nested = self.under(site, Type, value)?;
                 site.all_of.push(nested);
@@ -200,7 +254,9 @@ impl<'a> Reader<'a, '_> {
             if site.meaning.is_none() {
                 return Ok(None);
             }
-            let written = value.as_str().unwrap_or_else(|| self.draft.text(&value.to_string()));
+            let written = value
+                .as_str()
+                .unwrap_or_else(|| self.draft.text(&value.to_string()));
             self.draft.record(Rule::TypeName, site.node.at, written);
         }
         Ok(Some(()))
@@ -212,17 +268,28 @@ impl<'a> Reader<'a, '_> {
             (_, Json::Array(literals)) => literals,
             // `low, high` may be one value or two.
             (_, Json::String(text)) if text.contains([',', '|']) => return None,
-            (_, Json::String(_) | Json::Number(_)) => self.misspelt(site, Enum, self.draft.slice(&[value])),
+            (_, Json::String(_) | Json::Number(_)) => {
+                self.misspelt(site, Enum, self.draft.slice(&[value]))
+            }
             _ => return None,
         };
         if has_repeat(literals) {
             let mut seen = HashSet::default();
-            literals = self.draft.collect(literals.iter().copied().filter(|&literal| seen.insert(literal)));
+            literals = self.draft.collect(
+                literals
+                    .iter()
+                    .copied()
+                    .filter(|&literal| seen.insert(literal)),
+            );
             self.draft.record(Rule::Respelt, site.node.at, "enum");
         }
         if let Some(earlier) = site.node.literals {
-            literals =
-                self.draft.collect(earlier.iter().copied().filter(|literal| literals.contains(literal)));
+            literals = self.draft.collect(
+                earlier
+                    .iter()
+                    .copied()
+                    .filter(|literal| literals.contains(literal)),
+            );
         }
         site.node.literals = Some(literals);
         site.node.constant |= keyword == Const;
@@ -230,19 +297,30 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn reference(&mut self, site: &mut Site<'a>, keyword: Keyword, value: Json<'a>) -> Reading {
-        let Json::String(reference) = value else { return Ok(None) };
+        let Json::String(reference) = value else {
+            return Ok(None);
+        };
         if keyword != Ref && self.resolver.is_truly_dynamic(reference) {
             site.checks.push(Check::Opaque(reference));
             return Ok(Some(()));
         }
-        match self.resolver.resolve(reference, site.scope).map(|target| self.enqueue(target)) {
+        match self
+            .resolver
+            .resolve(reference, site.scope)
+            .map(|target| self.enqueue(target))
+        {
             Some(target) if site.node.reference.is_none() => site.node.reference = Some(target),
-            Some(target) => site.all_of.push(self.draft.add(Node::pointing_to(site.node.at, target))),
+            Some(target) => site
+                .all_of
+                .push(self.draft.add(Node::pointing_to(site.node.at, target))),
             None if is_meta_schema(reference) => site.checks.push(Check::Opaque(reference)),
             None if self.forgives_dangling => return Ok(None),
             None => {
                 let location = site.node.at.pointer();
-                return Err(SchemaError::DanglingReference { location, reference: reference.to_owned() });
+                return Err(SchemaError::DanglingReference {
+                    location,
+                    reference: reference.to_owned(),
+                });
             }
         }
         Ok(Some(()))
@@ -269,21 +347,35 @@ impl<'a> Reader<'a, '_> {
             }
             (Defs | Definitions, _) => return Some(()),
             // References are written anew, so nothing needs these any more.
-            (Schema | Id | LegacyId, Json::String(_)) if !is_root => return self.dropped(site, name),
+            (Schema | Id | LegacyId, Json::String(_)) if !is_root => {
+                return self.dropped(site, name);
+            }
             (Anchor | DynamicAnchor | RecursiveAnchor, _) => return self.dropped(site, name),
-            (Examples, Json::Array(_)) | (Deprecated | ReadOnly | WriteOnly, Json::Bool(_)) => value,
-            (Schema | Id | Title | Comment | ContentEncoding | ContentMediaType, Json::String(_)) => value,
+            (Examples, Json::Array(_)) | (Deprecated | ReadOnly | WriteOnly, Json::Bool(_)) => {
+                value
+            }
+            (
+                Schema | Id | Title | Comment | ContentEncoding | ContentMediaType,
+                Json::String(_),
+            ) => value,
             (Examples, example) if !example.is_null() => {
                 self.misspelt(site, keyword, Json::Array(self.draft.slice(&[value])))
             }
-            (Default | Example | LegacyId | ContentSchema | Discriminator | PropertyOrdering, _) => value,
+            (
+                Default | Example | LegacyId | ContentSchema | Discriminator | PropertyOrdering,
+                _,
+            ) => value,
             (Other, _) => {
                 self.note_slip(site.json, name, site.node.at);
                 value
             }
             _ => return None,
         };
-        site.notes.push(Note { keyword, name, value });
+        site.notes.push(Note {
+            keyword,
+            name,
+            value,
+        });
         Some(())
     }
 
@@ -292,7 +384,12 @@ impl<'a> Reader<'a, '_> {
         Some(())
     }
 
-    fn scalar_check(&mut self, site: &mut Site<'a>, keyword: Keyword, value: Json<'a>) -> Option<()> {
+    fn scalar_check(
+        &mut self,
+        site: &mut Site<'a>,
+        keyword: Keyword,
+        value: Json<'a>,
+    ) -> Option<()> {
         let check = match keyword {
             Format => Check::Format(value.as_str()?),
             Pattern => Check::Pattern(self.pattern(value.as_str()?, site.node.at)?),
@@ -323,7 +420,8 @@ impl<'a> Reader<'a, '_> {
             Minimum if is_flagged(ExclusiveMinimum) => keyword = ExclusiveMinimum,
             Maximum if is_flagged(ExclusiveMaximum) => keyword = ExclusiveMaximum,
             ExclusiveMinimum | ExclusiveMaximum if self.edition == Edition::Draft4 => {
-                self.draft.record(Rule::WrongDraft, site.node.at, keyword.name());
+                self.draft
+                    .record(Rule::WrongDraft, site.node.at, keyword.name());
             }
             _ => {}
         }
@@ -341,7 +439,10 @@ impl<'a> Reader<'a, '_> {
                     (site.node.union, site.node.exclusive) = (union, keyword == OneOf)
                 }
                 union => {
-                    let second = Node { exclusive: keyword == OneOf, ..Node::any_of(site.node.at, union) };
+                    let second = Node {
+                        exclusive: keyword == OneOf,
+                        ..Node::any_of(site.node.at, union)
+                    };
                     site.all_of.push(self.draft.add(second));
                 }
             },
@@ -361,7 +462,11 @@ impl<'a> Reader<'a, '_> {
                         .transpose()
                 };
                 let (then, otherwise) = (arm(Then)?, arm(Else)?);
-                site.checks.push(Check::If { condition, then, otherwise });
+                site.checks.push(Check::If {
+                    condition,
+                    then,
+                    otherwise,
+                });
             }
             _ if site.json.get("if").is_none() => return Ok(self.dropped(site, keyword.name())),
             _ => {}
@@ -377,21 +482,34 @@ impl<'a> Reader<'a, '_> {
                 self.older(site, Items, Edition::Draft2020);
                 site.node.prefix = self.list(site, keyword, value)?;
             }
-            (AdditionalItems, _) if site.json.get("items").is_none_or(|items| items.items().is_empty()) => {
+            (AdditionalItems, _)
+                if site
+                    .json
+                    .get("items")
+                    .is_none_or(|items| items.items().is_empty()) =>
+            {
                 return Ok(self.dropped(site, keyword.name()));
             }
-            (Items | AdditionalItems, _) => site.node.items = Some(self.under(site, keyword, value)?),
+            (Items | AdditionalItems, _) => {
+                site.node.items = Some(self.under(site, keyword, value)?)
+            }
             (UnevaluatedItems, _) => {
                 let schema = self.under(site, keyword, value)?;
                 site.checks.push(Check::Unevaluated(keyword, schema));
             }
             (Contains, _) => {
-                let count = |name| site.json.get(name).and_then(|json| mend::number(self.draft.arena, json));
+                let count = |name| {
+                    site.json
+                        .get(name)
+                        .and_then(|json| mend::number(self.draft.arena, json))
+                };
                 let (min, max) = (count("minContains"), count("maxContains"));
                 let schema = self.under(site, keyword, value)?;
                 site.checks.push(Check::Contains { schema, min, max });
             }
-            _ if site.json.get("contains").is_none() => return Ok(self.dropped(site, keyword.name())),
+            _ if site.json.get("contains").is_none() => {
+                return Ok(self.dropped(site, keyword.name()));
+            }
             _ => {}
         }
         Ok(Some(()))
@@ -404,7 +522,11 @@ impl<'a> Reader<'a, '_> {
             (Properties, Json::Object(_)) => self.properties(site, value)?,
             // In YAML, properties that lost their indent stand beside the keyword.
             (Properties, Json::Null)
-                if site.json.members().iter().any(|(_, sibling)| sibling.get("type").is_some()) =>
+                if site
+                    .json
+                    .members()
+                    .iter()
+                    .any(|(_, sibling)| sibling.get("type").is_some()) =>
             {
                 return Ok(None);
             }
@@ -439,7 +561,8 @@ impl<'a> Reader<'a, '_> {
             }
             (Dependencies | DependentRequired | DependentSchemas, Json::Object(members)) => {
                 if keyword == Dependencies {
-                    self.draft.record(Rule::OlderSpelling, site.node.at, keyword.name());
+                    self.draft
+                        .record(Rule::OlderSpelling, site.node.at, keyword.name());
                 }
                 let at = site.node.at.key(arena, keyword.name());
                 for &(name, json) in members {
@@ -448,10 +571,13 @@ impl<'a> Reader<'a, '_> {
                             name,
                             self.draft.collect(names.iter().filter_map(|n| n.as_str())),
                         ),
-                        Json::String(other) => Check::DependentRequired(name, self.draft.slice(&[other])),
-                        _ => {
-                            Check::DependentSchema(name, self.schema(json, at.key(arena, name), site.scope)?)
+                        Json::String(other) => {
+                            Check::DependentRequired(name, self.draft.slice(&[other]))
                         }
+                        _ => Check::DependentSchema(
+                            name,
+                            self.schema(json, at.key(arena, name), site.scope)?,
+                        ),
                     });
                 }
             }
@@ -466,8 +592,11 @@ impl<'a> Reader<'a, '_> {
         let mut properties = ArenaVec::with_capacity_in(table.members().len(), arena);
         for &(name, json) in table.members() {
             // A brace closed one line too late leaves `required` among the properties.
-            let is_declared = |item: &Json| item.as_str().is_some_and(|name| table.get(name).is_some());
-            if name == "required" && matches!(json, Json::Array(names) if names.iter().all(is_declared)) {
+            let is_declared =
+                |item: &Json| item.as_str().is_some_and(|name| table.get(name).is_some());
+            if name == "required"
+                && matches!(json, Json::Array(names) if names.iter().all(is_declared))
+            {
                 self.draft.record(Rule::RequiredFlag, table_at, "");
                 self.required(site, json);
                 continue;
@@ -486,13 +615,17 @@ impl<'a> Reader<'a, '_> {
 
     fn required(&mut self, site: &mut Site<'a>, value: Json<'a>) -> Option<()> {
         match value {
-            _ if mend::flag(value).is_some() => self.draft.record(Rule::RequiredFlag, site.node.at, ""),
+            _ if mend::flag(value).is_some() => {
+                self.draft.record(Rule::RequiredFlag, site.node.at, "")
+            }
             Json::Array(names) => {
                 let count_before = site.required.len();
                 for &name in names {
                     match name {
                         Json::String(name) => site.required.push(name),
-                        Json::Number(name) => site.required.push(self.misspelt(site, Required, name)),
+                        Json::Number(name) => {
+                            site.required.push(self.misspelt(site, Required, name))
+                        }
                         _ => {}
                     }
                 }
@@ -508,7 +641,10 @@ impl<'a> Reader<'a, '_> {
 
 fn has_repeat<T: Eq + std::hash::Hash>(items: &[T]) -> bool {
     match items.len() {
-        0..=16 => items.iter().enumerate().any(|(index, item)| items[..index].contains(item)),
+        0..=16 => items
+            .iter()
+            .enumerate()
+            .any(|(index, item)| items[..index].contains(item)),
         count => items.iter().collect::<HashSet<_>>().len() < count,
     }
 }

@@ -19,7 +19,10 @@ const LOOKALIKES: [(&[&str], &str); 14] = [
     (&["findings"], "a report"),
     (&["schemalect_snapshot"], "a snapshot"),
     (&["basis"], "a report"),
-    (&["jsonSchema"], "a wrapper, with the schema under `jsonSchema`"),
+    (
+        &["jsonSchema"],
+        "a wrapper, with the schema under `jsonSchema`",
+    ),
     (&["schema"], "a wrapper, with the schema under `schema`"),
     (&["choices"], "a model's reply"),
     (&["error"], "an error message"),
@@ -46,30 +49,46 @@ pub fn ensure_schema(json: Json) -> Result<(), SchemaError> {
     }
     let members = json.members();
     if is_table_of_properties(members) && json.get("jsonSchema").or(json.get("schema")).is_none() {
-        let seems = "a table of properties, without `\"type\": \"object\"` and `properties` around it";
+        let seems =
+            "a table of properties, without `\"type\": \"object\"` and `properties` around it";
         return Err(SchemaError::Lookalike { seems });
     }
     if json.get("type") == Some(Json::String("record")) && json.get("fields").is_some() {
-        return Err(SchemaError::Lookalike { seems: "an Avro schema" });
+        return Err(SchemaError::Lookalike {
+            seems: "an Avro schema",
+        });
     }
     if members.iter().any(|&(key, value)| is_content(key, value)) {
         return Ok(());
     }
     for &(key, value) in members {
-        if let Some(meant) = misspelt_keyword(json, key).filter(|meant| is_telling(meant.name(), value)) {
-            return Err(SchemaError::MisspeltKeyword { written: key.to_owned(), meant });
+        if let Some(meant) =
+            misspelt_keyword(json, key).filter(|meant| is_telling(meant.name(), value))
+        {
+            return Err(SchemaError::MisspeltKeyword {
+                written: key.to_owned(),
+                meant,
+            });
         }
     }
     // A record's `id` is a number, and a schema's never is.
-    let is_data = |&&(key, value): &&Member| is_foreign(key) || key == "id" && value.as_str().is_none();
-    let constraints = members.iter().filter(|&&(key, value)| is_constraint(key, value)).count();
+    let is_data =
+        |&&(key, value): &&Member| is_foreign(key) || key == "id" && value.as_str().is_none();
+    let constraints = members
+        .iter()
+        .filter(|&&(key, value)| is_constraint(key, value))
+        .count();
     if members.iter().any(|&(key, value)| is_telling(key, value))
         || members.iter().filter(is_data).count() <= constraints
     {
         return Ok(());
     }
-    let known = LOOKALIKES.iter().find(|(keys, _)| keys.iter().all(|key| json.get(key).is_some()));
-    Err(SchemaError::Lookalike { seems: known.map_or("data or settings", |&(_, name)| name) })
+    let known = LOOKALIKES
+        .iter()
+        .find(|(keys, _)| keys.iter().all(|key| json.get(key).is_some()));
+    Err(SchemaError::Lookalike {
+        seems: known.map_or("data or settings", |&(_, name)| name),
+    })
 }
 
 /// Whether a key is neither a keyword nor a vendor's extension.
@@ -79,8 +98,11 @@ fn is_foreign(key: &str) -> bool {
 
 /// Whether every member is a schema, and some key can only be a property's name.
 fn is_table_of_properties(members: &[Member]) -> bool {
-    let is_name = |key: &str| is_foreign(key) || ["type", "title", "description", "id"].contains(&key);
-    members.iter().all(|(_, value)| value.get("type").and_then(Json::as_str).is_some())
+    let is_name =
+        |key: &str| is_foreign(key) || ["type", "title", "description", "id"].contains(&key);
+    members
+        .iter()
+        .all(|(_, value)| value.get("type").and_then(Json::as_str).is_some())
         && members.iter().any(|&(key, _)| is_name(key))
 }
 
@@ -90,7 +112,10 @@ fn is_content(key: &str, value: Json) -> bool {
         Keyword::Type => value == Json::String("object"),
         Keyword::AdditionalProperties => matches!(value, Json::Bool(_)),
         keyword => {
-            matches!(keyword, Keyword::Required | Keyword::Schema | Keyword::Defs | Keyword::Definitions)
+            matches!(
+                keyword,
+                Keyword::Required | Keyword::Schema | Keyword::Defs | Keyword::Definitions
+            )
         }
     };
     !says_little && is_telling(key, value)
@@ -101,7 +126,9 @@ fn is_telling(key: &str, value: Json) -> bool {
     let is_schema = |json: &Json| matches!(json, Json::Object(_) | Json::Bool(_));
     match Keyword::of(key) {
         Keyword::Type => Meaning::of_json(value).is_some(),
-        Keyword::Schema => value.as_str().is_some_and(|uri| uri.contains("json-schema.org")),
+        Keyword::Schema => value
+            .as_str()
+            .is_some_and(|uri| uri.contains("json-schema.org")),
         Keyword::Ref | Keyword::DynamicRef | Keyword::RecursiveRef => value.as_str().is_some(),
         Keyword::Properties | Keyword::PatternProperties | Keyword::Defs | Keyword::Definitions => {
             value == Json::Object(&[]) || value.members().iter().any(|(_, inner)| is_schema(inner))
@@ -110,7 +137,9 @@ fn is_telling(key: &str, value: Json) -> bool {
             value.items().iter().any(is_schema)
         }
         Keyword::Enum | Keyword::Required => matches!(value, Json::Array(_)),
-        Keyword::Items | Keyword::AdditionalProperties | Keyword::Not | Keyword::If => is_schema(&value),
+        Keyword::Items | Keyword::AdditionalProperties | Keyword::Not | Keyword::If => {
+            is_schema(&value)
+        }
         keyword => keyword == Keyword::Const,
     }
 }
@@ -130,12 +159,20 @@ pub(super) fn misspelt_keyword(schema: Json, key: &str) -> Option<Keyword> {
         return None;
     }
     // To YAML, `{type:integer}` without the space is one key.
-    if let Some((keyword, _)) = key.split_once(':').filter(|_| schema.get(key) == Some(Json::Null)) {
+    if let Some((keyword, _)) = key
+        .split_once(':')
+        .filter(|_| schema.get(key) == Some(Json::Null))
+    {
         return Keyword::from_name(keyword);
     }
-    let meant = Keyword::of(near_miss(key, Keyword::ALL.iter().map(|keyword| keyword.name()))?);
+    let meant = Keyword::of(near_miss(
+        key,
+        Keyword::ALL.iter().map(|keyword| keyword.name()),
+    )?);
     // `comment` and `schema` are keys in their own right.
-    let is_plain_word =
-        matches!(meant, Keyword::Comment | Keyword::Schema | Keyword::Anchor | Keyword::Other);
+    let is_plain_word = matches!(
+        meant,
+        Keyword::Comment | Keyword::Schema | Keyword::Anchor | Keyword::Other
+    );
     (!is_plain_word && schema.get(meant.name()).is_none()).then_some(meant)
 }

@@ -15,10 +15,17 @@ enum State {
 
 pub(super) fn cut(draft: &mut Draft, targets: &[Id]) -> Result<(), SchemaError> {
     let mut states = vec![State::Unseen; draft.tree.len()];
-    targets.iter().try_for_each(|&target| visit(draft, target, &mut states, &mut Vec::new()))
+    targets
+        .iter()
+        .try_for_each(|&target| visit(draft, target, &mut states, &mut Vec::new()))
 }
 
-fn visit(draft: &mut Draft, id: Id, states: &mut [State], path: &mut Vec<Id>) -> Result<(), SchemaError> {
+fn visit(
+    draft: &mut Draft,
+    id: Id,
+    states: &mut [State],
+    path: &mut Vec<Id>,
+) -> Result<(), SchemaError> {
     if states[id.index()] != State::Unseen {
         return Ok(());
     }
@@ -29,12 +36,17 @@ fn visit(draft: &mut Draft, id: Id, states: &mut [State], path: &mut Vec<Id>) ->
     if let Some(State::Open(start)) = reference.map(|target| states[target.index()]) {
         let cycle = || path[start..].iter().map(|&id| &draft[id]);
         if cycle().all(|step| {
-            step.reference.is_some() && !step.constrains_directly() && step.in_place().next().is_none()
+            step.reference.is_some()
+                && !step.constrains_directly()
+                && step.in_place().next().is_none()
         }) {
-            return Err(SchemaError::ReferenceCycle { location: node.at.pointer() });
+            return Err(SchemaError::ReferenceCycle {
+                location: node.at.pointer(),
+            });
         }
         // As a branch of itself, a union gains no value. As a part of itself, a schema loses none.
-        if cycle().all(|step| step.all_of.is_empty()) && cycle().any(|step| !step.union.is_empty()) {
+        if cycle().all(|step| step.all_of.is_empty()) && cycle().any(|step| !step.union.is_empty())
+        {
             draft[id].types = Some(Types::NONE);
         }
         reference = None;

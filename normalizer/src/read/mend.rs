@@ -20,20 +20,43 @@ impl<'a> Meaning<'a> {
     /// Reads names such as `STRING`, `int64`, `Optional[str]`, `string[]` and `number | null`.
     pub fn of(name: &'a str) -> Option<Self> {
         let name = name.trim();
-        let plain = |types| Some(Meaning { types, format: None, item: None });
-        let string = |format| Some(Meaning { types: Types::STRING, format: Some(format), item: None });
-        let list = |item| Some(Meaning { types: Types::ARRAY, format: None, item: Some(item) });
+        let plain = |types| {
+            Some(Meaning {
+                types,
+                format: None,
+                item: None,
+            })
+        };
+        let string = |format| {
+            Some(Meaning {
+                types: Types::STRING,
+                format: Some(format),
+                item: None,
+            })
+        };
+        let list = |item| {
+            Some(Meaning {
+                types: Types::ARRAY,
+                format: None,
+                item: Some(item),
+            })
+        };
         if name.len() > 80 {
             return None;
         }
         if let Some(item) = name.strip_suffix("[]") {
             return list(item);
         }
-        let (head, inner) = match name.strip_suffix([']', '>']).and_then(|open| open.split_once(['[', '<'])) {
+        let (head, inner) = match name
+            .strip_suffix([']', '>'])
+            .and_then(|open| open.split_once(['[', '<']))
+        {
             Some((head, inner)) => (head, Some(inner)),
             None => (name, None),
         };
-        if let Some((first, second)) = name.rsplit_once('|').filter(|_| inner.is_none() || head.contains('|'))
+        if let Some((first, second)) = name
+            .rsplit_once('|')
+            .filter(|_| inner.is_none() || head.contains('|'))
         {
             return Some(Meaning::of(first)?.or(Meaning::of(second)?));
         }
@@ -42,20 +65,26 @@ impl<'a> Meaning<'a> {
                 Some(Meaning::of(inner)?.or(plain(Types::NULL)?))
             }
             ("array" | "list" | "set" | "vec" | "sequence", Some(item)) => list(item),
-            ("array" | "list" | "set" | "vec" | "sequence" | "tuple" | "arraylist", _) => plain(Types::ARRAY),
-            ("object" | "dict" | "dictionary" | "map" | "hashmap" | "hash" | "record" | "mapping", _) => {
-                plain(Types::OBJECT)
+            ("array" | "list" | "set" | "vec" | "sequence" | "tuple" | "arraylist", _) => {
+                plain(Types::ARRAY)
             }
+            (
+                "object" | "dict" | "dictionary" | "map" | "hashmap" | "hash" | "record"
+                | "mapping",
+                _,
+            ) => plain(Types::OBJECT),
             ("string" | "str" | "text" | "char" | "varchar" | "enum", None) => plain(Types::STRING),
             (
-                "number" | "float" | "double" | "decimal" | "real" | "numeric" | "f32" | "f64" | "float32"
-                | "float64",
+                "number" | "float" | "double" | "decimal" | "real" | "numeric" | "f32" | "f64"
+                | "float32" | "float64",
                 None,
             ) => plain(Types::NUMBER),
             ("integer" | "long" | "short" | "bigint" | "usize", None) => plain(Types::INTEGER),
             (sized, None) if is_integer_name(sized) => plain(Types::INTEGER),
             ("boolean" | "bool", None) => plain(Types::BOOLEAN),
-            ("null" | "none" | "nonetype" | "nil" | "undefined" | "void", None) => plain(Types::NULL),
+            ("null" | "none" | "nonetype" | "nil" | "undefined" | "void", None) => {
+                plain(Types::NULL)
+            }
             ("any" | "unknown" | "mixed" | "json", None) => plain(Types::ALL),
             ("date", None) => string("date"),
             ("datetime" | "date-time", None) => string("date-time"),
@@ -75,14 +104,24 @@ impl<'a> Meaning<'a> {
     /// Gives a node this type, and the items that come with it.
     pub fn apply(self, draft: &mut Draft<'a>, node: &mut Node<'a>) {
         node.types = Some(self.types).filter(|&types| types != Types::ALL);
-        if let Some(meaning) = self.item.and_then(Meaning::of).filter(|_| node.items.is_none()) {
-            let mut item = Node { at: node.at, ..Node::default() };
+        if let Some(meaning) = self
+            .item
+            .and_then(Meaning::of)
+            .filter(|_| node.items.is_none())
+        {
+            let mut item = Node {
+                at: node.at,
+                ..Node::default()
+            };
             meaning.apply(draft, &mut item);
             node.items = Some(draft.add(item));
         }
-        if let Some(format) =
-            self.format.filter(|_| !node.checks.iter().any(|check| matches!(check, Check::Format(_))))
-        {
+        if let Some(format) = self.format.filter(|_| {
+            !node
+                .checks
+                .iter()
+                .any(|check| matches!(check, Check::Format(_)))
+        }) {
             node.checks = draft.collect(node.checks.iter().copied().chain([Check::Format(format)]));
         }
     }
@@ -92,7 +131,13 @@ impl<'a> Meaning<'a> {
         match json {
             Json::String(name) => Meaning::of(name),
             Json::Array(names) => {
-                let name_of = |name: &Json<'a>| if name.is_null() { Some("null") } else { name.as_str() };
+                let name_of = |name: &Json<'a>| {
+                    if name.is_null() {
+                        Some("null")
+                    } else {
+                        name.as_str()
+                    }
+                };
                 let mut meanings = names.iter().map(|name| Meaning::of(name_of(name)?));
                 let first = meanings.next()??;
                 meanings.try_fold(first, |all, next| Some(all.or(next?)))
@@ -109,7 +154,10 @@ fn is_integer_name(name: &str) -> bool {
 
 /// Reads what stands in the place of a schema: a type's name, a description, or nothing.
 pub(super) fn stray_schema<'a>(draft: &mut Draft<'a>, stray: Json<'a>, at: Place<'a>) -> Node<'a> {
-    let mut node = Node { at, ..Node::default() };
+    let mut node = Node {
+        at,
+        ..Node::default()
+    };
     let reading = match (Meaning::of_json(stray), stray) {
         (Some(meaning), _) => {
             meaning.apply(draft, &mut node);

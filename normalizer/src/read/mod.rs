@@ -31,7 +31,10 @@ impl Edition {
     pub const LATEST_URI: &str = "https://json-schema.org/draft/2020-12/schema";
 
     pub fn of(schema: Json) -> Self {
-        let uri = schema.get("$schema").and_then(Json::as_str).unwrap_or_default();
+        let uri = schema
+            .get("$schema")
+            .and_then(Json::as_str)
+            .unwrap_or_default();
         let marks = [
             ("draft-03", Edition::Draft4),
             ("draft-04", Edition::Draft4),
@@ -39,7 +42,10 @@ impl Edition {
             ("draft-07", Edition::Draft7),
             ("2019-09", Edition::Draft2019),
         ];
-        marks.iter().find(|(mark, _)| uri.contains(mark)).map_or(Edition::Draft2020, |mark| mark.1)
+        marks
+            .iter()
+            .find(|(mark, _)| uri.contains(mark))
+            .map_or(Edition::Draft2020, |mark| mark.1)
     }
 
     pub fn id_keyword(self) -> &'static str {
@@ -50,7 +56,9 @@ impl Edition {
     pub fn introducing(keyword: Keyword) -> Self {
         use Keyword::*;
         match keyword {
-            Const | Contains | PropertyNames | ExclusiveMinimum | ExclusiveMaximum => Edition::Draft6,
+            Const | Contains | PropertyNames | ExclusiveMinimum | ExclusiveMaximum => {
+                Edition::Draft6
+            }
             If => Edition::Draft7,
             DependentRequired
             | DependentSchemas
@@ -77,7 +85,9 @@ pub(crate) struct Document {
 
 impl Document {
     pub fn roots(&self) -> Vec<Id> {
-        std::iter::once(self.root).chain(self.kept.iter().copied()).collect()
+        std::iter::once(self.root)
+            .chain(self.kept.iter().copied())
+            .collect()
     }
 }
 
@@ -118,13 +128,26 @@ pub(crate) fn read<'a>(
         }
     }
     reader.read_pending()?;
-    let targets: Vec<Id> =
-        reader.draft.tree.ids().filter(|id| reader.draft.tree.definitions.contains_key(id)).collect();
+    let targets: Vec<Id> = reader
+        .draft
+        .tree
+        .ids()
+        .filter(|id| reader.draft.tree.definitions.contains_key(id))
+        .collect();
     loops::cut(draft, &targets)?;
 
     let is_legacy = json.get("definitions").is_some() && json.get("$defs").is_none();
-    let container = if is_legacy { Keyword::Definitions } else { Keyword::Defs };
-    Ok(Document { root, edition, container, kept })
+    let container = if is_legacy {
+        Keyword::Definitions
+    } else {
+        Keyword::Defs
+    };
+    Ok(Document {
+        root,
+        edition,
+        container,
+        kept,
+    })
 }
 
 struct Reader<'a, 'd> {
@@ -146,13 +169,24 @@ impl<'a> Reader<'a, '_> {
         let arena = self.draft.arena;
         let mut declared = Vec::new();
         for container in ["$defs", "definitions"] {
-            let Some(definitions) = root.get(container) else { continue };
+            let Some(definitions) = root.get(container) else {
+                continue;
+            };
             let at = Place::default().key(arena, container);
             for (name, json) in definitions.members() {
-                let target = Target { json, at: at.key(arena, name), scope: self.resolver.root().scope };
+                let target = Target {
+                    json,
+                    at: at.key(arena, name),
+                    scope: self.resolver.root().scope,
+                };
                 let legal = self.draft.definition_names.claim_definition(arena, name);
-                self.own_names
-                    .insert(target.identity(), Definition { name: legal, position: Some(declared.len()) });
+                self.own_names.insert(
+                    target.identity(),
+                    Definition {
+                        name: legal,
+                        position: Some(declared.len()),
+                    },
+                );
                 declared.push((*name, target));
             }
         }
@@ -174,7 +208,9 @@ impl<'a> Reader<'a, '_> {
                 Step::Key(key) if Keyword::of(key) != Keyword::Items => Some(key),
                 _ => None,
             });
-            let name = self.draft.define(id, last_key.unwrap_or_else(|| name_of_place(target.at)));
+            let name = self
+                .draft
+                .define(id, last_key.unwrap_or_else(|| name_of_place(target.at)));
             if target.at.steps().next().is_some() {
                 self.draft.record(Rule::MovedDefinition, target.at, name);
             }
@@ -202,12 +238,26 @@ impl<'a> Reader<'a, '_> {
     /// Warns of an unknown key that is one slip from a keyword.
     fn note_slip(&mut self, schema: Json, key: &str, at: Place<'a>) {
         if let Some(meant) = lookalike::misspelt_keyword(schema, key) {
-            let rule = if meant.is_annotation() { Rule::MisspeltAnnotation } else { Rule::MisspeltKeyword };
-            self.draft.record(rule, at, self.draft.text(&format!("`{key}` (did you mean `{meant}`?)")));
+            let rule = if meant.is_annotation() {
+                Rule::MisspeltAnnotation
+            } else {
+                Rule::MisspeltKeyword
+            };
+            self.draft.record(
+                rule,
+                at,
+                self.draft
+                    .text(&format!("`{key}` (did you mean `{meant}`?)")),
+            );
         }
     }
 
-    fn schema(&mut self, json: Json<'a>, at: Place<'a>, scope: Scope<'a>) -> Result<Id, SchemaError> {
+    fn schema(
+        &mut self,
+        json: Json<'a>,
+        at: Place<'a>,
+        scope: Scope<'a>,
+    ) -> Result<Id, SchemaError> {
         Ok(match json {
             Json::Bool(true) => Id::ANY,
             Json::Bool(false) => Id::NEVER,
@@ -218,11 +268,22 @@ impl<'a> Reader<'a, '_> {
         })
     }
 
-    fn node(&mut self, json: Json<'a>, at: Place<'a>, scope: Scope<'a>) -> Result<Node<'a>, SchemaError> {
+    fn node(
+        &mut self,
+        json: Json<'a>,
+        at: Place<'a>,
+        scope: Scope<'a>,
+    ) -> Result<Node<'a>, SchemaError> {
         match json {
             Json::Object(_) => crate::with_stack(|| self.keywords(json, at, scope)),
-            Json::Bool(true) => Ok(Node { at, ..Node::default() }),
-            Json::Bool(false) => Ok(Node { at, ..self.draft[Id::NEVER] }),
+            Json::Bool(true) => Ok(Node {
+                at,
+                ..Node::default()
+            }),
+            Json::Bool(false) => Ok(Node {
+                at,
+                ..self.draft[Id::NEVER]
+            }),
             stray => Ok(mend::stray_schema(self.draft, stray, at)),
         }
     }

@@ -57,8 +57,18 @@ const DEFAULT_BASE: &str = "schema:///";
 
 impl<'a> Resolver<'a> {
     pub fn new(arena: &'a Bump, root: Json<'a>, edition: Edition) -> Self {
-        let root = Target { json: arena.alloc(root), at: Place::default(), scope: Scope::default() };
-        Resolver { arena, root, edition, index: None, tables: HashMap::default() }
+        let root = Target {
+            json: arena.alloc(root),
+            at: Place::default(),
+            scope: Scope::default(),
+        };
+        Resolver {
+            arena,
+            root,
+            edition,
+            index: None,
+            tables: HashMap::default(),
+        }
     }
 
     pub fn root(&self) -> Target<'a> {
@@ -72,19 +82,32 @@ impl<'a> Resolver<'a> {
 
     /// The scope inside a schema.
     pub fn enter(&self, json: Json<'a>, at: Place<'a>, outer: Scope<'a>) -> Scope<'a> {
-        match self.id_of(json).filter(|id| !id.is_empty() && !id.starts_with('#')) {
-            Some(id) => Scope(Some(self.arena.alloc(Resource { id, json, at, outer }))),
+        match self
+            .id_of(json)
+            .filter(|id| !id.is_empty() && !id.starts_with('#'))
+        {
+            Some(id) => Scope(Some(self.arena.alloc(Resource {
+                id,
+                json,
+                at,
+                outer,
+            }))),
             None => outer,
         }
     }
 
     pub fn resolve(&mut self, reference: &str, scope: Scope<'a>) -> Option<Target<'a>> {
         let (address, fragment) = reference.split_once('#').unwrap_or((reference, ""));
-        let fragment = percent_encoding::percent_decode_str(fragment).decode_utf8().ok()?;
+        let fragment = percent_encoding::percent_decode_str(fragment)
+            .decode_utf8()
+            .ok()?;
         let is_pointer = fragment.is_empty() || fragment.starts_with('/');
         if address.is_empty() && is_pointer {
-            let own =
-                scope.0.map(|own| Target { json: self.arena.alloc(own.json), at: own.at, scope: own.outer });
+            let own = scope.0.map(|own| Target {
+                json: self.arena.alloc(own.json),
+                at: own.at,
+                scope: own.outer,
+            });
             // Generators put an `id` on every node, and still mean pointers from the root.
             return own
                 .and_then(|own| self.follow(own, &fragment))
@@ -95,23 +118,34 @@ impl<'a> Resolver<'a> {
             let resource = *self.index().by_uri.get(&address)?;
             return self.follow(resource, &fragment);
         }
-        self.index().by_uri.get(&format!("{address}#{fragment}")).copied()
+        self.index()
+            .by_uri
+            .get(&format!("{address}#{fragment}"))
+            .copied()
     }
 
     /// Whether the target of a dynamic reference can depend on the path that led to it.
     pub fn is_truly_dynamic(&mut self, reference: &str) -> bool {
         let anchor = reference.split_once('#').map_or("", |parts| parts.1);
-        self.index().dynamic_anchors.get(anchor).is_some_and(|&count| count > 1)
+        self.index()
+            .dynamic_anchors
+            .get(anchor)
+            .is_some_and(|&count| count > 1)
     }
 
     /// The schemas that a schema's `allOf`, `anyOf`, `oneOf` and `$ref` apply to the same value.
     pub fn applied_by(&mut self, target: Target<'a>) -> Vec<Target<'a>> {
         let scope = self.enter(*target.json, target.at, target.scope);
         let reference = target.json.get("$ref").and_then(Json::as_str);
-        let mut applied = Vec::from_iter(reference.and_then(|reference| self.resolve(reference, scope)));
+        let mut applied =
+            Vec::from_iter(reference.and_then(|reference| self.resolve(reference, scope)));
         for keyword in ["allOf", "anyOf", "oneOf"] {
             let at = target.at.key(self.arena, keyword);
-            let parts = target.json.get(keyword).map(Json::items).unwrap_or_default();
+            let parts = target
+                .json
+                .get(keyword)
+                .map(Json::items)
+                .unwrap_or_default();
             applied.extend(parts.iter().zip(0..).map(|(json, index)| Target {
                 json,
                 at: at.index(self.arena, index),
@@ -125,8 +159,11 @@ impl<'a> Resolver<'a> {
     pub fn follow(&mut self, mut target: Target<'a>, pointer: &str) -> Option<Target<'a>> {
         for step in pointer_steps(pointer) {
             let is_table = target.json.members().len() > 32;
-            let scope =
-                if is_table { target.scope } else { self.enter(*target.json, target.at, target.scope) };
+            let scope = if is_table {
+                target.scope
+            } else {
+                self.enter(*target.json, target.at, target.scope)
+            };
             let (json, at) = match *target.json {
                 Json::Array(items) => {
                     let index: usize = step.parse().ok()?;
@@ -135,11 +172,18 @@ impl<'a> Resolver<'a> {
                 Json::Object(members) => {
                     let position = if is_table {
                         let table = || members.iter().map(|member| member.0).zip(0..).collect();
-                        *self.tables.entry(target.identity()).or_insert_with(table).get(&*step)?
+                        *self
+                            .tables
+                            .entry(target.identity())
+                            .or_insert_with(table)
+                            .get(&*step)?
                     } else {
                         members.iter().position(|member| member.0 == step)?
                     };
-                    (&members[position].1, target.at.key(self.arena, members[position].0))
+                    (
+                        &members[position].1,
+                        target.at.key(self.arena, members[position].0),
+                    )
                 }
                 _ => return None,
             };
@@ -170,9 +214,17 @@ impl<'a> Resolver<'a> {
             anchors.extend(Some(anchor).filter(|anchor| !anchor.is_empty()));
         }
         let dynamic = json.get("$dynamicAnchor").and_then(Json::as_str);
-        anchors.extend(json.get("$anchor").and_then(Json::as_str).into_iter().chain(dynamic));
+        anchors.extend(
+            json.get("$anchor")
+                .and_then(Json::as_str)
+                .into_iter()
+                .chain(dynamic),
+        );
         for anchor in anchors {
-            index.by_uri.entry(format!("{base}#{anchor}")).or_insert(target);
+            index
+                .by_uri
+                .entry(format!("{base}#{anchor}"))
+                .or_insert(target);
         }
         if let Some(anchor) =
             dynamic.or((json.get("$recursiveAnchor") == Some(Json::Bool(true))).then_some(""))
@@ -182,7 +234,11 @@ impl<'a> Resolver<'a> {
         let scope = self.enter(json, target.at, target.scope);
         for (position, item) in json.items().iter().enumerate() {
             self.collect(
-                Target { json: item, at: target.at.index(self.arena, position), scope },
+                Target {
+                    json: item,
+                    at: target.at.index(self.arena, position),
+                    scope,
+                },
                 &base,
                 false,
                 index,
@@ -192,7 +248,11 @@ impl<'a> Resolver<'a> {
             let is_literal = !is_table && ["enum", "const", "default", "examples"].contains(key);
             if !is_literal && matches!(value, Json::Object(_) | Json::Array(_)) {
                 let holds_names = !is_table && ["properties", "$defs", "definitions"].contains(key);
-                let inner = Target { json: value, at: target.at.key(self.arena, key), scope };
+                let inner = Target {
+                    json: value,
+                    at: target.at.key(self.arena, key),
+                    scope,
+                };
                 self.collect(inner, &base, holds_names, index);
             }
         }
@@ -201,7 +261,10 @@ impl<'a> Resolver<'a> {
 
 fn base_of(scope: Scope) -> String {
     match scope.0 {
-        Some(own) => join(&base_of(own.outer), own.id.split('#').next().unwrap_or_default()),
+        Some(own) => join(
+            &base_of(own.outer),
+            own.id.split('#').next().unwrap_or_default(),
+        ),
         None => DEFAULT_BASE.to_owned(),
     }
 }
@@ -217,6 +280,8 @@ fn join(base: &str, address: &str) -> String {
 
 /// Whether a reference names a meta-schema, which every validator knows without a network.
 pub(crate) fn is_meta_schema(reference: &str) -> bool {
-    let address = reference.trim_start_matches("https://").trim_start_matches("http://");
+    let address = reference
+        .trim_start_matches("https://")
+        .trim_start_matches("http://");
     address.starts_with("json-schema.org/draft")
 }

@@ -68,35 +68,60 @@ impl Expected {
             has_extras: false,
             requires_names: false,
             container_names: HashSet::default(),
-            title: tree.resolved(source).note(Keyword::Title).and_then(Json::as_str).map(str::to_owned),
+            title: tree
+                .resolved(source)
+                .note(Keyword::Title)
+                .and_then(Json::as_str)
+                .map(str::to_owned),
             is_unmistakable: false,
         };
-        for node in tree.applied_in_place(source).into_iter().map(|id| &tree[id]) {
+        for node in tree
+            .applied_in_place(source)
+            .into_iter()
+            .map(|id| &tree[id])
+        {
             let declared = node.members().iter().map(|property| property.name);
-            expected.names.extend(declared.chain(node.required.iter().copied()).map(str::to_owned));
+            expected.names.extend(
+                declared
+                    .chain(node.required.iter().copied())
+                    .map(str::to_owned),
+            );
             let containers = node
                 .members()
                 .iter()
                 .filter(|property| tree.types_of(property.schema).meets(Types::CONTAINERS));
-            expected.container_names.extend(containers.map(|property| property.name.to_owned()));
+            expected
+                .container_names
+                .extend(containers.map(|property| property.name.to_owned()));
             expected.has_extras |= !node.patterns.is_empty()
                 || node.extras.is_some_and(|extras| extras != Id::NEVER)
                 || node.checks.iter().any(declares_extras);
         }
         let leaves = tree.leaves(source);
-        let mut objects =
-            leaves.iter().map(|&id| &tree[id]).filter(|leaf| leaf.possible_types().meets(Types::OBJECT));
+        let mut objects = leaves
+            .iter()
+            .map(|&id| &tree[id])
+            .filter(|leaf| leaf.possible_types().meets(Types::OBJECT));
         expected.requires_names = objects.clone().all(|object| !object.required.is_empty());
         let requires_keys = |node: &Node| !node.required.is_empty();
-        let items = tree.resolved(source).items.map(|items| tree.resolved(items));
-        expected.is_unmistakable =
-            expected.requires_names && objects.clone().count() == 1 || items.is_some_and(requires_keys);
+        let items = tree
+            .resolved(source)
+            .items
+            .map(|items| tree.resolved(items));
+        expected.is_unmistakable = expected.requires_names && objects.clone().count() == 1
+            || items.is_some_and(requires_keys);
         // An object that declares nothing takes any key.
-        expected.has_extras |= objects
-            .any(|object| object.members().is_empty() && object.all_of.is_empty() && object.extras.is_none());
+        expected.has_extras |= objects.any(|object| {
+            object.members().is_empty() && object.all_of.is_empty() && object.extras.is_none()
+        });
         expected.has_extras |= expected.names.is_empty() && expected.types.meets(Types::OBJECT);
         for leaf in tree.leaves(wire) {
-            expected.names.extend(tree[leaf].members().iter().map(|property| property.name.to_owned()));
+            expected.names.extend(
+                tree[leaf]
+                    .members()
+                    .iter()
+                    .map(|property| property.name.to_owned()),
+            );
         }
         expected
     }
@@ -112,13 +137,16 @@ impl Expected {
 
     /// Whether a value has the type of an answer, and if it is an object, its keys.
     pub(super) fn could_be(&self, value: Json) -> bool {
-        let is_foreign = || self.has_only_foreign_keys(value) && self.wrapped_in(None, value).is_none();
+        let is_foreign =
+            || self.has_only_foreign_keys(value) && self.wrapped_in(None, value).is_none();
         self.takes(Types::of(value)) && !self.is_echo(value) && !is_foreign()
     }
 
     /// Whether broken JSON that starts with this text could be the answer.
     pub(super) fn could_be_part_of(&self, text: &str) -> bool {
-        self.has_extras || self.names.is_empty() || self.names.iter().any(|name| text.contains(name))
+        self.has_extras
+            || self.names.is_empty()
+            || self.names.iter().any(|name| text.contains(name))
     }
 
     /// Whether the root has a property of this name that may hold an object or an array.
@@ -133,7 +161,8 @@ impl Expected {
         } else if self.is_echo(value) {
             Some("the reply repeats the schema, and gives no value for it")
         } else {
-            self.has_only_foreign_keys(value).then_some("the object has none of the declared properties")
+            self.has_only_foreign_keys(value)
+                .then_some("the object has none of the declared properties")
         }
     }
 
@@ -148,7 +177,10 @@ impl Expected {
     }
 
     fn has_declared_key(&self, value: Json) -> bool {
-        value.members().iter().any(|(key, _)| self.names.contains(*key))
+        value
+            .members()
+            .iter()
+            .any(|(key, _)| self.names.contains(*key))
     }
 
     fn has_only_foreign_keys(&self, value: Json) -> bool {
@@ -157,29 +189,41 @@ impl Expected {
 
     /// Whether a value is the schema itself. It may have declared keys, such as `title` or `type`.
     pub(super) fn is_echo(&self, value: Json) -> bool {
-        let Some(properties) = value.get("properties").filter(|_| !self.has_extras) else { return false };
+        let Some(properties) = value.get("properties").filter(|_| !self.has_extras) else {
+            return false;
+        };
         let is_schema = |&(_, json): &(&str, Json)| {
             let keys = json.members();
-            !keys.is_empty() && keys.iter().all(|(key, _)| Keyword::of(key) != Keyword::Other)
+            !keys.is_empty()
+                && keys
+                    .iter()
+                    .all(|(key, _)| Keyword::of(key) != Keyword::Other)
         };
-        let is_answered =
-            |&(key, _): &(&str, Json)| self.names.contains(key) && Keyword::of(key) == Keyword::Other;
+        let is_answered = |&(key, _): &(&str, Json)| {
+            self.names.contains(key) && Keyword::of(key) == Keyword::Other
+        };
         self.has_declared_key(properties)
             && !value.members().iter().any(is_answered)
             && (!self.names.contains("properties")
-                || properties.get("properties").is_some_and(|inner| is_schema(&("", inner))))
+                || properties
+                    .get("properties")
+                    .is_some_and(|inner| is_schema(&("", inner))))
             && (value.get("type") == Some(Json::String("object"))
                 || properties.members().iter().all(is_schema))
     }
 
     /// The answer that an object holds under its only key. With an `arena`, that may be JSON text.
     fn wrapped_in<'v>(&self, arena: Option<&'v Bump>, value: Json<'v>) -> Option<Json<'v>> {
-        let &[(key, inner)] = value.members() else { return None };
+        let &[(key, inner)] = value.members() else {
+            return None;
+        };
         if self.names.contains(key) || !self.is_stray(key) || self.is_echo(value) {
             return None;
         }
-        let inner =
-            arena.zip(inner.as_str()).and_then(|(arena, text)| container_in(arena, text)).unwrap_or(inner);
+        let inner = arena
+            .zip(inner.as_str())
+            .and_then(|(arena, text)| container_in(arena, text))
+            .unwrap_or(inner);
         let is_answer = match inner {
             Json::Array(_) => self.types.meets(Types::ARRAY) && !self.types.meets(Types::OBJECT),
             _ => self.has_declared_key(inner) && (!self.has_extras || self.requires_names),
@@ -190,16 +234,17 @@ impl Expected {
     /// Whether nothing is lost with a key around the answer. `exclude` or `Reject` may change what
     /// the value under it means, and what stands under `error` is a complaint.
     fn is_stray(&self, key: &str) -> bool {
-        let is_declared =
-            self.names.iter().any(|name| is_alike(name, key) || near_miss(key, [name.as_str()]).is_some());
+        let is_declared = self
+            .names
+            .iter()
+            .any(|name| is_alike(name, key) || near_miss(key, [name.as_str()]).is_some());
         // A template's placeholder, such as `$PARAMETER_NAME`, and no operator, such as `$not`.
         let is_placeholder = key.starts_with('$') && !key.contains(char::is_lowercase);
         let is_neutral = is_placeholder
             || NEUTRAL_KEYS.iter().any(|neutral| is_alike(neutral, key))
-            || self
-                .title
-                .as_deref()
-                .is_some_and(|title| is_alike(title, &key.replace('_', "")) || is_alike(title, key));
+            || self.title.as_deref().is_some_and(|title| {
+                is_alike(title, &key.replace('_', "")) || is_alike(title, key)
+            });
         let is_complaint = key.to_ascii_lowercase().starts_with("error");
         !is_declared && (is_neutral || self.is_unmistakable && !is_complaint)
     }
@@ -215,7 +260,12 @@ impl Expected {
             && !self.takes(Types::STRING)
             && let Some(container) = container_in(arena, text)
         {
-            repairs.push(Repair::between(String::new(), RepairKind::JsonText, value, container));
+            repairs.push(Repair::between(
+                String::new(),
+                RepairKind::JsonText,
+                value,
+                container,
+            ));
             value = container;
         }
         if let Some(inner) = self.wrapped_in(Some(arena), value)

@@ -44,13 +44,15 @@ impl Compiled {
 
     /// Reads a reply that is already parsed, such as the arguments of a tool call.
     pub fn decode_value(&self, reply: &Value) -> Result<Decoded, DecodeError> {
-        let text = text_of(reply).map_err(|too_deep| DecodeError::of_whole(Layer::Parse, too_deep, ""))?;
+        let text =
+            text_of(reply).map_err(|too_deep| DecodeError::of_whole(Layer::Parse, too_deep, ""))?;
         self.decode(&text)
     }
 
     /// Whether a value in the user's shape meets the user's schema.
     pub fn is_valid(&self, value: &Value) -> bool {
-        self.validators().is_ok_and(|validators| validators.is_valid(value))
+        self.validators()
+            .is_ok_and(|validators| validators.is_valid(value))
     }
 
     /// Every way in which a value in the user's shape breaks the user's schema.
@@ -58,13 +60,25 @@ impl Compiled {
         if self.is_valid(value) {
             return Vec::new();
         }
-        with_arena(|arena| self.errors(arena, &mut self.inspector(), Json::from_value(arena, value), value))
+        with_arena(|arena| {
+            self.errors(
+                arena,
+                &mut self.inspector(),
+                Json::from_value(arena, value),
+                value,
+            )
+        })
     }
 
     fn map_back(&self, arena: &Bump, reply: &str) -> Result<Mapped, DecodeError> {
-        let Extracted { value: mut wire, mut repairs } = self
+        let Extracted {
+            value: mut wire,
+            mut repairs,
+        } = self
             .extract(arena, reply)
-            .map_err(|NotExtracted { layer, message }| DecodeError::of_whole(layer, message, reply))?;
+            .map_err(|NotExtracted { layer, message }| {
+                DecodeError::of_whole(layer, message, reply)
+            })?;
         if self.dialect().options.repairs {
             wire = self.expected().unwrap(arena, wire, &mut repairs);
         }
@@ -72,14 +86,24 @@ impl Compiled {
         decoder.repairs = repairs;
         let mapped = decoder.value(self.program().root, wire, Place::default());
         let refused = |errors| DecodeError::new(Layer::Validate, errors, reply);
-        let value = mapped.to_value().map_err(|inexact| refused(vec![inexact.into()]))?;
+        let value = mapped
+            .to_value()
+            .map_err(|inexact| refused(vec![inexact.into()]))?;
         if let Some(refusal) = self.expected().refusal(mapped) {
             return Err(refused(
-                [FieldError::new("", refusal)].into_iter().chain(self.validate(&value)).collect(),
+                [FieldError::new("", refusal)]
+                    .into_iter()
+                    .chain(self.validate(&value))
+                    .collect(),
             ));
         }
         let faults = decoder.faults.into_iter().map(FieldError::from).collect();
-        Ok(Mapped { value, faults, repairs: decoder.repairs, branches: decoder.branches })
+        Ok(Mapped {
+            value,
+            faults,
+            repairs: decoder.repairs,
+            branches: decoder.branches,
+        })
     }
 
     fn extract<'a>(&self, arena: &'a Bump, reply: &'a str) -> Result<Extracted<'a>, NotExtracted> {
@@ -91,22 +115,47 @@ impl Compiled {
         };
         if may_repair && says_nothing && self.dialect().role == Role::Tool {
             let value = Json::Object(&[]);
-            let repair =
-                Repair::between(String::new(), RepairKind::EmptyArguments, Json::String(reply), value);
-            return Ok(Extracted { value, repairs: vec![repair] });
+            let repair = Repair::between(
+                String::new(),
+                RepairKind::EmptyArguments,
+                Json::String(reply),
+                value,
+            );
+            return Ok(Extracted {
+                value,
+                repairs: vec![repair],
+            });
         }
         extract(arena, reply, self.expected(), may_repair)
     }
 
     /// Validates a value that has been mapped back, and repairs it if need be.
     pub(crate) fn conclude(&self, mapped: Mapped, raw: &str) -> Result<Decoded, DecodeError> {
-        let Mapped { value, mut faults, repairs, branches } = mapped;
-        let mut decoded =
-            Decoded { value, repairs, unchecked: self.unchecked(), branches, raw: raw.to_owned() };
-        let errors = if self.is_valid(&decoded.value) { Vec::new() } else { self.repair(&mut decoded) };
+        let Mapped {
+            value,
+            mut faults,
+            repairs,
+            branches,
+        } = mapped;
+        let mut decoded = Decoded {
+            value,
+            repairs,
+            unchecked: self.unchecked(),
+            branches,
+            raw: raw.to_owned(),
+        };
+        let errors = if self.is_valid(&decoded.value) {
+            Vec::new()
+        } else {
+            self.repair(&mut decoded)
+        };
         if !faults.is_empty() {
             let unmapped: HashSet<String> = faults.iter().map(|fault| fault.path.clone()).collect();
-            faults.extend(errors.into_iter().filter(|error| !unmapped.contains(&error.path)));
+            faults.extend(
+                errors
+                    .into_iter()
+                    .filter(|error| !unmapped.contains(&error.path)),
+            );
             return Err(DecodeError::new(Layer::Validate, faults, raw));
         }
         if errors.is_empty() {
@@ -125,7 +174,13 @@ impl Compiled {
             let mut inspector = self.inspector();
             let mut json = Json::from_value(arena, &written);
             if self.dialect().options.repairs {
-                json = repair(arena, &mut inspector, self.program().source.root, json, &mut decoded.repairs);
+                json = repair(
+                    arena,
+                    &mut inspector,
+                    self.program().source.root,
+                    json,
+                    &mut decoded.repairs,
+                );
             }
             decoded.value = match json.to_value() {
                 Ok(value) => value,
@@ -157,7 +212,12 @@ impl Compiled {
         let program = self.program();
         let root = program.source.root;
         let resolver = Resolver::new(arena, program.json, program.source.edition);
-        let mut explainer = Explainer { arena, inspector, resolver, errors: Vec::new() };
+        let mut explainer = Explainer {
+            arena,
+            inspector,
+            resolver,
+            errors: Vec::new(),
+        };
         explainer.explain(root, json, Place::default());
         let mut errors = explainer.errors;
         let mut seen = HashSet::default();
@@ -165,7 +225,8 @@ impl Compiled {
         errors.truncate(MAX_ERRORS);
         // The fault lies in what only the validator follows, such as `unevaluatedProperties`.
         if errors.is_empty()
-            && exhaustive_cost(inspector, &mut HashMap::default(), root, json) <= MAX_EXHAUSTIVE_COST
+            && exhaustive_cost(inspector, &mut HashMap::default(), root, json)
+                <= MAX_EXHAUSTIVE_COST
         {
             errors.extend(validators.first_error(value));
         }

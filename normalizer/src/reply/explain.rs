@@ -40,12 +40,20 @@ impl<'v> Explainer<'v, '_> {
         }
         for demand in self.inspector.demands(id, value) {
             crate::with_stack(|| match demand {
-                Demand::Part { position, value: part, schema, .. } => {
+                Demand::Part {
+                    position,
+                    value: part,
+                    schema,
+                    ..
+                } => {
                     self.explain(schema, part, self.place_of(value, position, at));
                 }
                 Demand::Also(schema) => self.explain(schema, value, at),
                 Demand::Branch { .. } if self.inspector.is_met(demand, value) => {}
-                Demand::Branch { branches, exclusive } => self.union(id, branches, exclusive, value, at),
+                Demand::Branch {
+                    branches,
+                    exclusive,
+                } => self.union(id, branches, exclusive, value, at),
                 Demand::Unmet(violation) => self.violation(id, violation, value, at),
             });
         }
@@ -58,11 +66,33 @@ impl<'v> Explainer<'v, '_> {
         }
     }
 
-    fn union(&mut self, schema: Id, branches: &[Id], exclusive: bool, value: Json<'v>, at: Place<'v>) {
-        let keyword = if exclusive { Keyword::OneOf } else { Keyword::AnyOf };
-        let cause = Cause { schema, keyword, holding: None };
-        if branches.iter().any(|&branch| self.inspector.holds(branch, value)) {
-            return self.add(at, cause, format!("{} meets more than one alternative", quoted(value)));
+    fn union(
+        &mut self,
+        schema: Id,
+        branches: &[Id],
+        exclusive: bool,
+        value: Json<'v>,
+        at: Place<'v>,
+    ) {
+        let keyword = if exclusive {
+            Keyword::OneOf
+        } else {
+            Keyword::AnyOf
+        };
+        let cause = Cause {
+            schema,
+            keyword,
+            holding: None,
+        };
+        if branches
+            .iter()
+            .any(|&branch| self.inspector.holds(branch, value))
+        {
+            return self.add(
+                at,
+                cause,
+                format!("{} meets more than one alternative", quoted(value)),
+            );
         }
         let tree = self.inspector.tree;
         let count_before = self.errors.len();
@@ -81,13 +111,20 @@ impl<'v> Explainer<'v, '_> {
                 [only] => self.explain(only, value, at),
                 // What every branch requires is missing for certain. Most often it is the tag.
                 [first, ..] => {
-                    for &name in tree[first].required.iter().filter(|_| matches!(value, Json::Object(_))) {
+                    for &name in tree[first]
+                        .required
+                        .iter()
+                        .filter(|_| matches!(value, Json::Object(_)))
+                    {
                         if value.get(name).is_none()
                             && leaves.iter().all(|&id| tree[id].required.contains(&name))
                         {
                             self.violation(
                                 first,
-                                Violation::Missing { name, keyword: Keyword::Required },
+                                Violation::Missing {
+                                    name,
+                                    keyword: Keyword::Required,
+                                },
                                 value,
                                 at,
                             );
@@ -97,7 +134,11 @@ impl<'v> Explainer<'v, '_> {
             },
         }
         if self.errors.len() == count_before {
-            self.add(at, cause, format!("{} meets none of the alternatives", quoted(value)));
+            self.add(
+                at,
+                cause,
+                format!("{} meets none of the alternatives", quoted(value)),
+            );
         }
     }
 
@@ -105,29 +146,50 @@ impl<'v> Explainer<'v, '_> {
         if self.errors.len() >= MAX_ERRORS {
             return;
         }
-        let cause = |keyword, holding| Cause { schema, keyword, holding };
+        let cause = |keyword, holding| Cause {
+            schema,
+            keyword,
+            holding,
+        };
         match violation {
-            Violation::Type(Types::NONE) => {
-                self.add(at, cause(Keyword::Not, None), "no value is allowed here".into())
-            }
+            Violation::Type(Types::NONE) => self.add(
+                at,
+                cause(Keyword::Not, None),
+                "no value is allowed here".into(),
+            ),
             Violation::Type(types) => {
                 let names: Vec<Json> = types.each().map(|one| Json::String(one.name())).collect();
                 let message = format!("{} is not of type {}", quoted(value), either(&names));
                 self.add(at, cause(Keyword::Type, None), message);
             }
             Violation::Literals(literals) => {
-                let keyword =
-                    if self.inspector.tree[schema].constant { Keyword::Const } else { Keyword::Enum };
+                let keyword = if self.inspector.tree[schema].constant {
+                    Keyword::Const
+                } else {
+                    Keyword::Enum
+                };
                 self.add(at, cause(keyword, None), not_among(value, literals));
             }
             Violation::Missing { name, keyword } => {
                 let message = "this property is required".to_owned();
-                self.add(at.key(self.arena, name), cause(keyword, Some(Json::String(name))), message);
+                self.add(
+                    at.key(self.arena, name),
+                    cause(keyword, Some(Json::String(name))),
+                    message,
+                );
             }
             Violation::Surplus { position, keyword } => {
-                let part = if matches!(value, Json::Array(_)) { "item" } else { "property" };
+                let part = if matches!(value, Json::Array(_)) {
+                    "item"
+                } else {
+                    "property"
+                };
                 let message = format!("this {part} is not allowed");
-                self.add(self.place_of(value, position, at), cause(keyword, None), message);
+                self.add(
+                    self.place_of(value, position, at),
+                    cause(keyword, None),
+                    message,
+                );
             }
             Violation::Check(check) => {
                 let holding = match check {
@@ -146,15 +208,19 @@ impl<'v> Explainer<'v, '_> {
 
     fn add(&mut self, at: Place, cause: Cause<'v>, message: String) {
         let schema_path = self.locate(&cause);
-        self.errors.push(FieldError::new(at.pointer(), message).caused_by(cause.keyword, schema_path));
+        self.errors
+            .push(FieldError::new(at.pointer(), message).caused_by(cause.keyword, schema_path));
     }
 
     /// Where a keyword stands in the schema as written. Merging and folding move a keyword out of the
     /// `allOf`, `anyOf` or `$ref` that held it, so those are searched too.
     fn locate(&mut self, cause: &Cause<'v>) -> String {
         let schema_at = self.inspector.tree[cause.schema].at.pointer();
-        let mut pending: Vec<_> =
-            self.resolver.follow(self.resolver.root(), &schema_at).into_iter().collect();
+        let mut pending: Vec<_> = self
+            .resolver
+            .follow(self.resolver.root(), &schema_at)
+            .into_iter()
+            .collect();
         let mut seen = HashSet::default();
         let mut nearest = None;
         while let Some(target) = pending.pop() {
@@ -163,7 +229,10 @@ impl<'v> Explainer<'v, '_> {
             }
             if let Some(written) = target.json.get(cause.keyword.name()) {
                 let path = target.at.key(self.arena, cause.keyword.name()).pointer();
-                if cause.holding.is_none_or(|held| written == held || written.items().contains(&held)) {
+                if cause
+                    .holding
+                    .is_none_or(|held| written == held || written.items().contains(&held))
+                {
                     return path;
                 }
                 nearest.get_or_insert(path);
@@ -189,7 +258,9 @@ pub(super) fn exhaustive_cost<'v>(
         match demand {
             Demand::Part { value, schema, .. } => tried.push((schema, value)),
             Demand::Also(schema) => tried.push((schema, value)),
-            Demand::Branch { branches, .. } => tried.extend(branches.iter().map(|&branch| (branch, value))),
+            Demand::Branch { branches, .. } => {
+                tried.extend(branches.iter().map(|&branch| (branch, value)))
+            }
             Demand::Unmet(_) => {}
         }
     }
@@ -202,18 +273,28 @@ pub(super) fn exhaustive_cost<'v>(
 }
 
 fn quoted(value: Json) -> String {
-    Some(value.to_string()).filter(|text| text.len() <= MAX_QUOTED).unwrap_or_else(|| "the value".to_owned())
+    Some(value.to_string())
+        .filter(|text| text.len() <= MAX_QUOTED)
+        .unwrap_or_else(|| "the value".to_owned())
 }
 
 fn not_among(value: Json, literals: &[Json]) -> String {
-    let lead = if literals.len() == 1 { "is not" } else { "is not one of" };
+    let lead = if literals.len() == 1 {
+        "is not"
+    } else {
+        "is not one of"
+    };
     format!("{} {lead} {}", quoted(value), either(literals))
 }
 
 fn either(options: &[Json]) -> String {
     match options {
         _ if options.len() > MAX_LISTED => {
-            format!("{} or {} others", list(&options[..MAX_LISTED - 1]), options.len() + 1 - MAX_LISTED)
+            format!(
+                "{} or {} others",
+                list(&options[..MAX_LISTED - 1]),
+                options.len() + 1 - MAX_LISTED
+            )
         }
         [others @ .., last] if !others.is_empty() => format!("{} or {last}", list(others)),
         _ => list(options),
@@ -224,26 +305,37 @@ fn either(options: &[Json]) -> String {
 fn failure_of(check: Check) -> String {
     match check {
         Check::Bound(keyword, limit) => {
-            let counted =
-                |one: &str, many: &str| format!("{limit} {}", if limit == "1" { one } else { many });
+            let counted = |one: &str, many: &str| {
+                format!("{limit} {}", if limit == "1" { one } else { many })
+            };
             match keyword {
                 Keyword::Minimum => format!("is less than the minimum of {limit}"),
                 Keyword::Maximum => format!("is greater than the maximum of {limit}"),
                 Keyword::ExclusiveMinimum => format!("is not greater than {limit}"),
                 Keyword::ExclusiveMaximum => format!("is not less than {limit}"),
-                Keyword::MinLength => format!("is shorter than {}", counted("character", "characters")),
-                Keyword::MaxLength => format!("is longer than {}", counted("character", "characters")),
+                Keyword::MinLength => {
+                    format!("is shorter than {}", counted("character", "characters"))
+                }
+                Keyword::MaxLength => {
+                    format!("is longer than {}", counted("character", "characters"))
+                }
                 Keyword::MinItems => format!("has fewer than {}", counted("item", "items")),
                 Keyword::MaxItems => format!("has more than {}", counted("item", "items")),
-                Keyword::MinProperties => format!("has fewer than {}", counted("property", "properties")),
-                Keyword::MaxProperties => format!("has more than {}", counted("property", "properties")),
+                Keyword::MinProperties => {
+                    format!("has fewer than {}", counted("property", "properties"))
+                }
+                Keyword::MaxProperties => {
+                    format!("has more than {}", counted("property", "properties"))
+                }
                 _ => format!("is not a multiple of {limit}"),
             }
         }
         Check::Pattern(pattern) => format!("does not match the pattern {pattern}"),
         Check::Format(format) => format!("is not in the format `{format}`"),
         Check::Unique => "has repeated items".to_owned(),
-        Check::Contains { .. } => "does not have the right number of items that meet `contains`".to_owned(),
+        Check::Contains { .. } => {
+            "does not have the right number of items that meet `contains`".to_owned()
+        }
         _ => format!("is ruled out by `{}`", check.keyword()),
     }
 }

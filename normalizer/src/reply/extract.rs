@@ -34,7 +34,10 @@ pub(super) fn extract<'a>(
     if let Ok((value, end)) = Json::parse_prefix(arena, text)
         && text[end..].trim().is_empty()
     {
-        return Ok(Extracted { value, repairs: Vec::new() });
+        return Ok(Extracted {
+            value,
+            repairs: Vec::new(),
+        });
     }
     let mut search = Search {
         arena,
@@ -47,7 +50,10 @@ pub(super) fn extract<'a>(
     };
     search.run().map_err(|error| search.malformed(error))?;
     let answer = search.choose()?;
-    Ok(Extracted { value: answer.value, repairs: listed(text, &answer.departures) })
+    Ok(Extracted {
+        value: answer.value,
+        repairs: listed(text, &answer.departures),
+    })
 }
 
 /// Something in the text that is JSON, or looks like it.
@@ -93,7 +99,10 @@ impl<'a> Search<'a, '_> {
                 Found::BraceInCode(at) => self.add_from_code(at),
                 Found::Value { start, setting } => match parse_at(self.arena, self.text, start) {
                     Ok(parsed) => self.add_value(start, setting, parsed),
-                    Err(Unparsed { error: error @ Stumble(SyntaxFault::TooDeep, _), .. }) => {
+                    Err(Unparsed {
+                        error: error @ Stumble(SyntaxFault::TooDeep, _),
+                        ..
+                    }) => {
                         return Err(error);
                     }
                     Err(unparsed) => self.add_broken(start, setting, unparsed),
@@ -101,10 +110,13 @@ impl<'a> Search<'a, '_> {
             }
         }
         match self.scanner.open_reasoning() {
-            Some(opener) => {
-                Err(fault(&format!("the reply ends inside its reasoning ({opener})"), self.text.len()))
+            Some(opener) => Err(fault(
+                &format!("the reply ends inside its reasoning ({opener})"),
+                self.text.len(),
+            )),
+            None if self.ends_with_new_fence() => {
+                Err(Stumble(SyntaxFault::Truncated, self.text.len()))
             }
-            None if self.ends_with_new_fence() => Err(Stumble(SyntaxFault::Truncated, self.text.len())),
             None => Ok(()),
         }
     }
@@ -112,8 +124,9 @@ impl<'a> Search<'a, '_> {
     /// Whether the reply stops where its answer was to start. Marks alone, right after a value, close
     /// a fence that the prompt opened.
     fn ends_with_new_fence(&self) -> bool {
-        let unmarked =
-            self.text.trim_end_matches(|letter: char| letter.is_whitespace() || "`~".contains(letter));
+        let unmarked = self
+            .text
+            .trim_end_matches(|letter: char| letter.is_whitespace() || "`~".contains(letter));
         self.scanner.is_in_empty_fence() && !unmarked.ends_with(['}', ']'])
     }
 
@@ -159,22 +172,35 @@ impl<'a> Search<'a, '_> {
         }
         // A fence within broken JSON is part of one of its strings.
         let is_in_broken = self.scanner.is_in_brackets() && self.has_broken;
-        let setting = if is_in_broken { Setting::Prose } else { setting };
+        let setting = if is_in_broken {
+            Setting::Prose
+        } else {
+            setting
+        };
         self.scanner.resume(parsed.end, 0);
 
-        let is_repeated = after.trim_start().starts_with(&self.text[start..parsed.end]);
+        let is_repeated = after
+            .trim_start()
+            .starts_with(&self.text[start..parsed.end]);
         let is_enclosed = setting == Setting::Fenced || before.trim_end().ends_with("<answer>");
-        let is_member = || key_before(before).is_some_and(|key| self.expected.has_container_named(key));
+        let is_member =
+            || key_before(before).is_some_and(|key| self.expected.has_container_named(key));
         let error = if is_enclosed && after.is_empty() && matches!(parsed.value, Json::Number(_)) {
             Some(Stumble(SyntaxFault::Truncated, parsed.end))
         } else if !is_alone
             && (setting == Setting::Fenced || !is_repeated && data_follows(parsed.value, after))
         {
-            Some(fault("trailing characters", self.text.len() - after.trim_start().len()))
+            Some(fault(
+                "trailing characters",
+                self.text.len() - after.trim_start().len(),
+            ))
         } else if setting == Setting::Prose && (data_precedes(before) || is_member()) {
             Some(fault("this is a part of a larger value", start))
         } else {
-            parsed.departures.iter().find_map(|departure| self.objection(departure))
+            parsed
+                .departures
+                .iter()
+                .find_map(|departure| self.objection(departure))
         };
         let standing = match setting {
             Setting::Fenced if self.expected.is_echo(parsed.value) => Standing::Aside,
@@ -183,23 +209,37 @@ impl<'a> Search<'a, '_> {
             _ if is_alone && setting != Setting::Prose => Standing::Answer,
             _ => standing_in_prose(parsed.value, &self.text[start..parsed.end], before, after),
         };
-        self.add(Candidate { setting, standing, reading: error.map_or(Ok(parsed), Err) });
+        self.add(Candidate {
+            setting,
+            standing,
+            reading: error.map_or(Ok(parsed), Err),
+        });
     }
 
     /// Why a departure from JSON is not forgiven.
     fn objection(&self, departure: &Departure) -> Option<Stumble> {
         let Departure { kind, span } = departure;
         if !self.may_repair {
-            Some(fault(&format!("repairs are off, and the JSON needs `{kind}`"), span.start))
+            Some(fault(
+                &format!("repairs are off, and the JSON needs `{kind}`"),
+                span.start,
+            ))
         } else if departure.leaves_out_data(self.text) {
-            Some(fault("a comment stands for data that was left out", span.start))
+            Some(fault(
+                "a comment stands for data that was left out",
+                span.start,
+            ))
         } else {
             None
         }
     }
 
     fn add_broken(&mut self, start: usize, setting: Setting, unparsed: Unparsed) {
-        let Unparsed { error, end, open_brackets } = unparsed;
+        let Unparsed {
+            error,
+            end,
+            open_brackets,
+        } = unparsed;
         let span = &self.text[start..end];
         let is_cut = error.0 == SyntaxFault::Truncated;
         let is_container = span.starts_with(['{', '[']);
@@ -211,20 +251,35 @@ impl<'a> Search<'a, '_> {
         let is_prose = span.starts_with('[')
             && !span.contains('{')
             && !(self.expected.takes(Types::ARRAY) && span.contains([',', '"', '\'']));
-        let follows_fence = self.candidates.last().is_some_and(|last| last.setting == Setting::Fenced);
+        let follows_fence = self
+            .candidates
+            .last()
+            .is_some_and(|last| last.setting == Setting::Fenced);
         let is_remark = follows_fence && !is_cut && !self.expected.could_be_part_of(span);
         let is_aside = setting != Setting::Fenced && (is_prose || is_remark);
-        let standing = if is_aside { Standing::Aside } else { Standing::Answer };
-        self.add(Candidate { setting, standing, reading: Err(error) });
+        let standing = if is_aside {
+            Standing::Aside
+        } else {
+            Standing::Answer
+        };
+        self.add(Candidate {
+            setting,
+            standing,
+            reading: Err(error),
+        });
         let end = last_end_of_reasoning(span).map_or(end, |offset| start + offset);
         self.scanner.resume(end, open_brackets);
     }
 
     fn choose(&mut self) -> Result<Parsed<'a>, NotExtracted> {
-        let (mut rivals, asides): (Vec<_>, Vec<_>) =
-            self.candidates.drain(..).partition(|candidate| candidate.standing != Standing::Aside);
+        let (mut rivals, asides): (Vec<_>, Vec<_>) = self
+            .candidates
+            .drain(..)
+            .partition(|candidate| candidate.standing != Standing::Aside);
         // What prose shows before a fenced block is an example. What it says after may be a correction.
-        let first_fenced = rivals.iter().position(|candidate| candidate.setting == Setting::Fenced);
+        let first_fenced = rivals
+            .iter()
+            .position(|candidate| candidate.setting == Setting::Fenced);
         let opens_reply = |candidate: &Candidate| {
             candidate.setting == Setting::Opening
                 && candidate.standing == Standing::Answer
@@ -232,16 +287,23 @@ impl<'a> Search<'a, '_> {
         };
         let kept = usize::from(rivals.first().is_some_and(opens_reply));
         rivals.drain(kept..first_fenced.unwrap_or(0).max(kept));
-        let is_in_prose = rivals.iter().all(|candidate| candidate.setting == Setting::Prose);
+        let is_in_prose = rivals
+            .iter()
+            .all(|candidate| candidate.setting == Setting::Prose);
 
         let mut answers = Vec::new();
         let mut in_code = Vec::new();
         let mut has_doubtful = false;
-        for Candidate { standing, reading, .. } in rivals {
+        for Candidate {
+            standing, reading, ..
+        } in rivals
+        {
             match (standing, reading) {
                 (_, Err(error)) => return Err(self.malformed(error)),
                 (Standing::Answer, Ok(parsed)) => answers.push(parsed),
-                (Standing::InCode, Ok(parsed)) if is_in_prose && !answers.is_empty() => in_code.push(parsed),
+                (Standing::InCode, Ok(parsed)) if is_in_prose && !answers.is_empty() => {
+                    in_code.push(parsed)
+                }
                 (Standing::InCode, _) => {}
                 _ => has_doubtful |= first_fenced.is_none(),
             }
@@ -255,7 +317,10 @@ impl<'a> Search<'a, '_> {
             }
             None => return self.only_aside(asides),
         };
-        if answers.iter().chain(&in_code).any(|other| other.value != answer.value)
+        if answers
+            .iter()
+            .chain(&in_code)
+            .any(|other| other.value != answer.value)
             || has_doubtful && is_citation(answer.value)
         {
             return Err(not_found("the reply holds several different JSON values"));
@@ -265,20 +330,30 @@ impl<'a> Search<'a, '_> {
 
     /// With no likely answer, JSON that is all the reply has to offer goes on to be unwrapped or refused.
     fn only_aside(&self, mut asides: Vec<Candidate<'a>>) -> Result<Parsed<'a>, NotExtracted> {
-        let Some(last) = asides.pop() else { return Err(not_found("the reply holds no JSON")) };
+        let Some(last) = asides.pop() else {
+            return Err(not_found("the reply holds no JSON"));
+        };
         let is_offered = |value| {
             let is_object = matches!(value, Json::Object([_, ..]));
-            asides.is_empty() && (is_object || last.setting != Setting::Prose && !is_citation(value))
+            asides.is_empty()
+                && (is_object || last.setting != Setting::Prose && !is_citation(value))
         };
         match last.reading {
-            Ok(parsed) if is_offered(parsed.value) && !self.expected.could_be(parsed.value) => Ok(parsed),
+            Ok(parsed) if is_offered(parsed.value) && !self.expected.could_be(parsed.value) => {
+                Ok(parsed)
+            }
             Err(error) if last.setting != Setting::Prose => Err(self.malformed(error)),
-            _ => Err(not_found("the reply holds no JSON of the kind that was asked for")),
+            _ => Err(not_found(
+                "the reply holds no JSON of the kind that was asked for",
+            )),
         }
     }
 
     fn malformed(&self, error: Stumble) -> NotExtracted {
-        NotExtracted { layer: Layer::Parse, message: error.in_text(self.text).to_string() }
+        NotExtracted {
+            layer: Layer::Parse,
+            message: error.in_text(self.text).to_string(),
+        }
     }
 }
 
@@ -287,7 +362,10 @@ fn fault(cause: &str, at: usize) -> Stumble {
 }
 
 fn not_found(message: &str) -> NotExtracted {
-    NotExtracted { layer: Layer::Extract, message: message.to_owned() }
+    NotExtracted {
+        layer: Layer::Extract,
+        message: message.to_owned(),
+    }
 }
 
 /// Whether nothing more follows in the reply, or in the fenced block.
@@ -314,29 +392,40 @@ fn data_follows(value: Json, after: &str) -> bool {
     if let Some(more) = after.trim_start().strip_prefix(',').map(str::trim_start) {
         let after_word = more.trim_start_matches(is_in_key);
         let word = &more[..more.len() - after_word.len()];
-        return more.starts_with(|letter: char| letter.is_ascii_digit() || "\"'{[-".contains(letter))
+        return more
+            .starts_with(|letter: char| letter.is_ascii_digit() || "\"'{[-".contains(letter))
             || ["true", "false", "null", "True", "False", "None"].contains(&word)
             || after_word.is_empty()
             || after_word.starts_with(':');
     }
     let next = after.trim_start();
-    let after_string =
-        next.strip_prefix(['"', '\'']).and_then(|open| open.split_once(['"', '\''])).map(|(_, rest)| rest);
-    let after_number =
-        Some(next.trim_start_matches(|letter: char| letter.is_ascii_digit() || "-.".contains(letter)))
-            .filter(|rest| rest.len() < next.len() && !next.starts_with('.'));
+    let after_string = next
+        .strip_prefix(['"', '\''])
+        .and_then(|open| open.split_once(['"', '\'']))
+        .map(|(_, rest)| rest);
+    let after_number = Some(
+        next.trim_start_matches(|letter: char| letter.is_ascii_digit() || "-.".contains(letter)),
+    )
+    .filter(|rest| rest.len() < next.len() && !next.starts_with('.'));
     let goes_on = match value {
-        Json::Array(_) => after_string.or(after_number).is_some_and(|rest| rest.starts_with(',')),
+        Json::Array(_) => after_string
+            .or(after_number)
+            .is_some_and(|rest| rest.starts_with(',')),
         _ => after_string.is_some_and(|rest| rest.starts_with(':')),
     };
     // In `{"a": "use "} to close", "b": 2`, the next quote ends a string.
-    let next_mark = after.find(['"', '{', '[', '\n']).map_or("", |offset| &after[offset..]);
+    let next_mark = after
+        .find(['"', '{', '[', '\n'])
+        .map_or("", |offset| &after[offset..]);
     goes_on || next_mark.starts_with("\",") || next.starts_with("{\"") && !after.starts_with("\n\n")
 }
 
 /// Whether the text before a value is the key of a member, whose object lacks its opening brace.
 fn data_precedes(before: &str) -> bool {
-    let key = before.trim_end().strip_suffix("\":").and_then(|before| before.rsplit_once('"'));
+    let key = before
+        .trim_end()
+        .strip_suffix("\":")
+        .and_then(|before| before.rsplit_once('"'));
     key.is_some_and(|(earlier, _)| {
         let earlier = earlier.trim_end_matches([' ', '\t']);
         earlier.is_empty() || earlier.ends_with([',', '\n'])
@@ -345,7 +434,11 @@ fn data_precedes(before: &str) -> bool {
 
 /// The name that a value is given in YAML, Python or broken JSON: `parent: `, `, parent=`.
 fn key_before(before: &str) -> Option<&str> {
-    let key = before.trim_end().strip_suffix([':', '='])?.trim_end().trim_end_matches(['"', '\'', '*', '`']);
+    let key = before
+        .trim_end()
+        .strip_suffix([':', '='])?
+        .trim_end()
+        .trim_end_matches(['"', '\'', '*', '`']);
     let earlier = key.trim_end_matches(|letter: char| letter.is_alphanumeric() || letter == '_');
     let lead = earlier.trim_end_matches([' ', '\t', '"', '\'', '*', '`', '-']);
     (lead.is_empty() || lead.ends_with([',', '\n', '(', '{'])).then_some(&key[earlier.len()..])
@@ -354,11 +447,13 @@ fn key_before(before: &str) -> Option<&str> {
 /// Whether a value is also how prose writes a citation, a checkbox or an empty placeholder.
 fn is_citation(value: Json) -> bool {
     let is_index = |item: &Json| matches!(item, Json::Number(text) if text.parse::<u16>().is_ok());
-    matches!(value, Json::Array(items) if items.iter().all(is_index)) || matches!(value, Json::Object([]))
+    matches!(value, Json::Array(items) if items.iter().all(is_index))
+        || matches!(value, Json::Object([]))
 }
 
 fn standing_in_prose(value: Json, span: &str, before: &str, after: &str) -> Standing {
-    let is_subscript = before.ends_with(|letter: char| letter.is_alphanumeric() || "_)]".contains(letter));
+    let is_subscript =
+        before.ends_with(|letter: char| letter.is_alphanumeric() || "_)]".contains(letter));
     let is_link = after.starts_with('(');
     let is_checkbox = span == "[ ]";
     if span.starts_with('[') && (is_subscript || is_link || is_checkbox) {
@@ -384,7 +479,12 @@ fn listed(text: &str, departures: &[Departure]) -> Vec<Repair> {
     for Departure { kind, span } in departures {
         if repairs.iter().all(|repair| repair.kind != *kind) {
             let written = &text[span.clone()];
-            repairs.push(Repair::new("", *kind, &written[..written.floor_char_boundary(MAX_QUOTED)], ()));
+            repairs.push(Repair::new(
+                "",
+                *kind,
+                &written[..written.floor_char_boundary(MAX_QUOTED)],
+                (),
+            ));
         }
     }
     repairs

@@ -14,7 +14,12 @@ use crate::schema::{Check, Id, Lookup, Node, Tree, Types};
 #[derive(Clone, Copy)]
 pub(super) enum Demand<'v> {
     /// The item or member at a position has to meet a schema.
-    Part { position: usize, value: Json<'v>, schema: Id, is_optional: bool },
+    Part {
+        position: usize,
+        value: Json<'v>,
+        schema: Id,
+        is_optional: bool,
+    },
     /// The value has to meet a further schema.
     Also(Id),
     /// The value has to meet a branch, and if `exclusive` only one.
@@ -59,7 +64,12 @@ pub(super) struct Inspector<'v> {
 
 impl<'v> Inspector<'v> {
     pub fn new(tree: &'v Tree<'v>, asserts_formats: bool) -> Self {
-        Inspector { tree, asserts_formats, known: HashMap::default(), literal_sets: HashMap::default() }
+        Inspector {
+            tree,
+            asserts_formats,
+            known: HashMap::default(),
+            literal_sets: HashMap::default(),
+        }
     }
 
     /// Whether a value meets a schema. `unevaluated*` and dynamic references count as met.
@@ -74,7 +84,9 @@ impl<'v> Inspector<'v> {
         let holds = crate::with_stack(|| {
             let demands = self.demands(id, value);
             // A wrong type or a missing key settles it without a look at the parts.
-            !demands.iter().any(|demand| matches!(demand, Demand::Unmet(_)))
+            !demands
+                .iter()
+                .any(|demand| matches!(demand, Demand::Unmet(_)))
                 && demands.into_iter().all(|demand| self.is_met(demand, value))
         });
         if is_worth_keeping {
@@ -87,7 +99,10 @@ impl<'v> Inspector<'v> {
         match demand {
             Demand::Part { value, schema, .. } => self.holds(schema, value),
             Demand::Also(schema) => self.holds(schema, value),
-            Demand::Branch { branches, exclusive } => {
+            Demand::Branch {
+                branches,
+                exclusive,
+            } => {
                 let mut met = branches.iter().filter(|&&branch| self.holds(branch, value));
                 met.next().is_some() && !(exclusive && met.next().is_some())
             }
@@ -101,21 +116,37 @@ impl<'v> Inspector<'v> {
             return vec![Demand::Unmet(Violation::Type(types))];
         }
         let mut demands = Vec::new();
-        if let Some(literals) = node.literals.filter(|literals| !self.is_among(id, literals, value)) {
+        if let Some(literals) = node
+            .literals
+            .filter(|literals| !self.is_among(id, literals, value))
+        {
             demands.push(Demand::Unmet(Violation::Literals(literals)));
         }
         match value {
             Json::Object(_) if node.shapes_objects() => self.of_members(node, value, &mut demands),
             Json::Array(items) if node.shapes_arrays() => {
                 for (position, &item) in items.iter().enumerate() {
-                    demands.push(part(position, item, node.item_schema(position), Keyword::Items));
+                    demands.push(part(
+                        position,
+                        item,
+                        node.item_schema(position),
+                        Keyword::Items,
+                    ));
                 }
             }
             _ => {}
         }
-        demands.extend(node.reference.iter().chain(node.all_of).map(|&schema| Demand::Also(schema)));
+        demands.extend(
+            node.reference
+                .iter()
+                .chain(node.all_of)
+                .map(|&schema| Demand::Also(schema)),
+        );
         if !node.union.is_empty() {
-            demands.push(Demand::Branch { branches: node.union, exclusive: node.exclusive });
+            demands.push(Demand::Branch {
+                branches: node.union,
+                exclusive: node.exclusive,
+            });
         }
         for &check in node.checks {
             self.of_check(check, value, &mut demands);
@@ -127,7 +158,10 @@ impl<'v> Inspector<'v> {
         if literals.len() <= 32 {
             return literals.contains(&value);
         }
-        self.literal_sets.entry(id).or_insert_with(|| literals.iter().copied().collect()).contains(&value)
+        self.literal_sets
+            .entry(id)
+            .or_insert_with(|| literals.iter().copied().collect())
+            .contains(&value)
     }
 
     fn of_members(&self, node: &Node<'v>, object: Json<'v>, demands: &mut Vec<Demand<'v>>) {
@@ -140,7 +174,12 @@ impl<'v> Inspector<'v> {
                 let is_optional = !property.required;
                 demands.push(match property.schema {
                     Id::NEVER => part(position, value, Id::NEVER, Keyword::Properties),
-                    schema => Demand::Part { position, value, schema, is_optional },
+                    schema => Demand::Part {
+                        position,
+                        value,
+                        schema,
+                        is_optional,
+                    },
                 });
             }
             for &(pattern, schema) in node.patterns {
@@ -162,11 +201,29 @@ impl<'v> Inspector<'v> {
         match (check, value) {
             (Check::Format(_), _) if !self.asserts_formats => {}
             (Check::Also(schema), _) => demands.push(Demand::Also(schema)),
-            (Check::Either { branches, exclusive }, _) => {
-                demands.push(Demand::Branch { branches, exclusive })
-            }
-            (Check::If { condition, then, otherwise }, _) => {
-                let arm = if self.holds(condition, value) { then } else { otherwise };
+            (
+                Check::Either {
+                    branches,
+                    exclusive,
+                },
+                _,
+            ) => demands.push(Demand::Branch {
+                branches,
+                exclusive,
+            }),
+            (
+                Check::If {
+                    condition,
+                    then,
+                    otherwise,
+                },
+                _,
+            ) => {
+                let arm = if self.holds(condition, value) {
+                    then
+                } else {
+                    otherwise
+                };
                 demands.extend(arm.map(Demand::Also));
             }
             (Check::DependentSchema(name, schema), _) if value.get(name).is_some() => {
@@ -187,9 +244,12 @@ impl<'v> Inspector<'v> {
                 passes = items.iter().collect::<HashSet<_>>().len() == items.len();
             }
             (Check::Contains { schema, min, max }, Json::Array(items)) => {
-                let count = items.iter().filter(|&&item| self.holds(schema, item)).count() as u64;
-                passes =
-                    (min.map_or(1, crate::amount)..=max.map_or(u64::MAX, crate::amount)).contains(&count);
+                let count = items
+                    .iter()
+                    .filter(|&&item| self.holds(schema, item))
+                    .count() as u64;
+                passes = (min.map_or(1, crate::amount)..=max.map_or(u64::MAX, crate::amount))
+                    .contains(&count);
             }
             _ => passes = self.tree.passes(check, value),
         }
@@ -200,10 +260,14 @@ impl<'v> Inspector<'v> {
 
     /// The branches of a union, through nested unions, that have a value's type.
     pub fn of_same_type(&self, branches: &[Id], value: Json) -> Vec<Id> {
-        let mut leaves: Vec<Id> = branches.iter().flat_map(|&branch| self.tree.leaves(branch)).collect();
+        let mut leaves: Vec<Id> = branches
+            .iter()
+            .flat_map(|&branch| self.tree.leaves(branch))
+            .collect();
         let mut seen = HashSet::default();
-        leaves
-            .retain(|&leaf| self.tree[leaf].possible_types().contains(Types::of(value)) && seen.insert(leaf));
+        leaves.retain(|&leaf| {
+            self.tree[leaf].possible_types().contains(Types::of(value)) && seen.insert(leaf)
+        });
         leaves
     }
 
@@ -211,27 +275,41 @@ impl<'v> Inspector<'v> {
     pub fn meant(&self, branches: &[Id], value: Json<'v>) -> Meant<'v> {
         let tree = self.tree;
         let mut leaves = self.of_same_type(branches, value);
-        let literals = |leaf: Id, name: &str| tree.resolved(tree[leaf].property(name)?.schema).literals;
+        let literals =
+            |leaf: Id, name: &str| tree.resolved(tree[leaf].property(name)?.schema).literals;
         // A constant says more of the branch than a member of an enum does, so it goes first.
         for most_literals in [1, usize::MAX] {
             for (name, tag) in value.members() {
                 let names_it = |&leaf: &Id| {
-                    literals(leaf, name)
-                        .is_some_and(|allowed| allowed.len() <= most_literals && allowed.contains(tag))
+                    literals(leaf, name).is_some_and(|allowed| {
+                        allowed.len() <= most_literals && allowed.contains(tag)
+                    })
                 };
                 if leaves.len() > 1 && leaves.iter().any(names_it) {
-                    leaves.retain(|&leaf| literals(leaf, name).is_none_or(|allowed| allowed.contains(tag)));
+                    leaves.retain(|&leaf| {
+                        literals(leaf, name).is_none_or(|allowed| allowed.contains(tag))
+                    });
                 }
             }
         }
         for &(name, tag) in value.members().iter().filter(|_| leaves.len() > 1) {
-            if leaves.iter().all(|&leaf| literals(leaf, name).is_some_and(|allowed| !allowed.contains(&tag)))
+            if leaves
+                .iter()
+                .all(|&leaf| literals(leaf, name).is_some_and(|allowed| !allowed.contains(&tag)))
             {
                 let tags = leaves.iter().filter_map(|&leaf| tree[leaf].property(name));
-                return Meant::UnknownTag { name, schemas: tags.map(|tag| tag.schema).collect() };
+                return Meant::UnknownTag {
+                    name,
+                    schemas: tags.map(|tag| tag.schema).collect(),
+                };
             }
         }
-        let is_complete = |leaf: &Id| tree[*leaf].required.iter().all(|name| value.get(name).is_some());
+        let is_complete = |leaf: &Id| {
+            tree[*leaf]
+                .required
+                .iter()
+                .all(|name| value.get(name).is_some())
+        };
         if leaves.iter().any(is_complete) {
             leaves.retain(is_complete);
         }
@@ -242,11 +320,21 @@ impl<'v> Inspector<'v> {
 fn part(position: usize, value: Json, schema: Id, keyword: Keyword) -> Demand {
     match schema {
         Id::NEVER => Demand::Unmet(Violation::Surplus { position, keyword }),
-        _ => Demand::Part { position, value, schema, is_optional: false },
+        _ => Demand::Part {
+            position,
+            value,
+            schema,
+            is_optional: false,
+        },
     }
 }
 
-fn demand_names<'v>(names: &[&'v str], keyword: Keyword, object: Json, demands: &mut Vec<Demand<'v>>) {
+fn demand_names<'v>(
+    names: &[&'v str],
+    keyword: Keyword,
+    object: Json,
+    demands: &mut Vec<Demand<'v>>,
+) {
     let given: HashSet<&str> = object.members().iter().map(|&(key, _)| key).collect();
     let missing = names.iter().filter(|name| !given.contains(*name));
     demands.extend(missing.map(|&name| Demand::Unmet(Violation::Missing { name, keyword })));

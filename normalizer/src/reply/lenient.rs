@@ -39,10 +39,13 @@ pub(super) fn is_omission(comment: &str) -> bool {
         "brevity",
     ];
     let comment = comment.to_lowercase();
-    let words: Vec<&str> =
-        comment.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = comment
+        .split(|letter: char| !letter.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
     let counts_more = |pair: &[&str]| {
-        pair[1] == "more" && (pair[0].parse::<u32>().is_ok() || ["add", "and", "many"].contains(&pair[0]))
+        pair[1] == "more"
+            && (pair[0].parse::<u32>().is_ok() || ["add", "and", "many"].contains(&pair[0]))
     };
     comment.contains("...")
         || comment.contains('…')
@@ -68,14 +71,36 @@ pub(super) struct Unparsed {
 }
 
 /// Parses the value that starts at `start`, and says where it ends.
-pub(super) fn parse_at<'a>(arena: &'a Bump, text: &'a str, start: usize) -> Result<Parsed<'a>, Unparsed> {
+pub(super) fn parse_at<'a>(
+    arena: &'a Bump,
+    text: &'a str,
+    start: usize,
+) -> Result<Parsed<'a>, Unparsed> {
     if let Ok((value, length)) = Json::parse_prefix(arena, &text[start..]) {
-        return Ok(Parsed { value, end: start + length, departures: Vec::new() });
+        return Ok(Parsed {
+            value,
+            end: start + length,
+            departures: Vec::new(),
+        });
     }
-    let mut parser = Parser { arena, text, at: start, depth: 0, departures: Vec::new() };
+    let mut parser = Parser {
+        arena,
+        text,
+        at: start,
+        depth: 0,
+        departures: Vec::new(),
+    };
     match parser.value() {
-        Ok(value) => Ok(Parsed { value, end: parser.at, departures: parser.departures }),
-        Err(error) => Err(Unparsed { error, end: parser.at, open_brackets: parser.depth }),
+        Ok(value) => Ok(Parsed {
+            value,
+            end: parser.at,
+            departures: parser.departures,
+        }),
+        Err(error) => Err(Unparsed {
+            error,
+            end: parser.at,
+            open_brackets: parser.depth,
+        }),
     }
 }
 
@@ -84,7 +109,10 @@ pub(crate) fn container_in<'a>(arena: &'a Bump, text: &'a str) -> Option<Json<'a
     let text = Some(text.trim()).filter(|text| text.starts_with(['{', '[']))?;
     let parsed = parse_at(arena, text, 0).ok()?;
     let is_whole = parsed.end == text.len()
-        && !parsed.departures.iter().any(|departure| departure.leaves_out_data(text));
+        && !parsed
+            .departures
+            .iter()
+            .any(|departure| departure.leaves_out_data(text));
     is_whole.then_some(parsed.value)
 }
 
@@ -92,7 +120,13 @@ pub(crate) fn container_in<'a>(arena: &'a Bump, text: &'a str) -> Option<Json<'a
 /// and its offset, and any other fault stays for [`Json::parse`] to report.
 pub fn blank_comments(text: &str) -> String {
     let arena = Bump::new();
-    let mut parser = Parser { arena: &arena, text, at: 0, depth: 0, departures: Vec::new() };
+    let mut parser = Parser {
+        arena: &arena,
+        text,
+        at: 0,
+        depth: 0,
+        departures: Vec::new(),
+    };
     _ = parser.value().and_then(|_| parser.skip_blanks());
     let mut bytes = text.as_bytes().to_vec();
     for Departure { kind, span } in parser.departures {
@@ -242,7 +276,11 @@ impl<'a> Parser<'a> {
         let value = match word {
             "True" | "False" | "None" => {
                 self.forgive(RepairKind::PythonLiteral, self.at..self.at + word.len());
-                if word == "None" { Json::Null } else { Json::Bool(word == "True") }
+                if word == "None" {
+                    Json::Null
+                } else {
+                    Json::Bool(word == "True")
+                }
             }
             _ => Json::parse(self.arena, word).map_err(|_| self.malformed("expected a value"))?,
         };
@@ -275,7 +313,9 @@ impl<'a> Parser<'a> {
                     self.at += length;
                     continue;
                 }
-                '\\' if quote == '"' && is_literal_backslash(self.rest()) => stray_backslash = Some(self.at),
+                '\\' if quote == '"' && is_literal_backslash(self.rest()) => {
+                    stray_backslash = Some(self.at)
+                }
                 '\\' if !self.rest().contains(quote) => return Err(self.truncated()),
                 '\\' => return Err(self.malformed("invalid escape")),
                 _ => return Err(self.malformed("a control character in a string")),
@@ -323,12 +363,16 @@ fn utf16_escape(text: &str) -> Option<(char, usize)> {
         return Some((letter, 6));
     }
     let second = hex(text, 8..12).filter(|_| text[6..].starts_with("\\u"))?;
-    let letter = char::decode_utf16([first as u16, second as u16]).next()?.ok()?;
+    let letter = char::decode_utf16([first as u16, second as u16])
+        .next()?
+        .ok()?;
     Some((letter, 12))
 }
 
 fn hex(text: &str, digits: Range<usize>) -> Option<u32> {
-    let digits = text.get(digits).filter(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
+    let digits = text
+        .get(digits)
+        .filter(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
     u32::from_str_radix(digits, 16).ok()
 }
 
@@ -346,7 +390,9 @@ fn is_literal_backslash(text: &str) -> bool {
 /// Whether two backslashes start a TeX command, and so are one for certain: `\\mapsto` beside `\sigma`.
 /// In `a\\b` and `\\server\share` they may be two.
 fn starts_command(text: &str) -> bool {
-    let Some(name) = text.strip_prefix(r"\\") else { return false };
+    let Some(name) = text.strip_prefix(r"\\") else {
+        return false;
+    };
     let after = name.trim_start_matches(char::is_alphanumeric);
     name.starts_with(char::is_alphabetic)
         && name.len() - after.len() > 1

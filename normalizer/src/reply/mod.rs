@@ -69,12 +69,17 @@ impl Decoded {
     /// The same result with each repaired field as the model wrote it, for a receiver that has
     /// coercions of its own. `None` if no field was repaired.
     pub fn unrepaired(&self) -> Option<Decoded> {
-        let (of_text, of_fields): (Vec<&Repair>, Vec<&Repair>) =
-            self.repairs.iter().partition(|repair| repair.path.is_empty());
+        let (of_text, of_fields): (Vec<&Repair>, Vec<&Repair>) = self
+            .repairs
+            .iter()
+            .partition(|repair| repair.path.is_empty());
         if of_fields.is_empty() {
             return None;
         }
-        let mut unrepaired = Decoded { repairs: of_text.into_iter().cloned().collect(), ..self.clone() };
+        let mut unrepaired = Decoded {
+            repairs: of_text.into_iter().cloned().collect(),
+            ..self.clone()
+        };
         for repair in of_fields.into_iter().rev() {
             repair.undo(&mut unrepaired.value)?;
         }

@@ -57,11 +57,21 @@ impl Repair {
         from: impl Into<Value>,
         to: impl Into<Value>,
     ) -> Self {
-        Repair { path: path.into(), kind, from: from.into(), to: to.into() }
+        Repair {
+            path: path.into(),
+            kind,
+            from: from.into(),
+            to: to.into(),
+        }
     }
 
     pub(crate) fn between(path: String, kind: RepairKind, from: Json, to: Json) -> Self {
-        Repair::new(path, kind, from.to_value().unwrap_or_default(), to.to_value().unwrap_or_default())
+        Repair::new(
+            path,
+            kind,
+            from.to_value().unwrap_or_default(),
+            to.to_value().unwrap_or_default(),
+        )
     }
 
     /// Puts back what the model wrote in a field.
@@ -138,8 +148,15 @@ impl<'v> Repairer<'v, '_> {
             return Some(repaired);
         }
         let alike = self.literal_like(id, text);
-        let readings = [Some(Json::String(text.trim())), alike.map(Json::String), self.unquoted(text)];
-        let mut valid = readings.into_iter().flatten().filter(|&reading| self.inspector.holds(id, reading));
+        let readings = [
+            Some(Json::String(text.trim())),
+            alike.map(Json::String),
+            self.unquoted(text),
+        ];
+        let mut valid = readings
+            .into_iter()
+            .flatten()
+            .filter(|&reading| self.inspector.holds(id, reading));
         let first = valid.next()?;
         valid.all(|other| other == first).then_some(first)
     }
@@ -153,11 +170,20 @@ impl<'v> Repairer<'v, '_> {
                 .into_iter()
                 .flat_map(|schema| tree[schema].literals.unwrap_or_default());
             for literal in literals.filter_map(|literal| literal.as_str()) {
-                spellings.entry(folded(literal).collect()).or_default().push(literal);
+                spellings
+                    .entry(folded(literal).collect())
+                    .or_default()
+                    .push(literal);
             }
             spellings
         });
-        only_alike(spellings.get(&folded(text).collect::<String>())?.iter().copied(), text)
+        only_alike(
+            spellings
+                .get(&folded(text).collect::<String>())?
+                .iter()
+                .copied(),
+            text,
+        )
     }
 
     fn unquoted(&self, text: &'v str) -> Option<Json<'v>> {
@@ -165,7 +191,9 @@ impl<'v> Repairer<'v, '_> {
             "true" => Some(Json::Bool(true)),
             "false" => Some(Json::Bool(false)),
             "null" => Some(Json::Null),
-            _ => Json::parse(self.arena, text).ok().filter(|value| matches!(value, Json::Number(_))),
+            _ => Json::parse(self.arena, text)
+                .ok()
+                .filter(|value| matches!(value, Json::Number(_))),
         }
     }
 
@@ -188,29 +216,49 @@ impl<'v> Repairer<'v, '_> {
         // By position: the new part, or `None` for one that is left out.
         let mut changed: HashMap<usize, Option<Json>> = HashMap::default();
         for demand in self.inspector.demands(id, whole) {
-            let Demand::Part { position, value, schema, is_optional } = demand else { continue };
-            let Some(value) = changed.get(&position).copied().unwrap_or(Some(value)) else { continue };
+            let Demand::Part {
+                position,
+                value,
+                schema,
+                is_optional,
+            } = demand
+            else {
+                continue;
+            };
+            let Some(value) = changed.get(&position).copied().unwrap_or(Some(value)) else {
+                continue;
+            };
             let repaired = self.value(schema, value);
-            let says_null =
-                || value.is_null() || value.as_str().is_some_and(|text| text.eq_ignore_ascii_case("null"));
+            let says_null = || {
+                value.is_null()
+                    || value
+                        .as_str()
+                        .is_some_and(|text| text.eq_ignore_ascii_case("null"))
+            };
             if is_optional && says_null() && !self.inspector.holds(schema, repaired) {
                 changed.insert(position, None);
             } else if repaired.identity() != value.identity() {
                 changed.insert(position, Some(repaired));
             }
         }
-        let part =
-            |position: usize, written: Json<'v>| changed.get(&position).copied().unwrap_or(Some(written));
+        let part = |position: usize, written: Json<'v>| {
+            changed.get(&position).copied().unwrap_or(Some(written))
+        };
         match whole {
             _ if changed.is_empty() => whole,
             Json::Array(items) => {
-                let items: Vec<_> = items.iter().zip(0..).filter_map(|(&item, at)| part(at, item)).collect();
+                let items: Vec<_> = items
+                    .iter()
+                    .zip(0..)
+                    .filter_map(|(&item, at)| part(at, item))
+                    .collect();
                 Json::Array(self.arena.alloc_slice_copy(&items))
             }
             _ => {
                 let members = whole.members().iter().zip(0..);
-                let members: Vec<_> =
-                    members.filter_map(|(&(key, value), at)| Some((key, part(at, value)?))).collect();
+                let members: Vec<_> = members
+                    .filter_map(|(&(key, value), at)| Some((key, part(at, value)?)))
+                    .collect();
                 Json::Object(self.arena.alloc_slice_copy(&members))
             }
         }
@@ -219,7 +267,9 @@ impl<'v> Repairer<'v, '_> {
     /// The value as repaired for the branch that it means, or for several that agree.
     fn union(&mut self, branches: &[Id], value: Json<'v>) -> Option<Json<'v>> {
         let leaves = match self.inspector.meant(branches, value) {
-            Meant::Branches(leaves) if leaves.len() == 1 => return Some(self.value(leaves[0], value)),
+            Meant::Branches(leaves) if leaves.len() == 1 => {
+                return Some(self.value(leaves[0], value));
+            }
             Meant::Branches(leaves) => leaves,
             // The tag itself may be what needs repair.
             Meant::UnknownTag { .. } => self.inspector.of_same_type(branches, value),

@@ -11,27 +11,74 @@ struct Reasoning {
 }
 
 const REASONING: &[Reasoning] = &[
-    Reasoning { opener: "<think>", closers: &["</think>"] },
-    Reasoning { opener: "<thinking>", closers: &["</thinking>"] },
+    Reasoning {
+        opener: "<think>",
+        closers: &["</think>"],
+    },
+    Reasoning {
+        opener: "<thinking>",
+        closers: &["</thinking>"],
+    },
     // With attributes.
-    Reasoning { opener: "<think ", closers: &["</think>"] },
-    Reasoning { opener: "<thinking ", closers: &["</thinking>"] },
-    Reasoning { opener: "<reasoning>", closers: &["</reasoning>"] },
-    Reasoning { opener: "<thought>", closers: &["</thought>"] },
-    Reasoning { opener: "<analysis>", closers: &["</analysis>"] },
-    Reasoning { opener: "<scratchpad>", closers: &["</scratchpad>"] },
-    Reasoning { opener: "<seed:think>", closers: &["</seed:think>"] },
-    Reasoning { opener: "[THINK]", closers: &["[/THINK]"] },
-    Reasoning { opener: "◁think▷", closers: &["◁/think▷"] },
-    Reasoning { opener: "<|begin_of_thought|>", closers: &["<|end_of_thought|>"] },
-    Reasoning { opener: "<|start_thinking|>", closers: &["<|end_thinking|>"] },
-    Reasoning { opener: "<|channel>thought", closers: &["<channel|>"] },
-    Reasoning { opener: "<|channel|>analysis", closers: &["<|channel|>final", "<|end|>"] },
+    Reasoning {
+        opener: "<think ",
+        closers: &["</think>"],
+    },
+    Reasoning {
+        opener: "<thinking ",
+        closers: &["</thinking>"],
+    },
+    Reasoning {
+        opener: "<reasoning>",
+        closers: &["</reasoning>"],
+    },
+    Reasoning {
+        opener: "<thought>",
+        closers: &["</thought>"],
+    },
+    Reasoning {
+        opener: "<analysis>",
+        closers: &["</analysis>"],
+    },
+    Reasoning {
+        opener: "<scratchpad>",
+        closers: &["</scratchpad>"],
+    },
+    Reasoning {
+        opener: "<seed:think>",
+        closers: &["</seed:think>"],
+    },
+    Reasoning {
+        opener: "[THINK]",
+        closers: &["[/THINK]"],
+    },
+    Reasoning {
+        opener: "◁think▷",
+        closers: &["◁/think▷"],
+    },
+    Reasoning {
+        opener: "<|begin_of_thought|>",
+        closers: &["<|end_of_thought|>"],
+    },
+    Reasoning {
+        opener: "<|start_thinking|>",
+        closers: &["<|end_thinking|>"],
+    },
+    Reasoning {
+        opener: "<|channel>thought",
+        closers: &["<channel|>"],
+    },
+    Reasoning {
+        opener: "<|channel|>analysis",
+        closers: &["<|channel|>final", "<|end|>"],
+    },
 ];
 
 /// gpt-oss's channels from a server that strips special tokens: `analysisWe need…assistantfinal{…}`.
-const BARE_CHANNELS: Reasoning =
-    Reasoning { opener: "analysis", closers: &["assistantfinal", "assistantcommentary"] };
+const BARE_CHANNELS: Reasoning = Reasoning {
+    opener: "analysis",
+    closers: &["assistantfinal", "assistantcommentary"],
+};
 
 /// Marks that stand right before an answer, and are no prose.
 const ANSWER_MARKS: [&str; 4] = ["<|start|>assistant", "<|message|>", "<answer>", "\u{feff}"];
@@ -152,14 +199,18 @@ impl Scanner {
             return Ok(None);
         }
         if let Some(closer) = ahead.first_of(lone_closers())? {
-            *self = Scanner { at: self.at + closer.len(), ..Scanner::default() };
+            *self = Scanner {
+                at: self.at + closer.len(),
+                ..Scanner::default()
+            };
             return Ok(Some(Found::ReasoningEnded));
         }
         if let Some(mark) = ahead.first_of(ANSWER_MARKS)? {
             self.at += mark.len();
             return Ok(None);
         }
-        if self.fence.is_none_or(|open| open == letter) && ahead.first_of(["```", "~~~"])?.is_some() {
+        if self.fence.is_none_or(|open| open == letter) && ahead.first_of(["```", "~~~"])?.is_some()
+        {
             return self.pass_fence(letter, ahead).map(|()| None);
         }
         let setting = match self.fence {
@@ -174,9 +225,14 @@ impl Scanner {
             _ => setting != Some(Setting::Prose) && ahead.opens_scalar()?,
         };
         match setting {
-            Some(setting) if is_value => Ok(Some(Found::Value { start: self.at, setting })),
+            Some(setting) if is_value => Ok(Some(Found::Value {
+                start: self.at,
+                setting,
+            })),
             // A fence that starts with anything else holds code, whose values are no answer.
-            Some(Setting::Fenced) if ahead.first_of(["//", "# "])?.is_some() => self.pass_line(ahead),
+            Some(Setting::Fenced) if ahead.first_of(["//", "# "])?.is_some() => {
+                self.pass_line(ahead)
+            }
             _ => Ok(self.pass_text(letter, ahead)),
         }
     }
@@ -184,24 +240,34 @@ impl Scanner {
     fn reasoning_opened(&self, ahead: Ahead) -> Result<Option<&'static Reasoning>, NeedsMore> {
         if self.at == 0 && ahead.starts_with(BARE_CHANNELS.opener)? && ahead.text.starts_with('a') {
             let next = ahead.text[BARE_CHANNELS.opener.len()..].chars().next();
-            let is_channel = ahead.settled(next.map(|next| !next.is_whitespace() && next != ':'), false)?;
+            let is_channel =
+                ahead.settled(next.map(|next| !next.is_whitespace() && next != ':'), false)?;
             return Ok(is_channel.then_some(&BARE_CHANNELS));
         }
         let opener = ahead.first_of(REASONING.iter().map(|reasoning| reasoning.opener))?;
-        Ok(REASONING.iter().find(|reasoning| Some(reasoning.opener) == opener))
+        Ok(REASONING
+            .iter()
+            .find(|reasoning| Some(reasoning.opener) == opener))
     }
 
     /// Passes the marks of a fence, and the name of its language.
     fn pass_fence(&mut self, mark: char, ahead: Ahead) -> Result<(), NeedsMore> {
         let after_marks = ahead.text.trim_start_matches(mark);
         let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || "+-_#".contains(letter);
-        let body =
-            if self.fence.is_some() { after_marks } else { after_marks.trim_start_matches(is_in_name) };
+        let body = if self.fence.is_some() {
+            after_marks
+        } else {
+            after_marks.trim_start_matches(is_in_name)
+        };
         if body.is_empty() && ahead.may_grow {
             return Err(NeedsMore);
         }
         // In ```true``` the word is the content.
-        let body = if body.starts_with(mark) { after_marks } else { body };
+        let body = if body.starts_with(mark) {
+            after_marks
+        } else {
+            body
+        };
         self.at += ahead.text.len() - body.len();
         self.fence = self.fence.is_none().then_some(mark);
         self.fence_has_text = false;
@@ -230,26 +296,44 @@ impl Scanner {
 }
 
 fn lone_closers() -> impl Iterator<Item = &'static str> {
-    REASONING.iter().chain([&BARE_CHANNELS]).map(|reasoning| reasoning.closers[0])
+    REASONING
+        .iter()
+        .chain([&BARE_CHANNELS])
+        .map(|reasoning| reasoning.closers[0])
 }
 
 /// Where the last line that starts with the end of reasoning begins. A draft that lacks a quote
 /// would otherwise swallow that line.
 pub(super) fn last_end_of_reasoning(text: &str) -> Option<usize> {
     let ends_reasoning = |&start: &usize| {
-        matches!(Ahead { text: &text[start..], may_grow: false }.first_of(lone_closers()), Ok(Some(_)))
+        matches!(
+            Ahead {
+                text: &text[start..],
+                may_grow: false
+            }
+            .first_of(lone_closers()),
+            Ok(Some(_))
+        )
     };
-    text.rmatch_indices('\n').map(|(newline, _)| newline + 1).find(ends_reasoning)
+    text.rmatch_indices('\n')
+        .map(|(newline, _)| newline + 1)
+        .find(ends_reasoning)
 }
 
 impl Ahead<'_> {
     /// An answer, or `otherwise` if there is none and no further text will give one.
     fn settled<T>(self, answer: Option<T>, otherwise: T) -> Result<T, NeedsMore> {
-        answer.or((!self.may_grow).then_some(otherwise)).ok_or(NeedsMore)
+        answer
+            .or((!self.may_grow).then_some(otherwise))
+            .ok_or(NeedsMore)
     }
 
     fn starts_with(self, marker: &str) -> Result<bool, NeedsMore> {
-        let agrees = self.text.bytes().zip(marker.bytes()).all(|(a, b)| a.eq_ignore_ascii_case(&b));
+        let agrees = self
+            .text
+            .bytes()
+            .zip(marker.bytes())
+            .all(|(a, b)| a.eq_ignore_ascii_case(&b));
         let is_cut = agrees && self.text.len() < marker.len();
         self.settled((!is_cut).then_some(agrees), false)
     }
@@ -269,7 +353,9 @@ impl Ahead<'_> {
     /// The length of the first character, and of what follows it up to one of `stops`.
     fn length_before_next(self, stops: &[char]) -> usize {
         let first = self.text.ceil_char_boundary(1);
-        self.text[first..].find(stops).map_or(self.text.len(), |offset| first + offset)
+        self.text[first..]
+            .find(stops)
+            .map_or(self.text.len(), |offset| first + offset)
     }
 
     /// Whether `{` opens JSON, and not `{name}`.
@@ -278,13 +364,18 @@ impl Ahead<'_> {
         if inside.starts_with(['"', '\'', '}', '/', '#']) {
             return Ok(true);
         }
-        let is_key = inside.find([':', '{', '}', '\n']).map(|stop| inside[stop..].starts_with(':'));
+        let is_key = inside
+            .find([':', '{', '}', '\n'])
+            .map(|stop| inside[stop..].starts_with(':'));
         self.settled(is_key, !inside.contains(' '))
     }
 
     /// Whether `[` opens JSON, and not `[see above]`.
     fn opens_array(self) -> Result<bool, NeedsMore> {
-        let inside = Ahead { text: self.text[1..].trim_start(), ..self };
+        let inside = Ahead {
+            text: self.text[1..].trim_start(),
+            ..self
+        };
         if inside.text.is_empty() {
             return self.settled(None, true);
         }
@@ -293,6 +384,7 @@ impl Ahead<'_> {
 
     fn opens_scalar(self) -> Result<bool, NeedsMore> {
         let is_mark = |letter: char| letter.is_ascii_digit() || "\"'-".contains(letter);
-        Ok(self.text.starts_with(is_mark) || self.first_of(["true", "false", "null", "None"])?.is_some())
+        Ok(self.text.starts_with(is_mark)
+            || self.first_of(["true", "false", "null", "None"])?.is_some())
     }
 }

@@ -25,8 +25,10 @@ impl Validators {
             Edition::Draft2019 => jsonschema::Draft::Draft201909,
             Edition::Draft2020 => jsonschema::Draft::Draft202012,
         };
-        let mut options =
-            jsonschema::options().with_draft(draft).should_validate_formats(asserts_formats).offline();
+        let mut options = jsonschema::options()
+            .with_draft(draft)
+            .should_validate_formats(asserts_formats)
+            .offline();
         // Generators write `uuid` under draft 7, and mean it.
         for name in format::FORMATS {
             if asserts_formats && !options.is_known_format(draft, name) {
@@ -56,10 +58,15 @@ impl Validators {
 
     /// The first error in the library's own words. On nested unions this takes exponential time.
     pub fn first_error(&self, value: &Value) -> Option<FieldError> {
-        let error = self.0.iter().find_map(|validator| validator.validate(value).err())?;
+        let error = self
+            .0
+            .iter()
+            .find_map(|validator| validator.validate(value).err())?;
         let keyword = Keyword::of(error.kind().keyword());
-        let field =
-            FieldError::new(error.instance_path().as_str(), error.masked_with("the value").to_string());
+        let field = FieldError::new(
+            error.instance_path().as_str(),
+            error.masked_with("the value").to_string(),
+        );
         Some(field.caused_by(keyword, error.schema_path().as_str().to_owned()))
     }
 }

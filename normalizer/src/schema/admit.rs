@@ -45,15 +45,24 @@ impl Admission<'_, '_> {
 
     fn node_admits(&mut self, node: &Node, value: Json) -> bool {
         let rigour = self.rigour;
-        node.types.is_none_or(|types| types.contains(Types::of(value)))
-            && node.literals.is_none_or(|literals| has_literal(literals, value, rigour))
-            && (rigour < Rigour::Checks || node.checks.iter().all(|&check| self.tree.passes(check, value)))
-            && (node.union.is_empty() || node.union.iter().any(|&branch| self.admits(branch, value)))
+        node.types
+            .is_none_or(|types| types.contains(Types::of(value)))
+            && node
+                .literals
+                .is_none_or(|literals| has_literal(literals, value, rigour))
+            && (rigour < Rigour::Checks
+                || node
+                    .checks
+                    .iter()
+                    .all(|&check| self.tree.passes(check, value)))
+            && (node.union.is_empty()
+                || node.union.iter().any(|&branch| self.admits(branch, value)))
             && match value {
                 Json::Object(_) => self.admits_members(node, value),
-                Json::Array(items) if rigour > Rigour::Roughly => {
-                    items.iter().enumerate().all(|(index, &item)| self.admits(node.item_schema(index), item))
-                }
+                Json::Array(items) if rigour > Rigour::Roughly => items
+                    .iter()
+                    .enumerate()
+                    .all(|(index, &item)| self.admits(node.item_schema(index), item)),
                 _ => true,
             }
     }
@@ -70,10 +79,14 @@ impl Admission<'_, '_> {
         for &(key, value) in object.members() {
             let property = lookup.find(key);
             required += usize::from(property.is_some_and(|property| property.required));
-            let Some(schema) = property.map(|p| p.schema).or_else(|| tree.schema_of_extra(node, key)) else {
+            let Some(schema) = property
+                .map(|p| p.schema)
+                .or_else(|| tree.schema_of_extra(node, key))
+            else {
                 continue;
             };
-            let is_judged = rigour > Rigour::Roughly || schema == Id::NEVER || tree.tag(schema).is_some();
+            let is_judged =
+                rigour > Rigour::Roughly || schema == Id::NEVER || tree.tag(schema).is_some();
             match value {
                 _ if !is_judged => {}
                 // Tags and other scalars settle most branches, so containers wait.
@@ -82,8 +95,11 @@ impl Admission<'_, '_> {
                 _ => {}
             }
         }
-        (rigour == Rigour::Roughly || required == node.members().iter().filter(|p| p.required).count())
-            && nested.into_iter().all(|(schema, value)| self.admits(schema, value))
+        (rigour == Rigour::Roughly
+            || required == node.members().iter().filter(|p| p.required).count())
+            && nested
+                .into_iter()
+                .all(|(schema, value)| self.admits(schema, value))
     }
 }
 
@@ -94,12 +110,20 @@ impl<'a> Tree<'a> {
     }
 
     pub fn node_admits(&self, node: &Node, value: Json, rigour: Rigour) -> bool {
-        Admission { tree: self, rigour, known: HashMap::default() }.node_admits(node, value)
+        Admission {
+            tree: self,
+            rigour,
+            known: HashMap::default(),
+        }
+        .node_admits(node, value)
     }
 
     /// The schema for a key that is not among the properties.
     pub fn schema_of_extra(&self, node: &Node, key: &str) -> Option<Id> {
-        let pattern = node.patterns.iter().find(|(pattern, _)| self.matcher.is_match(pattern, key));
+        let pattern = node
+            .patterns
+            .iter()
+            .find(|(pattern, _)| self.matcher.is_match(pattern, key));
         pattern.map(|pattern| pattern.1).or(node.extras)
     }
 
@@ -132,9 +156,10 @@ impl<'a> Tree<'a> {
             (Check::Bound(keyword @ (MinItems | MaxItems), limit), Json::Array(items)) => {
                 within(items.len(), keyword == MinItems, limit)
             }
-            (Check::Bound(keyword @ (MinProperties | MaxProperties), limit), Json::Object(members)) => {
-                within(members.len(), keyword == MinProperties, limit)
-            }
+            (
+                Check::Bound(keyword @ (MinProperties | MaxProperties), limit),
+                Json::Object(members),
+            ) => within(members.len(), keyword == MinProperties, limit),
             (Check::Pattern(pattern), Json::String(text)) => self.matcher.is_match(pattern, text),
             (Check::Format(format), Json::String(text)) => crate::format::holds(format, text),
             _ => true,

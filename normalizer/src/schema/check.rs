@@ -38,8 +38,8 @@ pub(crate) enum Check<'a> {
 }
 
 const NUMBER_FORMATS: [&str; 16] = [
-    "int", "int8", "int16", "int32", "int64", "int128", "uint", "uint8", "uint16", "uint32", "uint64",
-    "uint128", "float", "double", "decimal", "integer",
+    "int", "int8", "int16", "int32", "int64", "int128", "uint", "uint8", "uint16", "uint32",
+    "uint64", "uint128", "float", "double", "decimal", "integer",
 ];
 
 impl Check<'_> {
@@ -55,7 +55,9 @@ impl Check<'_> {
             Check::DependentSchema(..) => Keyword::DependentSchemas,
             Check::Not(_) => Keyword::Not,
             Check::If { .. } => Keyword::If,
-            Check::Either { exclusive: true, .. } => Keyword::OneOf,
+            Check::Either {
+                exclusive: true, ..
+            } => Keyword::OneOf,
             Check::Either { .. } => Keyword::AnyOf,
             Check::Also(_) => Keyword::AllOf,
             Check::Opaque(_) => Keyword::Ref,
@@ -73,8 +75,14 @@ impl Check<'_> {
     /// The schemas that apply to the very value that the check is on.
     pub fn in_place(self) -> impl Iterator<Item = Id> {
         let (singles, list): ([Option<Id>; 3], &[Id]) = match self {
-            Check::DependentSchema(_, id) | Check::Not(id) | Check::Also(id) => ([Some(id), None, None], &[]),
-            Check::If { condition, then, otherwise } => ([Some(condition), then, otherwise], &[]),
+            Check::DependentSchema(_, id) | Check::Not(id) | Check::Also(id) => {
+                ([Some(id), None, None], &[])
+            }
+            Check::If {
+                condition,
+                then,
+                otherwise,
+            } => ([Some(condition), then, otherwise], &[]),
             Check::Either { branches, .. } => ([None; 3], branches),
             _ => ([None; 3], &[]),
         };
@@ -83,9 +91,9 @@ impl Check<'_> {
 
     pub fn subschemas(self) -> impl Iterator<Item = Id> {
         let below = match self {
-            Check::Contains { schema: id, .. } | Check::PropertyNames(id) | Check::Unevaluated(_, id) => {
-                Some(id)
-            }
+            Check::Contains { schema: id, .. }
+            | Check::PropertyNames(id)
+            | Check::Unevaluated(_, id) => Some(id),
             _ => None,
         };
         self.in_place().chain(below)

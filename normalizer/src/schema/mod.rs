@@ -101,7 +101,10 @@ impl<'a> Tree<'a> {
         let mut next = 0;
         while let Some(&id) = found.get(next) {
             self[id].for_each_child(|child| add(&mut found, child));
-            self[id].reference.into_iter().for_each(|target| add(&mut found, target));
+            self[id]
+                .reference
+                .into_iter()
+                .for_each(|target| add(&mut found, target));
             next += 1;
         }
         found
@@ -145,7 +148,12 @@ impl<'a> Tree<'a> {
         let mut seen = HashSet::default();
         let targets = nodes.iter().filter_map(|&id| self[id].reference);
         let mut targets: Vec<Id> = targets.filter(|&target| seen.insert(target)).collect();
-        targets.sort_by_key(|id| self.definitions.get(id).and_then(|d| d.position).unwrap_or(usize::MAX));
+        targets.sort_by_key(|id| {
+            self.definitions
+                .get(id)
+                .and_then(|d| d.position)
+                .unwrap_or(usize::MAX)
+        });
         targets
     }
 }
@@ -176,9 +184,21 @@ pub(crate) struct Mark {
 impl<'a> Draft<'a> {
     pub fn new(arena: &'a Bump, capacity: usize) -> Self {
         let mut nodes = Vec::with_capacity(capacity + 2);
-        nodes.extend([Node::default(), Node::of_type(Place::default(), Types::NONE)]);
-        let tree = Tree { nodes, definitions: HashMap::default(), matcher: Matcher::default() };
-        Draft { arena, tree, log: Vec::with_capacity(capacity / 2), definition_names: Names::default() }
+        nodes.extend([
+            Node::default(),
+            Node::of_type(Place::default(), Types::NONE),
+        ]);
+        let tree = Tree {
+            nodes,
+            definitions: HashMap::default(),
+            matcher: Matcher::default(),
+        };
+        Draft {
+            arena,
+            tree,
+            log: Vec::with_capacity(capacity / 2),
+            definition_names: Names::default(),
+        }
     }
 
     pub fn add(&mut self, node: Node<'a>) -> Id {
@@ -187,7 +207,10 @@ impl<'a> Draft<'a> {
     }
 
     pub fn mark(&self) -> Mark {
-        Mark { next: Id(self.tree.len() as u32), changes: self.log.len() }
+        Mark {
+            next: Id(self.tree.len() as u32),
+            changes: self.log.len(),
+        }
     }
 
     /// Forgets the nodes, names and changes that came after a mark.
@@ -219,7 +242,13 @@ impl<'a> Draft<'a> {
     /// Names a node after `wish`, so that references to it can be written.
     pub fn define(&mut self, id: Id, wish: &str) -> &'a str {
         let name = self.definition_names.claim_definition(self.arena, wish);
-        self.tree.definitions.insert(id, Definition { name, position: None });
+        self.tree.definitions.insert(
+            id,
+            Definition {
+                name,
+                position: None,
+            },
+        );
         name
     }
 
@@ -259,15 +288,34 @@ impl<'a> Draft<'a> {
     /// `inner` at the place of `outer`, with the annotations of both. Those of `outer` win.
     pub fn annotate(&self, inner: Node<'a>, outer: &Node<'a>) -> Node<'a> {
         let notes = if outer.notes.is_empty() || inner.notes.is_empty() {
-            if outer.notes.is_empty() { inner.notes } else { outer.notes }
+            if outer.notes.is_empty() {
+                inner.notes
+            } else {
+                outer.notes
+            }
         } else {
             let is_new = |note: &&Note| outer.notes.iter().all(|own| own.name != note.name);
-            self.collect(outer.notes.iter().chain(inner.notes.iter().filter(is_new)).copied())
+            self.collect(
+                outer
+                    .notes
+                    .iter()
+                    .chain(inner.notes.iter().filter(is_new))
+                    .copied(),
+            )
         };
         let description = self.join_text(outer.description, inner.description);
-        let order =
-            if outer.is_annotated() || outer.constrains_directly() { outer.order } else { inner.order };
-        Node { at: outer.at, description, notes, order, ..inner }
+        let order = if outer.is_annotated() || outer.constrains_directly() {
+            outer.order
+        } else {
+            inner.order
+        };
+        Node {
+            at: outer.at,
+            description,
+            notes,
+            order,
+            ..inner
+        }
     }
 }
 
@@ -290,7 +338,10 @@ impl<'a> Index<Id> for Draft<'a> {
 
 impl IndexMut<Id> for Draft<'_> {
     fn index_mut(&mut self, id: Id) -> &mut Self::Output {
-        debug_assert!(!id.is_boolean(), "`true` and `false` are shared by the whole tree");
+        debug_assert!(
+            !id.is_boolean(),
+            "`true` and `false` are shared by the whole tree"
+        );
         &mut self.tree.nodes[id.index()]
     }
 }

@@ -52,7 +52,14 @@ pub(crate) struct Property<'a> {
 
 impl<'a> Property<'a> {
     pub fn new(name: &'a str, schema: Id, required: bool) -> Self {
-        Property { name, schema, required, original: name, presence: Presence::Plain, implied: None }
+        Property {
+            name,
+            schema,
+            required,
+            original: name,
+            presence: Presence::Plain,
+            implied: None,
+        }
     }
 }
 
@@ -108,8 +115,13 @@ pub(crate) enum Emptiness {
 impl<'a> Carry<'a> {
     /// The user's literal that a wire literal stands for.
     pub fn meaning(self, literal: Json<'a>) -> Json<'a> {
-        let Carry::Aliases(aliases) = self else { return literal };
-        aliases.iter().find(|own| Json::String(own.0) == literal).map_or(literal, |own| own.1)
+        let Carry::Aliases(aliases) = self else {
+            return literal;
+        };
+        aliases
+            .iter()
+            .find(|own| Json::String(own.0) == literal)
+            .map_or(literal, |own| own.1)
     }
     /// The type of the wire values that it applies to.
     pub fn wire_type(self) -> Types {
@@ -124,26 +136,54 @@ impl<'a> Carry<'a> {
 
 impl<'a> Node<'a> {
     pub fn of_type(at: Place<'a>, types: Types) -> Self {
-        Node { at, types: Some(types), ..Node::default() }
+        Node {
+            at,
+            types: Some(types),
+            ..Node::default()
+        }
     }
 
     pub fn pointing_to(at: Place<'a>, target: Id) -> Self {
-        Node { at, reference: Some(target), ..Node::default() }
+        Node {
+            at,
+            reference: Some(target),
+            ..Node::default()
+        }
     }
 
     pub fn any_of(at: Place<'a>, union: &'a [Id]) -> Self {
-        Node { at, union, ..Node::default() }
+        Node {
+            at,
+            union,
+            ..Node::default()
+        }
     }
 
     /// The place and the annotations alone.
     pub fn annotations(&self) -> Self {
-        let Node { at, description, notes, order, .. } = *self;
-        Node { at, description, notes, order, ..Node::default() }
+        let Node {
+            at,
+            description,
+            notes,
+            order,
+            ..
+        } = *self;
+        Node {
+            at,
+            description,
+            notes,
+            order,
+            ..Node::default()
+        }
     }
 
     /// Everything but the annotations.
     pub fn bare(&self) -> Self {
-        Node { description: None, notes: &[], ..*self }
+        Node {
+            description: None,
+            notes: &[],
+            ..*self
+        }
     }
 
     pub fn is_annotated(&self) -> bool {
@@ -151,7 +191,10 @@ impl<'a> Node<'a> {
     }
 
     pub fn note(&self, keyword: Keyword) -> Option<Json<'a>> {
-        self.notes.iter().find(|note| note.keyword == keyword).map(|note| note.value)
+        self.notes
+            .iter()
+            .find(|note| note.keyword == keyword)
+            .map(|note| note.value)
     }
 
     pub fn members(&self) -> &'a [Property<'a>] {
@@ -163,7 +206,11 @@ impl<'a> Node<'a> {
     }
 
     pub fn item_schema(&self, index: usize) -> Id {
-        self.prefix.get(index).copied().or(self.items).unwrap_or(Id::ANY)
+        self.prefix
+            .get(index)
+            .copied()
+            .or(self.items)
+            .unwrap_or(Id::ANY)
     }
 
     pub fn bound(&self, keyword: Keyword) -> Option<&'a str> {
@@ -175,13 +222,16 @@ impl<'a> Node<'a> {
 
     /// A bound on a length or a count.
     pub fn count(&self, keyword: Keyword) -> Option<usize> {
-        self.bound(keyword).and_then(|limit| limit.parse::<f64>().ok()).map(|limit| limit as usize)
+        self.bound(keyword)
+            .and_then(|limit| limit.parse::<f64>().ok())
+            .map(|limit| limit as usize)
     }
 
     /// The types that `type` and the literals leave possible.
     pub fn possible_types(&self) -> Types {
         let declared = self.types.unwrap_or(Types::ALL);
-        self.literals.map_or(declared, |literals| declared & Types::of_all(literals))
+        self.literals
+            .map_or(declared, |literals| declared & Types::of_all(literals))
     }
 
     pub fn shapes_objects(&self) -> bool {
@@ -201,7 +251,10 @@ impl<'a> Node<'a> {
     }
 
     pub fn constrains_beyond_type(&self) -> bool {
-        self.literals.is_some() || !self.checks.is_empty() || self.shapes_objects() || self.shapes_arrays()
+        self.literals.is_some()
+            || !self.checks.is_empty()
+            || self.shapes_objects()
+            || self.shapes_arrays()
     }
 
     pub fn is_composite(&self) -> bool {
@@ -221,7 +274,11 @@ impl<'a> Node<'a> {
     pub fn parts(&self) -> impl Iterator<Item = Id> + use<'a> {
         let members = self.members().iter().map(|property| property.schema);
         let patterns = self.patterns.iter().map(|pattern| pattern.1);
-        members.chain(patterns).chain(self.extras).chain(self.prefix.iter().copied()).chain(self.items)
+        members
+            .chain(patterns)
+            .chain(self.extras)
+            .chain(self.prefix.iter().copied())
+            .chain(self.items)
     }
 
     /// The schemas that apply to the same value, without the target of its reference.
@@ -233,7 +290,12 @@ impl<'a> Node<'a> {
     /// Calls `visit` on every schema written inside it.
     pub fn for_each_child(&self, mut visit: impl FnMut(Id)) {
         self.parts().for_each(&mut visit);
-        self.all_of.iter().chain(self.union).for_each(|&id| visit(id));
-        self.checks.iter().for_each(|check| check.subschemas().for_each(&mut visit));
+        self.all_of
+            .iter()
+            .chain(self.union)
+            .for_each(|&id| visit(id));
+        self.checks
+            .iter()
+            .for_each(|check| check.subschemas().for_each(&mut visit));
     }
 }

@@ -45,7 +45,10 @@ impl Tree<'_> {
         };
         let mut objects = self.leaves(id);
         objects.retain(|&leaf| !self[leaf].members().is_empty());
-        objects.len() > 1 && objects.iter().any(|&object| !self[object].members().iter().any(is_tag))
+        objects.len() > 1
+            && objects
+                .iter()
+                .any(|&object| !self[object].members().iter().any(is_tag))
     }
 
     /// A schema and all that may apply to the same value, once each. What is under `not` is left out.
@@ -74,8 +77,11 @@ impl Tree<'_> {
         if !first.union.is_empty() || !second.union.is_empty() {
             let others = self.leaves(b);
             // Below a union only the first level is compared, or the pairs would multiply.
-            let is_apart =
-                |&one: &Id| others.iter().all(|&other| self.disjoint_within(one, other, depth.min(1)));
+            let is_apart = |&one: &Id| {
+                others
+                    .iter()
+                    .all(|&other| self.disjoint_within(one, other, depth.min(1)))
+            };
             return depth > 0 && self.leaves(a).iter().all(is_apart);
         }
         let common = first.possible_types() & second.possible_types();
@@ -93,21 +99,32 @@ impl Tree<'_> {
     fn excludes(&self, first: &Node, second: &Node, depth: usize) -> bool {
         let is_closed = second.extras == Some(Id::NEVER) && second.patterns.is_empty();
         let mut theirs = Lookup::new(second);
-        first.members().iter().filter(|property| property.required).any(|property| {
-            theirs
-                .find(property.name)
-                .map_or(is_closed, |own| self.disjoint_within(property.schema, own.schema, depth - 1))
-        })
+        first
+            .members()
+            .iter()
+            .filter(|property| property.required)
+            .any(|property| {
+                theirs.find(property.name).map_or(is_closed, |own| {
+                    self.disjoint_within(property.schema, own.schema, depth - 1)
+                })
+            })
     }
 
     /// Whether two schemas would be written alike, and map back alike.
     pub fn are_same(&self, a: Id, b: Id) -> bool {
         let (first, second) = (&self[a], &self[b]);
         let same_lists = |ours: &[Id], theirs: &[Id]| {
-            ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(&a, &b)| self.are_same(a, b))
+            ours.len() == theirs.len()
+                && ours.iter().zip(theirs).all(|(&a, &b)| self.are_same(a, b))
         };
-        let outline =
-            |node: &Node<'_>| (node.types, node.reference, node.exclusive, node.properties.is_some());
+        let outline = |node: &Node<'_>| {
+            (
+                node.types,
+                node.reference,
+                node.exclusive,
+                node.properties.is_some(),
+            )
+        };
         a == b
             || outline(first) == outline(second)
                 && (first.literals, first.checks, first.carry)
@@ -115,11 +132,15 @@ impl Tree<'_> {
                 && (first.description, first.notes) == (second.description, second.notes)
                 && (first.required, first.patterns) == (second.required, second.patterns)
                 && first.members().len() == second.members().len()
-                && first.members().iter().zip(second.members()).all(|(ours, theirs)| {
-                    (ours.name, ours.original, ours.presence)
-                        == (theirs.name, theirs.original, theirs.presence)
-                        && self.are_same(ours.schema, theirs.schema)
-                })
+                && first
+                    .members()
+                    .iter()
+                    .zip(second.members())
+                    .all(|(ours, theirs)| {
+                        (ours.name, ours.original, ours.presence)
+                            == (theirs.name, theirs.original, theirs.presence)
+                            && self.are_same(ours.schema, theirs.schema)
+                    })
                 && same_lists(first.extras.as_slice(), second.extras.as_slice())
                 && same_lists(first.items.as_slice(), second.items.as_slice())
                 && same_lists(first.prefix, second.prefix)

@@ -20,8 +20,14 @@ impl Types {
     pub const CONTAINERS: Types = Types(16 | 32);
     pub const ALL: Types = Types(127);
 
-    const FAMILIES: [Types; 6] =
-        [Types::STRING, Types::NUMBER, Types::BOOLEAN, Types::OBJECT, Types::ARRAY, Types::NULL];
+    const FAMILIES: [Types; 6] = [
+        Types::STRING,
+        Types::NUMBER,
+        Types::BOOLEAN,
+        Types::OBJECT,
+        Types::ARRAY,
+        Types::NULL,
+    ];
 
     pub fn named(name: &str) -> Option<Types> {
         Some(match name {
@@ -58,7 +64,9 @@ impl Types {
             Json::String(_) => Types::STRING,
             Json::Array(_) => Types::ARRAY,
             Json::Object(_) => Types::OBJECT,
-            Json::Number(text) if !text.contains(['.', 'e', 'E']) || Decimal::of(text).is_integer() => {
+            Json::Number(text)
+                if !text.contains(['.', 'e', 'E']) || Decimal::of(text).is_integer() =>
+            {
                 Types::INTEGER
             }
             Json::Number(_) => Types::NUMBER,
@@ -66,17 +74,26 @@ impl Types {
     }
 
     pub fn of_all(values: &[Json]) -> Types {
-        values.iter().fold(Types::NONE, |types, &value| types | Types::of(value))
+        values
+            .iter()
+            .fold(Types::NONE, |types, &value| types | Types::of(value))
     }
 
     /// The single types in the set, with `null` last.
     pub fn each(self) -> impl Iterator<Item = Types> {
-        Types::FAMILIES.into_iter().map(move |family| family & self).filter(|one| !one.is_empty())
+        Types::FAMILIES
+            .into_iter()
+            .map(move |family| family & self)
+            .filter(|one| !one.is_empty())
     }
 
     /// The set, with all numbers if it has any.
     pub fn widened(self) -> Types {
-        if self.meets(Types::NUMBER) { self | Types::NUMBER } else { self }
+        if self.meets(Types::NUMBER) {
+            self | Types::NUMBER
+        } else {
+            self
+        }
     }
 
     pub fn is_empty(self) -> bool {

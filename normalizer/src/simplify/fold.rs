@@ -9,7 +9,10 @@ use crate::schema::{Carry, Check, Draft, Id, Node, Types};
 
 pub(crate) fn fold(draft: &mut Draft) {
     let mut done = vec![false; draft.tree.len()];
-    draft.tree.ids().for_each(|id| fold_at(draft, id, &mut done));
+    draft
+        .tree
+        .ids()
+        .for_each(|id| fold_at(draft, id, &mut done));
 }
 
 fn fold_at(draft: &mut Draft, id: Id, done: &mut [bool]) {
@@ -17,7 +20,9 @@ fn fold_at(draft: &mut Draft, id: Id, done: &mut [bool]) {
         return;
     }
     let node = draft[id];
-    node.union.iter().for_each(|&branch| crate::with_stack(|| fold_at(draft, branch, done)));
+    node.union
+        .iter()
+        .for_each(|&branch| crate::with_stack(|| fold_at(draft, branch, done)));
     if !node.constrains_directly()
         && node.reference.is_none()
         && node.all_of.is_empty()
@@ -42,18 +47,25 @@ pub(crate) fn fold_branches<'a>(draft: &Draft<'a>, union: &Node<'a>) -> Option<N
     let is_one_of_many = valued.len() > 1;
     let is_enum = valued.iter().any(|node| node.literals.is_some());
 
-    let mut folded = valued.first().map_or_else(Node::default, |node| node.bare());
+    let mut folded = valued
+        .first()
+        .map_or_else(Node::default, |node| node.bare());
     let (mut types, mut literals, mut checks) = (Types::NONE, Vec::new(), Vec::new());
     for node in branches() {
-        let own = if node.literals.is_some() { declared_or_implied(node) } else { node.possible_types() };
+        let own = if node.literals.is_some() {
+            declared_or_implied(node)
+        } else {
+            node.possible_types()
+        };
         let is_shared_null = !union.exclusive && types & own == Types::NULL;
         let overlaps = types.widened().meets(own) && !is_shared_null;
         match node.literals {
             _ if is_null(node) && overlaps => return None,
             _ if is_null(node) => literals.push((Json::Null, Json::Null)),
-            Some(own) if node.checks.is_empty() || !is_one_of_many => {
-                literals.extend(own.iter().map(|&literal| (literal, node.carry.meaning(literal))))
-            }
+            Some(own) if node.checks.is_empty() || !is_one_of_many => literals.extend(
+                own.iter()
+                    .map(|&literal| (literal, node.carry.meaning(literal))),
+            ),
             None if !is_enum && !overlaps => {}
             _ => return None,
         }
@@ -64,7 +76,12 @@ pub(crate) fn fold_branches<'a>(draft: &Draft<'a>, union: &Node<'a>) -> Option<N
         checks.extend(node.checks);
         folded.carry = merged_carry(draft, folded.carry, node.carry)?;
     }
-    if checks.iter().filter(|check| matches!(check, Check::Format(_))).count() > 1 {
+    if checks
+        .iter()
+        .filter(|check| matches!(check, Check::Format(_)))
+        .count()
+        > 1
+    {
         return None;
     }
     if is_enum {
@@ -77,16 +94,22 @@ pub(crate) fn fold_branches<'a>(draft: &Draft<'a>, union: &Node<'a>) -> Option<N
     folded.notes = annotated.next().map_or(&[], |node| node.notes);
     let is_shared = |node: &Node| node.notes == folded.notes;
     let clashes = |note: &crate::schema::Note| {
-        union.note(note.keyword).is_some_and(|own| own != note.value && note.keyword != Keyword::Title)
+        union
+            .note(note.keyword)
+            .is_some_and(|own| own != note.value && note.keyword != Keyword::Title)
     };
     if !annotated.all(is_shared)
         || is_one_of_many
-            && (!branches().filter(|node| !is_null(node)).all(is_shared) || folded.notes.iter().any(clashes))
+            && (!branches().filter(|node| !is_null(node)).all(is_shared)
+                || folded.notes.iter().any(clashes))
     {
         return None;
     }
     folded.description = describe_branches(draft, branches(), is_one_of_many);
-    Some(Node { order: union.order, ..draft.annotate(folded, union) })
+    Some(Node {
+        order: union.order,
+        ..draft.annotate(folded, union)
+    })
 }
 
 /// Each literal once, unless a repeat has another meaning, or breaks a `oneOf`.
@@ -112,12 +135,16 @@ fn is_foldable(node: &Node) -> bool {
         && node.checks.iter().all(binds_only_itself)
         && (!node.shapes_objects() || types.meets(Types::OBJECT))
         && (!node.shapes_arrays() || types.meets(Types::ARRAY))
-        && node.literals.is_none_or(|literals| types.contains(Types::of_all(literals)))
+        && node
+            .literals
+            .is_none_or(|literals| types.contains(Types::of_all(literals)))
 }
 
 /// The types of an enum's values, keeping `number` where that is what the branch says.
 fn declared_or_implied(node: &Node) -> Types {
-    node.types.map_or(node.possible_types(), |declared| declared & node.possible_types().widened())
+    node.types.map_or(node.possible_types(), |declared| {
+        declared & node.possible_types().widened()
+    })
 }
 
 fn merged_carry<'a>(draft: &Draft<'a>, a: Carry<'a>, b: Carry<'a>) -> Option<Carry<'a>> {

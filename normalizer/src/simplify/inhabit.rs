@@ -39,7 +39,9 @@ impl Inhabited {
             _ => false,
         };
         let lacks_literal = |literals: &[crate::json::Json]| {
-            !literals.iter().any(|&value| tree.node_admits(node, value, Rigour::Checks))
+            !literals
+                .iter()
+                .any(|&value| tree.node_admits(node, value, Rigour::Checks))
         };
         if node.reference.is_some_and(|target| !self.has(target))
             || !node.union.is_empty() && !has_branch(node.union)
@@ -60,7 +62,11 @@ impl Inhabited {
         {
             types = types - Types::ARRAY;
         }
-        if node.members().iter().any(|property| property.required && !self.has(property.schema)) {
+        if node
+            .members()
+            .iter()
+            .any(|property| property.required && !self.has(property.schema))
+        {
             types = types - Types::OBJECT;
         }
         if node.checks.len() > 1 {
@@ -75,7 +81,11 @@ impl Inhabited {
         let mut location = tree[id].at.pointer();
         while seen.insert(id) {
             let node = tree.resolved(id);
-            let Some(empty) = node.members().iter().find(|p| p.required && !self.has(p.schema)) else {
+            let Some(empty) = node
+                .members()
+                .iter()
+                .find(|p| p.required && !self.has(p.schema))
+            else {
                 break;
             };
             location = match empty.schema.is_boolean() {
@@ -100,10 +110,18 @@ fn crossed_bounds(node: &Node) -> Types {
         (ExclusiveMinimum, ExclusiveMaximum),
     ];
     let is_crossed = |&&(low, high): &&(Keyword, Keyword)| {
-        let order = node.bound(low).zip(node.bound(high)).map(|(low, high)| Decimal::compare(low, high));
+        let order = node
+            .bound(low)
+            .zip(node.bound(high))
+            .map(|(low, high)| Decimal::compare(low, high));
         order.is_some_and(|order| {
             order.is_gt() || order.is_eq() && (low == ExclusiveMinimum || high == ExclusiveMaximum)
         })
     };
-    PAIRS.iter().filter(is_crossed).fold(Types::NONE, |types, pair| types | schema::types_bound_by(pair.0))
+    PAIRS
+        .iter()
+        .filter(is_crossed)
+        .fold(Types::NONE, |types, pair| {
+            types | schema::types_bound_by(pair.0)
+        })
 }

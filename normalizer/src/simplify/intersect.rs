@@ -15,11 +15,18 @@ impl<'a> Merger<'a, '_> {
         merged.constant = a.constant || b.constant;
         merged.literals = either_or_both(a.literals, b.literals, |ours, theirs| {
             let theirs: HashSet<_> = theirs.iter().collect();
-            self.draft.collect(ours.iter().filter(|literal| theirs.contains(literal)).copied())
+            self.draft.collect(
+                ours.iter()
+                    .filter(|literal| theirs.contains(literal))
+                    .copied(),
+            )
         });
         if merged.possible_types().is_empty() {
             merged.types = Some(merged.possible_types());
-            return Node { literals: None, ..merged };
+            return Node {
+                literals: None,
+                ..merged
+            };
         }
 
         let mut checks = Vec::with_capacity(a.checks.len() + b.checks.len());
@@ -27,10 +34,16 @@ impl<'a> Merger<'a, '_> {
             // What counts as undeclared or unevaluated depends on the neighbours, which are about
             // to change. Such a part is also kept whole.
             let is_unevaluated = |check: &&Check| matches!(check, Check::Unevaluated(..));
-            let gains_pattern =
-                other.patterns.iter().any(|new| own.patterns.iter().all(|old| old.0 != new.0));
-            let minds_extras = own.extras.is_some_and(|extras| !self.draft[extras].is_any());
-            if own.checks.iter().any(|check| is_unevaluated(&check)) || minds_extras && gains_pattern {
+            let gains_pattern = other
+                .patterns
+                .iter()
+                .any(|new| own.patterns.iter().all(|old| old.0 != new.0));
+            let minds_extras = own
+                .extras
+                .is_some_and(|extras| !self.draft[extras].is_any());
+            if own.checks.iter().any(|check| is_unevaluated(&check))
+                || minds_extras && gains_pattern
+            {
                 checks.push(Check::Also(self.draft.add(own.bare())));
             }
             own.checks
@@ -43,8 +56,9 @@ impl<'a> Merger<'a, '_> {
         self.intersect_members(&a, &b, &mut merged);
         let positions = 0..a.prefix.len().max(b.prefix.len());
 
-        let prefix: Vec<Id> =
-            positions.map(|index| self.both(a.item_schema(index), b.item_schema(index))).collect();
+        let prefix: Vec<Id> = positions
+            .map(|index| self.both(a.item_schema(index), b.item_schema(index)))
+            .collect();
         merged.prefix = self.draft.slice(&prefix);
         merged.items = either_or_both(a.items, b.items, |a, b| self.both(a, b));
         merged
@@ -55,21 +69,31 @@ impl<'a> Merger<'a, '_> {
             return;
         }
         let mut required = HashSet::default();
-        merged.required = self
-            .draft
-            .collect(a.required.iter().chain(b.required).copied().filter(|name| required.insert(*name)));
+        merged.required = self.draft.collect(
+            a.required
+                .iter()
+                .chain(b.required)
+                .copied()
+                .filter(|name| required.insert(*name)),
+        );
 
         let (mut in_a, mut in_b) = (Lookup::new(a), Lookup::new(b));
         let mut properties = Vec::with_capacity(a.members().len() + b.members().len());
         for own in a.members() {
-            let theirs = in_b.find(own.name).map_or_else(|| self.as_extra(b, own.name), |twin| twin.schema);
+            let theirs = in_b
+                .find(own.name)
+                .map_or_else(|| self.as_extra(b, own.name), |twin| twin.schema);
             properties.push(Property::new(
                 own.name,
                 self.both(own.schema, theirs),
                 required.contains(own.name),
             ));
         }
-        for own in b.members().iter().filter(|own| in_a.find(own.name).is_none()) {
+        for own in b
+            .members()
+            .iter()
+            .filter(|own| in_a.find(own.name).is_none())
+        {
             let ours = self.as_extra(a, own.name);
             properties.push(Property::new(
                 own.name,
@@ -77,7 +101,10 @@ impl<'a> Merger<'a, '_> {
                 required.contains(own.name),
             ));
         }
-        merged.properties = a.properties.or(b.properties).map(|_| self.draft.slice(&properties));
+        merged.properties = a
+            .properties
+            .or(b.properties)
+            .map(|_| self.draft.slice(&properties));
 
         let mut patterns = a.patterns.to_vec();
         for &(pattern, schema) in b.patterns {
@@ -92,8 +119,11 @@ impl<'a> Merger<'a, '_> {
 
     /// What `additionalProperties` asks of a name that the node does not declare.
     fn as_extra(&self, node: &Node, name: &str) -> Id {
-        let has_pattern =
-            || node.patterns.iter().any(|(pattern, _)| self.draft.tree.matcher.is_match(pattern, name));
+        let has_pattern = || {
+            node.patterns
+                .iter()
+                .any(|(pattern, _)| self.draft.tree.matcher.is_match(pattern, name))
+        };
         node.extras.filter(|_| !has_pattern()).unwrap_or(Id::ANY)
     }
 }
@@ -111,9 +141,13 @@ fn tighten<'a>(checks: &mut Vec<Check<'a>>, new: Check<'a>) {
     for check in checks.iter_mut() {
         match (*check, new) {
             _ if *check == new => return,
-            (Check::Bound(own, old), Check::Bound(keyword, limit)) if own == keyword && own != MultipleOf => {
-                let is_lower =
-                    matches!(keyword, Minimum | ExclusiveMinimum | MinLength | MinItems | MinProperties);
+            (Check::Bound(own, old), Check::Bound(keyword, limit))
+                if own == keyword && own != MultipleOf =>
+            {
+                let is_lower = matches!(
+                    keyword,
+                    Minimum | ExclusiveMinimum | MinLength | MinItems | MinProperties
+                );
                 if Decimal::compare(limit, old).is_gt() == is_lower {
                     *check = new;
                 }

@@ -28,7 +28,11 @@ pub(crate) enum Remainder {
     AsWritten,
 }
 
-pub(crate) fn merge(draft: &mut Draft, document: &Document, remainder: Remainder) -> Result<(), SchemaError> {
+pub(crate) fn merge(
+    draft: &mut Draft,
+    document: &Document,
+    remainder: Remainder,
+) -> Result<(), SchemaError> {
     if !draft.tree.ids().any(|id| needs_merge(&draft[id])) {
         return Ok(());
     }
@@ -43,7 +47,11 @@ pub(crate) fn merge(draft: &mut Draft, document: &Document, remainder: Remainder
         let node = &merger.draft[id];
         if merger.is_spent() {
             let (location, what) = (node.at.pointer(), "the expansion of `allOf` and unions");
-            return Err(SchemaError::TooLarge { location, what, limit: merger.allowance });
+            return Err(SchemaError::TooLarge {
+                location,
+                what,
+                limit: merger.allowance,
+            });
         }
         node.for_each_child(|child| pending.push(child));
         pending.extend(node.reference);
@@ -56,7 +64,10 @@ fn needs_merge(node: &Node) -> bool {
     !node.all_of.is_empty()
         || node.is_composite() && node.constrains_directly()
         || node.reference.is_some() && !node.union.is_empty()
-        || node.checks.iter().any(|check| matches!(check, Check::Unevaluated(..)))
+        || node
+            .checks
+            .iter()
+            .any(|check| matches!(check, Check::Unevaluated(..)))
 }
 
 pub(super) struct Merger<'a, 'd> {
@@ -76,7 +87,16 @@ impl<'a, 'd> Merger<'a, 'd> {
     fn new(draft: &'d mut Draft<'a>, remainder: Remainder) -> Self {
         let allowance = MAX_MERGED + 10 * draft.tree.len();
         let (conjunctions, conjuncts, flattened) = Default::default();
-        Merger { draft, conjunctions, conjuncts, flattened, remainder, unmerged: 0, spent: 0, allowance }
+        Merger {
+            draft,
+            conjunctions,
+            conjuncts,
+            flattened,
+            remainder,
+            unmerged: 0,
+            spent: 0,
+            allowance,
+        }
     }
 
     fn is_spent(&self) -> bool {
@@ -93,7 +113,10 @@ impl<'a, 'd> Merger<'a, 'd> {
         }
         let conjuncts_of = |id: Id| self.conjuncts.get(&id).cloned().unwrap_or_else(|| vec![id]);
         let mut parts = conjuncts_of(a);
-        let new: Vec<Id> = conjuncts_of(b).into_iter().filter(|part| !parts.contains(part)).collect();
+        let new: Vec<Id> = conjuncts_of(b)
+            .into_iter()
+            .filter(|part| !parts.contains(part))
+            .collect();
         parts.extend(new);
         let mut key = parts.clone();
         key.sort_unstable();
@@ -123,7 +146,11 @@ impl<'a, 'd> Merger<'a, 'd> {
             if self.remainder == Remainder::AsChecks || !has_remainder {
                 self.draft[id] = merged;
                 if !self.conjuncts.contains_key(&id) {
-                    self.draft.record(Rule::MergedConstraints, node.at, merged_keyword(&node).name());
+                    self.draft.record(
+                        Rule::MergedConstraints,
+                        node.at,
+                        merged_keyword(&node).name(),
+                    );
                 }
                 return;
             }
@@ -132,18 +159,31 @@ impl<'a, 'd> Merger<'a, 'd> {
     }
 
     fn merged(&mut self, node: Node<'a>) -> Node<'a> {
-        let (unevaluated, checks): (Vec<Check>, Vec<Check>) =
-            node.checks.iter().partition(|check| matches!(check, Check::Unevaluated(..)));
-        let mut merged =
-            Node { reference: None, all_of: &[], union: &[], checks: self.draft.slice(&checks), ..node };
-        let mut parts: Vec<Node> =
-            node.reference.map(|target| Node::pointing_to(node.at, target)).into_iter().collect();
+        let (unevaluated, checks): (Vec<Check>, Vec<Check>) = node
+            .checks
+            .iter()
+            .partition(|check| matches!(check, Check::Unevaluated(..)));
+        let mut merged = Node {
+            reference: None,
+            all_of: &[],
+            union: &[],
+            checks: self.draft.slice(&checks),
+            ..node
+        };
+        let mut parts: Vec<Node> = node
+            .reference
+            .map(|target| Node::pointing_to(node.at, target))
+            .into_iter()
+            .collect();
         for &part in node.all_of {
             crate::with_stack(|| self.flatten(part));
             parts.push(self.draft[part]);
         }
         if !node.union.is_empty() {
-            parts.push(Node { exclusive: node.exclusive, ..Node::any_of(node.at, node.union) });
+            parts.push(Node {
+                exclusive: node.exclusive,
+                ..Node::any_of(node.at, node.union)
+            });
         }
         self.demote_surplus_unions(&mut parts);
         // Unions come last, so that it is known what their branches would have to repeat.
@@ -161,10 +201,13 @@ impl<'a, 'd> Merger<'a, 'd> {
     /// Where the unions among some parts are too many to multiply, only the first stays a union.
     fn demote_surplus_unions(&mut self, parts: &mut [Node<'a>]) {
         let opened: Vec<Node> = parts.iter().map(|&part| self.open(part)).collect();
-        let product =
-            opened.iter().fold(1, |product: usize, part| product.saturating_mul(part.union.len().max(1)));
-        let unions =
-            parts.iter_mut().zip(opened).filter(|own| !own.1.union.is_empty() && product > MAX_PRODUCT);
+        let product = opened.iter().fold(1, |product: usize, part| {
+            product.saturating_mul(part.union.len().max(1))
+        });
+        let unions = parts
+            .iter_mut()
+            .zip(opened)
+            .filter(|own| !own.1.union.is_empty() && product > MAX_PRODUCT);
         for (part, union) in unions.skip(1) {
             *part = self.demote(&union);
         }
@@ -176,10 +219,17 @@ impl<'a, 'd> Merger<'a, 'd> {
             self.flatten(target);
             let inner = self.draft[target];
             let is_own = |note: &&crate::schema::Note| {
-                !matches!(note.keyword, Keyword::Schema | Keyword::Id | Keyword::LegacyId)
+                !matches!(
+                    note.keyword,
+                    Keyword::Schema | Keyword::Id | Keyword::LegacyId
+                )
             };
-            let notes = self.draft.collect(inner.notes.iter().filter(is_own).copied());
-            node = self.draft.annotate(Node { notes, ..inner }, &node.annotations());
+            let notes = self
+                .draft
+                .collect(inner.notes.iter().filter(is_own).copied());
+            node = self
+                .draft
+                .annotate(Node { notes, ..inner }, &node.annotations());
         }
         node
     }
@@ -189,7 +239,13 @@ impl<'a, 'd> Merger<'a, 'd> {
         if b.is_any() || a.reference.is_some() && a.reference == b.reference {
             return Node {
                 at: a.at,
-                ..self.draft.annotate(Node { order: a.order, ..self.draft.annotate(a.bare(), &b) }, &a)
+                ..self.draft.annotate(
+                    Node {
+                        order: a.order,
+                        ..self.draft.annotate(a.bare(), &b)
+                    },
+                    &a,
+                )
             };
         }
         let (first, second) = (self.open(a), self.open(b));
@@ -205,11 +261,18 @@ impl<'a, 'd> Merger<'a, 'd> {
             ([], _) => (second, first),
             _ => (first, second),
         };
-        let annotations = self.draft.annotate(second.annotations(), &first).annotations();
+        let annotations = self
+            .draft
+            .annotate(second.annotations(), &first)
+            .annotations();
         let merged = if !must_stay_whole(&union) && self.is_worth_spreading(&other, &union) {
             let (shared, other_leads) = (self.draft.add(other.bare()), first.union.is_empty());
             self.map_branches(union, |merger, branch| {
-                let (a, b) = if other_leads { (shared, branch) } else { (branch, shared) };
+                let (a, b) = if other_leads {
+                    (shared, branch)
+                } else {
+                    (branch, shared)
+                };
                 let id = merger.both(a, b);
                 if id != a && id != b {
                     merger.draft[id].at = merger.draft[branch].at;
@@ -223,13 +286,24 @@ impl<'a, 'd> Merger<'a, 'd> {
             let check = self.demote(&other);
             self.conjoin(union.bare(), check, true)
         };
-        Node { at: a.at, order: a.order, ..self.draft.annotate(merged.bare(), &annotations) }
+        Node {
+            at: a.at,
+            order: a.order,
+            ..self.draft.annotate(merged.bare(), &annotations)
+        }
     }
 
     fn demote(&mut self, union: &Node<'a>) -> Node<'a> {
         self.unmerged += 1;
-        let check = Check::Either { branches: union.union, exclusive: union.exclusive };
-        Node { at: union.at, checks: self.draft.slice(&[check]), ..Node::default() }
+        let check = Check::Either {
+            branches: union.union,
+            exclusive: union.exclusive,
+        };
+        Node {
+            at: union.at,
+            checks: self.draft.slice(&[check]),
+            ..Node::default()
+        }
     }
 
     /// Whether `loose` says only `type`, and `strict` says as much already.
@@ -237,7 +311,10 @@ impl<'a, 'd> Merger<'a, 'd> {
         let only_type = !loose.constrains_beyond_type() && !loose.is_composite();
         only_type
             && strict.union.is_empty()
-            && loose.types.unwrap_or(Types::ALL).contains(strict.possible_types())
+            && loose
+                .types
+                .unwrap_or(Types::ALL)
+                .contains(strict.possible_types())
     }
 
     fn is_worth_spreading(&mut self, other: &Node<'a>, union: &Node<'a>) -> bool {
@@ -246,7 +323,8 @@ impl<'a, 'd> Merger<'a, 'd> {
             return branches.len() * self.branches(other).len() <= MAX_PRODUCT;
         }
         let is_affordable = branches.len() * other.members().len() <= MAX_COPIES;
-        other.members().is_empty() || is_affordable && branches.iter().any(|branch| self.adds_shape(branch))
+        other.members().is_empty()
+            || is_affordable && branches.iter().any(|branch| self.adds_shape(branch))
     }
 
     /// The branches, with those of unions that are branches. It stops once there are too many.
@@ -271,7 +349,11 @@ impl<'a, 'd> Merger<'a, 'd> {
     }
 
     /// The union with each branch replaced and merged, less those that nothing can meet.
-    fn map_branches(&mut self, union: Node<'a>, mut replace: impl FnMut(&mut Self, Id) -> Id) -> Node<'a> {
+    fn map_branches(
+        &mut self,
+        union: Node<'a>,
+        mut replace: impl FnMut(&mut Self, Id) -> Id,
+    ) -> Node<'a> {
         let mut branches = Vec::with_capacity(union.union.len());
         for &branch in union.union {
             let id = replace(self, branch);
@@ -279,21 +361,34 @@ impl<'a, 'd> Merger<'a, 'd> {
             branches.extend(Some(id).filter(|&id| !self.draft[id].is_never()));
         }
         match branches[..] {
-            [] => Node { types: Some(Types::NONE), ..union.annotations() },
+            [] => Node {
+                types: Some(Types::NONE),
+                ..union.annotations()
+            },
             [only] => self.draft.annotate(self.draft[only], &union),
-            _ => Node { union: self.draft.slice(&branches), ..union },
+            _ => Node {
+                union: self.draft.slice(&branches),
+                ..union
+            },
         }
     }
 
     /// Applies `unevaluatedProperties` or `unevaluatedItems` to everything that was merged.
     fn close(&mut self, node: Node<'a>, check: Check<'a>) -> Node<'a> {
-        let Check::Unevaluated(keyword, schema) = check else { return node };
+        let Check::Unevaluated(keyword, schema) = check else {
+            return node;
+        };
         let mut node = self.open(node);
         let checks = self.draft.slice(&[check]);
         if !node.union.is_empty() {
             return self.map_branches(node, |merger, branch| {
                 let (at, all_of) = (merger.draft[branch].at, merger.draft.slice(&[branch]));
-                merger.draft.add(Node { at, all_of, checks, ..Node::default() })
+                merger.draft.add(Node {
+                    at,
+                    all_of,
+                    checks,
+                    ..Node::default()
+                })
             });
         }
         let evaluates = |check: &Check| match check {
@@ -302,18 +397,27 @@ impl<'a, 'd> Merger<'a, 'd> {
             check => check.in_place().next().is_some() || matches!(check, Check::Opaque(_)),
         };
         let depends_on_value = node.checks.iter().any(evaluates);
-        let rest = if keyword == Keyword::UnevaluatedItems { &mut node.items } else { &mut node.extras };
+        let rest = if keyword == Keyword::UnevaluatedItems {
+            &mut node.items
+        } else {
+            &mut node.extras
+        };
         if rest.is_none() && !depends_on_value {
             *rest = Some(schema);
         } else if rest.is_none() && !node.checks.iter().any(|own| own.keyword() == keyword) {
-            node.checks = self.draft.collect(node.checks.iter().copied().chain([check]));
+            node.checks = self
+                .draft
+                .collect(node.checks.iter().copied().chain([check]));
         }
         node
     }
 }
 
 fn merged_keyword(node: &Node) -> Keyword {
-    let unevaluated = node.checks.iter().find(|check| matches!(check, Check::Unevaluated(..)));
+    let unevaluated = node
+        .checks
+        .iter()
+        .find(|check| matches!(check, Check::Unevaluated(..)));
     match () {
         () if !node.all_of.is_empty() => Keyword::AllOf,
         () if node.reference.is_some() => Keyword::Ref,

@@ -17,9 +17,21 @@ use crate::error::SchemaError;
 use crate::read::Document;
 use crate::schema::Draft;
 
-pub(crate) fn simplify(draft: &mut Draft, document: &Document, dialect: &Dialect) -> Result<(), SchemaError> {
+pub(crate) fn simplify(
+    draft: &mut Draft,
+    document: &Document,
+    dialect: &Dialect,
+) -> Result<(), SchemaError> {
     let is_verbatim = dialect.treatment == Treatment::Verbatim;
-    merge(draft, document, if is_verbatim { Remainder::AsWritten } else { Remainder::AsChecks })?;
+    merge(
+        draft,
+        document,
+        if is_verbatim {
+            Remainder::AsWritten
+        } else {
+            Remainder::AsChecks
+        },
+    )?;
     if dialect.prunes_required {
         prune(draft, document);
     }

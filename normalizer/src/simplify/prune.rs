@@ -21,7 +21,10 @@ pub(crate) fn prune(draft: &mut Draft, document: &Document) {
     let mut borrowed = Vec::new();
     for node in reachable.iter().map(|&id| &draft[id]) {
         borrowed.extend(
-            node.checks.iter().flat_map(|check| check.subschemas()).chain(node.all_of.iter().copied()),
+            node.checks
+                .iter()
+                .flat_map(|check| check.subschemas())
+                .chain(node.all_of.iter().copied()),
         );
         if node.shapes_objects() {
             borrowed.extend(node.union.iter().copied().chain(node.reference));
@@ -36,21 +39,26 @@ pub(crate) fn prune(draft: &mut Draft, document: &Document) {
             continue;
         }
         let mut declared = Lookup::new(&node);
-        let is_live =
-            |name: &&str| declared.find(name).is_some() || is_provided_for(&draft.tree, &node, name);
-        let (mut live, stale): (Vec<&str>, Vec<&str>) = node.required.iter().copied().partition(is_live);
+        let is_live = |name: &&str| {
+            declared.find(name).is_some() || is_provided_for(&draft.tree, &node, name)
+        };
+        let (mut live, stale): (Vec<&str>, Vec<&str>) =
+            node.required.iter().copied().partition(is_live);
         let mut properties = node.members().to_vec();
         let may_be_slips = stale.len() <= MAX_SLIPS;
         for name in stale {
             let names = node.members().iter().map(|property| property.name);
             let meant = may_be_slips.then(|| near_miss(name, names)).flatten();
             match meant.and_then(|meant| {
-                properties.iter_mut().find(|property| property.name == meant && !property.required)
+                properties
+                    .iter_mut()
+                    .find(|property| property.name == meant && !property.required)
             }) {
                 Some(property) => {
                     property.required = true;
                     live.push(property.name);
-                    let subject = draft.text(&format!("`{name}`, a near miss of `{}`", property.name));
+                    let subject =
+                        draft.text(&format!("`{name}`, a near miss of `{}`", property.name));
                     draft.record(Rule::MisspeltRequired, node.at, subject);
                 }
                 None => {
@@ -64,7 +72,13 @@ pub(crate) fn prune(draft: &mut Draft, document: &Document) {
     }
     // The pruned name may have been all that kept the branches of a `oneOf` apart.
     for id in reachable.into_iter().filter(|_| !pruned.is_empty()) {
-        if draft[id].exclusive && draft.tree.leaves(id).iter().any(|leaf| pruned.contains(leaf)) {
+        if draft[id].exclusive
+            && draft
+                .tree
+                .leaves(id)
+                .iter()
+                .any(|leaf| pruned.contains(leaf))
+        {
             draft[id].exclusive = false;
         }
     }
@@ -74,14 +88,26 @@ fn may_have_stale_names(node: &Node) -> bool {
     !node.members().is_empty()
         && !node.is_composite()
         && node.extras.is_none_or(|extras| extras == Id::NEVER)
-        && node.required.len() > node.members().iter().filter(|property| property.required).count()
+        && node.required.len()
+            > node
+                .members()
+                .iter()
+                .filter(|property| property.required)
+                .count()
 }
 
 /// Whether a pattern or a conditional part declares the name.
 fn is_provided_for(tree: &Tree, node: &Node, name: &str) -> bool {
-    let parts =
-        node.checks.iter().filter(|check| !matches!(check, Check::Not(_))).flat_map(|check| check.in_place());
-    node.patterns.iter().any(|(pattern, _)| tree.matcher.is_match(pattern, name))
+    let parts = node
+        .checks
+        .iter()
+        .filter(|check| !matches!(check, Check::Not(_)))
+        .flat_map(|check| check.in_place());
+    node.patterns
+        .iter()
+        .any(|(pattern, _)| tree.matcher.is_match(pattern, name))
         || node.extras.is_none()
-            && parts.flat_map(|part| tree.leaves(part)).any(|leaf| tree[leaf].property(name).is_some())
+            && parts
+                .flat_map(|part| tree.leaves(part))
+                .any(|leaf| tree[leaf].property(name).is_some())
 }

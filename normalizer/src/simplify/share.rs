@@ -15,7 +15,11 @@ enum Visit {
 }
 
 pub(super) fn share(draft: &mut Draft, document: &Document) {
-    let mut walk = Walk { visits: vec![Visit::Unseen; draft.tree.len()], targets: document.roots(), draft };
+    let mut walk = Walk {
+        visits: vec![Visit::Unseen; draft.tree.len()],
+        targets: document.roots(),
+        draft,
+    };
     while let Some(target) = walk.targets.pop() {
         if let Some(Visit::Unseen) = walk.visits.get(target.index()) {
             walk.weigh(target);

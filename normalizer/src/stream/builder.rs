@@ -50,14 +50,24 @@ impl Builder {
     /// Starts on another value. Its first patch replaces the root.
     pub fn restart(&mut self) {
         let patches = self.partial.patches.take();
-        *self = Builder { partial: Partial { patches, ..Partial::default() }, ..Builder::default() };
+        *self = Builder {
+            partial: Partial {
+                patches,
+                ..Partial::default()
+            },
+            ..Builder::default()
+        };
     }
 
     /// `root` is `None` for a builder that maps nothing.
     pub fn take(&mut self, token: Token, compiled: &Compiled, root: Option<Id>) -> Option<()> {
         if let Some((_, inner)) = &mut self.held {
             inner.take(token, compiled, None)?;
-            return if inner.partial.depth == 0 { self.release(compiled) } else { Some(()) };
+            return if inner.partial.depth == 0 {
+                self.release(compiled)
+            } else {
+                Some(())
+            };
         }
         match token {
             Token::Key(key) => self.key(key, compiled),
@@ -74,11 +84,18 @@ impl Builder {
     fn key(&mut self, key: &str, compiled: &Compiled) -> Option<()> {
         let tree = &compiled.program().tree;
         self.keyed = Some(match self.frames.last_mut()? {
-            Frame::Object(None, ..) => Slot { key: Some(key.to_owned()), ..Slot::default() },
+            Frame::Object(None, ..) => Slot {
+                key: Some(key.to_owned()),
+                ..Slot::default()
+            },
             Frame::Object(Some(id), next, seen) => {
                 let (node, from) = (&tree[*id], *next);
                 let numbered = || node.members().iter().enumerate();
-                match numbered().skip(from).chain(numbered()).find(|own| own.1.name == key) {
+                match numbered()
+                    .skip(from)
+                    .chain(numbered())
+                    .find(|own| own.1.name == key)
+                {
                     Some((position, property)) => {
                         *next = position + 1;
                         // An absent value leaves no key behind, so repeats are looked for here.
@@ -102,7 +119,11 @@ impl Builder {
             }
             Frame::Wrapper(id, outer_key) => {
                 let field = tree[*id].property(key)?;
-                Slot { schema: Some(field.schema), key: outer_key.take()?, ..Slot::default() }
+                Slot {
+                    schema: Some(field.schema),
+                    key: outer_key.take()?,
+                    ..Slot::default()
+                }
             }
             _ => return None,
         });
@@ -112,15 +133,27 @@ impl Builder {
     fn next_slot(&mut self, compiled: &Compiled, root: Option<Id>) -> Option<Slot> {
         let tree = &compiled.program().tree;
         self.keyed.take().or_else(|| match self.frames.last_mut() {
-            None => Some(Slot { schema: root, ..Slot::default() }),
+            None => Some(Slot {
+                schema: root,
+                ..Slot::default()
+            }),
             Some(Frame::Array(id, count)) => {
                 *count += 1;
-                Some(Slot { schema: id.map(|id| tree[id].item_schema(*count - 1)), ..Slot::default() })
+                Some(Slot {
+                    schema: id.map(|id| tree[id].item_schema(*count - 1)),
+                    ..Slot::default()
+                })
             }
-            Some(Frame::Entries(id, _)) => Some(Slot { schema: Some(*id), spreads: true, ..Slot::default() }),
-            Some(Frame::Wrapper(id, key)) => {
-                Some(Slot { schema: Some(tree[*id].item_schema(0)), key: key.take()?, ..Slot::default() })
-            }
+            Some(Frame::Entries(id, _)) => Some(Slot {
+                schema: Some(*id),
+                spreads: true,
+                ..Slot::default()
+            }),
+            Some(Frame::Wrapper(id, key)) => Some(Slot {
+                schema: Some(tree[*id].item_schema(0)),
+                key: key.take()?,
+                ..Slot::default()
+            }),
             Some(Frame::Object(..)) => None,
         })
     }
@@ -144,7 +177,9 @@ impl Builder {
             }
         });
         let is_entry = matches!(self.frames.last(), Some(Frame::Entries(..)));
-        let carry = Some(tree[leaf].carry).filter(|carry| carry.wire_type() == kind).unwrap_or_default();
+        let carry = Some(tree[leaf].carry)
+            .filter(|carry| carry.wire_type() == kind)
+            .unwrap_or_default();
         match carry {
             _ if count != 1 || is_entry => {}
             Carry::Itself => return self.as_itself(slot.key, Some(leaf), token),
@@ -157,7 +192,8 @@ impl Builder {
                 return if slot.spreads {
                     Some(())
                 } else {
-                    self.partial.open(slot.key, Value::Object(Default::default()))
+                    self.partial
+                        .open(slot.key, Value::Object(Default::default()))
                 };
             }
             _ => {}
@@ -172,9 +208,10 @@ impl Builder {
     fn as_itself(&mut self, key: Option<String>, schema: Option<Id>, token: Token) -> Option<()> {
         let (empty, frame) = match token {
             Token::Word(word) => return self.partial.put(key, scalar(word)?),
-            Token::OpenObject => {
-                (Value::Object(Default::default()), Some(Frame::Object(schema, 0, Vec::new())))
-            }
+            Token::OpenObject => (
+                Value::Object(Default::default()),
+                Some(Frame::Object(schema, 0, Vec::new())),
+            ),
             Token::OpenArray => (Value::Array(Vec::new()), Some(Frame::Array(schema, 0))),
             _ => (Value::String(String::new()), None),
         };
@@ -200,8 +237,11 @@ impl Builder {
         let (schema, wire) = (slot.schema?, inner.partial.root?);
         let mut branches = Vec::new();
         let (key, value) = with_arena(|arena| {
-            let (mut decoder, wire, at) =
-                (compiled.decoder(arena), Json::from_value(arena, &wire), Place::default());
+            let (mut decoder, wire, at) = (
+                compiled.decoder(arena),
+                Json::from_value(arena, &wire),
+                Place::default(),
+            );
             let (key, value) = match slot.spreads {
                 true => decoder
                     .entry(&compiled.program().tree[schema], wire, at)
@@ -209,13 +249,19 @@ impl Builder {
                 false => (slot.key, decoder.value(schema, wire, at)),
             };
             branches = decoder.branches;
-            (decoder.faults.is_empty() && decoder.repairs.is_empty()).then_some((key, value.to_value().ok()?))
+            (decoder.faults.is_empty() && decoder.repairs.is_empty())
+                .then_some((key, value.to_value().ok()?))
         })?;
         self.partial.put(key, value)?;
         for branch in branches {
             // An entry's paths start at its map, and any other at the value itself.
-            let (base, _) = self.partial.last_at(self.partial.depth + usize::from(!slot.spreads))?;
-            self.branches.push(Branch { path: base + &branch.path, ..branch });
+            let (base, _) = self
+                .partial
+                .last_at(self.partial.depth + usize::from(!slot.spreads))?;
+            self.branches.push(Branch {
+                path: base + &branch.path,
+                ..branch
+            });
         }
         Some(())
     }

@@ -79,11 +79,9 @@ impl StreamDecoder {
             return Err(DecodeError::too_long());
         }
         self.split.extend_from_slice(piece.as_ref());
-        let (whole, rest) = self
-            .split
-            .utf8_chunks()
-            .next()
-            .map_or(("", 0), |chunk| (chunk.valid(), self.split.len() - chunk.valid().len()));
+        let (whole, rest) = self.split.utf8_chunks().next().map_or(("", 0), |chunk| {
+            (chunk.valid(), self.split.len() - chunk.valid().len())
+        });
         self.text.push_str(whole);
         self.split.drain(..self.split.len() - rest);
         if rest >= 4 {
@@ -114,27 +112,42 @@ impl StreamDecoder {
             _ => return self.scanner.resume(start + 1, 0),
         };
         // Within a sentence, a list is most often a citation.
-        let is_citation =
-            kind == Types::ARRAY && setting == Setting::Prose && !self.text[..start].ends_with('\n');
-        let is_likelier =
-            self.shown.is_none_or(|shown| shown.setting == Setting::Prose && setting == Setting::Fenced);
+        let is_citation = kind == Types::ARRAY
+            && setting == Setting::Prose
+            && !self.text[..start].ends_with('\n');
+        let is_likelier = self
+            .shown
+            .is_none_or(|shown| shown.setting == Setting::Prose && setting == Setting::Fenced);
         let is_shown = is_likelier && !is_citation && self.compiled.expected().takes(kind);
         if is_shown {
             self.builder.restart();
-            self.shown = Some(Shown { setting, is_first: !self.scanner.has_text(), start, end: None });
+            self.shown = Some(Shown {
+                setting,
+                is_first: !self.scanner.has_text(),
+                start,
+                end: None,
+            });
         }
-        self.reading = Some(Reading { tokenizer: tokens::Tokenizer::default(), at: start, is_shown });
+        self.reading = Some(Reading {
+            tokenizer: tokens::Tokenizer::default(),
+            at: start,
+            is_shown,
+        });
     }
 
     fn read_value(&mut self) -> bool {
-        let Some(reading) = &mut self.reading else { return false };
+        let Some(reading) = &mut self.reading else {
+            return false;
+        };
         let root = Some(self.compiled.program().root);
         let mut is_shown = reading.is_shown;
-        let left = reading.tokenizer.push(&self.text[reading.at..], &mut |token| {
-            // After a surprise the value is only passed over, and the whole reply decides.
-            is_shown = is_shown && self.builder.take(token, &self.compiled, root).is_some();
-            Some(())
-        });
+        let left = reading
+            .tokenizer
+            .push(&self.text[reading.at..], &mut |token| {
+                // After a surprise the value is only passed over, and the whole reply decides.
+                is_shown = is_shown && self.builder.take(token, &self.compiled, root).is_some();
+                Some(())
+            });
         reading.is_shown = is_shown;
         match left {
             Some(_) if !reading.tokenizer.is_done() => {
@@ -148,7 +161,9 @@ impl StreamDecoder {
                     shown.end = Some(end);
                 }
             }
-            None => self.scanner.resume(self.text.ceil_char_boundary(reading.at + 1), 0),
+            None => self
+                .scanner
+                .resume(self.text.ceil_char_boundary(reading.at + 1), 0),
         }
         self.reading = None;
         true
@@ -161,7 +176,12 @@ impl StreamDecoder {
 
     /// The operations since the last call. See [`collect_patches`](Self::collect_patches).
     pub fn take_patches(&mut self) -> Vec<Patch> {
-        self.builder.partial.patches.as_mut().map(std::mem::take).unwrap_or_default()
+        self.builder
+            .partial
+            .patches
+            .as_mut()
+            .map(std::mem::take)
+            .unwrap_or_default()
     }
 
     /// For a schema from [`Compiled::array_of`]: the next element that has closed, validated.
@@ -184,14 +204,26 @@ impl StreamDecoder {
             alone.branches = branches_under(&self.builder.branches, index);
             alone
         };
-        Some(self.compiled.conclude(Mapped { value, ..Mapped::default() }, "").map(as_element).map_err(
-            |mut error| {
-                for field in &mut error.errors {
-                    renumber(&mut field.path);
-                }
-                DecodeError { invalid: error.invalid.map(|alone| Box::new(as_element(*alone))), ..error }
-            },
-        ))
+        Some(
+            self.compiled
+                .conclude(
+                    Mapped {
+                        value,
+                        ..Mapped::default()
+                    },
+                    "",
+                )
+                .map(as_element)
+                .map_err(|mut error| {
+                    for field in &mut error.errors {
+                        renumber(&mut field.path);
+                    }
+                    DecodeError {
+                        invalid: error.invalid.map(|alone| Box::new(as_element(*alone))),
+                        ..error
+                    }
+                }),
+        )
     }
 
     /// Ends the reply, and validates it. A reply that was cut is an error.
@@ -203,17 +235,22 @@ impl StreamDecoder {
         }
         let is_followed = self.builder.partial.patches.is_some() || self.gives_elements;
         let streamed = self.streamed_answer(is_followed);
-        let is_up_to_date = streamed.as_ref().is_some_and(|decoded| decoded.repairs.is_empty());
+        let is_up_to_date = streamed
+            .as_ref()
+            .is_some_and(|decoded| decoded.repairs.is_empty());
         let result = streamed.map_or_else(|| self.compiled.decode(&self.text), Ok);
-        let last = result.as_ref().map_or_else(|error| error.invalid.as_deref(), Some);
+        let last = result
+            .as_ref()
+            .map_or_else(|error| error.invalid.as_deref(), Some);
         if let Some(last) = last.filter(|_| is_followed && !is_up_to_date) {
             let caught_up = self.catch_up(last);
             // An invalid reply keeps its own errors, but is no value for a receiver either.
             return match caught_up {
                 Ok(()) => result,
-                Err(mismatch) => {
-                    Err(result.err().map_or(mismatch, |error| DecodeError { invalid: None, ..error }))
-                }
+                Err(mismatch) => Err(result.err().map_or(mismatch, |error| DecodeError {
+                    invalid: None,
+                    ..error
+                })),
             };
         }
         result
@@ -226,11 +263,20 @@ impl StreamDecoder {
             return None;
         }
         let root = &mut self.builder.partial.root;
-        let value = if is_followed { root.clone() } else { root.take() }?;
-        if self.compiled.expected().needs_a_look(&value) || self.compiled.names_streamed_branches() {
+        let value = if is_followed {
+            root.clone()
+        } else {
+            root.take()
+        }?;
+        if self.compiled.expected().needs_a_look(&value) || self.compiled.names_streamed_branches()
+        {
             return None;
         }
-        let mapped = Mapped { value, branches: self.builder.branches.clone(), ..Mapped::default() };
+        let mapped = Mapped {
+            value,
+            branches: self.builder.branches.clone(),
+            ..Mapped::default()
+        };
         self.compiled.conclude(mapped, &self.text).ok()
     }
 
@@ -239,22 +285,35 @@ impl StreamDecoder {
         let value = &last.value;
         let given = std::mem::take(&mut self.elements_taken);
         for expected in (0..given).map(|index| value.get(index)) {
-            let element = self
-                .next_element()
-                .and_then(|element| element.map_or_else(|error| error.invalid.map(|boxed| *boxed), Some));
+            let element = self.next_element().and_then(|element| {
+                element.map_or_else(|error| error.invalid.map(|boxed| *boxed), Some)
+            });
             if element.map(|element| element.value).as_ref() != expected {
-                return Err(self
-                    .failure(Layer::Extract, "the elements that were streamed are not those of the answer"));
+                return Err(self.failure(
+                    Layer::Extract,
+                    "the elements that were streamed are not those of the answer",
+                ));
             }
         }
-        self.shown = Some(Shown { setting: Setting::Opening, is_first: true, start: 0, end: None });
+        self.shown = Some(Shown {
+            setting: Setting::Opening,
+            is_first: true,
+            start: 0,
+            end: None,
+        });
         self.builder.branches.clone_from(&last.branches);
         let partial = &mut self.builder.partial;
-        if let Some(patches) =
-            partial.patches.as_mut().filter(|_| partial.depth > 0 || partial.root.as_ref() != Some(value))
+        if let Some(patches) = partial
+            .patches
+            .as_mut()
+            .filter(|_| partial.depth > 0 || partial.root.as_ref() != Some(value))
         {
             patches.push(Patch {
-                op: if partial.root.is_some() { "replace" } else { "add" },
+                op: if partial.root.is_some() {
+                    "replace"
+                } else {
+                    "add"
+                },
                 path: String::new(),
                 value: value.clone(),
             });
@@ -270,8 +329,17 @@ impl StreamDecoder {
 
 /// The branches within one element. They come in the order of the elements.
 fn branches_under(branches: &[Branch], index: usize) -> Vec<Branch> {
-    let element_of =
-        |branch: &Branch| branch.path.split('/').nth(1).and_then(|step| step.parse::<usize>().ok());
+    let element_of = |branch: &Branch| {
+        branch
+            .path
+            .split('/')
+            .nth(1)
+            .and_then(|step| step.parse::<usize>().ok())
+    };
     let first = branches.partition_point(|branch| element_of(branch) < Some(index));
-    branches[first..].iter().take_while(|branch| element_of(branch) == Some(index)).cloned().collect()
+    branches[first..]
+        .iter()
+        .take_while(|branch| element_of(branch) == Some(index))
+        .cloned()
+        .collect()
 }

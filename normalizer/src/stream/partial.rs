@@ -42,7 +42,9 @@ impl Partial {
         }
         match (self.open_at(self.depth)?, key) {
             (Value::Array(items), None) => items.push(value),
-            (Value::Object(members), Some(key)) => members.insert(key, value).is_none().then_some(())?,
+            (Value::Object(members), Some(key)) => {
+                members.insert(key, value).is_none().then_some(())?
+            }
             _ => return None,
         }
         Some(())
@@ -58,7 +60,11 @@ impl Partial {
         let is_string = empty.is_string();
         self.attach(key, empty)?;
         self.depth += 1;
-        if is_string { Some(()) } else { self.note(self.depth) }
+        if is_string {
+            Some(())
+        } else {
+            self.note(self.depth)
+        }
     }
 
     pub fn append(&mut self, piece: &str) -> Option<()> {
@@ -83,7 +89,11 @@ impl Partial {
     fn note(&mut self, depth: usize) -> Option<()> {
         if self.patches.is_some() {
             let (path, value) = self.last_at(depth)?;
-            let patch = Patch { op: "add", path, value: value.clone() };
+            let patch = Patch {
+                op: "add",
+                path,
+                value: value.clone(),
+            };
             self.patches.as_mut()?.push(patch);
         }
         Some(())
@@ -95,7 +105,11 @@ impl Partial {
         for _ in 1..depth {
             let (step, inner) = match value {
                 Value::Array(items) => ((items.len().checked_sub(1)?).to_string(), items.last()?),
-                _ => value.as_object()?.iter().next_back().map(|(key, inner)| (key.clone(), inner))?,
+                _ => value
+                    .as_object()?
+                    .iter()
+                    .next_back()
+                    .map(|(key, inner)| (key.clone(), inner))?,
             };
             push_step(&mut path, &step);
             value = inner;

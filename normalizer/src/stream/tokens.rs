@@ -56,7 +56,9 @@ impl Tokenizer {
         while let Some(&byte) = text.as_bytes().first() {
             text = match self.state {
                 State::Done => break,
-                State::InKey | State::InString if !self.escape.is_empty() => self.escaped(text, sink)?,
+                State::InKey | State::InString if !self.escape.is_empty() => {
+                    self.escaped(text, sink)?
+                }
                 State::InKey | State::InString => self.string(text, sink)?,
                 State::InWord => self.word(text, sink)?,
                 _ if matches!(byte, b' ' | b'\n' | b'\r' | b'\t') => &text[1..],
@@ -103,12 +105,23 @@ impl Tokenizer {
     }
 
     fn after_value(&self) -> State {
-        if self.open.is_empty() { State::Done } else { State::Comma }
+        if self.open.is_empty() {
+            State::Done
+        } else {
+            State::Comma
+        }
     }
 
-    fn word<'t>(&mut self, text: &'t str, sink: &mut impl FnMut(Token) -> Option<()>) -> Option<&'t str> {
-        let (piece, rest) =
-            text.split_at(text.bytes().position(|byte| !is_in_word(byte)).unwrap_or(text.len()));
+    fn word<'t>(
+        &mut self,
+        text: &'t str,
+        sink: &mut impl FnMut(Token) -> Option<()>,
+    ) -> Option<&'t str> {
+        let (piece, rest) = text.split_at(
+            text.bytes()
+                .position(|byte| !is_in_word(byte))
+                .unwrap_or(text.len()),
+        );
         self.held.push_str(piece);
         if !rest.is_empty() {
             sink(Token::Word(&self.held))?;
@@ -118,8 +131,14 @@ impl Tokenizer {
         Some(rest)
     }
 
-    fn string<'t>(&mut self, text: &'t str, sink: &mut impl FnMut(Token) -> Option<()>) -> Option<&'t str> {
-        let end = text.bytes().position(|byte| byte == b'"' || byte == b'\\' || byte < 0x20);
+    fn string<'t>(
+        &mut self,
+        text: &'t str,
+        sink: &mut impl FnMut(Token) -> Option<()>,
+    ) -> Option<&'t str> {
+        let end = text
+            .bytes()
+            .position(|byte| byte == b'"' || byte == b'\\' || byte < 0x20);
         let (piece, rest) = text.split_at(end.unwrap_or(text.len()));
         self.piece(piece, sink)?;
         match rest.as_bytes().first() {
@@ -149,11 +168,17 @@ impl Tokenizer {
     }
 
     /// Takes one more byte of an escape, which may be a surrogate pair.
-    fn escaped<'t>(&mut self, text: &'t str, sink: &mut impl FnMut(Token) -> Option<()>) -> Option<&'t str> {
+    fn escaped<'t>(
+        &mut self,
+        text: &'t str,
+        sink: &mut impl FnMut(Token) -> Option<()>,
+    ) -> Option<&'t str> {
         let (byte, rest) = text.split_at_checked(1)?;
         self.escape.push_str(byte);
         let unit = |at: usize| {
-            u16::from_str_radix(&self.escape[at..at + 4], 16).ok().filter(|_| !self.escape.contains('+'))
+            u16::from_str_radix(&self.escape[at..at + 4], 16)
+                .ok()
+                .filter(|_| !self.escape.contains('+'))
         };
         let letter = match self.escape.as_bytes() {
             [_, b'u', _, _, _, _] if (0xd800..0xdc00).contains(&unit(2)?) => return Some(rest),
@@ -167,7 +192,8 @@ impl Tokenizer {
             _ => return None,
         };
         self.escape.clear();
-        self.piece(letter.encode_utf8(&mut [0; 4]), sink).map(|()| rest)
+        self.piece(letter.encode_utf8(&mut [0; 4]), sink)
+            .map(|()| rest)
     }
 }
 

@@ -53,8 +53,10 @@ impl Client {
         output: &Output<T>,
         prompt: impl Into<Prompt>,
     ) -> Result<Generated<T>, CallError> {
-        self.generate(output, false, prompt.into(), |decoded| output.read(&decoded.value, "", &decoded.raw))
-            .await
+        self.generate(output, false, prompt.into(), |decoded| {
+            output.read(&decoded.value, "", &decoded.raw)
+        })
+        .await
     }
 
     /// Gets an array, of which `output` describes one element.
@@ -63,27 +65,47 @@ impl Client {
         output: &Output<T>,
         prompt: impl Into<Prompt>,
     ) -> Result<Generated<Vec<T>>, CallError> {
-        self.generate(output, true, prompt.into(), |decoded| output.read_all(decoded)).await
+        self.generate(output, true, prompt.into(), |decoded| {
+            output.read_all(decoded)
+        })
+        .await
     }
 
     async fn generate<T, V>(
         &self,
         output: &Output<T>,
         is_array: bool,
-        Prompt { mut request, cancel }: Prompt,
+        Prompt {
+            mut request,
+            cancel,
+        }: Prompt,
         read: impl Fn(&Decoded) -> Result<V, DecodeError>,
     ) -> Result<Generated<V>, CallError> {
-        let (plan, guard) = (self.plan(output, is_array, &mut request)?, self.guard(&cancel));
+        let (plan, guard) = (
+            self.plan(output, is_array, &mut request)?,
+            self.guard(&cancel),
+        );
         let (mut usage, mut trace) = (Tokens::default(), Vec::new());
         loop {
             let reply = self.complete(&request, &guard).await?;
             usage += reply.tokens;
-            match plan.schema.decode(plan.text(&reply)).and_then(|decoded| Ok((read(&decoded)?, decoded))) {
+            match plan
+                .schema
+                .decode(plan.text(&reply))
+                .and_then(|decoded| Ok((read(&decoded)?, decoded)))
+            {
                 Ok((value, decoded)) => {
                     trace.push(decoded.into());
-                    return Ok(Generated { value, mode: plan.mode, usage, trace });
+                    return Ok(Generated {
+                        value,
+                        mode: plan.mode,
+                        usage,
+                        trace,
+                    });
                 }
-                Err(error) if trace.len() >= output.corrections as usize => return Err(error.into()),
+                Err(error) if trace.len() >= output.corrections as usize => {
+                    return Err(error.into());
+                }
                 Err(error) => {
                     request.messages.extend(correction(reply, &error));
                     trace.push(Attempt {
@@ -107,7 +129,11 @@ fn correction(reply: Reply, error: &DecodeError) -> Vec<Message> {
     let results: Vec<_> = reply
         .calls
         .iter()
-        .map(|call| ToolResult { call: call.clone(), content: content.clone(), is_error: true })
+        .map(|call| ToolResult {
+            call: call.clone(),
+            content: content.clone(),
+            is_error: true,
+        })
         .collect();
     match results.is_empty() {
         // Providers refuse an empty turn.
@@ -118,5 +144,9 @@ fn correction(reply: Reply, error: &DecodeError) -> Vec<Message> {
 }
 
 pub(super) fn bullets(errors: &[FieldError]) -> String {
-    errors.iter().map(|error| format!("- {error}")).collect::<Vec<_>>().join("\n")
+    errors
+        .iter()
+        .map(|error| format!("- {error}"))
+        .collect::<Vec<_>>()
+        .join("\n")
 }

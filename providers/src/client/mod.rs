@@ -76,12 +76,19 @@ impl Client {
 
     /// Where to send requests. A URL without a path gets the provider's usual one, such as `/v1`.
     pub fn base_url(self, url: impl Into<String>) -> Self {
-        Client { base_url: Some(url.into()), http: Arc::default(), ..self }
+        Client {
+            base_url: Some(url.into()),
+            http: Arc::default(),
+            ..self
+        }
     }
 
     /// The key, in place of the environment's.
     pub fn api_key(self, key: impl Into<String>) -> Self {
-        Client { key: Some(key.into()), ..self }
+        Client {
+            key: Some(key.into()),
+            ..self
+        }
     }
 
     /// Another wire format than the profile's first, as for a gateway.
@@ -101,7 +108,10 @@ impl Client {
 
     /// Hands each exchange to `recorder`, without the key.
     pub fn record(self, recorder: impl Fn(Recording) + Send + Sync + 'static) -> Self {
-        Client { recorder: Some(Arc::new(recorder)), ..self }
+        Client {
+            recorder: Some(Arc::new(recorder)),
+            ..self
+        }
     }
 
     /// The profile, with its overrides for the model.

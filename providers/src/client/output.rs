@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use schemalect_normalizer::{
-    Compiled, CompiledTool, DecodeError, Decoded, FieldError, Layer, Nulls, Role, Treatment, push_step,
+    Compiled, CompiledTool, DecodeError, Decoded, FieldError, Layer, Nulls, Role, Treatment,
+    push_step,
 };
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -30,7 +31,13 @@ pub struct Output<T> {
 
 impl<T> Clone for Output<T> {
     fn clone(&self) -> Self {
-        let Output { schema, name, description, rules, .. } = self;
+        let Output {
+            schema,
+            name,
+            description,
+            rules,
+            ..
+        } = self;
         Output {
             schema: schema.clone(),
             name: name.clone(),
@@ -75,12 +82,18 @@ impl<T: DeserializeOwned> Output<T> {
 
     /// What the model sees the value called.
     pub fn name(self, name: impl Into<String>) -> Self {
-        Output { name: name.into(), ..self }
+        Output {
+            name: name.into(),
+            ..self
+        }
     }
 
     /// What the model is told that the value is.
     pub fn description(self, text: impl Into<String>) -> Self {
-        Output { description: Some(text.into()), ..self }
+        Output {
+            description: Some(text.into()),
+            ..self
+        }
     }
 
     /// Whether the provider is asked to enforce the schema, as it is by default.
@@ -90,12 +103,18 @@ impl<T: DeserializeOwned> Output<T> {
 
     /// A way to ask other than the best that the profile has.
     pub fn mode(self, mode: Mode) -> Self {
-        Output { mode: Some(mode), ..self }
+        Output {
+            mode: Some(mode),
+            ..self
+        }
     }
 
     /// How often a faulty reply goes back to the model with its errors. The default is once.
     pub fn corrections(self, corrections: u32) -> Self {
-        Output { corrections, ..self }
+        Output {
+            corrections,
+            ..self
+        }
     }
 
     /// Adds a business rule, which runs after validation and returns every fault that it finds.
@@ -110,13 +129,20 @@ impl<T: DeserializeOwned> Output<T> {
         let failed = |layer, errors: Vec<FieldError>| {
             let errors = errors
                 .into_iter()
-                .map(|error| FieldError { path: format!("{at}{}", error.path), ..error })
+                .map(|error| FieldError {
+                    path: format!("{at}{}", error.path),
+                    ..error
+                })
                 .collect();
             DecodeError::new(layer, errors, raw)
         };
         let typed = deserialize(value).map_err(|error| failed(Layer::Validate, vec![error]))?;
         let broken: Vec<FieldError> = self.rules.iter().flat_map(|rule| rule(&typed)).collect();
-        if broken.is_empty() { Ok(typed) } else { Err(failed(Layer::BusinessRule, broken)) }
+        if broken.is_empty() {
+            Ok(typed)
+        } else {
+            Err(failed(Layer::BusinessRule, broken))
+        }
     }
 
     /// Reads a valid array, with the faults of all its elements together.
@@ -126,7 +152,12 @@ impl<T: DeserializeOwned> Output<T> {
             match (self.read(element, &format!("/{index}"), ""), &mut failure) {
                 (Ok(value), _) => values.push(value),
                 (Err(error), Some(first)) => first.errors.extend(error.errors),
-                (Err(error), None) => failure = Some(DecodeError { raw: decoded.raw.clone(), ..error }),
+                (Err(error), None) => {
+                    failure = Some(DecodeError {
+                        raw: decoded.raw.clone(),
+                        ..error
+                    })
+                }
             }
         }
         failure.map_or(Ok(values), Err)
@@ -137,7 +168,10 @@ impl<T: DeserializeOwned> Output<T> {
 pub(super) fn deserialize<T: DeserializeOwned>(value: &Value) -> Result<T, FieldError> {
     serde_path_to_error::deserialize(value).map_err(|error| {
         let mut path = String::new();
-        error.path().iter().for_each(|step| push_step(&mut path, step.to_string().trim_matches(['[', ']'])));
+        error
+            .path()
+            .iter()
+            .for_each(|step| push_step(&mut path, step.to_string().trim_matches(['[', ']'])));
         FieldError::new(path, error.inner().to_string())
     })
 }
@@ -167,7 +201,16 @@ impl Client {
         is_array: bool,
         stream: bool,
     ) -> Result<Compiled, CallError> {
-        Ok(self.plan(output, is_array, &mut Request { stream, ..Request::default() })?.schema)
+        Ok(self
+            .plan(
+                output,
+                is_array,
+                &mut Request {
+                    stream,
+                    ..Request::default()
+                },
+            )?
+            .schema)
     }
 
     /// serde reads `null` and absence alike, so a Rust type merges them unless the user has chosen.
@@ -190,13 +233,16 @@ impl Client {
             && api.strict_tools == StrictTools::Flag;
         let is_possible = |mode: &Mode| match mode {
             Mode::Schema => {
-                (api.streams_schema || !request.stream) && (output.strict || has_flag || !api.strict_output)
+                (api.streams_schema || !request.stream)
+                    && (output.strict || has_flag || !api.strict_output)
             }
             Mode::Json => !matches!(self.wire, Wire::AnthropicMessages | Wire::BedrockConverse),
             Mode::Tool | Mode::Prompt => true,
         };
-        let mode =
-            output.mode.or_else(|| api.modes.iter().copied().find(is_possible)).unwrap_or(Mode::Prompt);
+        let mode = output
+            .mode
+            .or_else(|| api.modes.iter().copied().find(is_possible))
+            .unwrap_or(Mode::Prompt);
         let mut dialect = match mode {
             Mode::Schema if output.strict || !has_flag => self.profile.dialect(Usage::Output),
             Mode::Tool if output.strict => self.profile.dialect(Usage::Tool),
@@ -207,19 +253,29 @@ impl Client {
             dialect.role = Role::ObjectOutput;
         }
         dialect.options.nulls = self.nulls(output.is_typed);
-        let compile = if is_array { Compiled::array_of } else { Compiled::from_text };
+        let compile = if is_array {
+            Compiled::array_of
+        } else {
+            Compiled::from_text
+        };
         let schema = compile(&output.schema, &dialect)
             .and_then(Compiled::for_decoding)
             .map_err(|error| setup_error(format!("the schema cannot be used: {error}")))?;
 
         let (name, description) = (legal_name(&output.name), output.description.clone());
-        let is_schema_unseen =
-            matches!(mode, Mode::Json | Mode::Prompt) || mode == Mode::Schema && api.schema_in_prompt;
+        let is_schema_unseen = matches!(mode, Mode::Json | Mode::Prompt)
+            || mode == Mode::Schema && api.schema_in_prompt;
         let has_no_description_field =
             mode == Mode::Schema && matches!(self.wire, Wire::AnthropicMessages | Wire::Gemini);
-        let told = description.clone().filter(|_| is_schema_unseen || has_no_description_field);
-        let asked = is_schema_unseen
-            .then(|| format!("Answer with only a JSON value of this JSON Schema:\n{}", schema.wire_text()));
+        let told = description
+            .clone()
+            .filter(|_| is_schema_unseen || has_no_description_field);
+        let asked = is_schema_unseen.then(|| {
+            format!(
+                "Answer with only a JSON value of this JSON Schema:\n{}",
+                schema.wire_text()
+            )
+        });
         request.system = [request.system.take(), told, asked]
             .into_iter()
             .flatten()
@@ -227,7 +283,12 @@ impl Client {
         let strict = dialect.treatment == Treatment::Enforced;
         match mode {
             Mode::Schema => {
-                request.format = Format::Schema { name, description, schema: schema.clone(), strict }
+                request.format = Format::Schema {
+                    name,
+                    description,
+                    schema: schema.clone(),
+                    strict,
+                }
             }
             Mode::Json => request.format = Format::Json,
             Mode::Prompt => {}
@@ -251,8 +312,22 @@ impl Client {
 
 /// A name that every provider takes. Nothing has to map it back.
 fn legal_name(name: &str) -> String {
-    let letters = name.chars().skip_while(|letter| !letter.is_ascii_alphabetic());
-    let legal: String =
-        letters.map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '_' }).take(64).collect();
-    if legal.is_empty() { "answer".to_owned() } else { legal }
+    let letters = name
+        .chars()
+        .skip_while(|letter| !letter.is_ascii_alphabetic());
+    let legal: String = letters
+        .map(|letter| {
+            if letter.is_ascii_alphanumeric() {
+                letter
+            } else {
+                '_'
+            }
+        })
+        .take(64)
+        .collect();
+    if legal.is_empty() {
+        "answer".to_owned()
+    } else {
+        legal
+    }
 }

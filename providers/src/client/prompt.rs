@@ -20,7 +20,13 @@ impl Prompt {
 
     /// A conversation to go on with.
     pub fn conversation(messages: Vec<Message>) -> Self {
-        Prompt { request: Request { messages, ..Request::default() }, ..Prompt::default() }
+        Prompt {
+            request: Request {
+                messages,
+                ..Request::default()
+            },
+            ..Prompt::default()
+        }
     }
 
     /// The instructions.

@@ -37,7 +37,11 @@ pub(super) fn redact_text(text: &str, key: &str) -> String {
 fn strip_spelling(text: &[u8], letter: u8) -> Option<&[u8]> {
     /// JSON within JSON within JSON has this many.
     const MAX_BACKSLASHES: usize = 8;
-    let backslashes = text.iter().take(MAX_BACKSLASHES).take_while(|&&byte| byte == b'\\').count();
+    let backslashes = text
+        .iter()
+        .take(MAX_BACKSLASHES)
+        .take_while(|&&byte| byte == b'\\')
+        .count();
     let escaped = &text[backslashes..];
     let after_code = |prefix: &[u8]| {
         let (digits, after) = escaped.strip_prefix(prefix)?.split_at_checked(2)?;
@@ -83,7 +87,12 @@ mod tests {
 
     #[test]
     fn finds_a_key_however_it_is_escaped() {
-        for spelling in [KEY, r"ab\/cd+ef\/gh=", r"ab\\/cd\\u002Bef/gh\u003d", "ab%2Fcd%2bef%2Fgh%3D"] {
+        for spelling in [
+            KEY,
+            r"ab\/cd+ef\/gh=",
+            r"ab\\/cd\\u002Bef/gh\u003d",
+            "ab%2Fcd%2bef%2Fgh%3D",
+        ] {
             assert_eq!(redact_text(&format!("é {spelling}."), KEY), "é REDACTED.");
         }
     }
@@ -92,11 +101,18 @@ mod tests {
     fn frames_stay_readable() {
         let header = Header::new(":error-message", HeaderValue::String(KEY.into()));
         let mut stream = Vec::new();
-        write_message_to(&Message::new_from_parts(vec![header], format!("bad {KEY}")), &mut stream).unwrap();
+        write_message_to(
+            &Message::new_from_parts(vec![header], format!("bad {KEY}")),
+            &mut stream,
+        )
+        .unwrap();
         stream.extend_from_within(..stream.len() - 1);
 
         let redacted = redact_frames(&stream, KEY);
-        assert_eq!(read_message_from(&redacted[..]).unwrap().payload(), "bad REDACTED");
+        assert_eq!(
+            read_message_from(&redacted[..]).unwrap().payload(),
+            "bad REDACTED"
+        );
         assert!(!String::from_utf8_lossy(&redacted).contains(KEY));
     }
 }

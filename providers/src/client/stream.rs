@@ -27,7 +27,9 @@ impl Flow {
         if self.end.is_none() {
             self.end = self.read().await.transpose();
         }
-        self.end.as_ref().map_or(Ok(true), |end| end.as_ref().map(|_| false).map_err(Clone::clone))
+        self.end.as_ref().map_or(Ok(true), |end| {
+            end.as_ref().map(|_| false).map_err(Clone::clone)
+        })
     }
 
     async fn read(&mut self) -> Result<Option<(Decoded, Tokens)>, CallError> {
@@ -39,12 +41,14 @@ impl Flow {
                 &reply.text
             };
             if text.len() > self.fed {
-                self.decoder.push(&text[std::mem::replace(&mut self.fed, text.len())..])?;
+                self.decoder
+                    .push(&text[std::mem::replace(&mut self.fed, text.len())..])?;
                 return Ok(None);
             }
         }
         let reply = self.turn.answer().await?;
-        self.decoder.push(self.plan.text(&reply).get(self.fed..).unwrap_or_default())?;
+        self.decoder
+            .push(self.plan.text(&reply).get(self.fed..).unwrap_or_default())?;
         Ok(Some((self.decoder.finish()?, reply.tokens)))
     }
 
@@ -58,7 +62,12 @@ impl Flow {
                 None => _ = self.advance().await,
             }
         };
-        Ok(Generated { value: read(&decoded)?, mode: self.plan.mode, usage, trace: vec![decoded.into()] })
+        Ok(Generated {
+            value: read(&decoded)?,
+            mode: self.plan.mode,
+            usage,
+            trace: vec![decoded.into()],
+        })
     }
 }
 
@@ -93,7 +102,9 @@ impl<T: DeserializeOwned> ObjectStream<T> {
 
     /// Reads to the end, and gives the validated value.
     pub async fn finish(self) -> Result<Generated<T>, CallError> {
-        self.flow.finish(|decoded| Ok(self.output.read(&decoded.value, "", &decoded.raw)?)).await
+        self.flow
+            .finish(|decoded| Ok(self.output.read(&decoded.value, "", &decoded.raw)?))
+            .await
     }
 }
 
@@ -111,7 +122,11 @@ impl<T: DeserializeOwned> ElementStream<T> {
         loop {
             if let Some(element) = self.flow.decoder.next_element() {
                 self.count += 1;
-                return Ok(Some(self.output.read(&element?.value, &format!("/{}", self.count - 1), "")?));
+                return Ok(Some(self.output.read(
+                    &element?.value,
+                    &format!("/{}", self.count - 1),
+                    "",
+                )?));
             }
             if !goes_on {
                 return Ok(None);
@@ -122,7 +137,9 @@ impl<T: DeserializeOwned> ElementStream<T> {
 
     /// Reads to the end, and gives the whole array.
     pub async fn finish(self) -> Result<Generated<Vec<T>>, CallError> {
-        self.flow.finish(|decoded| Ok(self.output.read_all(decoded)?)).await
+        self.flow
+            .finish(|decoded| Ok(self.output.read_all(decoded)?))
+            .await
     }
 }
 
@@ -133,7 +150,10 @@ impl Client {
         output: &Output<T>,
         prompt: impl Into<Prompt>,
     ) -> Result<ObjectStream<T>, CallError> {
-        Ok(ObjectStream { flow: self.flow(output, false, prompt.into()).await?, output: output.clone() })
+        Ok(ObjectStream {
+            flow: self.flow(output, false, prompt.into()).await?,
+            output: output.clone(),
+        })
     }
 
     /// Streams an array, of which `output` describes one element.
@@ -157,7 +177,15 @@ impl Client {
     ) -> Result<Flow, CallError> {
         prompt.request.stream = true;
         let plan = self.plan(output, is_array, &mut prompt.request)?;
-        let turn = self.begin(&prompt.request, &self.guard(&prompt.cancel)).await?;
-        Ok(Flow { decoder: plan.schema.stream(), plan, turn, fed: 0, end: None })
+        let turn = self
+            .begin(&prompt.request, &self.guard(&prompt.cancel))
+            .await?;
+        Ok(Flow {
+            decoder: plan.schema.stream(),
+            plan,
+            turn,
+            fed: 0,
+            end: None,
+        })
     }
 }

@@ -45,7 +45,15 @@ where
     E: Display,
     F: Future<Output = Result<R, E>> + Send + 'static,
 {
-    Tool { is_typed: true, ..Tool::new(name, description, schemars::schema_for!(A).as_value(), handler) }
+    Tool {
+        is_typed: true,
+        ..Tool::new(
+            name,
+            description,
+            schemars::schema_for!(A).as_value(),
+            handler,
+        )
+    }
 }
 
 /// A tool whose arguments are given by a JSON Schema. See [`tool`].
@@ -76,11 +84,14 @@ impl Tool {
         E: Display,
         F: Future<Output = Result<R, E>> + Send + 'static,
     {
-        let as_text =
-            |result: Result<R, E>| match serde_json::to_value(result.map_err(|error| error.to_string())?) {
-                Ok(Value::String(text)) => Ok(text),
-                other => other.map(|value| value.to_string()).map_err(|error| error.to_string()),
-            };
+        let as_text = |result: Result<R, E>| match serde_json::to_value(
+            result.map_err(|error| error.to_string())?,
+        ) {
+            Ok(Value::String(text)) => Ok(text),
+            other => other
+                .map(|value| value.to_string())
+                .map_err(|error| error.to_string()),
+        };
         let spec = ToolSpec {
             name: name.to_owned(),
             description: Some(description.to_owned()),
@@ -91,7 +102,9 @@ impl Tool {
             spec,
             is_typed: false,
             handler: Arc::new(move |arguments, cancel| {
-                Ok(handler(deserialize(arguments)?, cancel).map(as_text).boxed())
+                Ok(handler(deserialize(arguments)?, cancel)
+                    .map(as_text)
+                    .boxed())
             }),
         }
     }
@@ -114,7 +127,11 @@ pub struct Tools {
 impl Tools {
     /// These tools, for at most ten replies.
     pub fn new(tools: impl IntoIterator<Item = Tool>) -> Self {
-        Tools { tools: tools.into_iter().collect(), max_steps: 10, first: None }
+        Tools {
+            tools: tools.into_iter().collect(),
+            max_steps: 10,
+            first: None,
+        }
     }
 
     /// The most replies. If the last one still calls tools, they do not run and the call fails.
@@ -124,7 +141,10 @@ impl Tools {
 
     /// Makes the model start by calling this tool.
     pub fn start_with(self, name: impl Into<String>) -> Self {
-        Tools { first: Some(name.into()), ..self }
+        Tools {
+            first: Some(name.into()),
+            ..self
+        }
     }
 }
 
@@ -162,7 +182,11 @@ type TextSink<'s> = Option<&'s mut (dyn FnMut(&str) + Send)>;
 
 impl Client {
     /// Runs the model's tool calls, those of one reply at the same time, until it answers in words.
-    pub async fn run_tools(&self, tools: &Tools, prompt: impl Into<Prompt>) -> Result<Finished, CallError> {
+    pub async fn run_tools(
+        &self,
+        tools: &Tools,
+        prompt: impl Into<Prompt>,
+    ) -> Result<Finished, CallError> {
         self.converse(tools, prompt.into(), None).await
     }
 
@@ -173,13 +197,17 @@ impl Client {
         prompt: impl Into<Prompt>,
         mut on_text: impl FnMut(&str) + Send,
     ) -> Result<Finished, CallError> {
-        self.converse(tools, prompt.into(), Some(&mut on_text)).await
+        self.converse(tools, prompt.into(), Some(&mut on_text))
+            .await
     }
 
     async fn converse(
         &self,
         tools: &Tools,
-        Prompt { mut request, cancel }: Prompt,
+        Prompt {
+            mut request,
+            cancel,
+        }: Prompt,
         mut on_text: TextSink<'_>,
     ) -> Result<Finished, CallError> {
         let specs: Vec<ToolSpec> = tools.tools.iter().map(|tool| tool.spec.clone()).collect();
@@ -209,20 +237,33 @@ impl Client {
             request.messages.push(Message::Assistant(reply.clone()));
             if reply.calls.is_empty() && reply.ending != Some(Ending::Paused) {
                 on_drop.disarm();
-                return Ok(Finished { text: reply.text, steps, usage, messages: request.messages });
+                return Ok(Finished {
+                    text: reply.text,
+                    steps,
+                    usage,
+                    messages: request.messages,
+                });
             }
             if !reply.calls.is_empty() && step < tools.max_steps {
-                let running = join_all(reply.calls.iter().map(|call| run(call, tools, &toolset, &guard)));
+                let running = join_all(
+                    reply
+                        .calls
+                        .iter()
+                        .map(|call| run(call, tools, &toolset, &guard)),
+                );
                 let done = guard.run(running.map(Ok)).await?;
-                request
-                    .messages
-                    .push(Message::Results(reply.calls.into_iter().zip(&done).map(result).collect()));
+                request.messages.push(Message::Results(
+                    reply.calls.into_iter().zip(&done).map(result).collect(),
+                ));
                 steps.extend(done);
             }
         }
         Err(CallError::new(
             Failure::StepLimit,
-            format!("the model was still calling tools after {} replies", tools.max_steps),
+            format!(
+                "the model was still calling tools after {} replies",
+                tools.max_steps
+            ),
         ))
     }
 
@@ -232,7 +273,9 @@ impl Client {
         guard: &Guard,
         on_text: &mut TextSink<'_>,
     ) -> Result<Reply, CallError> {
-        let Some(on_text) = on_text else { return self.complete(request, guard).await };
+        let Some(on_text) = on_text else {
+            return self.complete(request, guard).await;
+        };
         let (mut turn, mut given) = (self.begin(request, guard).await?, 0);
         let mut give = |text: &str| {
             Some(&text[std::mem::replace(&mut given, text.len())..])
@@ -248,13 +291,25 @@ impl Client {
 
 async fn run(call: &Call, tools: &Tools, toolset: &Toolset, guard: &Guard) -> Step {
     let Some(tool) = toolset.by_wire_name(&call.name) else {
-        let known: Vec<&str> = toolset.tools.iter().map(|tool| tool.wire_name.as_str()).collect();
-        let message = format!("There is no tool named {:?}. The tools are: {}.", call.name, known.join(", "));
+        let known: Vec<&str> = toolset
+            .tools
+            .iter()
+            .map(|tool| tool.wire_name.as_str())
+            .collect();
+        let message = format!(
+            "There is no tool named {:?}. The tools are: {}.",
+            call.name,
+            known.join(", ")
+        );
         return Step::refused(&call.name, message);
     };
-    let started =
-        tool.schema.decode(call.arguments_text()).map_err(|error| error.errors).and_then(|decoded| {
-            let outcome = (tools.tools[tool.position].handler)(&decoded.value, guard.cancel.child_token());
+    let started = tool
+        .schema
+        .decode(call.arguments_text())
+        .map_err(|error| error.errors)
+        .and_then(|decoded| {
+            let outcome =
+                (tools.tools[tool.position].handler)(&decoded.value, guard.cancel.child_token());
             Ok((outcome.map_err(|error| vec![error])?, decoded))
         });
     match started {
@@ -264,13 +319,17 @@ async fn run(call: &Call, tools: &Tools, toolset: &Toolset, guard: &Guard) -> St
             repairs: decoded.repairs,
             unchecked: decoded.unchecked.to_vec(),
             // As a task of its own, a handler lives to see its token cancelled.
-            result: tokio::spawn(outcome).await.unwrap_or_else(|_| Err("The tool failed.".to_owned())),
+            result: tokio::spawn(outcome)
+                .await
+                .unwrap_or_else(|_| Err("The tool failed.".to_owned())),
         },
         Err(errors) => {
             let faults = bullets(&errors);
             Step::refused(
                 &tool.name,
-                format!("The arguments are not valid. Call again with these faults corrected:\n{faults}"),
+                format!(
+                    "The arguments are not valid. Call again with these faults corrected:\n{faults}"
+                ),
             )
         }
     }
@@ -290,11 +349,18 @@ impl Step {
 }
 
 fn result((call, step): (Call, &Step)) -> ToolResult {
-    let content = step.result.clone().unwrap_or_else(|error| format!("Error: {error}"));
+    let content = step
+        .result
+        .clone()
+        .unwrap_or_else(|error| format!("Error: {error}"));
     // Some providers refuse an empty result.
     ToolResult {
         call,
-        content: if content.is_empty() { "(no output)".to_owned() } else { content },
+        content: if content.is_empty() {
+            "(no output)".to_owned()
+        } else {
+            content
+        },
         is_error: step.result.is_err(),
     }
 }

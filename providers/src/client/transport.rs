@@ -28,7 +28,10 @@ pub(super) struct Guard {
 }
 
 impl Guard {
-    pub async fn run<T>(&self, work: impl Future<Output = Result<T, CallError>>) -> Result<T, CallError> {
+    pub async fn run<T>(
+        &self,
+        work: impl Future<Output = Result<T, CallError>>,
+    ) -> Result<T, CallError> {
         tokio::select! {
             biased;
             () = self.cancel.cancelled() => Err(CallError::new(Failure::Cancelled, "the call was cancelled")),
@@ -55,13 +58,19 @@ pub(super) struct Turn {
 impl Client {
     pub(super) fn guard(&self, cancel: &CancellationToken) -> Guard {
         let year = Duration::from_secs(365 * 24 * 3600);
-        Guard { deadline: Instant::now() + self.timeout.min(year), cancel: cancel.child_token() }
+        Guard {
+            deadline: Instant::now() + self.timeout.min(year),
+            cancel: cancel.child_token(),
+        }
     }
 
     /// Sends a request as it is, with retries. The reply's ending is for the caller to judge.
     pub async fn send(&self, outgoing: &Outgoing) -> Result<Reply, CallError> {
         let guard = self.guard(&CancellationToken::new());
-        self.retrying(&guard, || async { self.open(outgoing, &guard).await?.finish().await }).await
+        self.retrying(&guard, || async {
+            self.open(outgoing, &guard).await?.finish().await
+        })
+        .await
     }
 
     /// Builds a request for this client's model and wire.
@@ -71,14 +80,24 @@ impl Client {
     }
 
     /// A whole, usable reply.
-    pub(super) async fn complete(&self, request: &Request, guard: &Guard) -> Result<Reply, CallError> {
+    pub(super) async fn complete(
+        &self,
+        request: &Request,
+        guard: &Guard,
+    ) -> Result<Reply, CallError> {
         let outgoing = self.outgoing(request.clone());
-        self.retrying(guard, || async { self.open(&outgoing, guard).await?.answer().await }).await
+        self.retrying(guard, || async {
+            self.open(&outgoing, guard).await?.answer().await
+        })
+        .await
     }
 
     /// A stream that has begun. Once it has, nothing is sent again.
     pub(super) async fn begin(&self, request: &Request, guard: &Guard) -> Result<Turn, CallError> {
-        let outgoing = self.outgoing(Request { stream: true, ..request.clone() });
+        let outgoing = self.outgoing(Request {
+            stream: true,
+            ..request.clone()
+        });
         self.retrying(guard, || self.open(&outgoing, guard)).await
     }
 
@@ -93,7 +112,9 @@ impl Client {
                 Err(error) if error.is_transient() => error,
                 settled => return settled,
             };
-            let wait = error.retry_after.unwrap_or(backoff.mul_f64(0.75 + fastrand::f64() / 4.0));
+            let wait = error
+                .retry_after
+                .unwrap_or(backoff.mul_f64(0.75 + fastrand::f64() / 4.0));
             if wait > LONGEST_WAIT || Instant::now() + wait > guard.deadline {
                 return Err(error);
             }
@@ -106,22 +127,48 @@ impl Client {
     async fn open(&self, outgoing: &Outgoing, guard: &Guard) -> Result<Turn, CallError> {
         let (url, headers) = (self.url(&outgoing.path)?, self.wire.headers());
         let tape = self.recorder.as_ref().map(|_| {
-            let path =
-                url.path().to_owned() + outgoing.path.find('?').map_or("", |query| &outgoing.path[query..]);
-            let headers = headers.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
+            let path = url.path().to_owned()
+                + outgoing
+                    .path
+                    .find('?')
+                    .map_or("", |query| &outgoing.path[query..]);
+            let headers = headers
+                .iter()
+                .map(|&(name, value)| (name.to_owned(), value.to_owned()))
+                .collect();
             (
-                RecordedRequest { method: "POST".to_owned(), path, headers, body: outgoing.body.clone() },
+                RecordedRequest {
+                    method: "POST".to_owned(),
+                    path,
+                    headers,
+                    body: outgoing.body.clone(),
+                },
                 Vec::new(),
             )
         });
-        let http = self.http.get_or_init(|| http_client(&url)).as_ref().map_err(Clone::clone)?;
-        let post = headers.iter().fold(http.post(url), |post, &(name, value)| post.header(name, value));
+        let http = self
+            .http
+            .get_or_init(|| http_client(&url))
+            .as_ref()
+            .map_err(Clone::clone)?;
+        let post = headers.iter().fold(http.post(url), |post, &(name, value)| {
+            post.header(name, value)
+        });
         let post = self.authorized(post)?.body(outgoing.body.to_string());
-        let response = guard.run(async { post.send().await.map_err(transport_error) }).await?;
+        let response = guard
+            .run(async { post.send().await.map_err(transport_error) })
+            .await?;
 
         let framing = Framing::of(header(&response, "content-type").unwrap_or_default());
         let reader = ReplyReader::new(self.wire, framing);
-        let mut turn = Turn { client: self.clone(), guard: guard.clone(), response, reader, framing, tape };
+        let mut turn = Turn {
+            client: self.clone(),
+            guard: guard.clone(),
+            response,
+            reader,
+            framing,
+            tape,
+        };
         if turn.response.status().is_success() {
             return Ok(turn);
         }
@@ -144,41 +191,81 @@ impl Client {
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"))
             .ok_or_else(|| match base {
-                "" => setup_error(format!("`{}` has no default base URL; give one", self.profile.name())),
+                "" => setup_error(format!(
+                    "`{}` has no default base URL; give one",
+                    self.profile.name()
+                )),
                 _ => setup_error("the base URL must start with http:// or https://"),
             })?;
-        let usual = Url::parse(&api.base_url).map(|own| own.path().to_owned()).unwrap_or_default();
-        let own_wire = |path| if api.wires.contains(&self.wire) { path } else { "" };
-        let prefixes = [url.path(), own_wire(&api.base_path), own_wire(&usual), self.wire.base_path()];
+        let usual = Url::parse(&api.base_url)
+            .map(|own| own.path().to_owned())
+            .unwrap_or_default();
+        let own_wire = |path| {
+            if api.wires.contains(&self.wire) {
+                path
+            } else {
+                ""
+            }
+        };
+        let prefixes = [
+            url.path(),
+            own_wire(&api.base_path),
+            own_wire(&usual),
+            self.wire.base_path(),
+        ];
         let prefix = prefixes
             .into_iter()
             .map(|own| own.trim_end_matches('/'))
             .find(|own| !own.is_empty())
             .unwrap_or_default();
-        let (path, query) = path.split_once('?').map_or((path, None), |(path, query)| (path, Some(query)));
-        let (path, query) =
-            (format!("{prefix}{path}"), url.query().into_iter().chain(query).collect::<Vec<_>>().join("&"));
+        let (path, query) = path
+            .split_once('?')
+            .map_or((path, None), |(path, query)| (path, Some(query)));
+        let (path, query) = (
+            format!("{prefix}{path}"),
+            url.query()
+                .into_iter()
+                .chain(query)
+                .collect::<Vec<_>>()
+                .join("&"),
+        );
         url.set_path(&path);
         url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
         Ok(url)
     }
 
     fn secret(&self) -> Option<&str> {
-        self.key.as_deref().map(str::trim).filter(|key| !key.is_empty())
+        self.key
+            .as_deref()
+            .map(str::trim)
+            .filter(|key| !key.is_empty())
     }
 
-    fn authorized(&self, post: reqwest::RequestBuilder) -> Result<reqwest::RequestBuilder, CallError> {
+    fn authorized(
+        &self,
+        post: reqwest::RequestBuilder,
+    ) -> Result<reqwest::RequestBuilder, CallError> {
         let api = self.profile.api();
         let Some(key) = self.secret() else {
             return if api.key_optional {
                 Ok(post)
             } else {
-                Err(setup_error(format!("there is no key; set {}", api.key_variable)))
+                Err(setup_error(format!(
+                    "there is no key; set {}",
+                    api.key_variable
+                )))
             };
         };
-        let name = if api.key_header.is_empty() { self.wire.key_header() } else { &api.key_header };
-        let value =
-            if name.eq_ignore_ascii_case("authorization") { format!("Bearer {key}") } else { key.to_owned() };
+        let name = if api.key_header.is_empty() {
+            self.wire.key_header()
+        } else {
+            &api.key_header
+        };
+        let value = if name.eq_ignore_ascii_case("authorization") {
+            format!("Bearer {key}")
+        } else {
+            key.to_owned()
+        };
         let mut value = HeaderValue::try_from(value)
             .map_err(|_| setup_error("the key holds a character that no header can"))?;
         value.set_sensitive(true);
@@ -204,30 +291,46 @@ pub fn http_client(url: &Url) -> Result<reqwest::Client, CallError> {
         deprecated,
         reason = "ring lacks post-quantum key exchange, but builds wherever a C compiler does"
     )]
-    fn tls() -> Result<rustls::ConfigBuilder<rustls::ClientConfig, rustls::WantsVerifier>, rustls::Error> {
-        rustls::ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
-            .with_safe_default_protocol_versions()
+    fn tls()
+    -> Result<rustls::ConfigBuilder<rustls::ClientConfig, rustls::WantsVerifier>, rustls::Error>
+    {
+        rustls::ClientConfig::builder_with_provider(Arc::new(
+            rustls::crypto::ring::default_provider(),
+        ))
+        .with_safe_default_protocol_versions()
     }
     // The key must not follow a redirect elsewhere, whichever header it is in.
     let same_origin = redirect::Policy::custom(|hop| match hop.previous() {
-        [first, ..] if first.origin() == hop.url().origin() && hop.previous().len() <= 5 => hop.follow(),
+        [first, ..] if first.origin() == hop.url().origin() && hop.previous().len() <= 5 => {
+            hop.follow()
+        }
         _ => hop.stop(),
     });
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    let is_local =
-        host == "localhost" || host.parse().is_ok_and(|address: std::net::IpAddr| address.is_loopback());
+    let is_local = host == "localhost"
+        || host
+            .parse()
+            .is_ok_and(|address: std::net::IpAddr| address.is_loopback());
     let config = match is_local && url.scheme() == "http" {
-        true => {
-            tls().map(|tls| tls.with_root_certificates(rustls::RootCertStore::empty()).with_no_client_auth())
-        }
+        true => tls().map(|tls| {
+            tls.with_root_certificates(rustls::RootCertStore::empty())
+                .with_no_client_auth()
+        }),
         false => TLS.clone(),
     };
-    let builder =
-        reqwest::Client::builder().use_preconfigured_tls(config.map_err(setup_error)?).redirect(same_origin);
+    let builder = reqwest::Client::builder()
+        .use_preconfigured_tls(config.map_err(setup_error)?)
+        .redirect(same_origin);
     let builder = builder
         .connect_timeout(Duration::from_secs(20))
         .user_agent(concat!("schemalect/", env!("CARGO_PKG_VERSION")));
-    if is_local { builder.no_proxy() } else { builder }.build().map_err(setup_error)
+    if is_local {
+        builder.no_proxy()
+    } else {
+        builder
+    }
+    .build()
+    .map_err(setup_error)
 }
 
 fn header<'r>(response: &'r reqwest::Response, name: &str) -> Option<&'r str> {
@@ -236,8 +339,16 @@ fn header<'r>(response: &'r reqwest::Response, name: &str) -> Option<&'r str> {
 
 fn transport_error(error: reqwest::Error) -> CallError {
     let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
-    CallError::new(Failure::Transport, causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| {
+        cause.source()
+    });
+    CallError::new(
+        Failure::Transport,
+        causes
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .join(": "),
+    )
 }
 
 impl Turn {
@@ -247,7 +358,10 @@ impl Turn {
 
     /// The next bytes, or `None` at the end.
     async fn chunk(&mut self) -> Result<Option<impl Deref<Target = [u8]> + use<>>, CallError> {
-        let chunk = self.guard.run(async { self.response.chunk().await.map_err(transport_error) }).await?;
+        let chunk = self
+            .guard
+            .run(async { self.response.chunk().await.map_err(transport_error) })
+            .await?;
         if let (Some((_, taped)), Some(bytes)) = (&mut self.tape, &chunk) {
             taped.extend_from_slice(bytes);
         }
@@ -256,13 +370,15 @@ impl Turn {
 
     /// Reads on. Returns whether there may be more.
     pub async fn advance(&mut self) -> Result<bool, CallError> {
-        let read =
-            self.chunk().await.and_then(|chunk| chunk.map(|bytes| self.reader.push(&bytes)).transpose());
+        let read = self
+            .chunk()
+            .await
+            .and_then(|chunk| chunk.map(|bytes| self.reader.push(&bytes)).transpose());
         read.map(|pushed| pushed.is_some()).map_err(|error| {
             self.client.scrubbed(match error.kind {
-                Failure::Transport if self.framing != Framing::Whole => {
-                    self.reader.cut(&format!("the stream broke: {}", error.message))
-                }
+                Failure::Transport if self.framing != Framing::Whole => self
+                    .reader
+                    .cut(&format!("the stream broke: {}", error.message)),
                 _ => error,
             })
         })
@@ -270,13 +386,17 @@ impl Turn {
 
     async fn finish(&mut self) -> Result<Reply, CallError> {
         while self.advance().await? {}
-        self.reader.finish().map_err(|error| self.client.scrubbed(error))
+        self.reader
+            .finish()
+            .map_err(|error| self.client.scrubbed(error))
     }
 
     /// Reads to the end, and fails unless the reply is a usable answer.
     pub async fn answer(&mut self) -> Result<Reply, CallError> {
         let reply = self.finish().await?;
-        reply.failure().map_or(Ok(reply), |error| Err(self.client.scrubbed(error)))
+        reply
+            .failure()
+            .map_or(Ok(reply), |error| Err(self.client.scrubbed(error)))
     }
 }
 
@@ -302,6 +422,8 @@ impl Drop for Turn {
             ..Recording::default()
         };
         let text = serde_json::to_string(&recording).unwrap_or_default();
-        serde_json::from_str(&client.scrub(&text)).into_iter().for_each(|scrubbed| recorder(scrubbed));
+        serde_json::from_str(&client.scrub(&text))
+            .into_iter()
+            .for_each(|scrubbed| recorder(scrubbed));
     }
 }

@@ -74,25 +74,37 @@ const OUTPUTS: [(&str, &str); 15] = [
 ];
 
 fn under<'a>(json: Json<'a>, path: &str) -> Option<Json<'a>> {
-    path.split_terminator('/').try_fold(json, Json::get).filter(|found| !found.is_null())
+    path.split_terminator('/')
+        .try_fold(json, Json::get)
+        .filter(|found| !found.is_null())
 }
 
 fn joined(pointer: &str, path: &str) -> String {
     let mut pointer = pointer.to_owned();
-    path.split_terminator('/').for_each(|key| push_step(&mut pointer, key));
+    path.split_terminator('/')
+        .for_each(|key| push_step(&mut pointer, key));
     pointer
 }
 
 pub(super) fn guess(json: Json) -> Result<InputKind, DocumentError> {
     let is_container = |found: Json| matches!(found, Json::Object(_) | Json::Array(_));
     let has_name = json.get("name").and_then(Json::as_str).is_some();
-    let has = |paths: &[&str]| paths.iter().any(|path| under(json, path).is_some_and(is_container));
+    let has = |paths: &[&str]| {
+        paths
+            .iter()
+            .any(|path| under(json, path).is_some_and(is_container))
+    };
     let has_output = OUTPUTS.iter().any(|(holder, key)| {
-        (has_name || !holder.is_empty()) && under(json, holder).and_then(|own| under(own, key)).is_some()
+        (has_name || !holder.is_empty())
+            && under(json, holder)
+                .and_then(|own| under(own, key))
+                .is_some()
     });
     let kind = json.get("type").and_then(Json::as_str);
-    let has_stray_arguments =
-        json.members().iter().any(|&(key, value)| is_container(value) && may_hold_arguments(key));
+    let has_stray_arguments = json
+        .members()
+        .iter()
+        .any(|&(key, value)| is_container(value) && may_hold_arguments(key));
     let is_tools = matches!(json, Json::Array(_))
         || has(&LISTS)
         || has(&WRAPPERS)
@@ -104,7 +116,10 @@ pub(super) fn guess(json: Json) -> Result<InputKind, DocumentError> {
         !Keyword::of(key).is_annotation()
             && (key != "type" || !matches!(kind, Some("function" | "custom" | "json_schema")))
     };
-    match (is_tools, json.members().iter().any(|member| constrains(member.0))) {
+    match (
+        is_tools,
+        json.members().iter().any(|member| constrains(member.0)),
+    ) {
         (true, true) if json.get("$schema").is_none() && json.get("properties").is_none() => {
             Err(DocumentError::Ambiguous)
         }
@@ -128,15 +143,18 @@ pub(super) fn is_plausible(json: Json) -> bool {
         }
     };
     match json {
-        Json::Array(entries) => {
-            entries.iter().any(|&own| own.items().is_empty() && guess(own) != Ok(InputKind::Schema))
-        }
+        Json::Array(entries) => entries
+            .iter()
+            .any(|&own| own.items().is_empty() && guess(own) != Ok(InputKind::Schema)),
         _ => guess(json) != Ok(InputKind::Schema) || json.members().iter().any(is_telling),
     }
 }
 
 /// The schemas of a request body, a list of tools or a single tool.
-pub(super) fn find_anywhere<'a>(arena: &'a Arena, json: Json<'a>) -> Result<Vec<Found<'a>>, DocumentError> {
+pub(super) fn find_anywhere<'a>(
+    arena: &'a Arena,
+    json: Json<'a>,
+) -> Result<Vec<Found<'a>>, DocumentError> {
     let mut found = Vec::new();
     if let Json::Array(_) = json {
         list(json, "", &mut found)?;
@@ -156,22 +174,41 @@ pub(super) fn find_anywhere<'a>(arena: &'a Arena, json: Json<'a>) -> Result<Vec<
 }
 
 /// The schemas of a request body in any wire format: its output's first, then its tools'.
-pub fn find_in_request<'a>(arena: &'a Arena, body: Json<'a>) -> Result<Vec<Found<'a>>, DocumentError> {
+pub fn find_in_request<'a>(
+    arena: &'a Arena,
+    body: Json<'a>,
+) -> Result<Vec<Found<'a>>, DocumentError> {
     let output = OUTPUTS.iter().find_map(|&(path, key)| {
         let holder = under(body, path)?;
         // Bedrock sends the schema as a string of JSON.
-        let schema = under(holder, key)
-            .map(|own| own.as_str().and_then(|text| Json::parse(arena, text).ok()).unwrap_or(own))?;
-        Some(described(FoundKind::Output, holder, &joined("", path), key, Some(schema)))
+        let schema = under(holder, key).map(|own| {
+            own.as_str()
+                .and_then(|text| Json::parse(arena, text).ok())
+                .unwrap_or(own)
+        })?;
+        Some(described(
+            FoundKind::Output,
+            holder,
+            &joined("", path),
+            key,
+            Some(schema),
+        ))
     });
     let mut found = Vec::from_iter(output);
-    if let Some((path, tools)) = LISTS.iter().find_map(|path| Some((path, under(body, path)?))) {
+    if let Some((path, tools)) = LISTS
+        .iter()
+        .find_map(|path| Some((path, under(body, path)?)))
+    {
         list(tools, &joined("", path), &mut found)?;
     }
     Ok(found)
 }
 
-fn list<'a>(tools: Json<'a>, pointer: &str, found: &mut Vec<Found<'a>>) -> Result<(), DocumentError> {
+fn list<'a>(
+    tools: Json<'a>,
+    pointer: &str,
+    found: &mut Vec<Found<'a>>,
+) -> Result<(), DocumentError> {
     match tools {
         Json::Array(entries) => entries
             .iter()
@@ -182,27 +219,46 @@ fn list<'a>(tools: Json<'a>, pointer: &str, found: &mut Vec<Found<'a>>) -> Resul
     }
 }
 
-fn entry<'a>(json: Json<'a>, mut pointer: String, found: &mut Vec<Found<'a>>) -> Result<(), DocumentError> {
-    if let Some((path, declarations)) = LISTS[4..].iter().find_map(|path| Some((path, under(json, path)?))) {
+fn entry<'a>(
+    json: Json<'a>,
+    mut pointer: String,
+    found: &mut Vec<Found<'a>>,
+) -> Result<(), DocumentError> {
+    if let Some((path, declarations)) = LISTS[4..]
+        .iter()
+        .find_map(|path| Some((path, under(json, path)?)))
+    {
         return list(declarations, &joined(&pointer, path), found);
     }
-    let wrapper = WRAPPERS[..2].iter().find_map(|key| Some((*key, under(json, key)?)));
+    let wrapper = WRAPPERS[..2]
+        .iter()
+        .find_map(|key| Some((*key, under(json, key)?)));
     let tool = wrapper.map_or(json, |(key, inner)| {
         push_step(&mut pointer, key);
         inner
     });
-    let arguments = ARGUMENTS.iter().find_map(|path| Some((*path, under(tool, path)?)));
+    let arguments = ARGUMENTS
+        .iter()
+        .find_map(|path| Some((*path, under(tool, path)?)));
     let kind = json.get("type").and_then(Json::as_str);
     let is_function = wrapper.is_some()
         || kind.is_none_or(|kind| kind == "function" || kind == "custom" && arguments.is_some());
     let has_name = tool.get("name").and_then(Json::as_str).is_some();
     let is_schema =
         || json.get("properties").is_some() || matches!(kind, Some("object" | "array" | "string"));
-    let not_a_tool = |cause| Err(DocumentError::NotATool { location: pointer.clone(), cause });
-    let has_arguments_outside = wrapper.is_some() && ARGUMENTS.iter().any(|path| under(json, path).is_some());
+    let not_a_tool = |cause| {
+        Err(DocumentError::NotATool {
+            location: pointer.clone(),
+            cause,
+        })
+    };
+    let has_arguments_outside =
+        wrapper.is_some() && ARGUMENTS.iter().any(|path| under(json, path).is_some());
     found.push(match json {
         _ if has_arguments_outside && arguments.is_none() => {
-            return not_a_tool("the tool's schema stands beside this object, and belongs inside it");
+            return not_a_tool(
+                "the tool's schema stands beside this object, and belongs inside it",
+            );
         }
         Json::Object(_) if is_function && has_name => described(
             FoundKind::Tool,
@@ -214,11 +270,16 @@ fn entry<'a>(json: Json<'a>, mut pointer: String, found: &mut Vec<Found<'a>>) ->
         Json::Object(_) if is_schema() => {
             return not_a_tool("this is a schema, where a tool with a name belongs");
         }
-        Json::Object(_) if is_function && (kind.is_some() || wrapper.is_some() || arguments.is_some()) => {
+        Json::Object(_)
+            if is_function && (kind.is_some() || wrapper.is_some() || arguments.is_some()) =>
+        {
             return not_a_tool("the tool has no `name`");
         }
         Json::Object(members)
-            if kind.is_some() || members.iter().all(|own| matches!(own.1, Json::Object(_) | Json::Null)) =>
+            if kind.is_some()
+                || members
+                    .iter()
+                    .all(|own| matches!(own.1, Json::Object(_) | Json::Null)) =>
         {
             described(FoundKind::Hosted, json, &pointer, "", Some(json))
         }
@@ -235,7 +296,10 @@ fn described<'a>(
     schema: Option<Json<'a>>,
 ) -> Found<'a> {
     let text = |key| holder.get(key).and_then(Json::as_str);
-    let strict = holder.get("strict").filter(|flag| !flag.is_null()).map(|flag| flag == Json::Bool(true));
+    let strict = holder
+        .get("strict")
+        .filter(|flag| !flag.is_null())
+        .map(|flag| flag == Json::Bool(true));
     let (name, description) = (text("name").unwrap_or_default(), text("description"));
     Found {
         kind,
@@ -251,7 +315,8 @@ fn described<'a>(
 
 /// Whether it is a schema that has only annotations, such as `{}`.
 pub(super) fn allows_anything(json: Json) -> bool {
-    let is_standard_note =
-        |keyword: Keyword| keyword.is_annotation() && !matches!(keyword, Keyword::Other | Keyword::LegacyId);
+    let is_standard_note = |keyword: Keyword| {
+        keyword.is_annotation() && !matches!(keyword, Keyword::Other | Keyword::LegacyId)
+    };
     matches!(json, Json::Object(members) if members.iter().all(|member| is_standard_note(Keyword::of(member.0))))
 }

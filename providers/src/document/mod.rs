@@ -4,7 +4,9 @@ mod find;
 mod print;
 mod slips;
 
-use schemalect_normalizer::{Arena, Compiled, Dialect, Json, SchemaError, ToolSpec, Toolset, ensure_schema};
+use schemalect_normalizer::{
+    Arena, Compiled, Dialect, Json, SchemaError, ToolSpec, Toolset, ensure_schema,
+};
 
 pub use find::{Found, FoundKind, find_in_request};
 pub use print::tool_list;
@@ -117,8 +119,10 @@ impl Document {
     pub fn parse(text: &str, kind: Option<InputKind>) -> Result<Self, DocumentError> {
         let arena = Arena::new();
         let json = Json::parse(&arena, text.trim_start_matches('\u{feff}'))?;
-        let not_a_schema =
-            |location: &str, cause| DocumentError::NotASchema { location: location.to_owned(), cause };
+        let not_a_schema = |location: &str, cause| DocumentError::NotASchema {
+            location: location.to_owned(),
+            cause,
+        };
         if kind.map_or_else(|| find::guess(json), Ok)? == InputKind::Schema {
             if kind.is_none() {
                 ensure_schema(json).map_err(|cause| not_a_schema("", cause))?;
@@ -127,11 +131,16 @@ impl Document {
         }
         let found = find::find_anywhere(&arena, json)?;
         let lists_tools = found.iter().any(|own| own.kind != FoundKind::Output) || found.is_empty();
-        let mut document = Document { lists_tools, ..Document::default() };
+        let mut document = Document {
+            lists_tools,
+            ..Document::default()
+        };
         for mut own in found {
             let usage = match own.kind {
                 FoundKind::Hosted => {
-                    document.hosted_tools.extend(own.schema.map(|tool| tool.to_string()));
+                    document
+                        .hosted_tools
+                        .extend(own.schema.map(|tool| tool.to_string()));
                     continue;
                 }
                 FoundKind::Output => Usage::Output,
@@ -139,7 +148,9 @@ impl Document {
                 FoundKind::Tool => Usage::Tool,
             };
             if own.kind == FoundKind::Tool {
-                document.slips.extend(slips::slips_of(&own, document.subjects.len()));
+                document
+                    .slips
+                    .extend(slips::slips_of(&own, document.subjects.len()));
                 if own.schema.is_none() {
                     slips::find_stray_schema(&mut own)?;
                 }
@@ -169,30 +180,71 @@ impl Document {
     /// Whether a JSON text may hold schemas, unlike a `package.json`. A broken text may.
     pub fn is_plausible(text: &str) -> bool {
         let arena = Arena::new();
-        let is_misspelt = |json| matches!(ensure_schema(json), Err(SchemaError::MisspeltKeyword { .. }));
-        Json::parse(&arena, text)
-            .map_or(true, |json| find::is_plausible(json) || find::allows_anything(json) || is_misspelt(json))
+        let is_misspelt = |json| {
+            matches!(
+                ensure_schema(json),
+                Err(SchemaError::MisspeltKeyword { .. })
+            )
+        };
+        Json::parse(&arena, text).map_or(true, |json| {
+            find::is_plausible(json) || find::allows_anything(json) || is_misspelt(json)
+        })
     }
 
     /// A document of one bare schema, from its JSON text.
     pub fn of_schema(schema: String) -> Self {
-        let spec = ToolSpec { name: String::new(), description: None, schema, strict: true };
-        let subject = Subject { spec, usage: None, pointer: String::new(), name_pointer: String::new() };
-        Document { subjects: vec![subject], ..Document::default() }
+        let spec = ToolSpec {
+            name: String::new(),
+            description: None,
+            schema,
+            strict: true,
+        };
+        let subject = Subject {
+            spec,
+            usage: None,
+            pointer: String::new(),
+            name_pointer: String::new(),
+        };
+        Document {
+            subjects: vec![subject],
+            ..Document::default()
+        }
     }
 
     /// Compiles everything. `usage` says what a bare schema is for, and whether tools are strict.
-    pub fn compile(&self, profile: &Profile, usage: Usage) -> Result<CompiledDocument, SchemaError> {
+    pub fn compile(
+        &self,
+        profile: &Profile,
+        usage: Usage,
+    ) -> Result<CompiledDocument, SchemaError> {
         let compile = |own: &Subject| {
-            Compiled::from_text(&own.spec.schema, &dialect_of(profile, own.usage_given(usage)))
+            Compiled::from_text(
+                &own.spec.schema,
+                &dialect_of(profile, own.usage_given(usage)),
+            )
         };
-        let schema = self.subjects.iter().find(|own| !own.is_tool()).map(compile).transpose()?;
-        let spec =
-            |own: &Subject| ToolSpec { strict: own.usage_given(usage) == Usage::Tool, ..own.spec.clone() };
-        let specs: Vec<ToolSpec> = self.subjects.iter().filter(|own| own.is_tool()).map(spec).collect();
+        let schema = self
+            .subjects
+            .iter()
+            .find(|own| !own.is_tool())
+            .map(compile)
+            .transpose()?;
+        let spec = |own: &Subject| ToolSpec {
+            strict: own.usage_given(usage) == Usage::Tool,
+            ..own.spec.clone()
+        };
+        let specs: Vec<ToolSpec> = self
+            .subjects
+            .iter()
+            .filter(|own| own.is_tool())
+            .map(spec)
+            .collect();
         let strict = dialect_of(profile, Usage::Tool);
         let plain = dialect_of(profile, Usage::PlainTool);
-        Ok(CompiledDocument { toolset: Toolset::new(&specs, schema.as_ref(), &strict, &plain), schema })
+        Ok(CompiledDocument {
+            toolset: Toolset::new(&specs, schema.as_ref(), &strict, &plain),
+            schema,
+        })
     }
 }
 

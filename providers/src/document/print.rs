@@ -9,14 +9,20 @@ use crate::{Api, StrictTools, Wire};
 pub fn tool_list(tools: &[CompiledTool], wire: Wire, api: &Api) -> Vec<Value> {
     let entries = tools.iter().map(|tool| entry(tool, wire, api)).collect();
     match wire {
-        Wire::Gemini if !tools.is_empty() => vec![json!({"functionDeclarations": Value::Array(entries)})],
+        Wire::Gemini if !tools.is_empty() => {
+            vec![json!({"functionDeclarations": Value::Array(entries)})]
+        }
         _ => entries,
     }
 }
 
 fn entry(tool: &CompiledTool, wire: Wire, api: &Api) -> Value {
     let schema = tool.schema.wire_schema();
-    let mut entry = if wire == Wire::OpenaiResponses { json!({"type": "function"}) } else { json!({}) };
+    let mut entry = if wire == Wire::OpenaiResponses {
+        json!({"type": "function"})
+    } else {
+        json!({})
+    };
     entry["name"] = tool.wire_name.as_str().into();
     // Bedrock refuses an empty description.
     if let Some(description) = tool.description.as_deref().filter(|text| !text.is_empty()) {
@@ -32,7 +38,9 @@ fn entry(tool: &CompiledTool, wire: Wire, api: &Api) -> Value {
         Wire::Gemini => entry["parameters"] = schema.clone(),
     }
     // Responses makes a tool strict if the flag is missing, so `false` is spelt out too.
-    if api.strict_tools == StrictTools::Flag && wire != Wire::Gemini || wire == Wire::OpenaiResponses {
+    if api.strict_tools == StrictTools::Flag && wire != Wire::Gemini
+        || wire == Wire::OpenaiResponses
+    {
         entry["strict"] = tool.strict.into();
     }
     match wire {

@@ -39,6 +39,8 @@ impl<Api> File<Api> {
     }
 
     pub fn matches(&self, model: &str) -> bool {
-        self.matching.iter().any(|pattern| wildmatch::WildMatch::new_case_insensitive(pattern).matches(model))
+        self.matching
+            .iter()
+            .any(|pattern| wildmatch::WildMatch::new_case_insensitive(pattern).matches(model))
     }
 }

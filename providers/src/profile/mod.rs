@@ -6,7 +6,9 @@ mod file;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use schemalect_normalizer::{Compiled, Dialect, Options, Role, SchemaError, ToolSpec, Toolset, Treatment};
+use schemalect_normalizer::{
+    Compiled, Dialect, Options, Role, SchemaError, ToolSpec, Toolset, Treatment,
+};
 use serde_json::Value;
 
 pub use api::{Api, Mode, Quirk, Reasoning, StrictTools, Wire};
@@ -43,7 +45,17 @@ const MAX_EXTENDS: usize = 16;
 
 /// What a schema is for. A provider has a dialect for each.
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Usage {
@@ -104,7 +116,9 @@ impl Profile {
 
     /// Every built-in profile.
     pub fn all() -> Vec<Profile> {
-        Profile::names().filter_map(|name| Profile::built_in(name).ok()).collect()
+        Profile::names()
+            .filter_map(|name| Profile::built_in(name).ok())
+            .collect()
     }
 
     /// A built-in profile by its name, or a user's by a path that ends in `.toml`.
@@ -144,9 +158,10 @@ impl Profile {
     fn check_and_parse(text: &str, path: &Path, depth: usize) -> Result<Profile, ProfileError> {
         let file: file::File<Api> = toml::from_str(text).map_err(|error| invalid(path, error))?;
         match file.format {
-            Some(format) if format > FORMAT => {
-                Err(invalid(path, format!("format {format} needs a newer Schemalect")))
-            }
+            Some(format) if format > FORMAT => Err(invalid(
+                path,
+                format!("format {format} needs a newer Schemalect"),
+            )),
             _ if file.models.iter().any(|own| own.matching.is_empty()) => {
                 Err(invalid(path, "each [[models]] table needs `matching`"))
             }
@@ -163,23 +178,45 @@ impl Profile {
             .as_deref()
             .map(|parent| Profile::load_from(parent, folder, depth + 1))
             .transpose()?;
-        let name = file
-            .name
-            .clone()
-            .unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
-        let files =
-            parent.iter().flat_map(|parent| parent.0.files.iter().cloned()).chain([Arc::new(file)]).collect();
+        let name = file.name.clone().unwrap_or_else(|| {
+            path.file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        });
+        let files = parent
+            .iter()
+            .flat_map(|parent| parent.0.files.iter().cloned())
+            .chain([Arc::new(file)])
+            .collect();
         let profile = Profile::resolve(name, files, None, Options::default());
         match profile.api().wires.is_empty() {
-            true => Err(invalid(path, "a profile needs `extends`, or `wires` in its [api] table")),
+            true => Err(invalid(
+                path,
+                "a profile needs `extends`, or `wires` in its [api] table",
+            )),
             false => Ok(profile),
         }
     }
 
-    fn resolve(name: String, files: Vec<Arc<File>>, model: Option<String>, options: Options) -> Profile {
-        let mut resolved =
-            Resolved { name, files, model, api: Api::default(), options, dialects: Default::default() };
-        let merged: toml::Table = resolved.layers().flat_map(|layer| layer.api.clone()).collect();
+    fn resolve(
+        name: String,
+        files: Vec<Arc<File>>,
+        model: Option<String>,
+        options: Options,
+    ) -> Profile {
+        let mut resolved = Resolved {
+            name,
+            files,
+            model,
+            api: Api::default(),
+            options,
+            dialects: Default::default(),
+        };
+        let merged: toml::Table = resolved
+            .layers()
+            .flat_map(|layer| layer.api.clone())
+            .collect();
         // Each layer was checked on its own, and no key depends on another.
         resolved.api = merged.try_into().unwrap_or_default();
         Profile(Arc::new(resolved))
@@ -187,7 +224,12 @@ impl Profile {
 
     /// The profile with its overrides for a model.
     pub fn for_model(&self, model: &str) -> Profile {
-        Profile::resolve(self.0.name.clone(), self.0.files.clone(), Some(model.to_owned()), self.0.options)
+        Profile::resolve(
+            self.0.name.clone(),
+            self.0.files.clone(),
+            Some(model.to_owned()),
+            self.0.options,
+        )
     }
 
     /// The profile with the user's choices, which hold for all that is compiled with it.
@@ -205,7 +247,10 @@ impl Profile {
         if options == self.0.options {
             return self.clone();
         }
-        let mut resolved = Resolved { options, ..Resolved::clone(&self.0) };
+        let mut resolved = Resolved {
+            options,
+            ..Resolved::clone(&self.0)
+        };
         for dialect in resolved.dialects.iter_mut().filter_map(OnceLock::get_mut) {
             dialect.options = options;
         }
@@ -229,12 +274,21 @@ impl Profile {
 
     /// The name for people.
     pub fn title(&self) -> &str {
-        self.0.files.last().and_then(|own| own.title.as_deref()).unwrap_or(self.name())
+        self.0
+            .files
+            .last()
+            .and_then(|own| own.title.as_deref())
+            .unwrap_or(self.name())
     }
 
     /// The pages and code that its facts come from.
     pub fn sources(&self) -> impl Iterator<Item = &str> {
-        self.0.files.iter().rev().flat_map(|file| &file.sources).map(String::as_str)
+        self.0
+            .files
+            .iter()
+            .rev()
+            .flat_map(|file| &file.sources)
+            .map(String::as_str)
     }
 
     /// How to reach the provider.
@@ -250,15 +304,27 @@ impl Profile {
             _ => usage,
         };
         self.0.dialects[usage as usize].get_or_init(|| {
-            let is_verbatim = self.0.layers().filter_map(|layer| layer.verbatim).last().unwrap_or(false);
+            let is_verbatim = self
+                .0
+                .layers()
+                .filter_map(|layer| layer.verbatim)
+                .last()
+                .unwrap_or(false);
             let treatment = match usage {
                 _ if is_verbatim => Treatment::Verbatim,
                 Usage::PlainTool => Treatment::Advice,
                 _ => Treatment::Enforced,
             };
-            let role = if usage == Usage::Output { Role::Output } else { Role::Tool };
-            let mut dialect =
-                Dialect::new(role, treatment, self.0.layers().flat_map(|layer| layer.facts(usage)));
+            let role = if usage == Usage::Output {
+                Role::Output
+            } else {
+                Role::Tool
+            };
+            let mut dialect = Dialect::new(
+                role,
+                treatment,
+                self.0.layers().flat_map(|layer| layer.facts(usage)),
+            );
             dialect.options = self.0.options;
             dialect
         })
@@ -271,17 +337,26 @@ impl Profile {
 
     /// Compiles the tools of one request, which may also have an `output` schema.
     pub fn toolset(&self, tools: &[ToolSpec], output: Option<&Compiled>) -> Toolset {
-        Toolset::new(tools, output, self.dialect(Usage::Tool), self.dialect(Usage::PlainTool))
+        Toolset::new(
+            tools,
+            output,
+            self.dialect(Usage::Tool),
+            self.dialect(Usage::PlainTool),
+        )
     }
 }
 
 impl Resolved {
     /// Each file, followed by its overrides for the model.
     fn layers(&self) -> impl Iterator<Item = &File> {
-        let applies = |own: &&File| self.model.as_deref().is_some_and(|model| own.matches(model));
-        self.files
-            .iter()
-            .flat_map(move |file| std::iter::once(&**file).chain(file.models.iter().filter(applies)))
+        let applies = |own: &&File| {
+            self.model
+                .as_deref()
+                .is_some_and(|model| own.matches(model))
+        };
+        self.files.iter().flat_map(move |file| {
+            std::iter::once(&**file).chain(file.models.iter().filter(applies))
+        })
     }
 }
 

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::{
-    Call, Choice, Ending, Format, Message, Outgoing, Reply, Request, ToolResult, append, items, present, text,
+    Call, Choice, Ending, Format, Message, Outgoing, Reply, Request, ToolResult, append, items,
+    present, text,
 };
 use crate::{Api, Wire, tool_list};
 
@@ -38,7 +39,10 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
         "temperature": request.temperature,
         "stream": request.stream.then_some(true),
     }));
-    Outgoing { path: "/messages".to_owned(), body }
+    Outgoing {
+        path: "/messages".to_owned(),
+        body,
+    }
 }
 
 fn blocks(reply: &Reply) -> Vec<Value> {
@@ -46,7 +50,9 @@ fn blocks(reply: &Reply) -> Vec<Value> {
     let mut blocks = reply.blocks.clone();
     if blocks.is_empty() {
         blocks.extend(
-            [json!({"type": "text", "text": reply.text})].into_iter().chain(reply.calls.iter().map(call)),
+            [json!({"type": "text", "text": reply.text})]
+                .into_iter()
+                .chain(reply.calls.iter().map(call)),
         );
     }
     // An empty text block is refused.
@@ -66,12 +72,14 @@ impl super::Reader for Reader {
         match (text(&event["type"]), self.open.get_mut(&index)) {
             ("content_block_start", _) => {
                 let call = start(&event["content_block"], reply);
-                self.open.insert(index, (reply.blocks.len() - 1, call, String::new()));
+                self.open
+                    .insert(index, (reply.blocks.len() - 1, call, String::new()));
             }
             ("content_block_delta", Some((block, call, input))) => {
                 reply.text += text(&delta["text"]);
                 input.push_str(text(&delta["partial_json"]));
-                call.iter().for_each(|&call| reply.calls[call].arguments += text(&delta["partial_json"]));
+                call.iter()
+                    .for_each(|&call| reply.calls[call].arguments += text(&delta["partial_json"]));
                 for field in ["text", "thinking", "signature"] {
                     delta[field]
                         .as_str()
@@ -88,7 +96,9 @@ impl super::Reader for Reader {
             }
             ("message_start", _) => message(&event["message"], reply),
             ("message_delta", _) => {
-                reply.tokens.update(&event["usage"], "input_tokens", "output_tokens");
+                reply
+                    .tokens
+                    .update(&event["usage"], "input_tokens", "output_tokens");
                 reply.end(&delta["stop_reason"], ending);
             }
             _ => message(event, reply),
@@ -97,18 +107,28 @@ impl super::Reader for Reader {
 }
 
 fn message(message: &Value, reply: &mut Reply) {
-    items(&message["content"]).iter().for_each(|block| _ = start(block, reply));
-    reply.tokens.update(&message["usage"], "input_tokens", "output_tokens");
+    items(&message["content"])
+        .iter()
+        .for_each(|block| _ = start(block, reply));
+    reply
+        .tokens
+        .update(&message["usage"], "input_tokens", "output_tokens");
     reply.end(&message["stop_reason"], ending);
 }
 
 /// Takes a block, and gives the position of its call if it is one.
 fn start(block: &Value, reply: &mut Reply) -> Option<usize> {
-    reply.text += if block["type"] == "text" { text(&block["text"]) } else { "" };
+    reply.text += if block["type"] == "text" {
+        text(&block["text"])
+    } else {
+        ""
+    };
     reply.blocks.push(block.clone());
     (block["type"] == "tool_use").then(|| {
-        let arguments =
-            block["input"].as_object().filter(|input| !input.is_empty()).map(|_| block["input"].to_string());
+        let arguments = block["input"]
+            .as_object()
+            .filter(|input| !input.is_empty())
+            .map(|_| block["input"].to_string());
         reply.calls.push(Call {
             id: text(&block["id"]).to_owned(),
             name: text(&block["name"]).to_owned(),
@@ -123,7 +143,9 @@ pub(super) fn ending(reason: &str) -> Ending {
     match reason {
         "max_tokens" | "model_context_window_exceeded" => Ending::Truncated,
         "refusal" | "guardrail_intervened" | "content_filtered" => Ending::Refused,
-        "schema_enforcement_failed" | "malformed_model_output" | "malformed_tool_use" => Ending::Malformed,
+        "schema_enforcement_failed" | "malformed_model_output" | "malformed_tool_use" => {
+            Ending::Malformed
+        }
         "pause_turn" => Ending::Paused,
         _ => Ending::Complete,
     }

@@ -6,8 +6,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::{
-    Call, Choice, Format, Message, Outgoing, Reply, Request, ToolResult, append, items, present, segment,
-    text,
+    Call, Choice, Format, Message, Outgoing, Reply, Request, ToolResult, append, items, present,
+    segment, text,
 };
 use crate::{Api, Wire, tool_list};
 
@@ -28,7 +28,9 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
         Choice::Tool(name) => json!({"tool": {"name": name}}),
     };
     let tools = || {
-        present(json!({"tools": tool_list(&request.tools, Wire::BedrockConverse, api), "toolChoice": choice}))
+        present(
+            json!({"tools": tool_list(&request.tools, Wire::BedrockConverse, api), "toolChoice": choice}),
+        )
     };
     let body = present(json!({
         "system": request.system.as_ref().map(|text| json!([{"text": text}])),
@@ -43,15 +45,28 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
         },
         "toolConfig": (!request.tools.is_empty()).then(tools),
     }));
-    let method = if request.stream { "converse-stream" } else { "converse" };
-    Outgoing { path: format!("/model/{}/{method}", segment(&request.model)), body }
+    let method = if request.stream {
+        "converse-stream"
+    } else {
+        "converse"
+    };
+    Outgoing {
+        path: format!("/model/{}/{method}", segment(&request.model)),
+        body,
+    }
 }
 
 /// Reasoning goes back as it came. Text and calls are written anew, since a stream cuts them up.
 fn blocks(reply: &Reply) -> Vec<Value> {
     let call = |own: &Call| json!({"toolUse": {"toolUseId": own.id, "name": own.name, "input": own.arguments_object()}});
     let text = (!reply.text.trim().is_empty()).then(|| json!({"text": reply.text}));
-    reply.blocks.iter().cloned().chain(text).chain(reply.calls.iter().map(call)).collect()
+    reply
+        .blocks
+        .iter()
+        .cloned()
+        .chain(text)
+        .chain(reply.calls.iter().map(call))
+        .collect()
 }
 
 #[derive(Default)]
@@ -65,7 +80,9 @@ impl super::Reader for Reader {
     fn read(&mut self, event: &Value, reply: &mut Reply) {
         for (index, block) in (0..).zip(items(&event["output"]["message"]["content"])) {
             self.piece(Some(index), block, reply);
-            reply.blocks.extend(block.get("reasoningContent").map(|_| block.clone()));
+            reply
+                .blocks
+                .extend(block.get("reasoningContent").map(|_| block.clone()));
         }
         let index = event["contentBlockIndex"].as_u64();
         for piece in [&event["start"], &event["delta"]] {
@@ -74,7 +91,9 @@ impl super::Reader for Reader {
         if let Some(piece) = event["delta"].get("reasoningContent") {
             self.think(index, piece, reply);
         }
-        reply.tokens.update(&event["usage"], "inputTokens", "outputTokens");
+        reply
+            .tokens
+            .update(&event["usage"], "inputTokens", "outputTokens");
         reply.end(&event["stopReason"], super::anthropic::ending);
     }
 }
@@ -86,7 +105,10 @@ impl Reader {
             .chain([piece])
             .for_each(|part| reply.text += text(&part["text"]));
         let tool = &piece["toolUse"];
-        if let Some(name) = tool["name"].as_str().filter(|_| tool["type"] != "server_tool_use") {
+        if let Some(name) = tool["name"]
+            .as_str()
+            .filter(|_| tool["type"] != "server_tool_use")
+        {
             self.calls.insert(index, reply.calls.len());
             reply.calls.push(Call {
                 id: text(&tool["toolUseId"]).to_owned(),
@@ -103,7 +125,9 @@ impl Reader {
 
     fn think(&mut self, index: Option<u64>, piece: &Value, reply: &mut Reply) {
         let at = *self.reasoning.entry(index).or_insert_with(|| {
-            reply.blocks.push(json!({"reasoningContent": {"reasoningText": {"text": ""}}}));
+            reply
+                .blocks
+                .push(json!({"reasoningContent": {"reasoningText": {"text": ""}}}));
             reply.blocks.len() - 1
         });
         let block = &mut reply.blocks[at]["reasoningContent"];
@@ -113,7 +137,9 @@ impl Reader {
             *block = json!({"redactedContent": BASE64_STANDARD.encode(bytes.concat())});
         }
         for field in ["text", "signature"] {
-            if let (Some(piece), Some(reasoning)) = (piece[field].as_str(), block.get_mut("reasoningText")) {
+            if let (Some(piece), Some(reasoning)) =
+                (piece[field].as_str(), block.get_mut("reasoningText"))
+            {
                 append(reasoning, field, piece);
             }
         }

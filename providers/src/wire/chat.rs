@@ -2,14 +2,20 @@
 
 use serde_json::{Value, json};
 
-use super::{Call, Choice, Ending, Format, Message, Outgoing, Reply, Request, append, items, present, text};
+use super::{
+    Call, Choice, Ending, Format, Message, Outgoing, Reply, Request, append, items, present, text,
+};
 use crate::{Api, Reasoning, Wire, tool_list};
 
 const REASONING_FIELDS: [&str; 2] = ["reasoning_content", "reasoning"];
 
 pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
-    let mut messages =
-        Vec::from_iter(request.system.iter().map(|text| json!({"role": "system", "content": text})));
+    let mut messages = Vec::from_iter(
+        request
+            .system
+            .iter()
+            .map(|text| json!({"role": "system", "content": text})),
+    );
     for message in &request.messages {
         match message {
             Message::User(text) => messages.push(json!({"role": "user", "content": text})),
@@ -26,7 +32,12 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
     let format = match &request.format {
         Format::Text => Value::Null,
         Format::Json => json!({"type": "json_object"}),
-        Format::Schema { name, description, schema, strict } => {
+        Format::Schema {
+            name,
+            description,
+            schema,
+            strict,
+        } => {
             let strict = api.strict_output.then_some(strict);
             let named = json!({"name": name, "description": description, "schema": schema.wire_schema(), "strict": strict});
             json!({"type": "json_schema", "json_schema": present(named)})
@@ -48,7 +59,10 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
         "stream": request.stream.then_some(true),
         "stream_options": (request.stream && api.usage_option).then(|| json!({"include_usage": true})),
     }));
-    Outgoing { path: "/chat/completions".to_owned(), body }
+    Outgoing {
+        path: "/chat/completions".to_owned(),
+        body,
+    }
 }
 
 /// The first block holds the reasoning, and each further one the extras of a call.
@@ -62,9 +76,15 @@ fn assistant(reply: &Reply, api: &Api) -> Value {
     let mut message = json!({"role": "assistant", "content": reply.text});
     if !reply.calls.is_empty() {
         message["tool_calls"] = reply.calls.iter().enumerate().map(call).collect();
-        let reasoning =
-            reply.blocks.first().and_then(Value::as_object).filter(|_| api.reasoning != Reasoning::Forbidden);
-        reasoning.into_iter().flatten().for_each(|(field, value)| message[field] = value.clone());
+        let reasoning = reply
+            .blocks
+            .first()
+            .and_then(Value::as_object)
+            .filter(|_| api.reasoning != Reasoning::Forbidden);
+        reasoning
+            .into_iter()
+            .flatten()
+            .for_each(|(field, value)| message[field] = value.clone());
     }
     message
 }
@@ -78,19 +98,26 @@ pub(super) struct Reader {
 impl super::Reader for Reader {
     fn read(&mut self, event: &Value, reply: &mut Reply) {
         for usage in [&event["usage"], &event["x_groq"]["usage"]] {
-            reply.tokens.update(usage, "prompt_tokens", "completion_tokens");
+            reply
+                .tokens
+                .update(usage, "prompt_tokens", "completion_tokens");
         }
-        for choice in
-            items(&event["choices"]).iter().filter(|choice| choice["index"].as_u64().unwrap_or(0) == 0)
+        for choice in items(&event["choices"])
+            .iter()
+            .filter(|choice| choice["index"].as_u64().unwrap_or(0) == 0)
         {
             // Some servers send both: the piece, and the message so far.
             let is_piece = self.is_stream && choice["delta"].is_object();
             let message = &choice[if is_piece { "delta" } else { "message" }];
             reply.text += text(&message["content"]);
-            items(&message["content"]).iter().for_each(|part| reply.text += text(&part["text"]));
+            items(&message["content"])
+                .iter()
+                .for_each(|part| reply.text += text(&part["text"]));
             reply.refusal += text(&message["refusal"]);
             keep_reasoning(message, reply);
-            items(&message["tool_calls"]).iter().for_each(|call| self.call(call, is_piece, reply));
+            items(&message["tool_calls"])
+                .iter()
+                .for_each(|call| self.call(call, is_piece, reply));
             reply.end(&choice["finish_reason"], |reason| match reason {
                 "length" | "model_length" => Ending::Truncated,
                 "content_filter" | "sensitive" => Ending::Refused,
@@ -106,7 +133,10 @@ fn keep_reasoning(message: &Value, reply: &mut Reply) {
         reply.blocks.push(json!({}));
     }
     for field in REASONING_FIELDS {
-        message[field].as_str().into_iter().for_each(|piece| append(&mut reply.blocks[0], field, piece));
+        message[field]
+            .as_str()
+            .into_iter()
+            .for_each(|piece| append(&mut reply.blocks[0], field, piece));
     }
     for detail in items(&message["reasoning_details"]) {
         match &mut reply.blocks[0]["reasoning_details"] {
@@ -118,14 +148,26 @@ fn keep_reasoning(message: &Value, reply: &mut Reply) {
 
 impl Reader {
     pub fn new(is_stream: bool) -> Self {
-        Reader { is_stream, indexes: Vec::new() }
+        Reader {
+            is_stream,
+            indexes: Vec::new(),
+        }
     }
 
     fn call(&mut self, piece: &Value, is_piece: bool, reply: &mut Reply) {
-        let (id, index, name) =
-            (text(&piece["id"]), piece["index"].as_u64(), text(&piece["function"]["name"]));
-        let by_id = reply.calls.iter().rposition(|call| !id.is_empty() && call.id == id);
-        let by_index = self.indexes.iter().rposition(|own| index.is_some() && *own == index);
+        let (id, index, name) = (
+            text(&piece["id"]),
+            piece["index"].as_u64(),
+            text(&piece["function"]["name"]),
+        );
+        let by_id = reply
+            .calls
+            .iter()
+            .rposition(|call| !id.is_empty() && call.id == id);
+        let by_index = self
+            .indexes
+            .iter()
+            .rposition(|own| index.is_some() && *own == index);
         // A second name or a new id starts a new call, whatever the index says.
         let continues = |&at: &usize| {
             let call = &reply.calls[at];
@@ -136,17 +178,20 @@ impl Reader {
                 && (id.is_empty() || call.id.is_empty() || call.id == id)
         };
         let same_id_and_index = by_index.filter(|&at| reply.calls[at].id == id && !id.is_empty());
-        let last = reply
-            .calls
-            .len()
-            .checked_sub(1)
-            .filter(|&at| name.is_empty() && !reply.calls[at].arguments_are_whole() || index.is_none());
-        let at = same_id_and_index.or(by_id).or(by_index).or(last).filter(continues).unwrap_or_else(|| {
-            reply.calls.push(Call::default());
-            reply.blocks.push(Value::Null);
-            self.indexes.push(None);
-            reply.calls.len() - 1
+        let last = reply.calls.len().checked_sub(1).filter(|&at| {
+            name.is_empty() && !reply.calls[at].arguments_are_whole() || index.is_none()
         });
+        let at = same_id_and_index
+            .or(by_id)
+            .or(by_index)
+            .or(last)
+            .filter(continues)
+            .unwrap_or_else(|| {
+                reply.calls.push(Call::default());
+                reply.blocks.push(Value::Null);
+                self.indexes.push(None);
+                reply.calls.len() - 1
+            });
         self.indexes[at] = index.or(self.indexes[at]);
         let call = &mut reply.calls[at];
         for (own, given) in [(&mut call.id, id), (&mut call.name, name)] {

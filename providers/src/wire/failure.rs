@@ -125,33 +125,52 @@ impl CallError {
     }
 
     pub(crate) fn with_raw(self, raw: &str) -> Self {
-        CallError { raw: raw.to_owned(), ..self }
+        CallError {
+            raw: raw.to_owned(),
+            ..self
+        }
     }
 
     /// Reads the body of a failed response, in any provider's form.
     pub fn from_body(status: u16, body: &[u8]) -> Self {
-        let json = serde_json::from_slice(body)
-            .unwrap_or_else(|_| Value::String(String::from_utf8_lossy(body).chars().take(500).collect()));
+        let json = serde_json::from_slice(body).unwrap_or_else(|_| {
+            Value::String(String::from_utf8_lossy(body).chars().take(500).collect())
+        });
         CallError::from_json(Some(status), items(&json).first().unwrap_or(&json))
     }
 
     /// Reads an error object. Inside a 200 there is no status, and its names have to do.
     pub(super) fn from_json(status: Option<u16>, outer: &Value) -> Self {
-        let error = Some(&outer["error"]).filter(|inner| inner.is_object()).unwrap_or(outer);
-        let words = [&error["message"], &error["Message"], &outer["error"], &error["detail"], outer]
-            .into_iter()
-            .find(|own| !own.is_null());
-        let mut message =
-            words.map_or_else(String::new, |own| own.as_str().map_or_else(|| own.to_string(), str::to_owned));
+        let error = Some(&outer["error"])
+            .filter(|inner| inner.is_object())
+            .unwrap_or(outer);
+        let words = [
+            &error["message"],
+            &error["Message"],
+            &outer["error"],
+            &error["detail"],
+            outer,
+        ]
+        .into_iter()
+        .find(|own| !own.is_null());
+        let mut message = words.map_or_else(String::new, |own| {
+            own.as_str().map_or_else(|| own.to_string(), str::to_owned)
+        });
         // A gateway wraps the words of the provider behind it.
-        message.extend(error["metadata"]["raw"].as_str().map(|upstream| format!(": {upstream}")));
+        message.extend(
+            error["metadata"]["raw"]
+                .as_str()
+                .map(|upstream| format!(": {upstream}")),
+        );
         let numbered = [&error["status_code"], &error["code"]]
             .into_iter()
             .filter_map(Value::as_u64)
             .find(|code| (400..600).contains(code));
         let status = status.or(numbered.map(|code| code as u16));
-        let names =
-            ["code", "type", "status", "__type"].map(|key| text(&error[key])).join(" ").to_lowercase();
+        let names = ["code", "type", "status", "__type"]
+            .map(|key| text(&error[key]))
+            .join(" ")
+            .to_lowercase();
 
         let mut found = CallError::new(classify(status, &names, &message.to_lowercase()), message);
         found.status = status;
@@ -181,7 +200,8 @@ impl CallError {
             .or_else(until)
             .or(self.retry_after);
         let hint = header("x-should-retry").and_then(|hint| hint.parse().ok());
-        self.is_transient = hint.unwrap_or(self.is_transient) && self.kind != Failure::RefusedSchema;
+        self.is_transient =
+            hint.unwrap_or(self.is_transient) && self.kind != Failure::RefusedSchema;
         self
     }
 }
@@ -191,11 +211,16 @@ fn classify(status: Option<u16>, names: &str, message: &str) -> Failure {
     let says = |words: &[&str]| words.iter().any(|word| message.contains(word));
     match status {
         _ if is_named(&["tool_use_failed", "json_validate_failed"])
-            || says(&["invalid sequence as part of tooluse", "failed to generate tool_calls"]) =>
+            || says(&[
+                "invalid sequence as part of tooluse",
+                "failed to generate tool_calls",
+            ]) =>
         {
             Failure::BadGeneration
         }
-        _ if is_named(&["content_filter", "content_policy", "data_inspection_failed"]) => Failure::Refusal,
+        _ if is_named(&["content_filter", "content_policy", "data_inspection_failed"]) => {
+            Failure::Refusal
+        }
         _ if says(&["datainspectionfailed"]) => Failure::Refusal,
         _ if says(&["token limit reached", "model output limit was reached"]) => Failure::Truncated,
         Some(429) => Failure::RateLimit,
@@ -203,8 +228,12 @@ fn classify(status: Option<u16>, names: &str, message: &str) -> Failure {
         Some(400) if says(&["api key not valid", "incorrect api key"]) => Failure::Unauthorized,
         Some(408 | 424 | 500..) => Failure::Server,
         Some(..400) => Failure::Transport,
-        None if is_named(&["rate_limit", "throttling", "quota", "resource_exhausted"]) => Failure::RateLimit,
-        None if is_named(&["authentication", "permission", "accessdenied"]) => Failure::Unauthorized,
+        None if is_named(&["rate_limit", "throttling", "quota", "resource_exhausted"]) => {
+            Failure::RateLimit
+        }
+        None if is_named(&["authentication", "permission", "accessdenied"]) => {
+            Failure::Unauthorized
+        }
         None if !is_named(&["invalid", "validation", "context_length"]) => Failure::Server,
         _ if is_named(&["invalid_function_parameters", "invalid_json_schema"])
             || says(OF_SCHEMAS) && !says(OF_OTHER_THINGS) =>
@@ -217,9 +246,16 @@ fn classify(status: Option<u16>, names: &str, message: &str) -> Failure {
 
 impl From<DecodeError> for CallError {
     fn from(error: DecodeError) -> Self {
-        let kind =
-            if error.layer == Layer::BusinessRule { Failure::BusinessRule } else { Failure::InvalidValue };
+        let kind = if error.layer == Layer::BusinessRule {
+            Failure::BusinessRule
+        } else {
+            Failure::InvalidValue
+        };
         let plain = CallError::new(kind, &error);
-        CallError { errors: error.errors, raw: error.raw, ..plain }
+        CallError {
+            errors: error.errors,
+            raw: error.raw,
+            ..plain
+        }
     }
 }

@@ -58,7 +58,8 @@ pub struct ReplyReader {
 impl ReplyReader {
     /// A reader for one response.
     pub fn new(wire: Wire, framing: Framing) -> Self {
-        let events = SseDecoder::with_limit(std::num::NonZeroUsize::MIN.saturating_add(MAX_REPLY_BYTES));
+        let events =
+            SseDecoder::with_limit(std::num::NonZeroUsize::MIN.saturating_add(MAX_REPLY_BYTES));
         ReplyReader {
             framing,
             reader: wire.reader(framing),
@@ -81,7 +82,11 @@ impl ReplyReader {
         self.held.extend_from_slice(bytes);
         let gathered = self.held.len()
             + self.reply.text.len()
-            + self.reply.calls.last().map_or(0, |call| call.arguments.len());
+            + self
+                .reply
+                .calls
+                .last()
+                .map_or(0, |call| call.arguments.len());
         if self.received > MAX_STREAM_BYTES || gathered > MAX_REPLY_BYTES {
             return Err(self.cut(&format!(
                 "the response is past the limit of {MAX_REPLY_BYTES} bytes, or {MAX_STREAM_BYTES} on the wire"
@@ -116,11 +121,16 @@ impl ReplyReader {
     }
 
     fn read_frames<'b>(&mut self, mut bytes: &'b [u8]) -> Result<&'b [u8], CallError> {
-        while let DecodedFrame::Complete(frame) =
-            self.frames.decode_frame(&mut bytes).map_err(|error| CallError::new(Failure::Transport, error))?
+        while let DecodedFrame::Complete(frame) = self
+            .frames
+            .decode_frame(&mut bytes)
+            .map_err(|error| CallError::new(Failure::Transport, error))?
         {
             let header = |name: &str| {
-                let header = frame.headers().iter().find(|own| own.name().as_str() == name)?;
+                let header = frame
+                    .headers()
+                    .iter()
+                    .find(|own| own.name().as_str() == name)?;
                 Some(header.value().as_string().ok()?.as_str())
             };
             match header(":exception-type").or(header(":error-code")) {
@@ -141,7 +151,11 @@ impl ReplyReader {
             .find(|own| own["error"].is_object() || own["error"].is_string());
         if let Some(error) = holder.or((is_error || event["type"] == "error").then_some(event)) {
             let error = CallError::from_json(None, error);
-            return Err(if error.raw.is_empty() { error.with_raw(&self.reply.text) } else { error });
+            return Err(if error.raw.is_empty() {
+                error.with_raw(&self.reply.text)
+            } else {
+                error
+            });
         }
         self.reader.read(event, &mut self.reply);
         Ok(())
@@ -152,13 +166,23 @@ impl ReplyReader {
         match self.framing {
             Framing::Whole => {
                 let body = parse(&std::mem::take(&mut self.held))?;
-                let events = if body.is_array() { items(&body) } else { std::slice::from_ref(&body) };
-                events.iter().try_for_each(|event| self.event(event, false))?;
+                let events = if body.is_array() {
+                    items(&body)
+                } else {
+                    std::slice::from_ref(&body)
+                };
+                events
+                    .iter()
+                    .try_for_each(|event| self.event(event, false))?;
             }
             // The last event may lack its blank line, or be cut.
-            Framing::Events => self
-                .push(b"\n\n")
-                .or_else(|error| if error.kind == Failure::Transport { Ok(()) } else { Err(error) })?,
+            Framing::Events => self.push(b"\n\n").or_else(|error| {
+                if error.kind == Failure::Transport {
+                    Ok(())
+                } else {
+                    Err(error)
+                }
+            })?,
             Framing::Frames => {}
         }
         // Older llama.cpp servers send a field named `error`, which is no event.
@@ -185,7 +209,9 @@ impl ReplyReader {
         }
         // Nine letters and digits suit every provider's rule for ids.
         for call in reply.calls.iter_mut().filter(|call| call.id.is_empty()) {
-            call.id = std::iter::repeat_with(fastrand::alphanumeric).take(9).collect();
+            call.id = std::iter::repeat_with(fastrand::alphanumeric)
+                .take(9)
+                .collect();
         }
         Ok(reply)
     }
@@ -196,8 +222,12 @@ impl ReplyReader {
 }
 
 fn parse(bytes: &[u8]) -> Result<Value, CallError> {
-    serde_json::from_slice(bytes)
-        .map_err(|error| CallError::new(Failure::Transport, format!("the response is not JSON: {error}")))
+    serde_json::from_slice(bytes).map_err(|error| {
+        CallError::new(
+            Failure::Transport,
+            format!("the response is not JSON: {error}"),
+        )
+    })
 }
 
 impl Reply {
@@ -206,13 +236,18 @@ impl Reply {
         let (kind, message) = match self.ending? {
             Ending::Complete | Ending::Paused => return None,
             Ending::Refused if !self.refusal.is_empty() => (Failure::Refusal, self.refusal.clone()),
-            Ending::Refused => {
-                (Failure::Refusal, format!("the reply was refused or filtered ({})", self.reason))
-            }
-            Ending::Truncated => (Failure::Truncated, format!("the reply was cut short ({})", self.reason)),
-            Ending::Malformed => {
-                (Failure::BadGeneration, format!("the provider gave the reply up ({})", self.reason))
-            }
+            Ending::Refused => (
+                Failure::Refusal,
+                format!("the reply was refused or filtered ({})", self.reason),
+            ),
+            Ending::Truncated => (
+                Failure::Truncated,
+                format!("the reply was cut short ({})", self.reason),
+            ),
+            Ending::Malformed => (
+                Failure::BadGeneration,
+                format!("the provider gave the reply up ({})", self.reason),
+            ),
         };
         Some(
             CallError::new(kind, message)

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{
-    Call, Choice, Ending, Format, Message, Outgoing, Reply, Request, ToolResult, items, present, segment,
-    text,
+    Call, Choice, Ending, Format, Message, Outgoing, Reply, Request, ToolResult, items, present,
+    segment, text,
 };
 use crate::{Api, Wire, tool_list};
 
@@ -17,9 +17,13 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
         let (role, parts) = match message {
             Message::User(text) => ("user", vec![json!({"text": text})]),
             Message::Assistant(reply) => ("model", parts(last_reply.insert(reply))),
-            Message::Results(results) => {
-                ("user", results.iter().map(|result| response(result, last_reply)).collect())
-            }
+            Message::Results(results) => (
+                "user",
+                results
+                    .iter()
+                    .map(|result| response(result, last_reply))
+                    .collect(),
+            ),
         };
         contents.push(json!({"role": role, "parts": parts}));
     }
@@ -27,7 +31,11 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
         Format::Schema { schema, .. } => Some(schema.wire_schema()),
         _ => None,
     };
-    let schema_field = if api.openapi_fields { "responseSchema" } else { "responseJsonSchema" };
+    let schema_field = if api.openapi_fields {
+        "responseSchema"
+    } else {
+        "responseJsonSchema"
+    };
     let config = present(json!({
         "responseMimeType": (!matches!(request.format, Format::Text)).then_some("application/json"),
         schema_field: schema,
@@ -36,7 +44,11 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
     }));
     let calling = match &request.choice {
         Choice::Tool(name) => Some(json!({"mode": "ANY", "allowedFunctionNames": [name]})),
-        Choice::Auto => request.tools.iter().any(|tool| tool.strict).then(|| json!({"mode": "VALIDATED"})),
+        Choice::Auto => request
+            .tools
+            .iter()
+            .any(|tool| tool.strict)
+            .then(|| json!({"mode": "VALIDATED"})),
     };
     let body = present(json!({
         "systemInstruction": request.system.as_ref().map(|text| json!({"parts": [{"text": text}]})),
@@ -45,9 +57,16 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
         "tools": (!request.tools.is_empty()).then(|| tool_list(&request.tools, Wire::Gemini, api)),
         "toolConfig": calling.map(|calling| json!({"functionCallingConfig": calling})),
     }));
-    let method = if request.stream { "streamGenerateContent?alt=sse" } else { "generateContent" };
+    let method = if request.stream {
+        "streamGenerateContent?alt=sse"
+    } else {
+        "generateContent"
+    };
     Outgoing {
-        path: format!("/models/{}:{method}", segment(request.model.trim_start_matches("models/"))),
+        path: format!(
+            "/models/{}:{method}",
+            segment(request.model.trim_start_matches("models/"))
+        ),
         body,
     }
 }
@@ -67,8 +86,12 @@ fn parts(reply: &Reply) -> Vec<Value> {
 /// The result goes as a string, since a `$ref` key in an object would be read as a media reference.
 fn response(result: &ToolResult, reply: Option<&Reply>) -> Value {
     let Call { id, name, .. } = &result.call;
-    let is_own_id =
-        reply.is_some_and(|reply| reply.blocks.iter().any(|part| part["functionCall"]["id"] == **id));
+    let is_own_id = reply.is_some_and(|reply| {
+        reply
+            .blocks
+            .iter()
+            .any(|part| part["functionCall"]["id"] == **id)
+    });
     let key = if result.is_error { "error" } else { "output" };
     json!({"functionResponse": present(json!({"id": is_own_id.then_some(id), "name": name, "response": {key: result.content}}))})
 }
@@ -79,28 +102,43 @@ impl super::Reader for Reader {
     fn read(&mut self, event: &Value, reply: &mut Reply) {
         let (candidate, usage) = (&event["candidates"][0], &event["usageMetadata"]);
         for part in items(&candidate["content"]["parts"]) {
-            reply.text += if part["thought"] == true { "" } else { text(&part["text"]) };
+            reply.text += if part["thought"] == true {
+                ""
+            } else {
+                text(&part["text"])
+            };
             let call = &part["functionCall"];
             if let Some(name) = call["name"].as_str() {
-                let arguments = if call["args"].is_null() { String::new() } else { call["args"].to_string() };
-                reply.calls.push(Call { id: text(&call["id"]).to_owned(), name: name.to_owned(), arguments });
+                let arguments = if call["args"].is_null() {
+                    String::new()
+                } else {
+                    call["args"].to_string()
+                };
+                reply.calls.push(Call {
+                    id: text(&call["id"]).to_owned(),
+                    name: name.to_owned(),
+                    arguments,
+                });
             }
             if part["text"] != "" || part.get("thoughtSignature").is_some() {
                 reply.blocks.push(part.clone());
             }
         }
-        reply.tokens.update(usage, "promptTokenCount", "candidatesTokenCount");
+        reply
+            .tokens
+            .update(usage, "promptTokenCount", "candidatesTokenCount");
         if let Some(thoughts) = usage["thoughtsTokenCount"].as_u64() {
-            reply.tokens.output =
-                usage["candidatesTokenCount"].as_u64().unwrap_or(0).saturating_add(thoughts);
+            reply.tokens.output = usage["candidatesTokenCount"]
+                .as_u64()
+                .unwrap_or(0)
+                .saturating_add(thoughts);
         }
         reply.end(&event["promptFeedback"]["blockReason"], |_| Ending::Refused);
         reply.end(&candidate["finishReason"], |reason| match reason {
             "STOP" => Ending::Complete,
             "MAX_TOKENS" => Ending::Truncated,
-            "SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII" | "MODEL_ARMOR" => {
-                Ending::Refused
-            }
+            "SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII"
+            | "MODEL_ARMOR" => Ending::Refused,
             _ if reason.starts_with("IMAGE_") => Ending::Refused,
             _ => Ending::Malformed,
         });

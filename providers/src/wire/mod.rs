@@ -94,7 +94,11 @@ fn merge(body: &mut Value, extra: &Value) {
     for (key, value) in extra.as_object().into_iter().flatten() {
         match (body.get_mut(key), value) {
             (Some(own @ Value::Object(_)), Value::Object(_)) => merge(own, value),
-            (_, Value::Null) => _ = body.as_object_mut().map(|members| members.shift_remove(key)),
+            (_, Value::Null) => {
+                _ = body
+                    .as_object_mut()
+                    .map(|members| members.shift_remove(key))
+            }
             _ => body[key] = value.clone(),
         }
     }
@@ -102,7 +106,10 @@ fn merge(body: &mut Value, extra: &Value) {
 
 /// An object without its `null` members, so that a body can be written as one literal.
 fn present(mut object: Value) -> Value {
-    object.as_object_mut().into_iter().for_each(|members| members.retain(|_, value| !value.is_null()));
+    object
+        .as_object_mut()
+        .into_iter()
+        .for_each(|members| members.retain(|_, value| !value.is_null()));
     object
 }
 
@@ -116,7 +123,10 @@ fn items(value: &Value) -> &[Value] {
 
 /// Appends to a string member, which need not exist yet.
 fn append(object: &mut Value, key: &str, piece: &str) {
-    match object.as_object_mut().map(|members| members.entry(key).or_insert(Value::Null)) {
+    match object
+        .as_object_mut()
+        .map(|members| members.entry(key).or_insert(Value::Null))
+    {
         Some(Value::String(own)) => own.push_str(piece),
         Some(other) => *other = piece.into(),
         None => {}

@@ -98,12 +98,20 @@ pub struct Call {
 impl Call {
     /// The arguments' text, with `{}` for none.
     pub fn arguments_text(&self) -> &str {
-        if matches!(self.arguments.trim(), "" | "null") { "{}" } else { &self.arguments }
+        if matches!(self.arguments.trim(), "" | "null") {
+            "{}"
+        } else {
+            &self.arguments
+        }
     }
 
     /// The arguments where a wire needs an object; an empty one if they are broken.
     pub fn arguments_object(&self) -> Value {
-        self.arguments.parse().ok().filter(Value::is_object).unwrap_or_else(|| json!({}))
+        self.arguments
+            .parse()
+            .ok()
+            .filter(Value::is_object)
+            .unwrap_or_else(|| json!({}))
     }
 }
 
@@ -134,8 +142,10 @@ pub struct Tokens {
 
 impl std::ops::AddAssign for Tokens {
     fn add_assign(&mut self, other: Tokens) {
-        (self.input, self.output) =
-            (self.input.saturating_add(other.input), self.output.saturating_add(other.output));
+        (self.input, self.output) = (
+            self.input.saturating_add(other.input),
+            self.output.saturating_add(other.output),
+        );
     }
 }
 

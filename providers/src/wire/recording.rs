@@ -86,8 +86,18 @@ impl RecordedResponse {
     pub fn bytes(&self) -> (Framing, Vec<u8>) {
         match (&self.text, &self.base64) {
             (Some(text), _) => (Framing::Events, text.clone().into_bytes()),
-            (_, Some(frames)) => (Framing::Frames, BASE64_STANDARD.decode(frames).unwrap_or_default()),
-            _ => (Framing::Whole, self.body.as_ref().map(Value::to_string).unwrap_or_default().into_bytes()),
+            (_, Some(frames)) => (
+                Framing::Frames,
+                BASE64_STANDARD.decode(frames).unwrap_or_default(),
+            ),
+            _ => (
+                Framing::Whole,
+                self.body
+                    .as_ref()
+                    .map(Value::to_string)
+                    .unwrap_or_default()
+                    .into_bytes(),
+            ),
         }
     }
 
@@ -95,7 +105,10 @@ impl RecordedResponse {
     pub fn read(&self, wire: Wire) -> (Reply, Option<CallError>) {
         let (framing, bytes) = self.bytes();
         if !(200..300).contains(&self.status) {
-            return (Reply::default(), Some(CallError::from_body(self.status, &bytes)));
+            return (
+                Reply::default(),
+                Some(CallError::from_body(self.status, &bytes)),
+            );
         }
         let mut reader = ReplyReader::new(wire, framing);
         match reader.push(&bytes).and_then(|()| reader.finish()) {

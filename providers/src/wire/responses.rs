@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use super::{Call, Choice, Ending, Format, Message, Outgoing, Reply, Request, items, present, text};
+use super::{
+    Call, Choice, Ending, Format, Message, Outgoing, Reply, Request, items, present, text,
+};
 use crate::{Api, Wire, tool_list};
 
 pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
@@ -17,7 +19,8 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
             }
             Message::Assistant(reply) => {
                 input.extend(
-                    (!reply.text.is_empty()).then(|| json!({"role": "assistant", "content": reply.text})),
+                    (!reply.text.is_empty())
+                        .then(|| json!({"role": "assistant", "content": reply.text})),
                 );
                 let call = |own: &Call| json!({"type": "function_call", "call_id": own.id, "name": own.name, "arguments": own.arguments_text()});
                 input.extend(reply.calls.iter().map(call));
@@ -34,7 +37,12 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
             input.insert(0, json!({"role": "system", "content": "Answer in JSON."}));
             Some(json!({"type": "json_object"}))
         }
-        Format::Schema { name, description, schema, strict } => Some(present(
+        Format::Schema {
+            name,
+            description,
+            schema,
+            strict,
+        } => Some(present(
             json!({"type": "json_schema", "name": name, "description": description, "schema": schema.wire_schema(), "strict": strict}),
         )),
     };
@@ -52,7 +60,10 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
         "temperature": request.temperature,
         "stream": request.stream.then_some(true),
     }));
-    Outgoing { path: "/responses".to_owned(), body }
+    Outgoing {
+        path: "/responses".to_owned(),
+        body,
+    }
 }
 
 #[derive(Default)]
@@ -93,7 +104,11 @@ impl super::Reader for Reader {
 impl Reader {
     fn call<'r>(&mut self, index: Option<u64>, item: &Value, reply: &'r mut Reply) -> &'r mut Call {
         let id = text(&item["call_id"]);
-        let known = self.calls.get(&index).copied().filter(|&at| reply.calls[at].id == id);
+        let known = self
+            .calls
+            .get(&index)
+            .copied()
+            .filter(|&at| reply.calls[at].id == id);
         let at = known.unwrap_or_else(|| {
             reply.calls.push(Call {
                 id: id.to_owned(),
@@ -110,13 +125,17 @@ impl Reader {
     fn item(&mut self, index: Option<u64>, item: &Value, reply: &mut Reply) {
         if item["type"] == "function_call" {
             let call = self.call(index, item, reply);
-            call.arguments +=
-                text(&item["arguments"]).strip_prefix(call.arguments.as_str()).unwrap_or_default();
+            call.arguments += text(&item["arguments"])
+                .strip_prefix(call.arguments.as_str())
+                .unwrap_or_default();
         } else if item["type"] == "message" {
             for part in items(&item["content"]) {
                 reply.refusal += text(&part["refusal"]);
-                reply.text +=
-                    if self.has_deltas || part["type"] != "output_text" { "" } else { text(&part["text"]) };
+                reply.text += if self.has_deltas || part["type"] != "output_text" {
+                    ""
+                } else {
+                    text(&part["text"])
+                };
             }
             self.has_deltas = false;
         }
@@ -129,11 +148,17 @@ impl Reader {
                 .zip(items(&response["output"]))
                 .for_each(|(index, item)| self.item(Some(index), item, reply));
         }
-        reply.tokens.update(&response["usage"], "input_tokens", "output_tokens");
-        let is_incomplete =
-            response["status"] == "incomplete" && response["incomplete_details"]["reason"].is_string();
+        reply
+            .tokens
+            .update(&response["usage"], "input_tokens", "output_tokens");
+        let is_incomplete = response["status"] == "incomplete"
+            && response["incomplete_details"]["reason"].is_string();
         reply.end(
-            if is_incomplete { &response["incomplete_details"]["reason"] } else { &response["status"] },
+            if is_incomplete {
+                &response["incomplete_details"]["reason"]
+            } else {
+                &response["status"]
+            },
             |reason| match reason {
                 "completed" => Ending::Complete,
                 "content_filter" => Ending::Refused,

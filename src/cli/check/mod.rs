@@ -18,7 +18,9 @@ use super::{Outcome, io};
 
 /// Say what each provider would do with schemas and tools as they are written
 #[derive(Args)]
-#[command(after_help = "Example:\n  schemalect check schemas/ tools.json --target openai --target anthropic")]
+#[command(
+    after_help = "Example:\n  schemalect check schemas/ tools.json --target openai --target anthropic"
+)]
 pub struct Check {
     #[command(flatten)]
     scope: Scope,
@@ -70,7 +72,12 @@ struct Report<'i> {
 impl Check {
     pub(super) fn run(self) -> Result<Outcome> {
         let project = self.scope.targets.project()?;
-        let allowed: Vec<&str> = self.allow.iter().chain(&project.config.allow).map(String::as_str).collect();
+        let allowed: Vec<&str> = self
+            .allow
+            .iter()
+            .chain(&project.config.allow)
+            .map(String::as_str)
+            .collect();
         for rule in &allowed {
             ensure!(
                 [UNREADABLE, MISSPELT].contains(rule) || rule.parse::<Feature>().is_ok(),
@@ -84,10 +91,17 @@ impl Check {
             .map(|input| check(&input.document, &project.profiles, project.usage))
             .collect();
 
-        let mut report =
-            Report { profiles: &project.profiles, inputs: &inputs, rows: Vec::new(), findings: Vec::new() };
+        let mut report = Report {
+            profiles: &project.profiles,
+            inputs: &inputs,
+            rows: Vec::new(),
+            findings: Vec::new(),
+        };
         for (input, findings) in inputs.read.iter().zip(found) {
-            for mut finding in findings.into_iter().filter(|finding| !allowed.contains(&finding.rule)) {
+            for mut finding in findings
+                .into_iter()
+                .filter(|finding| !allowed.contains(&finding.rule))
+            {
                 let source;
                 (source, finding.location) = input.origin(&finding.location);
                 report.findings.push(Located {
@@ -97,7 +111,9 @@ impl Check {
                     finding,
                 });
             }
-            report.rows.extend((0..input.document.subjects.len()).map(|subject| (input, subject)));
+            report
+                .rows
+                .extend((0..input.document.subjects.len()).map(|subject| (input, subject)));
         }
         report.findings.sort_by_key(|own| (own.row, own.span.start));
         match self.format {
@@ -113,14 +129,22 @@ impl Check {
         } else {
             Severity::Error
         };
-        let has_finding = report.findings.iter().any(|own| own.finding.severity >= least);
-        Ok(inputs.report_failures().max(Outcome::finding_if(has_finding)))
+        let has_finding = report
+            .findings
+            .iter()
+            .any(|own| own.finding.severity >= least);
+        Ok(inputs
+            .report_failures()
+            .max(Outcome::finding_if(has_finding)))
     }
 }
 
 impl Report<'_> {
     fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|own| own.finding.severity == severity).count()
+        self.findings
+            .iter()
+            .filter(|own| own.finding.severity == severity)
+            .count()
     }
 
     fn summary(&self) -> String {
@@ -128,8 +152,10 @@ impl Report<'_> {
             io::counted(self.count(Severity::Error), "error"),
             io::counted(self.count(Severity::Warning), "warning"),
         );
-        let (schemas, targets) =
-            (io::counted(self.rows.len(), "schema"), io::counted(self.profiles.len(), "target"));
+        let (schemas, targets) = (
+            io::counted(self.rows.len(), "schema"),
+            io::counted(self.profiles.len(), "target"),
+        );
         format!("{errors} and {warnings} in {schemas}, by the profiles of {targets}")
     }
 
@@ -138,7 +164,11 @@ impl Report<'_> {
         let mut matrix = vec![vec![None; self.profiles.len()]; self.rows.len()];
         for own in &self.findings {
             for (cell, profile) in matrix[own.row].iter_mut().zip(self.profiles) {
-                let concern = own.finding.targets.iter().find(|concern| concern.target == profile.name());
+                let concern = own
+                    .finding
+                    .targets
+                    .iter()
+                    .find(|concern| concern.target == profile.name());
                 *cell = concern.map(|concern| concern.severity()).max(*cell);
             }
         }
@@ -152,7 +182,11 @@ fn grouped<K: PartialEq>(
     key: impl Fn(&schemalect::check::Concern) -> Option<K>,
 ) -> Vec<(K, String)> {
     let mut groups: Vec<(K, String)> = Vec::new();
-    for (concern, key) in finding.targets.iter().filter_map(|concern| Some((concern, key(concern)?))) {
+    for (concern, key) in finding
+        .targets
+        .iter()
+        .filter_map(|concern| Some((concern, key(concern)?)))
+    {
         match groups.iter_mut().find(|group| group.0 == key) {
             Some(group) => group.1 += &format!(", {}", concern.target),
             None => groups.push((key, concern.target.clone())),
@@ -172,5 +206,9 @@ fn verdicts(finding: &Finding) -> String {
         })
     });
     groups.sort();
-    groups.iter().map(|((_, verb), targets)| format!("{verb} {targets}")).collect::<Vec<_>>().join("; ")
+    groups
+        .iter()
+        .map(|((_, verb), targets)| format!("{verb} {targets}"))
+        .collect::<Vec<_>>()
+        .join("; ")
 }

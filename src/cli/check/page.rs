@@ -16,18 +16,39 @@ pub(super) fn page(report: &Report, usage: Usage) -> Page {
     );
     let row = |(index, &(input, subject)): (usize, &(&super::Input, usize))| {
         let own = &input.document.subjects[subject];
-        let findings: Vec<&Located> = report.findings.iter().filter(|found| found.row == index).collect();
+        let findings: Vec<&Located> = report
+            .findings
+            .iter()
+            .filter(|found| found.row == index)
+            .collect();
         let mut row = Row::new(input.label(subject), &own.spec.schema);
         for profile in report.profiles {
             let concerns = findings.iter().filter_map(|found| {
-                Some((&found.finding, found.finding.targets.iter().find(|it| it.target == profile.name())?))
+                Some((
+                    &found.finding,
+                    found
+                        .finding
+                        .targets
+                        .iter()
+                        .find(|it| it.target == profile.name())?,
+                ))
             });
             let mark = concerns.clone().map(|it| it.1.severity()).max().into();
             let notes = concerns.map(|(finding, concern)| {
                 let text = format!("{} (evidence: {})", finding.message, concern.evidence);
-                Note::new(finding.location.strip_prefix(&own.pointer), concern.verdict.name(), text)
+                Note::new(
+                    finding.location.strip_prefix(&own.pointer),
+                    concern.verdict.name(),
+                    text,
+                )
             });
-            row.push(Cell::of_wire_form(mark, notes.collect(), own, profile, usage));
+            row.push(Cell::of_wire_form(
+                mark,
+                notes.collect(),
+                own,
+                profile,
+                usage,
+            ));
         }
         row
     };
@@ -37,6 +58,12 @@ pub(super) fn page(report: &Report, usage: Usage) -> Page {
 
 impl From<Option<Severity>> for Mark {
     fn from(gravest: Option<Severity>) -> Self {
-        gravest.map_or(Mark::Good, |own| if own == Severity::Error { Mark::Bad } else { Mark::Doubtful })
+        gravest.map_or(Mark::Good, |own| {
+            if own == Severity::Error {
+                Mark::Bad
+            } else {
+                Mark::Doubtful
+            }
+        })
     }
 }

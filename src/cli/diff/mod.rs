@@ -59,7 +59,11 @@ struct Compared<'i> {
 impl Diff {
     pub(super) fn run(self) -> Result<Outcome> {
         let project = self.targets.project()?;
-        let profiles = if project.has_own_targets { &project.profiles[..] } else { &[] };
+        let profiles = if project.has_own_targets {
+            &project.profiles[..]
+        } else {
+            &[]
+        };
         let [old, new] = [&self.old, &self.new].map(|path| {
             // An empty folder is a project before its first schema, or after its last.
             let mut inputs = Inputs::default();
@@ -70,21 +74,46 @@ impl Diff {
         if old.report_failures().max(new.report_failures()) != Outcome::Success {
             return Ok(Outcome::BadInput);
         }
-        ensure!(self.old.is_dir() == self.new.is_dir(), "compare two files or two folders");
-        let key = |input: &Input| if self.old.is_dir() { input.relative.clone() } else { self.new.clone() };
-        let files: std::collections::BTreeSet<PathBuf> = old.read.iter().chain(&new.read).map(key).collect();
+        ensure!(
+            self.old.is_dir() == self.new.is_dir(),
+            "compare two files or two folders"
+        );
+        let key = |input: &Input| {
+            if self.old.is_dir() {
+                input.relative.clone()
+            } else {
+                self.new.clone()
+            }
+        };
+        let files: std::collections::BTreeSet<PathBuf> =
+            old.read.iter().chain(&new.read).map(key).collect();
         let nothing = Document::default();
         let compare = |file: &PathBuf| {
             let [old, new] = [&old, &new].map(|side| {
-                side.read.iter().find(|input| key(input) == *file).map_or(&nothing, |input| &input.document)
+                side.read
+                    .iter()
+                    .find(|input| key(input) == *file)
+                    .map_or(&nothing, |input| &input.document)
             });
             let diff = diff_documents(old, new, profiles, project.usage).with_context(|| {
                 // The error does not say which side is at fault, so the old one is tried alone.
-                let side =
-                    if diff_documents(old, old, &[], project.usage).is_err() { &self.old } else { &self.new };
-                io::name_of(&if side.is_dir() { side.join(file) } else { side.clone() })
+                let side = if diff_documents(old, old, &[], project.usage).is_err() {
+                    &self.old
+                } else {
+                    &self.new
+                };
+                io::name_of(&if side.is_dir() {
+                    side.join(file)
+                } else {
+                    side.clone()
+                })
             })?;
-            Ok(Compared { file: io::name_of(Path::new(file)), old, new, diff })
+            Ok(Compared {
+                file: io::name_of(Path::new(file)),
+                old,
+                new,
+                diff,
+            })
         };
         let mut compared = files.par_iter().map(compare).collect::<Result<Vec<_>>>()?;
         compared.retain(|own| own.diff != DocumentDiff::default());
@@ -92,7 +121,10 @@ impl Diff {
         let breaks = compared.iter().any(|own| own.diff.breaks());
         match self.format {
             Format::Text => io::print(io::inert(
-                &(compared.iter().map(|own| text(&own.file, &own.diff)).collect::<String>()
+                &(compared
+                    .iter()
+                    .map(|own| text(&own.file, &own.diff))
+                    .collect::<String>()
                     + &render::summary(&compared)),
             ))?,
             Format::Markdown => io::print(render::markdown(&compared))?,

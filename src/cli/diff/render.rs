@@ -16,7 +16,11 @@ const MAX_COMMENT: usize = 60_000;
 const MAX_EXAMPLE: usize = 300;
 
 fn title(file: &str, tool: &str) -> String {
-    one_line(&if tool.is_empty() { file.to_owned() } else { format!("{file}: {tool}") })
+    one_line(&if tool.is_empty() {
+        file.to_owned()
+    } else {
+        format!("{file}: {tool}")
+    })
 }
 
 fn verdict(direction: &Direction) -> String {
@@ -46,7 +50,10 @@ fn by_providers(impacts: &[Impact]) -> Vec<(&Impact, String)> {
             None => groups.push((impact, vec![&impact.target])),
         }
     }
-    groups.into_iter().map(|(impact, targets)| (impact, targets.join(", "))).collect()
+    groups
+        .into_iter()
+        .map(|(impact, targets)| (impact, targets.join(", ")))
+        .collect()
 }
 
 pub fn text(file: &str, diff: &DocumentDiff) -> String {
@@ -66,7 +73,13 @@ pub fn text(file: &str, diff: &DocumentDiff) -> String {
         }
     }
     out.extend(by_providers(&diff.impacts).iter().map(|(own, targets)| {
-        format!("{}: {} at {targets}: {} [{}]\n", title(file, &own.tool), own.kind, own.message, own.rule)
+        format!(
+            "{}: {} at {targets}: {} [{}]\n",
+            title(file, &own.tool),
+            own.kind,
+            own.message,
+            own.rule
+        )
     }));
     out
 }
@@ -74,7 +87,10 @@ pub fn text(file: &str, diff: &DocumentDiff) -> String {
 pub(super) fn summary(compared: &[Compared]) -> String {
     let subjects = || compared.iter().flat_map(|own| &own.diff.subjects);
     let with = |verdict| {
-        subjects().flat_map(|own| &own.differences).filter(|own| own.old_values.verdict == verdict).count()
+        subjects()
+            .flat_map(|own| &own.differences)
+            .filter(|own| own.old_values.verdict == verdict)
+            .count()
     };
     let became = |change| subjects().filter(|own| own.change == change).count();
     let refusals = compared
@@ -82,8 +98,12 @@ pub(super) fn summary(compared: &[Compared]) -> String {
         .flat_map(|own| &own.diff.impacts)
         .filter(|own| own.kind == ImpactKind::NewlyRefused)
         .count();
-    let [compatible, unknown, breaking] =
-        [Compatibility::Compatible, Compatibility::Unknown, Compatibility::Breaking].map(with);
+    let [compatible, unknown, breaking] = [
+        Compatibility::Compatible,
+        Compatibility::Unknown,
+        Compatibility::Breaking,
+    ]
+    .map(with);
     match compared {
         [] => "No change.".to_owned(),
         _ => format!(
@@ -113,13 +133,21 @@ fn one_line(text: &str) -> String {
 pub(super) fn markdown(compared: &[Compared]) -> String {
     let cell = |direction: &Direction| match &direction.example {
         Some(_) => {
-            format!("**breaking** {}", code(verdict(direction).trim_start_matches("breaking, as with ")))
+            format!(
+                "**breaking** {}",
+                code(verdict(direction).trim_start_matches("breaking, as with "))
+            )
         }
         None => direction.verdict.to_string(),
     };
     let (mut changes, mut providers) = (Vec::new(), Vec::new());
     for Compared { file, diff, .. } in compared {
-        for SubjectDiff { tool, change, differences } in &diff.subjects {
+        for SubjectDiff {
+            tool,
+            change,
+            differences,
+        } in &diff.subjects
+        {
             let row = |own: &Difference| {
                 format!(
                     "| {} | {} | {} | {} | {} |",
@@ -150,17 +178,26 @@ pub(super) fn markdown(compared: &[Compared]) -> String {
     }
     let mut out = format!("### Schema changes\n\n{}\n", summary(compared));
     for (head, rows) in [
-        ("| Schema | Where | Change | Old values | Old readers |", changes),
+        (
+            "| Schema | Where | Change | Old values | Old readers |",
+            changes,
+        ),
         ("| Schema | Providers | Effect | Cause |", providers),
     ] {
         out += &if rows.is_empty() {
             String::new()
         } else {
-            format!("\n{head}\n|{}\n", "---|".repeat(head.matches('|').count() - 1))
+            format!(
+                "\n{head}\n|{}\n",
+                "---|".repeat(head.matches('|').count() - 1)
+            )
         };
         for (shown, row) in rows.iter().enumerate() {
             if out.len() + row.len() > MAX_COMMENT {
-                out += &format!("\n{} left out.\n", counted(rows.len() - shown, "further row"));
+                out += &format!(
+                    "\n{} left out.\n",
+                    counted(rows.len() - shown, "further row")
+                );
                 break;
             }
             out += &format!("{row}\n");
@@ -173,23 +210,33 @@ pub(super) fn page(compared: &[Compared], profiles: &[Profile], usage: Usage) ->
     let mut page = Page::new(
         "Schema changes",
         summary(compared),
-        ["old values", "old readers"].into_iter().chain(profiles.iter().map(Profile::name)),
+        ["old values", "old readers"]
+            .into_iter()
+            .chain(profiles.iter().map(Profile::name)),
     );
-    for (own, subject) in
-        compared.iter().flat_map(|own| own.diff.subjects.iter().map(move |subject| (own, subject)))
+    for (own, subject) in compared
+        .iter()
+        .flat_map(|own| own.diff.subjects.iter().map(move |subject| (own, subject)))
     {
         let [old, new] = [own.old, own.new].map(|side: &Document| {
             side.subjects.iter().find(|it| {
-                it.is_tool() != subject.tool.is_empty() && (!it.is_tool() || it.spec.name == subject.tool)
+                it.is_tool() != subject.tool.is_empty()
+                    && (!it.is_tool() || it.spec.name == subject.tool)
             })
         });
         let mut row = Row::new(
             format!("{} ({})", title(&own.file, &subject.tool), subject.change),
             new.or(old).map_or("{}", |it| &it.spec.schema),
         );
-        let directions: [fn(&Difference) -> &Direction; 2] = [|it| &it.old_values, |it| &it.old_readers];
+        let directions: [fn(&Difference) -> &Direction; 2] =
+            [|it| &it.old_values, |it| &it.old_readers];
         for direction in directions {
-            let mark = match subject.differences.iter().map(|it| direction(it).verdict).max() {
+            let mark = match subject
+                .differences
+                .iter()
+                .map(|it| direction(it).verdict)
+                .max()
+            {
                 Some(Compatibility::Breaking) => Mark::Bad,
                 Some(Compatibility::Unknown) => Mark::Doubtful,
                 None if subject.change == SubjectChange::Removed => Mark::Bad,
@@ -202,22 +249,39 @@ pub(super) fn page(compared: &[Compared], profiles: &[Profile], usage: Usage) ->
                     format!("{}: {}", it.message, verdict(direction(it))),
                 )
             });
-            let beside = old.filter(|_| new.is_some()).map(|it| ("Before", it.spec.schema.clone()));
-            row.push(Cell { mark, notes: notes.collect(), beside });
+            let beside = old
+                .filter(|_| new.is_some())
+                .map(|it| ("Before", it.spec.schema.clone()));
+            row.push(Cell {
+                mark,
+                notes: notes.collect(),
+                beside,
+            });
         }
         for profile in profiles {
-            let impacts =
-                own.diff.impacts.iter().filter(|it| {
-                    it.target == profile.name() && (it.tool == subject.tool || it.tool.is_empty())
-                });
+            let impacts = own.diff.impacts.iter().filter(|it| {
+                it.target == profile.name() && (it.tool == subject.tool || it.tool.is_empty())
+            });
             let mark = impacts
                 .clone()
-                .map(|it| if it.kind == ImpactKind::NewlyRefused { Mark::Bad } else { Mark::Doubtful })
+                .map(|it| {
+                    if it.kind == ImpactKind::NewlyRefused {
+                        Mark::Bad
+                    } else {
+                        Mark::Doubtful
+                    }
+                })
                 .max()
                 .unwrap_or(Mark::Good);
-            let notes = impacts.map(|it| Note::new(None, it.kind.name(), it.message.clone())).collect();
+            let notes = impacts
+                .map(|it| Note::new(None, it.kind.name(), it.message.clone()))
+                .collect();
             row.push(new.map_or_else(
-                || Cell { mark: Mark::Absent, notes: Vec::new(), beside: None },
+                || Cell {
+                    mark: Mark::Absent,
+                    notes: Vec::new(),
+                    beside: None,
+                },
                 |it| Cell::of_wire_form(mark, notes, it, profile, usage),
             ));
         }

@@ -49,7 +49,11 @@ pub struct Note {
 
 impl Note {
     pub fn new(at: Option<&str>, kind: &'static str, text: String) -> Self {
-        Note { at: at.map(str::to_owned), kind, text }
+        Note {
+            at: at.map(str::to_owned),
+            kind,
+            text,
+        }
     }
 }
 
@@ -62,15 +66,24 @@ impl Cell {
         profile: &Profile,
         usage: Usage,
     ) -> Self {
-        let compiled =
-            Compiled::from_text(&subject.spec.schema, profile.dialect(subject.usage_given(usage))).ok();
+        let compiled = Compiled::from_text(
+            &subject.spec.schema,
+            profile.dialect(subject.usage_given(usage)),
+        )
+        .ok();
         let changes = compiled.iter().flat_map(Compiled::changes);
-        notes.extend(
-            changes.map(|change| {
-                Note::new(Some(&change.location), change.effect.name(), change.message.clone())
-            }),
-        );
-        Cell { mark, notes, beside: compiled.map(|own| ("Wire form", own.wire_text().to_owned())) }
+        notes.extend(changes.map(|change| {
+            Note::new(
+                Some(&change.location),
+                change.effect.name(),
+                change.message.clone(),
+            )
+        }));
+        Cell {
+            mark,
+            notes,
+            beside: compiled.map(|own| ("Wire form", own.wire_text().to_owned())),
+        }
     }
 }
 
@@ -83,19 +96,43 @@ fn intern<T: PartialEq>(all: &mut Vec<T>, item: T) -> usize {
 
 impl Row {
     pub fn new(label: String, schema: &str) -> Self {
-        Row { label, texts: vec![schema.to_owned()], notes: Vec::new(), cells: Vec::new() }
+        Row {
+            label,
+            texts: vec![schema.to_owned()],
+            notes: Vec::new(),
+            cells: Vec::new(),
+        }
     }
 
     pub fn push(&mut self, cell: Cell) {
-        let notes = cell.notes.into_iter().map(|note| intern(&mut self.notes, note)).collect();
-        let beside = cell.beside.map(|(heading, text)| (heading, intern(&mut self.texts, text)));
-        self.cells.push(StoredCell { mark: cell.mark, notes, beside });
+        let notes = cell
+            .notes
+            .into_iter()
+            .map(|note| intern(&mut self.notes, note))
+            .collect();
+        let beside = cell
+            .beside
+            .map(|(heading, text)| (heading, intern(&mut self.texts, text)));
+        self.cells.push(StoredCell {
+            mark: cell.mark,
+            notes,
+            beside,
+        });
     }
 }
 
 impl Page {
-    pub fn new<'c>(title: &'static str, summary: String, columns: impl Iterator<Item = &'c str>) -> Self {
-        Page { title, summary, columns: columns.map(str::to_owned).collect(), rows: Vec::new() }
+    pub fn new<'c>(
+        title: &'static str,
+        summary: String,
+        columns: impl Iterator<Item = &'c str>,
+    ) -> Self {
+        Page {
+            title,
+            summary,
+            columns: columns.map(str::to_owned).collect(),
+            rows: Vec::new(),
+        }
     }
 
     pub fn render(&self) -> Result<String> {
@@ -104,6 +141,10 @@ impl Page {
         let own = |text: &str| minijinja::Value::from_safe_string(text.to_owned());
         let page = minijinja::Value::from(minijinja::value::Serde(self));
         let context = minijinja::context! { page, data => own(&data), style => own(include_str!("page.css")), script => own(include_str!("page.js")) };
-        Ok(minijinja::Environment::new().render_named_str("page.html", include_str!("page.html"), context)?)
+        Ok(minijinja::Environment::new().render_named_str(
+            "page.html",
+            include_str!("page.html"),
+            context,
+        )?)
     }
 }

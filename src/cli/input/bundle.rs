@@ -21,7 +21,11 @@ pub struct Import {
 
 pub fn bundle(subject: &mut Subject, path: &Path, boundary: &Boundary) -> Result<Vec<Import>> {
     let text = &subject.spec.schema;
-    if text.split(r#""$ref":""#).skip(1).all(|reference| reference.starts_with('#')) {
+    if text
+        .split(r#""$ref":""#)
+        .skip(1)
+        .all(|reference| reference.starts_with('#'))
+    {
         return Ok(Vec::new());
     }
     let mut schema = schemalect::parse_value(text).map_err(|error| anyhow!("{error}"))?;
@@ -30,9 +34,22 @@ pub fn bundle(subject: &mut Subject, path: &Path, boundary: &Boundary) -> Result
     } else {
         "$defs"
     };
-    let definitions = schema.get(container).and_then(Value::as_object).cloned().unwrap_or_default();
-    let home = path.canonicalize().ok().filter(|_| subject.pointer.is_empty());
-    let mut bundler = Bundler { home, container, definitions, names: HashMap::new(), pending: Vec::new() };
+    let definitions = schema
+        .get(container)
+        .and_then(Value::as_object)
+        .cloned()
+        .unwrap_or_default();
+    let home = path
+        .canonicalize()
+        .ok()
+        .filter(|_| subject.pointer.is_empty());
+    let mut bundler = Bundler {
+        home,
+        container,
+        definitions,
+        names: HashMap::new(),
+        pending: Vec::new(),
+    };
     bundler.rewrite(&mut schema, path, true);
     if let Some(Value::Object(own)) = schema.get_mut(container) {
         bundler.definitions.extend(std::mem::take(own));
@@ -58,7 +75,10 @@ pub fn bundle(subject: &mut Subject, path: &Path, boundary: &Boundary) -> Result
             .clone();
         // A string or a table of settings would be copied into every report.
         ensure_schema(Json::from_value(&Arena::new(), &part)).map_err(|cause| {
-            let error = DocumentError::NotASchema { location: pointer.clone(), cause };
+            let error = DocumentError::NotASchema {
+                location: pointer.clone(),
+                cause,
+            };
             anyhow!("a reference leads to {}{error}", source.name())
         })?;
         if let Value::Object(keywords) = &mut part {
@@ -76,7 +96,10 @@ pub fn bundle(subject: &mut Subject, path: &Path, boundary: &Boundary) -> Result
         });
         bundler.definitions.insert(name, part);
     }
-    if let Some(root) = schema.as_object_mut().filter(|_| !bundler.definitions.is_empty()) {
+    if let Some(root) = schema
+        .as_object_mut()
+        .filter(|_| !bundler.definitions.is_empty())
+    {
         root.insert(container.to_owned(), bundler.definitions.into());
     }
     subject.spec.schema = schema.to_string();
@@ -104,12 +127,13 @@ impl Bundler {
         for (keyword, value) in keywords {
             match (keyword.as_str(), value) {
                 ("enum" | "const" | "default" | "examples" | "example", _) => {}
-                ("$ref", Value::String(reference)) => {
-                    self.localized(reference, file, is_home).into_iter().for_each(|local| *reference = local)
-                }
-                ("properties" | "$defs" | "definitions", Value::Object(table)) => {
-                    table.values_mut().for_each(|own| self.rewrite(own, file, is_home))
-                }
+                ("$ref", Value::String(reference)) => self
+                    .localized(reference, file, is_home)
+                    .into_iter()
+                    .for_each(|local| *reference = local),
+                ("properties" | "$defs" | "definitions", Value::Object(table)) => table
+                    .values_mut()
+                    .for_each(|own| self.rewrite(own, file, is_home)),
                 (_, inner) => self.rewrite(inner, file, is_home),
             }
         }
@@ -118,30 +142,42 @@ impl Bundler {
     /// The reference as one into the bundle. What names no file is left for the normalizer.
     fn localized(&mut self, reference: &str, from: &Path, is_home: bool) -> Option<String> {
         let (address, fragment) = reference.split_once('#').unwrap_or((reference, ""));
-        let [address, pointer] =
-            [address, fragment].map(|part| percent_decode_str(part).decode_utf8_lossy().into_owned());
-        if address.is_empty() && is_home || address.contains(':') || Path::new(&address).has_root() {
+        let [address, pointer] = [address, fragment]
+            .map(|part| percent_decode_str(part).decode_utf8_lossy().into_owned());
+        if address.is_empty() && is_home || address.contains(':') || Path::new(&address).has_root()
+        {
             return None;
         }
-        let file = if address.is_empty() { from.to_owned() } else { from.parent()?.join(address) };
-        let identity =
-            file.canonicalize().ok().filter(|file| file.is_file() && has_schema_extension(file))?;
+        let file = if address.is_empty() {
+            from.to_owned()
+        } else {
+            from.parent()?.join(address)
+        };
+        let identity = file
+            .canonicalize()
+            .ok()
+            .filter(|file| file.is_file() && has_schema_extension(file))?;
         if Some(&identity) == self.home.as_ref() {
             return Some(format!("#{fragment}"));
         }
-        let name = self.names.entry((identity, pointer.clone())).or_insert_with(|| {
-            let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-            let wish = pointer_steps(&pointer)
-                .last()
-                .unwrap_or(stem)
-                .replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
-            let mut numbered =
-                std::iter::once(wish.clone()).chain((2..).map(|count| format!("{wish}_{count}")));
-            let name = numbered.find(|name| !self.definitions.contains_key(name)).unwrap_or(wish);
-            self.definitions.insert(name.clone(), Value::Null);
-            self.pending.push((file, pointer, name.clone()));
-            name
-        });
+        let name = self
+            .names
+            .entry((identity, pointer.clone()))
+            .or_insert_with(|| {
+                let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+                let wish = pointer_steps(&pointer)
+                    .last()
+                    .unwrap_or(stem)
+                    .replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+                let mut numbered = std::iter::once(wish.clone())
+                    .chain((2..).map(|count| format!("{wish}_{count}")));
+                let name = numbered
+                    .find(|name| !self.definitions.contains_key(name))
+                    .unwrap_or(wish);
+                self.definitions.insert(name.clone(), Value::Null);
+                self.pending.push((file, pointer, name.clone()));
+                name
+            });
         Some(format!("#/{}/{name}", self.container))
     }
 }

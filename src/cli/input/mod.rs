@@ -35,8 +35,11 @@ pub struct Input {
 
 impl Input {
     pub fn load(path: &Path, reading: &Reading) -> Result<Self> {
-        let input =
-            Input::of(Source::read(path)?, path.file_name().unwrap_or_default().into(), reading.input)?;
+        let input = Input::of(
+            Source::read(path)?,
+            path.file_name().unwrap_or_default().into(),
+            reading.input,
+        )?;
         input.with_imports(&Boundary::around(path, &reading.ref_dirs)?)
     }
 
@@ -47,13 +50,21 @@ impl Input {
             .then(|| source.path.display().to_string())
             .into_iter()
             .collect();
-        Ok(Input { source, depth: 0, arguments, relative, document, imports: Vec::new() })
+        Ok(Input {
+            source,
+            depth: 0,
+            arguments,
+            relative,
+            document,
+            imports: Vec::new(),
+        })
     }
 
     fn with_imports(mut self, boundary: &Boundary) -> Result<Self> {
         for subject in &mut self.document.subjects {
             let imports = bundle::bundle(subject, &self.source.path, boundary);
-            self.imports.extend(imports.with_context(|| self.source.name())?);
+            self.imports
+                .extend(imports.with_context(|| self.source.name())?);
         }
         Ok(self)
     }
@@ -112,8 +123,11 @@ impl Inputs {
 
     /// Adds a file or a folder, and says how many inputs that made.
     pub fn add(&mut self, path: &Path, reading: &Reading) -> usize {
-        let loaded =
-            if path.is_dir() { load_folder(path, reading) } else { vec![Input::load(path, reading)] };
+        let loaded = if path.is_dir() {
+            load_folder(path, reading)
+        } else {
+            vec![Input::load(path, reading)]
+        };
         let count = loaded.len();
         loaded.into_iter().for_each(|input| self.push(input));
         count
@@ -128,8 +142,14 @@ impl Inputs {
 
     /// Names each input that could not be read.
     pub fn report_failures(&self) -> Outcome {
-        self.failures.iter().for_each(|failure| io::note(format_args!("error: {failure}")));
-        if self.failures.is_empty() { Outcome::Success } else { Outcome::BadInput }
+        self.failures
+            .iter()
+            .for_each(|failure| io::note(format_args!("error: {failure}")));
+        if self.failures.is_empty() {
+            Outcome::Success
+        } else {
+            Outcome::BadInput
+        }
     }
 }
 
@@ -139,28 +159,50 @@ fn load_folder(folder: &Path, reading: &Reading) -> Vec<Result<Input>> {
         Ok(boundary) => boundary,
         Err(error) => return vec![Err(error)],
     };
-    let is_foreign = |name: &str| name.starts_with('.') || ["node_modules", "target"].contains(&name);
-    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    let is_foreign =
+        |name: &str| name.starts_with('.') || ["node_modules", "target"].contains(&name);
+    let walk = WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter();
     let entries: Vec<_> = walk
-        .filter_entry(|entry| entry.depth() == 0 || !is_foreign(&entry.file_name().to_string_lossy()))
+        .filter_entry(|entry| {
+            entry.depth() == 0 || !is_foreign(&entry.file_name().to_string_lossy())
+        })
         .collect();
     let load = |entry: Result<walkdir::DirEntry, walkdir::Error>| -> Result<Option<Input>> {
         let path = entry?.into_path();
-        if !path.is_file() || path.to_string_lossy().ends_with(".snap.json") || !has_schema_extension(&path) {
+        if !path.is_file()
+            || path.to_string_lossy().ends_with(".snap.json")
+            || !has_schema_extension(&path)
+        {
             return Ok(None);
         }
         let source = Source::read(&path)?;
         if kind != Some(InputKind::Schema) && !Document::is_plausible(source.json()) {
-            io::note(format_args!("note: {} holds no schema, and is passed over", source.name()));
+            io::note(format_args!(
+                "note: {} holds no schema, and is passed over",
+                source.name()
+            ));
             return Ok(None);
         }
         let relative = path.strip_prefix(folder)?;
         let input = Input::of(source, relative.to_owned(), kind)?.with_imports(&boundary)?;
-        Ok(Some(Input { depth: relative.iter().count(), ..input }))
+        Ok(Some(Input {
+            depth: relative.iter().count(),
+            ..input
+        }))
     };
-    entries.into_par_iter().filter_map(|entry| load(entry).transpose()).collect()
+    entries
+        .into_par_iter()
+        .filter_map(|entry| load(entry).transpose())
+        .collect()
 }
 
 fn has_schema_extension(path: &Path) -> bool {
-    path.extension().is_some_and(|own| EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)))
+    path.extension().is_some_and(|own| {
+        EXTENSIONS
+            .iter()
+            .any(|known| own.eq_ignore_ascii_case(known))
+    })
 }

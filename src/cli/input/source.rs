@@ -40,9 +40,18 @@ impl Source {
         let converted = if is_yaml {
             Some(super::yaml::to_json(&text)?)
         } else {
-            Json::parse(&Arena::new(), &text).is_err().then(|| blank_comments(&text))
+            Json::parse(&Arena::new(), &text)
+                .is_err()
+                .then(|| blank_comments(&text))
         };
-        Ok(Source { path, text, is_yaml, converted, spans: OnceLock::new(), line_starts: OnceLock::new() })
+        Ok(Source {
+            path,
+            text,
+            is_yaml,
+            converted,
+            spans: OnceLock::new(),
+            line_starts: OnceLock::new(),
+        })
     }
 
     pub fn name(&self) -> String {
@@ -55,9 +64,13 @@ impl Source {
 
     /// Where a place is written, or failing that the nearest one that holds it.
     pub fn span(&self, mut pointer: &str) -> Range<usize> {
-        let spans = self
-            .spans
-            .get_or_init(|| if self.is_yaml { yaml_spans(&self.text) } else { json_spans(self.json()) });
+        let spans = self.spans.get_or_init(|| {
+            if self.is_yaml {
+                yaml_spans(&self.text)
+            } else {
+                json_spans(self.json())
+            }
+        });
         loop {
             match (spans.get(pointer), pointer.rsplit_once('/')) {
                 (Some(span), _) => return span.clone(),
@@ -73,11 +86,19 @@ impl Source {
     /// The number of the line that holds a byte, from 1, and the line's range.
     pub fn line(&self, offset: usize) -> (usize, Range<usize>) {
         let starts = self.line_starts.get_or_init(|| {
-            std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect()
+            std::iter::once(0)
+                .chain(self.text.match_indices('\n').map(|(at, _)| at + 1))
+                .collect()
         });
         let number = starts.partition_point(|&start| start <= offset);
-        let (start, next) = (starts[number - 1], starts.get(number).copied().unwrap_or(self.text.len()));
-        (number, start..start + self.text[start..next].trim_end_matches(['\r', '\n']).len())
+        let (start, next) = (
+            starts[number - 1],
+            starts.get(number).copied().unwrap_or(self.text.len()),
+        );
+        (
+            number,
+            start..start + self.text[start..next].trim_end_matches(['\r', '\n']).len(),
+        )
     }
 
     /// The line and the column in characters, both from 1.
@@ -94,13 +115,18 @@ fn json_spans(text: &str) -> Spans {
             let start = (key.as_ptr() as usize).checked_sub(text.as_ptr() as usize + 1)?;
             (start + key.len() + 2 <= text.len()).then(|| start..start + key.len() + 2)
         };
-        let items = json
-            .items()
+        let items = json.items().iter().enumerate().map(|(index, &item)| {
+            (
+                index.to_string(),
+                item.members().first().map(|first| first.0),
+                item,
+            )
+        });
+        for (step, key, value) in json
+            .members()
             .iter()
-            .enumerate()
-            .map(|(index, &item)| (index.to_string(), item.members().first().map(|first| first.0), item));
-        for (step, key, value) in
-            json.members().iter().map(|&(key, value)| (key.to_owned(), Some(key), value)).chain(items)
+            .map(|&(key, value)| (key.to_owned(), Some(key), value))
+            .chain(items)
         {
             let length = pointer.len();
             push_step(pointer, &step);
@@ -110,7 +136,9 @@ fn json_spans(text: &str) -> Spans {
         }
     }
     let (arena, mut spans) = (Arena::new(), Spans::new());
-    Json::parse(&arena, text).into_iter().for_each(|json| walk(json, text, &mut String::new(), &mut spans));
+    Json::parse(&arena, text)
+        .into_iter()
+        .for_each(|json| walk(json, text, &mut String::new(), &mut spans));
     spans
 }
 
@@ -120,7 +148,11 @@ fn yaml_spans(text: &str) -> Spans {
         Map(String, Option<String>),
         List(String, usize),
     }
-    let offsets: Vec<usize> = text.char_indices().map(|(at, _)| at).chain([text.len()]).collect();
+    let offsets: Vec<usize> = text
+        .char_indices()
+        .map(|(at, _)| at)
+        .chain([text.len()])
+        .collect();
     let (mut spans, mut open) = (Spans::new(), Vec::new());
     for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
         let [start, end] =
@@ -144,7 +176,9 @@ fn yaml_spans(text: &str) -> Spans {
                 parent,
             ) => match parent {
                 Some(Open::Map(_, pending)) => pending.take().unwrap_or_default(),
-                Some(Open::List(parent, next)) => format!("{parent}/{}", std::mem::replace(next, *next + 1)),
+                Some(Open::List(parent, next)) => {
+                    format!("{parent}/{}", std::mem::replace(next, *next + 1))
+                }
                 None => String::new(),
             },
             _ => continue,

@@ -66,7 +66,10 @@ fn quote_names(schema: &mut Value) {
                     }
                 }
             }
-            ("properties" | "patternProperties" | "$defs" | "definitions", Value::Object(table)) => {
+            (
+                "properties" | "patternProperties" | "$defs" | "definitions",
+                Value::Object(table),
+            ) => {
                 table.values_mut().for_each(quote_names);
             }
             (_, inner) => quote_names(inner),
@@ -82,11 +85,23 @@ fn quote(name: &mut Value) {
 
 /// `required: [1.10]` was parsed as 1.1, and means the property that is written `1.10`.
 fn restore_number_names(keywords: &mut Map<String, Value>) {
-    let declared = keywords.get("properties").and_then(Value::as_object).into_iter().flatten();
-    let numeric: Vec<(f64, String)> =
-        declared.filter_map(|(name, _)| Some((name.parse().ok()?, name.clone()))).collect();
-    for required in keywords.get_mut("required").and_then(Value::as_array_mut).into_iter().flatten() {
-        let mut same = numeric.iter().filter(|(number, _)| required.as_f64() == Some(*number));
+    let declared = keywords
+        .get("properties")
+        .and_then(Value::as_object)
+        .into_iter()
+        .flatten();
+    let numeric: Vec<(f64, String)> = declared
+        .filter_map(|(name, _)| Some((name.parse().ok()?, name.clone())))
+        .collect();
+    for required in keywords
+        .get_mut("required")
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten()
+    {
+        let mut same = numeric
+            .iter()
+            .filter(|(number, _)| required.as_f64() == Some(*number));
         if let (Some((_, name)), None) = (same.next(), same.next()) {
             *required = name.as_str().into();
         }

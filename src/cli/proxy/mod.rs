@@ -66,29 +66,47 @@ fn locked(relay: &Mutex<Relay>) -> MutexGuard<'_, Relay> {
 impl Proxy {
     pub(super) fn run(self) -> Result<Outcome> {
         // The server has the last word on formats, and takes more than their standards allow.
-        let options =
-            Options { repairs: !self.repairs.no_repairs, asserts_formats: false, ..self.nulls.options() };
+        let options = Options {
+            repairs: !self.repairs.no_repairs,
+            asserts_formats: false,
+            ..self.nulls.options()
+        };
         let relay = Relay::new(self.target.profile(options)?, self.strict);
         super::endpoint::block_on(self.serve(relay))
     }
 
     async fn serve(&self, relay: Relay) -> Result<Outcome> {
         let mut command = Command::new(&self.command[0]);
-        command.args(&self.command[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
+        command
+            .args(&self.command[1..])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .kill_on_drop(true);
         // A launcher such as `npx` has children of its own, which a group lets us end too.
         #[cfg(unix)]
         command.process_group(0);
-        let mut server =
-            command.spawn().with_context(|| format!("`{}` cannot be started", self.command[0].display()))?;
-        let (group, (stdin, stdout)) =
-            (server.id(), server.stdin.take().zip(server.stdout.take()).context("the server has no pipes")?);
+        let mut server = command
+            .spawn()
+            .with_context(|| format!("`{}` cannot be started", self.command[0].display()))?;
+        let (group, (stdin, stdout)) = (
+            server.id(),
+            server
+                .stdin
+                .take()
+                .zip(server.stdout.take())
+                .context("the server has no pipes")?,
+        );
 
         let (to_client, for_client) = mpsc::unbounded_channel();
         let (to_server, for_server) = mpsc::unbounded_channel();
         let mut writer = tokio::spawn(write(for_client, tokio::io::stdout()));
         tokio::spawn(write(for_server, stdin));
         let relay = Arc::new(Mutex::new(relay));
-        let pump = Pump { relay: Arc::clone(&relay), to_client, to_server: to_server.downgrade() };
+        let pump = Pump {
+            relay: Arc::clone(&relay),
+            to_client,
+            to_server: to_server.downgrade(),
+        };
         let mut from_server = tokio::spawn(pump.clone().read(Side::Server, stdout));
         let mut is_stopped = false;
         let ended = tokio::select! {
@@ -116,13 +134,23 @@ impl Proxy {
             _ = timeout(if is_stopped { GRACE } else { 5 * GRACE }, writer).await;
         }
         ended?;
-        let failure = status.ok().and_then(Result::ok).filter(|status| !status.success());
+        let failure = status
+            .ok()
+            .and_then(Result::ok)
+            .filter(|status| !status.success());
         if let Some(status) = failure {
             io::note(format_args!("schemalect: the server ended with {status}"));
         }
-        let unanswered = if is_stopped { 0 } else { locked(&relay).unanswered_calls() };
+        let unanswered = if is_stopped {
+            0
+        } else {
+            locked(&relay).unanswered_calls()
+        };
         if unanswered > 0 {
-            io::note(format_args!("schemalect: {} got no answer", io::counted(unanswered, "call")));
+            io::note(format_args!(
+                "schemalect: {} got no answer",
+                io::counted(unanswered, "call")
+            ));
         }
         Ok(Outcome::finding_if(failure.is_some() || unanswered > 0))
     }
@@ -144,7 +172,11 @@ impl Pump {
         let quota = Arc::new(Semaphore::new(MAX_QUEUED));
         loop {
             let mut line = Vec::new();
-            match (&mut input).take(MAX_MESSAGE_BYTES).read_until(b'\n', &mut line).await? as u64 {
+            match (&mut input)
+                .take(MAX_MESSAGE_BYTES)
+                .read_until(b'\n', &mut line)
+                .await? as u64
+            {
                 0 => return Ok(()),
                 length => ensure!(
                     length < MAX_MESSAGE_BYTES,
@@ -157,12 +189,22 @@ impl Pump {
             for (to, line) in messages {
                 // The server's reader never waits for the server, which may be waiting to be read.
                 let is_released_call = from == Side::Server && to == Side::Server;
-                let place =
-                    if is_released_call { None } else { Some(Arc::clone(&quota).acquire_owned().await?) };
-                let queue = if to == Side::Client { Some(&self.to_client) } else { to_server.as_ref() };
+                let place = if is_released_call {
+                    None
+                } else {
+                    Some(Arc::clone(&quota).acquire_owned().await?)
+                };
+                let queue = if to == Side::Client {
+                    Some(&self.to_client)
+                } else {
+                    to_server.as_ref()
+                };
                 // A side that has gone away is noticed where its own end is read.
                 if let Some(queue) = queue {
-                    _ = queue.send(Queued { line, _place: place });
+                    _ = queue.send(Queued {
+                        line,
+                        _place: place,
+                    });
                 }
             }
         }
@@ -183,7 +225,10 @@ async fn write(
 #[cfg(unix)]
 async fn stop_signal() -> std::io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut terminate, mut hangup) = (signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
+    let (mut terminate, mut hangup) = (
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::hangup())?,
+    );
     tokio::select! {
         _ = terminate.recv() => Ok(()),
         _ = hangup.recv() => Ok(()),
@@ -197,7 +242,9 @@ use tokio::signal::ctrl_c as stop_signal;
 #[cfg(unix)]
 async fn end(server: &mut Child, group: Option<u32>) {
     use rustix::process::{Pid, Signal, kill_process_group};
-    let Some(group) = group.and_then(|id| Pid::from_raw(id as i32)) else { return };
+    let Some(group) = group.and_then(|id| Pid::from_raw(id as i32)) else {
+        return;
+    };
     for signal in [Signal::TERM, Signal::KILL] {
         _ = kill_process_group(group, signal);
         _ = timeout(GRACE, server.wait()).await;

@@ -57,13 +57,18 @@ fn line(to: Side, message: &Value) -> (Side, Vec<u8>) {
 }
 
 fn protocol_error(id: &Value, error: &Value) -> (Side, Vec<u8>) {
-    line(Side::Client, &json!({"jsonrpc": "2.0", "id": id, "error": error}))
+    line(
+        Side::Client,
+        &json!({"jsonrpc": "2.0", "id": id, "error": error}),
+    )
 }
 
 fn tool_error(id: &Value, text: &str) -> (Side, Vec<u8>) {
-    let result =
-        json!({"resultType": "complete", "content": [{"type": "text", "text": text}], "isError": true});
-    line(Side::Client, &json!({"jsonrpc": "2.0", "id": id, "result": result}))
+    let result = json!({"resultType": "complete", "content": [{"type": "text", "text": text}], "isError": true});
+    line(
+        Side::Client,
+        &json!({"jsonrpc": "2.0", "id": id, "result": result}),
+    )
 }
 
 /// JSON text with U+FFFD for each lone surrogate. JavaScript servers write one where they cut a
@@ -119,20 +124,35 @@ impl Relay {
             && let Value::Array(batch) = whole()
             && !batch.is_empty()
         {
-            return batch.iter().flat_map(|message| self.pass(from, line(from, message).1)).collect();
+            return batch
+                .iter()
+                .flat_map(|message| self.pass(from, line(from, message).1))
+                .collect();
         }
         match (from, serde_json::from_slice::<Head>(&bytes)) {
-            (Side::Client, Ok(Head { id, method: Some(method) })) => match method.as_str() {
+            (
+                Side::Client,
+                Ok(Head {
+                    id,
+                    method: Some(method),
+                }),
+            ) => match method.as_str() {
                 "tools/call" => {
                     return match schemalect::parse_value(&String::from_utf8_lossy(&bytes)) {
                         Ok(call) => self.call(call),
-                        Err(error) => vec![tool_error(&id, &format!("The call cannot be read: {error}"))],
+                        Err(error) => vec![tool_error(
+                            &id,
+                            &format!("The call cannot be read: {error}"),
+                        )],
                     };
                 }
                 "tools/list" => {
                     _ = self.listings.insert(
                         id.to_string(),
-                        Listing { is_first_page: whole()["params"]["cursor"].is_null(), is_own: false },
+                        Listing {
+                            is_first_page: whole()["params"]["cursor"].is_null(),
+                            is_own: false,
+                        },
                     )
                 }
                 "notifications/cancelled" => {
@@ -152,12 +172,23 @@ impl Relay {
                     );
                 }
             }
-            (Side::Server, Ok(Head { method: Some(method), .. })) => {
-                self.is_current &= method != "notifications/tools/list_changed"
-            }
+            (
+                Side::Server,
+                Ok(Head {
+                    method: Some(method),
+                    ..
+                }),
+            ) => self.is_current &= method != "notifications/tools/list_changed",
             _ => {}
         }
-        vec![(if from == Side::Client { Side::Server } else { Side::Client }, bytes)]
+        vec![(
+            if from == Side::Client {
+                Side::Server
+            } else {
+                Side::Client
+            },
+            bytes,
+        )]
     }
 
     fn call(&mut self, message: Value) -> Outbox {
@@ -166,16 +197,34 @@ impl Relay {
         }
         let is_listing = self.listings.values().any(|listing| listing.is_own);
         self.waiting.push(message);
-        if is_listing { Vec::new() } else { vec![self.ask_for_page(&Value::Null)] }
+        if is_listing {
+            Vec::new()
+        } else {
+            vec![self.ask_for_page(&Value::Null)]
+        }
     }
 
     fn ask_for_page(&mut self, cursor: &Value) -> (Side, Vec<u8>) {
-        self.own_pages = if cursor.is_null() { 1 } else { self.own_pages + 1 };
+        self.own_pages = if cursor.is_null() {
+            1
+        } else {
+            self.own_pages + 1
+        };
         let id = json!(format!("schemalect-tools-{}", self.own_pages));
-        self.listings.insert(id.to_string(), Listing { is_first_page: cursor.is_null(), is_own: true });
+        self.listings.insert(
+            id.to_string(),
+            Listing {
+                is_first_page: cursor.is_null(),
+                is_own: true,
+            },
+        );
         // Since 2026, each request says its protocol version and capabilities.
-        let meta =
-            self.waiting.first().and_then(|call| call["params"]["_meta"].as_object()).into_iter().flatten();
+        let meta = self
+            .waiting
+            .first()
+            .and_then(|call| call["params"]["_meta"].as_object())
+            .into_iter()
+            .flatten();
         let meta: Value = meta
             .filter(|own| own.0.starts_with("io.modelcontextprotocol/"))
             .map(|(key, value)| (key, value.clone()))
@@ -184,7 +233,10 @@ impl Relay {
             .into_iter()
             .filter(|own| !own.1.is_null() && own.1 != json!({}))
             .collect();
-        line(Side::Server, &json!({"jsonrpc": "2.0", "id": id, "method": "tools/list", "params": params}))
+        line(
+            Side::Server,
+            &json!({"jsonrpc": "2.0", "id": id, "method": "tools/list", "params": params}),
+        )
     }
 
     /// The call as the server knows it, or the answer that keeps it from the server.
@@ -196,19 +248,31 @@ impl Relay {
                 &json!({"code": -32602, "message": format!("Unknown tool: {name}")}),
             );
         };
-        match if arguments.is_null() { tool.schema.decode("{}") } else { tool.schema.decode_value(arguments) }
-        {
+        match if arguments.is_null() {
+            tool.schema.decode("{}")
+        } else {
+            tool.schema.decode_value(arguments)
+        } {
             Ok(decoded) => {
-                io::note_reading(&format!("schemalect: {own_name}: "), &decoded.repairs, &decoded.unchecked);
+                io::note_reading(
+                    &format!("schemalect: {own_name}: "),
+                    &decoded.repairs,
+                    &decoded.unchecked,
+                );
                 self.running.extend(call.get("id").map(Value::to_string));
                 (call["params"]["name"], call["params"]["arguments"]) =
                     (own_name.as_str().into(), decoded.value);
                 line(Side::Server, &call)
             }
             Err(error) => {
-                let faults: String = error.errors.iter().map(|fault| format!("\n- {fault}")).collect();
-                let text =
-                    format!("The arguments are not valid. Call again with these faults corrected:{faults}");
+                let faults: String = error
+                    .errors
+                    .iter()
+                    .map(|fault| format!("\n- {fault}"))
+                    .collect();
+                let text = format!(
+                    "The arguments are not valid. Call again with these faults corrected:{faults}"
+                );
                 tool_error(&call["id"], &text)
             }
         }
@@ -225,11 +289,18 @@ impl Relay {
         }
         match listing.is_own {
             false => vec![line(Side::Client, &response)],
-            true if let Some(error) = response.get("error") => {
-                self.waiting.drain(..).map(|call| protocol_error(&call["id"], error)).collect()
+            true if let Some(error) = response.get("error") => self
+                .waiting
+                .drain(..)
+                .map(|call| protocol_error(&call["id"], error))
+                .collect(),
+            true if !cursor.is_null() && self.own_pages < MAX_OWN_PAGES => {
+                vec![self.ask_for_page(&cursor)]
             }
-            true if !cursor.is_null() && self.own_pages < MAX_OWN_PAGES => vec![self.ask_for_page(&cursor)],
-            true => std::mem::take(&mut self.waiting).into_iter().map(|call| self.mapped(call)).collect(),
+            true => std::mem::take(&mut self.waiting)
+                .into_iter()
+                .map(|call| self.mapped(call))
+                .collect(),
         }
     }
 
@@ -242,33 +313,55 @@ impl Relay {
             }
         });
         // A page that is asked for again takes the place of its earlier self.
-        self.served.retain(|own| page.iter().all(|tool| tool["name"] != self.tools[&own.name].0));
+        self.served.retain(|own| {
+            page.iter()
+                .all(|tool| tool["name"] != self.tools[&own.name].0)
+        });
         let spec = |tool: &Value| ToolSpec {
             name: tool["name"].as_str().unwrap_or_default().to_owned(),
             description: None,
             schema: tool["inputSchema"].to_string(),
             strict: self.strict,
         };
-        let (earlier, specs) =
-            (self.served.len(), self.served.iter().cloned().chain(page.iter().map(spec)).collect::<Vec<_>>());
+        let (earlier, specs) = (
+            self.served.len(),
+            self.served
+                .iter()
+                .cloned()
+                .chain(page.iter().map(spec))
+                .collect::<Vec<_>>(),
+        );
         let mut toolset = self.profile.toolset(&specs, None);
         toolset.tools.retain(|tool| tool.position >= earlier);
         let toolset = toolset.for_decoding();
         for error in &toolset.errors {
             io::note(format_args!(
                 "schemalect: {error}{}",
-                if matches!(error, ToolsetError::Broken { .. }) { "; it is left out" } else { "" }
+                if matches!(error, ToolsetError::Broken { .. }) {
+                    "; it is left out"
+                } else {
+                    ""
+                }
             ));
         }
         let serve = |tool: CompiledTool| {
             let mut entry = page[tool.position - earlier].take();
-            (entry["name"], entry["inputSchema"]) =
-                (tool.wire_name.as_str().into(), tool.schema.wire_schema().clone());
-            tool.changes
-                .iter()
-                .for_each(|change| io::note(format_args!("schemalect: {}: {}", tool.name, change.message)));
-            self.served.push(ToolSpec { name: tool.wire_name.clone(), ..specs[tool.position].clone() });
-            self.tools.insert(tool.wire_name.clone(), (tool.name.clone(), tool));
+            (entry["name"], entry["inputSchema"]) = (
+                tool.wire_name.as_str().into(),
+                tool.schema.wire_schema().clone(),
+            );
+            tool.changes.iter().for_each(|change| {
+                io::note(format_args!(
+                    "schemalect: {}: {}",
+                    tool.name, change.message
+                ))
+            });
+            self.served.push(ToolSpec {
+                name: tool.wire_name.clone(),
+                ..specs[tool.position].clone()
+            });
+            self.tools
+                .insert(tool.wire_name.clone(), (tool.name.clone(), tool));
             entry
         };
         toolset.tools.into_iter().map(serve).collect()
@@ -281,7 +374,8 @@ mod tests {
 
     fn send(relay: &mut Relay, from: Side, message: Value) -> Vec<(bool, Value)> {
         let sent = relay.pass(from, line(from, &message).1).into_iter();
-        sent.map(|(to, bytes)| (to == Side::Server, serde_json::from_slice(&bytes).unwrap())).collect()
+        sent.map(|(to, bytes)| (to == Side::Server, serde_json::from_slice(&bytes).unwrap()))
+            .collect()
     }
 
     fn tool(name: &str) -> Value {
@@ -305,17 +399,32 @@ mod tests {
     #[test]
     fn names_stay_unique_across_pages_and_a_broken_tool_is_left_out() {
         let mut relay = relay();
-        send(&mut relay, Side::Client, json!({"id": 1, "method": "tools/list"}));
+        send(
+            &mut relay,
+            Side::Client,
+            json!({"id": 1, "method": "tools/list"}),
+        );
         let broken = json!({"name": "broken", "inputSchema": {"$ref": "#/nowhere"}});
         let first = send(
             &mut relay,
             Side::Server,
             json!({"id": 1, "result": {"tools": [broken, tool("a.b")], "nextCursor": ""}}),
         );
-        send(&mut relay, Side::Client, json!({"id": 2, "method": "tools/list", "params": {"cursor": ""}}));
-        let second = send(&mut relay, Side::Server, json!({"id": 2, "result": {"tools": [tool("a_b")]}}));
+        send(
+            &mut relay,
+            Side::Client,
+            json!({"id": 2, "method": "tools/list", "params": {"cursor": ""}}),
+        );
+        let second = send(
+            &mut relay,
+            Side::Server,
+            json!({"id": 2, "result": {"tools": [tool("a_b")]}}),
+        );
         assert_eq!(
-            [&first[0].1["result"]["tools"], &second[0].1["result"]["tools"]],
+            [
+                &first[0].1["result"]["tools"],
+                &second[0].1["result"]["tools"]
+            ],
             [&json!([tool("a_b")]), &json!([tool("a_b_2")])]
         );
         assert_eq!(
@@ -337,14 +446,20 @@ mod tests {
             let served: Value =
                 serde_json::from_slice(&relay.pass(Side::Server, page.to_vec())[0].1).unwrap();
             let tool = &served["result"]["tools"][0];
-            assert_eq!([&tool["name"], &tool["description"]], ["a", "\u{fffd} \u{1f600} \\ud83d"]);
+            assert_eq!(
+                [&tool["name"], &tool["description"]],
+                ["a", "\u{fffd} \u{1f600} \\ud83d"]
+            );
         }
     }
 
     #[test]
     fn a_repeated_key_in_a_call_is_an_error() {
-        let call = br#"{"id":1,"method":"tools/call","params":{"name":"a","arguments":{"id":1,"id":2}}}"#;
-        let [(Side::Client, answer)] = &relay().pass(Side::Client, call.to_vec())[..] else { panic!() };
+        let call =
+            br#"{"id":1,"method":"tools/call","params":{"name":"a","arguments":{"id":1,"id":2}}}"#;
+        let [(Side::Client, answer)] = &relay().pass(Side::Client, call.to_vec())[..] else {
+            panic!()
+        };
         assert!(String::from_utf8_lossy(answer).contains("is repeated"));
     }
 
@@ -352,15 +467,28 @@ mod tests {
     fn a_waiting_call_gets_the_servers_error() {
         let mut relay = relay();
         let asked = send(&mut relay, Side::Client, call("a", json!({})));
-        let answered =
-            send(&mut relay, Side::Server, json!({"id": asked[0].1["id"], "error": {"message": "log in"}}));
-        assert_eq!(answered, [(false, json!({"jsonrpc": "2.0", "id": 7, "error": {"message": "log in"}}))]);
+        let answered = send(
+            &mut relay,
+            Side::Server,
+            json!({"id": asked[0].1["id"], "error": {"message": "log in"}}),
+        );
+        assert_eq!(
+            answered,
+            [(
+                false,
+                json!({"jsonrpc": "2.0", "id": 7, "error": {"message": "log in"}})
+            )]
+        );
     }
 
     #[test]
     fn a_call_before_any_list_waits_for_the_proxys_own() {
         let mut relay = relay();
-        let asked = send(&mut relay, Side::Client, call("a_b", json!({"limit": null})));
+        let asked = send(
+            &mut relay,
+            Side::Client,
+            call("a_b", json!({"limit": null})),
+        );
         assert_eq!(asked[0].1["method"], "tools/list");
         let passed = send(
             &mut relay,
@@ -369,13 +497,22 @@ mod tests {
         );
         assert_eq!(passed, [(true, call("a.b", json!({})))]);
 
-        let [(false, refusal)] =
-            &send(&mut relay, Side::Client, json!([call("a_b", json!({"limit": "many"}))]))[..]
-        else {
+        let [(false, refusal)] = &send(
+            &mut relay,
+            Side::Client,
+            json!([call("a_b", json!({"limit": "many"}))]),
+        )[..] else {
             panic!()
         };
         assert_eq!(refusal["result"]["isError"], true);
-        send(&mut relay, Side::Server, json!({"method": "notifications/tools/list_changed"}));
-        assert_eq!(send(&mut relay, Side::Client, call("a_b", json!({})))[0].1["method"], "tools/list");
+        send(
+            &mut relay,
+            Side::Server,
+            json!({"method": "notifications/tools/list_changed"}),
+        );
+        assert_eq!(
+            send(&mut relay, Side::Client, call("a_b", json!({})))[0].1["method"],
+            "tools/list"
+        );
     }
 }

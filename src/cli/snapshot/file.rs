@@ -6,7 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use schemalect::wire::Recording;
 use schemalect::{
-    Arena, Compiled, CompiledDocument, Document, FoundKind, Json, Subject, ToolSpec, Usage, find_in_request,
+    Arena, Compiled, CompiledDocument, Document, FoundKind, Json, Subject, ToolSpec, Usage,
+    find_in_request,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -68,10 +69,19 @@ pub enum Decoding {
 }
 
 /// Each compiled schema of a document, by its wire name.
-fn parts(compiled: &CompiledDocument) -> impl Iterator<Item = (&str, &Compiled, &[schemalect::Change])> {
-    let tools =
-        compiled.toolset.tools.iter().map(|tool| (tool.wire_name.as_str(), &tool.schema, &tool.changes[..]));
-    compiled.schema.iter().map(|schema| ("", schema, &[][..])).chain(tools)
+fn parts(
+    compiled: &CompiledDocument,
+) -> impl Iterator<Item = (&str, &Compiled, &[schemalect::Change])> {
+    let tools = compiled
+        .toolset
+        .tools
+        .iter()
+        .map(|tool| (tool.wire_name.as_str(), &tool.schema, &tool.changes[..]));
+    compiled
+        .schema
+        .iter()
+        .map(|schema| ("", schema, &[][..]))
+        .chain(tools)
 }
 
 impl Snapshot {
@@ -93,39 +103,65 @@ impl Snapshot {
                 schema: own.spec.schema.parse()?,
             })
         };
-        let schemas = document.subjects.iter().map(written).collect::<Result<_>>()?;
-        let mut snapshot =
-            Snapshot { format: FORMAT, source, schemas, targets: BTreeMap::new(), replies: earlier.to_vec() };
+        let schemas = document
+            .subjects
+            .iter()
+            .map(written)
+            .collect::<Result<_>>()?;
+        let mut snapshot = Snapshot {
+            format: FORMAT,
+            source,
+            schemas,
+            targets: BTreeMap::new(),
+            replies: earlier.to_vec(),
+        };
         for profile in &project.profiles {
             let compiled = document.compile(profile, project.usage)?;
             compiled.toolset.clone().whole()?;
             let form = |(name, schema, of_tool): (&str, &Compiled, &[schemalect::Change])| {
-                let changes = of_tool
-                    .iter()
-                    .chain(schema.changes())
-                    .map(|own| format!("{} #{}: {} [{}]", own.effect, own.location, own.message, own.rule));
+                let changes = of_tool.iter().chain(schema.changes()).map(|own| {
+                    format!(
+                        "{} #{}: {} [{}]",
+                        own.effect, own.location, own.message, own.rule
+                    )
+                });
                 WireForm {
                     name: name.to_owned(),
                     schema: schema.wire_schema().clone(),
                     changes: changes.collect(),
                 }
             };
-            snapshot.targets.insert(profile.name().to_owned(), parts(&compiled).map(form).collect());
+            snapshot.targets.insert(
+                profile.name().to_owned(),
+                parts(&compiled).map(form).collect(),
+            );
 
-            let recorded = recordings.iter().filter(|recording| recording.provider == profile.name());
+            let recorded = recordings
+                .iter()
+                .filter(|recording| recording.provider == profile.name());
             for reply in recorded.flat_map(|recording| replies_to(recording, &compiled)) {
-                if !snapshot.replies.iter().any(|known| known.is_same_reply(&reply)) {
+                if !snapshot
+                    .replies
+                    .iter()
+                    .any(|known| known.is_same_reply(&reply))
+                {
                     snapshot.replies.push(reply);
                 }
             }
-            for reply in snapshot.replies.iter_mut().filter(|reply| reply.target == profile.name()) {
+            for reply in snapshot
+                .replies
+                .iter_mut()
+                .filter(|reply| reply.target == profile.name())
+            {
                 let schema = parts(&compiled)
                     .find(|part| part.0 == reply.tool)
                     .map(|part| part.1)
                     .ok_or("its tool is gone".to_owned());
-                let decoded =
-                    schema.and_then(|schema| schema.decode(&reply.raw).map_err(|error| error.to_string()));
-                reply.decoded = decoded.map_or_else(Decoding::Error, |own| Decoding::Value(own.value));
+                let decoded = schema.and_then(|schema| {
+                    schema.decode(&reply.raw).map_err(|error| error.to_string())
+                });
+                reply.decoded =
+                    decoded.map_or_else(Decoding::Error, |own| Decoding::Value(own.value));
             }
         }
         Ok(snapshot)
@@ -133,7 +169,11 @@ impl Snapshot {
 
     /// `None` if there is no such file, or it is not one of ours.
     pub fn read(path: &Path) -> Result<Option<Self>> {
-        let text = if path.exists() { io::read(path)? } else { String::new() };
+        let text = if path.exists() {
+            io::read(path)?
+        } else {
+            String::new()
+        };
         if !text
             .trim_start()
             .strip_prefix('{')
@@ -143,11 +183,15 @@ impl Snapshot {
         }
         let value: Value = text.parse().with_context(|| io::name_of(path))?;
         ensure!(
-            value[MARKER].as_u64().is_some_and(|format| format <= FORMAT),
+            value[MARKER]
+                .as_u64()
+                .is_some_and(|format| format <= FORMAT),
             "{}: its format needs a newer Schemalect",
             io::name_of(path)
         );
-        serde_json::from_str(&text).map(Some).with_context(|| io::name_of(path))
+        serde_json::from_str(&text)
+            .map(Some)
+            .with_context(|| io::name_of(path))
     }
 
     /// As it is written. Comparing these sees the order of keys too, and not the line ends.
@@ -171,7 +215,10 @@ impl Snapshot {
                 name_pointer: String::new(),
             }
         };
-        Document { subjects: self.schemas.iter().map(subject).collect(), ..Document::default() }
+        Document {
+            subjects: self.schemas.iter().map(subject).collect(),
+            ..Document::default()
+        }
     }
 }
 
@@ -184,28 +231,42 @@ impl WireForm {
 
 impl Reply {
     pub fn is_same_reply(&self, other: &Reply) -> bool {
-        (&self.id, &self.target, &self.tool, &self.raw) == (&other.id, &other.target, &other.tool, &other.raw)
+        (&self.id, &self.target, &self.tool, &self.raw)
+            == (&other.id, &other.target, &other.tool, &other.raw)
     }
 }
 
 /// The parts of a recorded reply that answer one of these very wire schemas.
 fn replies_to(recording: &Recording, compiled: &CompiledDocument) -> Vec<Reply> {
-    let Some((reply, None)) = recording.wire.parse().ok().map(|wire| recording.response.read(wire)) else {
+    let Some((reply, None)) = recording
+        .wire
+        .parse()
+        .ok()
+        .map(|wire| recording.response.read(wire))
+    else {
         return Vec::new();
     };
     let (arena, mut replies) = (Arena::new(), Vec::new());
-    for found in
-        find_in_request(&arena, Json::from_value(&arena, &recording.request.body)).unwrap_or_default()
+    for found in find_in_request(&arena, Json::from_value(&arena, &recording.request.body))
+        .unwrap_or_default()
     {
         let is_asked = |part: &(&str, &Compiled, _)| {
             (part.0.is_empty() || part.0 == found.name)
                 && found.schema == Some(Json::from_value(&arena, part.1.wire_schema()))
         };
-        let Some((tool, ..)) = parts(compiled).find(is_asked) else { continue };
-        let calls =
-            reply.calls.iter().filter(|call| call.name == found.name).map(|call| call.arguments_text());
-        let raws: Vec<&str> =
-            if found.kind == FoundKind::Output { vec![&reply.text] } else { calls.collect() };
+        let Some((tool, ..)) = parts(compiled).find(is_asked) else {
+            continue;
+        };
+        let calls = reply
+            .calls
+            .iter()
+            .filter(|call| call.name == found.name)
+            .map(|call| call.arguments_text());
+        let raws: Vec<&str> = if found.kind == FoundKind::Output {
+            vec![&reply.text]
+        } else {
+            calls.collect()
+        };
         let (id, target) = (&recording.id, &recording.provider);
         replies.extend(raws.into_iter().map(|raw| Reply {
             id: id.clone(),

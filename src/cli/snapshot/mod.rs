@@ -56,13 +56,28 @@ impl Snapshot {
     pub(super) fn run(self) -> Result<Outcome> {
         let project = self.scope.targets.project()?;
         let folder = self.dir.clone().unwrap_or_else(|| {
-            project.config.path(project.config.snapshots.as_deref().unwrap_or("schema-snapshots".as_ref()))
+            project.config.path(
+                project
+                    .config
+                    .snapshots
+                    .as_deref()
+                    .unwrap_or("schema-snapshots".as_ref()),
+            )
         });
-        let (inputs, recordings) = (self.scope.required_inputs(&project)?, self.recordings(&project)?);
+        let (inputs, recordings) = (
+            self.scope.required_inputs(&project)?,
+            self.recordings(&project)?,
+        );
         let home = project.config.path(".").canonicalize()?;
-        let sources: Vec<String> = inputs.read.iter().map(|input| input_name(input, &home)).collect();
-        let paths: Vec<PathBuf> =
-            sources.iter().map(|source| folder.join(format!("{source}{SUFFIX}"))).collect();
+        let sources: Vec<String> = inputs
+            .read
+            .iter()
+            .map(|input| input_name(input, &home))
+            .collect();
+        let paths: Vec<PathBuf> = sources
+            .iter()
+            .map(|source| folder.join(format!("{source}{SUFFIX}")))
+            .collect();
         let expected: HashSet<&PathBuf> = paths.iter().collect();
         ensure!(
             expected.len() == paths.len(),
@@ -70,11 +85,19 @@ impl Snapshot {
         );
 
         let one = |((input, source), path): ((&Input, String), &PathBuf)| {
-            self.one(input, source, path, &project, &recordings).with_context(|| input.name())
+            self.one(input, source, path, &project, &recordings)
+                .with_context(|| input.name())
         };
-        let results: Vec<_> = inputs.read.par_iter().zip(sources).zip(&paths).map(one).collect();
+        let results: Vec<_> = inputs
+            .read
+            .par_iter()
+            .zip(sources)
+            .zip(&paths)
+            .map(one)
+            .collect();
         let (mut outcome, mut mismatches) = (inputs.report_failures(), Vec::new());
-        let failed = inputs.failures.len() + results.iter().filter(|result| result.is_err()).count();
+        let failed =
+            inputs.failures.len() + results.iter().filter(|result| result.is_err()).count();
         for result in results {
             match result {
                 Ok(mismatch) => mismatches.extend(mismatch),
@@ -86,7 +109,9 @@ impl Snapshot {
             .into_iter()
             .filter(|path| outcome == Outcome::Success && !expected.contains(path));
         for path in others {
-            if let Some(own) = File::read(&path)?.filter(|own| self.covers(&own.source, &home, &folder)) {
+            if let Some(own) =
+                File::read(&path)?.filter(|own| self.covers(&own.source, &home, &folder))
+            {
                 if self.update {
                     std::fs::remove_file(&path).with_context(|| io::name_of(&path))?;
                 }
@@ -109,7 +134,10 @@ impl Snapshot {
         let folder = folder.canonicalize().unwrap_or_default();
         let is_here = home.join(source).exists();
         // A snapshot that was taken from another folder names its source from there.
-        let is_elsewhere = !is_here && folder.ancestors().any(|other_home| other_home.join(source).exists());
+        let is_elsewhere = !is_here
+            && folder
+                .ancestors()
+                .any(|other_home| other_home.join(source).exists());
         let is_gone = !is_here && !source.starts_with(OUTSIDE) && folder.starts_with(home);
         !source.starts_with(NO_FILE)
             && !is_elsewhere
@@ -135,18 +163,34 @@ impl Snapshot {
             (0, _) => format!("{} up to date", io::counted(count, "snapshot")),
             (count, true) => format!("{} written or deleted", io::counted(count, "snapshot")),
             (count, false) => {
-                format!("{} out of date; --update accepts the changes", io::counted(count, "snapshot"))
+                format!(
+                    "{} out of date; --update accepts the changes",
+                    io::counted(count, "snapshot")
+                )
             }
         };
         Ok(io::print(io::inert(&out))?)
     }
 
     fn recordings(&self, project: &Project) -> Result<Vec<Recording>> {
-        let configured = project.config.recordings.iter().map(|path| project.config.path(path));
+        let configured = project
+            .config
+            .recordings
+            .iter()
+            .map(|path| project.config.path(path));
         let files = configured
             .chain(self.recordings.iter().cloned())
-            .flat_map(|path| if path.is_dir() { files_in(&path, ".jsonl") } else { vec![path] });
-        Ok(files.map(|path| read_recordings(&path)).collect::<Result<Vec<_>>>()?.concat())
+            .flat_map(|path| {
+                if path.is_dir() {
+                    files_in(&path, ".jsonl")
+                } else {
+                    vec![path]
+                }
+            });
+        Ok(files
+            .map(|path| read_recordings(&path))
+            .collect::<Result<Vec<_>>>()?
+            .concat())
     }
 
     fn one(
@@ -158,7 +202,11 @@ impl Snapshot {
         recordings: &[Recording],
     ) -> Result<Option<Mismatch>> {
         let old = File::read(path)?;
-        ensure!(old.is_some() || !path.exists(), "{} is in the way, and is no snapshot", path.display());
+        ensure!(
+            old.is_some() || !path.exists(),
+            "{} is in the way, and is no snapshot",
+            path.display()
+        );
         let new = File::take(
             source,
             &input.document,
@@ -175,7 +223,11 @@ impl Snapshot {
         if self.update {
             io::replace_file(path, &text)?;
         }
-        Ok(Some(Mismatch { snapshot: io::name_of(path), cause, explanation }))
+        Ok(Some(Mismatch {
+            snapshot: io::name_of(path),
+            cause,
+            explanation,
+        }))
     }
 }
 
@@ -195,16 +247,30 @@ fn files_in(folder: &Path, suffix: &str) -> Vec<PathBuf> {
 /// place if that is outside.
 fn source_name(path: &Path, named: &Path, home: &Path) -> String {
     let [whole, named] = [path, named].map(|own| own.canonicalize().unwrap_or_default());
-    let outside =
-        || Path::new(OUTSIDE).join(whole.strip_prefix(named.parent().unwrap_or(&named)).unwrap_or(path));
-    let name = whole.strip_prefix(home).map_or_else(|_| outside(), Path::to_owned);
-    name.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+    let outside = || {
+        Path::new(OUTSIDE).join(
+            whole
+                .strip_prefix(named.parent().unwrap_or(&named))
+                .unwrap_or(path),
+        )
+    };
+    let name = whole
+        .strip_prefix(home)
+        .map_or_else(|_| outside(), Path::to_owned);
+    name.iter()
+        .map(|part| part.to_string_lossy())
+        .collect::<Vec<_>>()
+        .join("/")
 }
 
 fn input_name(input: &Input, home: &Path) -> String {
     let path = &input.source.path;
     match path.is_file() {
-        true => source_name(path, path.ancestors().nth(input.depth).unwrap_or(path), home),
+        true => source_name(
+            path,
+            path.ancestors().nth(input.depth).unwrap_or(path),
+            home,
+        ),
         false => format!("{NO_FILE}/{}", input.relative.display()),
     }
 }
@@ -249,8 +315,15 @@ fn explain(old: &File, new: &File, project: &Project) -> Result<(&'static str, S
             }
         }
     }
-    for (verb, from, other) in [("is no longer a target", old, new), ("is a new target", new, old)] {
-        for target in from.targets.keys().filter(|target| !other.targets.contains_key(*target)) {
+    for (verb, from, other) in [
+        ("is no longer a target", old, new),
+        ("is a new target", new, old),
+    ] {
+        for target in from
+            .targets
+            .keys()
+            .filter(|target| !other.targets.contains_key(*target))
+        {
             cause = if cause == "replies" { "targets" } else { cause };
             out += &format!("`{target}` {verb}\n");
         }
@@ -269,7 +342,10 @@ fn explain(old: &File, new: &File, project: &Project) -> Result<(&'static str, S
                 said(&was.decoded),
                 said(&reply.decoded)
             ),
-            None => format!("the recorded reply {} from {} is new\n", reply.id, reply.target),
+            None => format!(
+                "the recorded reply {} from {} is new\n",
+                reply.id, reply.target
+            ),
         };
     }
     Ok((cause, out))

@@ -66,67 +66,93 @@ struct Placed<'r> {
 impl Verify {
     pub(super) fn run(self) -> Result<Outcome> {
         let project = self.scope.targets.project()?;
-        ensure!(self.live || self.endpoint.base_url.is_none(), "--base-url needs --live");
+        ensure!(
+            self.live || self.endpoint.base_url.is_none(),
+            "--base-url needs --live"
+        );
         if self.probe {
             return block_on(self.probe(&project));
         }
         let inputs = self.scope.inputs(&project).unwrap_or_else(|| {
             let mut inputs = Inputs::default();
             built_in().into_iter().for_each(|(name, text)| {
-                inputs
-                    .push(Source::new(name.into(), text).and_then(|own| Input::of(own, PathBuf::new(), None)))
+                inputs.push(
+                    Source::new(name.into(), text)
+                        .and_then(|own| Input::of(own, PathBuf::new(), None)),
+                )
             });
             inputs
         });
         let is_asked = |input: &Input, subject: usize| {
             self.only.is_empty()
                 || self.only.contains(&input.name())
-                || self.only.contains(&input.document.subjects[subject].spec.name)
+                || self
+                    .only
+                    .contains(&input.document.subjects[subject].spec.name)
         };
         let asked: Vec<&Input> = inputs
             .read
             .iter()
             .filter(|own| (0..own.document.subjects.len()).any(|subject| is_asked(own, subject)))
             .collect();
-        ensure!(!asked.is_empty() || !inputs.failures.is_empty(), "there is no schema or tool to verify");
+        ensure!(
+            !asked.is_empty() || !inputs.failures.is_empty(),
+            "there is no schema or tool to verify"
+        );
         let cells = block_on(self.run_all(&project, &asked))?;
 
-        let report = report::Report { command: &self, project: &project, cells: &cells };
+        let report = report::Report {
+            command: &self,
+            project: &project,
+            cells: &cells,
+        };
         match self.format {
             Format::Text => io::print_styled(&report.text())?,
             Format::Json => io::print_json(&report.json())?,
             Format::Html => io::print(report.page().render()?)?,
             Format::Junit => io::print(report.junit())?,
         }
-        Ok(inputs
-            .report_failures()
-            .max(Outcome::finding_if(cells.iter().any(|own| own.cell.status == Status::Failed))))
+        Ok(inputs.report_failures().max(Outcome::finding_if(
+            cells.iter().any(|own| own.cell.status == Status::Failed),
+        )))
     }
 
     fn live_client(&self, project: &Project) -> Result<Client> {
-        let [profile] = &project.profiles[..] else { bail!("--live needs exactly one --target") };
+        let [profile] = &project.profiles[..] else {
+            bail!("--live needs exactly one --target")
+        };
         ensure!(!profile.model().is_empty(), "--live needs --model");
         Ok(self.endpoint.client(profile.clone(), profile.model()))
     }
 
     async fn verifier(&self, project: &Project, profile: &Profile) -> Result<Verifier> {
-        let model = Some(profile.model()).filter(|model| !model.is_empty()).unwrap_or("mock");
+        let model = Some(profile.model())
+            .filter(|model| !model.is_empty())
+            .unwrap_or("mock");
         let mut verifier = match self.live {
             true => Verifier::live(self.live_client(project)?),
-            false => self
-                .endpoint
-                .wire
-                .into_iter()
-                .fold(Verifier::mocked(profile.clone(), profile.clone(), model).await?, Verifier::wire),
+            false => self.endpoint.wire.into_iter().fold(
+                Verifier::mocked(profile.clone(), profile.clone(), model).await?,
+                Verifier::wire,
+            ),
         };
         (verifier.seed, verifier.strict) = (self.seed, project.usage != Usage::PlainTool);
         verifier.only.clone_from(&self.only);
         Ok(verifier)
     }
 
-    async fn run_all<'r>(&self, project: &Project, inputs: &[&'r Input]) -> Result<Vec<Placed<'r>>> {
-        let flows: Arc<[Flow]> = if self.flows.is_empty() { Flow::ALL.into() } else { self.flows[..].into() };
-        let documents: Arc<[Document]> = inputs.iter().map(|input| input.document.clone()).collect();
+    async fn run_all<'r>(
+        &self,
+        project: &Project,
+        inputs: &[&'r Input],
+    ) -> Result<Vec<Placed<'r>>> {
+        let flows: Arc<[Flow]> = if self.flows.is_empty() {
+            Flow::ALL.into()
+        } else {
+            self.flows[..].into()
+        };
+        let documents: Arc<[Document]> =
+            inputs.iter().map(|input| input.document.clone()).collect();
         let (progress, recorded) = (
             ProgressBar::new((inputs.len() * project.profiles.len()) as u64),
             Arc::<Mutex<Vec<Recording>>>::default(),
@@ -135,7 +161,10 @@ impl Verify {
         for profile in &project.profiles {
             let mut verifier = self.verifier(project, profile).await?;
             if self.live {
-                let calls: usize = documents.iter().map(|document| verifier.calls(document, &flows)).sum();
+                let calls: usize = documents
+                    .iter()
+                    .map(|document| verifier.calls(document, &flows))
+                    .sum();
                 io::note(format_args!(
                     "making up to {} to {}, apart from retries",
                     io::counted(calls, "live call"),
@@ -143,7 +172,10 @@ impl Verify {
                 ));
                 let recorded = recorded.clone();
                 verifier.on_exchange = Some(Box::new(move |own| {
-                    recorded.lock().unwrap_or_else(PoisonError::into_inner).push(own.clone())
+                    recorded
+                        .lock()
+                        .unwrap_or_else(PoisonError::into_inner)
+                        .push(own.clone())
                 }));
             }
             let (flows, documents, progress) = (flows.clone(), documents.clone(), progress.clone());
@@ -159,7 +191,11 @@ impl Verify {
         let mut placed = Vec::new();
         for (target, run) in runs.into_iter().enumerate() {
             for (&input, cells) in inputs.iter().zip(run.await?) {
-                placed.extend(cells.into_iter().map(|cell| Placed { input, target, cell }));
+                placed.extend(cells.into_iter().map(|cell| Placed {
+                    input,
+                    target,
+                    cell,
+                }));
             }
         }
         progress.finish_and_clear();
@@ -178,7 +214,11 @@ impl Verify {
         else {
             return Ok(());
         };
-        let earlier = if path.exists() { io::read(&path)? } else { String::new() };
+        let earlier = if path.exists() {
+            io::read(&path)?
+        } else {
+            String::new()
+        };
         let mut lines: Vec<String> = earlier.lines().map(str::to_owned).collect();
         for exchange in exchanges {
             lines.push(serde_json::to_string(&Recording {
@@ -190,14 +230,17 @@ impl Verify {
     }
 
     async fn probe(&self, project: &Project) -> Result<Outcome> {
-        let (client, probes, mut results) = (self.live_client(project)?.tries(1), probes(), Vec::new());
+        let (client, probes, mut results) =
+            (self.live_client(project)?.tries(1), probes(), Vec::new());
         io::note(format_args!(
             "making {} to {}",
             io::counted(probes.len(), "live call"),
             client.profile().name()
         ));
         for own in &probes {
-            let result = probe(&client, own).await.with_context(|| format!("probing `{}`", own.about))?;
+            let result = probe(&client, own)
+                .await
+                .with_context(|| format!("probing `{}`", own.about))?;
             let live = result.live.map_or("unclear", |verdict| verdict.name());
             io::note(format_args!(
                 "{:<22}profile {:<10}live {live}{}",

@@ -28,7 +28,10 @@ impl Report<'_> {
     }
 
     fn count(&self, status: Status) -> usize {
-        self.cells.iter().filter(|own| own.cell.status == status).count()
+        self.cells
+            .iter()
+            .filter(|own| own.cell.status == status)
+            .count()
     }
 
     fn target(&self, own: &Placed) -> &str {
@@ -37,16 +40,31 @@ impl Report<'_> {
 
     /// A command that runs one cell again.
     fn repeat(&self, own: &Placed) -> String {
-        let (command, name, seed) = (self.command, own.input.name(), self.command.seed.to_string());
+        let (command, name, seed) = (
+            self.command,
+            own.input.name(),
+            self.command.seed.to_string(),
+        );
         let (tool, model) = (
-            own.input.document.subjects[own.cell.subject].spec.name.as_str(),
+            own.input.document.subjects[own.cell.subject]
+                .spec
+                .name
+                .as_str(),
             self.project.profiles[own.target].model(),
         );
         let mut words = vec!["schemalect", "verify"];
         words.extend(own.input.arguments.iter().map(String::as_str));
-        let only = if tool.is_empty() && own.input.arguments.is_empty() { &name } else { tool };
+        let only = if tool.is_empty() && own.input.arguments.is_empty() {
+            &name
+        } else {
+            tool
+        };
         // A URL can hold a secret, so its place is only marked.
-        let url = if command.endpoint.base_url.is_some() { "URL" } else { "" };
+        let url = if command.endpoint.base_url.is_some() {
+            "URL"
+        } else {
+            ""
+        };
         let wire = command.endpoint.wire.map_or("", |wire| wire.name());
         let options = [
             ("--only", only),
@@ -57,9 +75,16 @@ impl Report<'_> {
             ("--base-url", url),
         ];
         words.extend(
-            options.into_iter().filter(|own| !own.1.is_empty()).flat_map(|(option, value)| [option, value]),
+            options
+                .into_iter()
+                .filter(|own| !own.1.is_empty())
+                .flat_map(|(option, value)| [option, value]),
         );
-        words.extend(if command.live { vec!["--live"] } else { vec!["--seed", &seed] });
+        words.extend(if command.live {
+            vec!["--live"]
+        } else {
+            vec!["--seed", &seed]
+        });
         words.extend((self.project.usage == Usage::PlainTool).then_some("--no-strict"));
         shell_words::join(words)
     }
@@ -75,8 +100,11 @@ impl Report<'_> {
         };
         let mut text = short(own.cell.message.as_deref().unwrap_or_default());
         if let Some(last) = own.cell.exchanges.last() {
-            text +=
-                &format!("\n  request: POST {} {}", last.request.path, short(&last.request.body.to_string()));
+            text += &format!(
+                "\n  request: POST {} {}",
+                last.request.path,
+                short(&last.request.body.to_string())
+            );
             text += &format!(
                 "\n  reply:   {} {}",
                 last.response.status,
@@ -90,17 +118,30 @@ impl Report<'_> {
     fn rows(&self) -> Vec<(String, Flow, Vec<&Placed<'_>>)> {
         let mut rows = BTreeMap::<_, Vec<&Placed>>::new();
         for own in self.cells {
-            rows.entry((std::ptr::from_ref(own.input), own.cell.subject, own.cell.flow))
-                .or_default()
-                .push(own);
+            rows.entry((
+                std::ptr::from_ref(own.input),
+                own.cell.subject,
+                own.cell.flow,
+            ))
+            .or_default()
+            .push(own);
         }
         rows.into_values()
-            .map(|cells| (cells[0].input.label(cells[0].cell.subject), cells[0].cell.flow, cells))
+            .map(|cells| {
+                (
+                    cells[0].input.label(cells[0].cell.subject),
+                    cells[0].cell.flow,
+                    cells,
+                )
+            })
             .collect()
     }
 
     pub fn text(&self) -> String {
-        let failed = self.cells.iter().filter(|own| own.cell.status == Status::Failed);
+        let failed = self
+            .cells
+            .iter()
+            .filter(|own| own.cell.status == Status::Failed);
         let shown = |own: &Placed| {
             inert(&format!(
                 "failed: {}, {}, {}: {}\n\n",
@@ -115,30 +156,50 @@ impl Report<'_> {
             out += &format!("{more} more failed; --format json has each\n\n");
         }
         let rows = self.rows().into_iter().map(|(label, flow, cells)| {
-            (format!("{flow:<13} {label}"), cells.iter().map(|own| mark(own.cell.status)).collect())
+            (
+                format!("{flow:<13} {label}"),
+                cells.iter().map(|own| mark(own.cell.status)).collect(),
+            )
         });
-        out += &matrix(self.project.profiles.iter().map(|profile| profile.name()), rows);
+        out += &matrix(
+            self.project.profiles.iter().map(|profile| profile.name()),
+            rows,
+        );
         out + "\n. passed   x failed   - not offered\n" + &self.summary()
     }
 
     fn summary(&self) -> String {
-        let against =
-            if self.command.live { "by live calls" } else { "against the mock, which rests on the profiles" };
+        let against = if self.command.live {
+            "by live calls"
+        } else {
+            "against the mock, which rests on the profiles"
+        };
         let [passed, not_offered, failed] =
             [Status::Passed, Status::NotOffered, Status::Failed].map(|status| self.count(status));
         format!("{passed} passed, {failed} failed, {not_offered} not offered, {against}")
     }
 
     pub fn page(&self) -> Page {
-        let mut page =
-            Page::new("Flows", self.summary(), self.project.profiles.iter().map(|profile| profile.name()));
+        let mut page = Page::new(
+            "Flows",
+            self.summary(),
+            self.project.profiles.iter().map(|profile| profile.name()),
+        );
         for (label, flow, cells) in self.rows() {
             let subject = &cells[0].input.document.subjects[cells[0].cell.subject];
-            let usage = if flow >= Flow::Tool { self.project.usage.max(Usage::Tool) } else { Usage::Output };
+            let usage = if flow >= Flow::Tool {
+                self.project.usage.max(Usage::Tool)
+            } else {
+                Usage::Output
+            };
             let mut row = Row::new(format!("{label} [{flow}]"), &subject.spec.schema);
             for own in cells {
-                let notes =
-                    own.cell.message.iter().map(|_| Note::new(None, "failed", self.failure(own))).collect();
+                let notes = own
+                    .cell
+                    .message
+                    .iter()
+                    .map(|_| Note::new(None, "failed", self.failure(own)))
+                    .collect();
                 row.push(Cell::of_wire_form(
                     mark(own.cell.status),
                     notes,
@@ -172,23 +233,32 @@ impl Report<'_> {
 
     pub fn junit(&self) -> String {
         let escaped = |text: &str| {
-            minijinja::HtmlEscape(&inert(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")).to_string()
+            minijinja::HtmlEscape(&inert(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"))
+                .to_string()
         };
-        let (tests, failures, skipped) =
-            (self.cells.len(), self.count(Status::Failed), self.count(Status::NotOffered));
+        let (tests, failures, skipped) = (
+            self.cells.len(),
+            self.count(Status::Failed),
+            self.count(Status::NotOffered),
+        );
         let counts = format!(
             r#"name="schemalect verify ({})" tests="{tests}" failures="{failures}" skipped="{skipped}""#,
             self.basis()
         );
-        let mut out =
-            format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n<testsuite {counts}>\n");
+        let mut out = format!(
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n<testsuite {counts}>\n"
+        );
         for own in self.cells {
             let inner = match own.cell.status {
                 Status::Passed => String::new(),
                 Status::NotOffered => r#"<skipped message="not offered"/>"#.to_owned(),
                 Status::Failed => format!("<failure>{}</failure>", escaped(&self.failure(own))),
             };
-            let name = escaped(&format!("{} [{}]", own.input.label(own.cell.subject), own.cell.flow));
+            let name = escaped(&format!(
+                "{} [{}]",
+                own.input.label(own.cell.subject),
+                own.cell.flow
+            ));
             out += &format!(
                 "<testcase classname=\"{}\" name=\"{name}\">{inner}</testcase>\n",
                 escaped(self.target(own))

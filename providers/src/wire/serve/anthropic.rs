@@ -15,9 +15,13 @@ pub(super) fn asked(body: Json<'_>) -> Asked<'_> {
                 .copied()
                 .filter(move |&block| word(block, &["type"]) == kind)
         };
-        of_type("tool_result").for_each(|block| history.result(Some(word(block, &["tool_use_id"]))));
+        of_type("tool_result")
+            .for_each(|block| history.result(Some(word(block, &["tool_use_id"]))));
         // Messages of one role in a row count as one.
-        if of_type("tool_result").chain(of_type("tool_use")).next().is_none()
+        if of_type("tool_result")
+            .chain(of_type("tool_use"))
+            .next()
+            .is_none()
             && word(message, &["role"]) == "user"
         {
             history.message(true);
@@ -41,39 +45,62 @@ pub(super) fn asked(body: Json<'_>) -> Asked<'_> {
 }
 
 fn stop_reason(answer: &Answer) -> &'static str {
-    answer.reason(["end_turn", "tool_use", "max_tokens", "refusal", "schema_enforcement_failed"])
+    answer.reason([
+        "end_turn",
+        "tool_use",
+        "max_tokens",
+        "refusal",
+        "schema_enforcement_failed",
+    ])
 }
 
 fn message(answer: &Answer, content: Vec<Value>, stop_reason: Option<&str>) -> Value {
-    let usage = json!({"input_tokens": answer.input_tokens, "output_tokens": answer.output_tokens()});
+    let usage =
+        json!({"input_tokens": answer.input_tokens, "output_tokens": answer.output_tokens()});
     let mut message = json!({"id": "msg_mock", "type": "message", "role": "assistant", "model": answer.model, "stop_reason": stop_reason, "stop_sequence": null, "usage": usage});
     message["content"] = content.into();
     message
 }
 
 pub(super) fn whole(answer: &Answer) -> Value {
-    let thinking =
-        answer.reasons.then(|| json!({"type": "thinking", "thinking": THOUGHT, "signature": SIGNATURE}));
+    let thinking = answer
+        .reasons
+        .then(|| json!({"type": "thinking", "thinking": THOUGHT, "signature": SIGNATURE}));
     let text = (!answer.text.is_empty()).then(|| json!({"type": "text", "text": answer.text}));
     let calls = answer.calls.iter().map(
         |own| json!({"type": "tool_use", "id": own.id, "name": own.name, "input": own.arguments_object()}),
     );
-    message(answer, thinking.into_iter().chain(text).chain(calls).collect(), Some(stop_reason(answer)))
+    message(
+        answer,
+        thinking.into_iter().chain(text).chain(calls).collect(),
+        Some(stop_reason(answer)),
+    )
 }
 
 pub(super) fn events(answer: &Answer) -> Vec<Event> {
     let deltas = |kind: &str, field: &str, text| {
-        answer.pieces(text).map(|piece| json!({"type": kind, field: piece})).collect::<Vec<_>>()
+        answer
+            .pieces(text)
+            .map(|piece| json!({"type": kind, field: piece}))
+            .collect::<Vec<_>>()
     };
     let thinking = answer.reasons.then(|| {
         let signature = json!({"type": "signature_delta", "signature": SIGNATURE});
         (
             json!({"type": "thinking", "thinking": "", "signature": ""}),
-            [deltas("thinking_delta", "thinking", THOUGHT), vec![signature]].concat(),
+            [
+                deltas("thinking_delta", "thinking", THOUGHT),
+                vec![signature],
+            ]
+            .concat(),
         )
     });
-    let text = (!answer.text.is_empty())
-        .then(|| (json!({"type": "text", "text": ""}), deltas("text_delta", "text", &answer.text)));
+    let text = (!answer.text.is_empty()).then(|| {
+        (
+            json!({"type": "text", "text": ""}),
+            deltas("text_delta", "text", &answer.text),
+        )
+    });
     let calls = answer.calls.iter().map(|own| {
         (
             json!({"type": "tool_use", "id": own.id, "name": own.name, "input": {}}),
@@ -82,17 +109,29 @@ pub(super) fn events(answer: &Answer) -> Vec<Event> {
     });
 
     let mut events = vec![
-        typed("message_start", json!({"message": message(answer, Vec::new(), None)})),
+        typed(
+            "message_start",
+            json!({"message": message(answer, Vec::new(), None)}),
+        ),
         typed("ping", Value::Null),
     ];
     for (index, (block, deltas)) in thinking.into_iter().chain(text).chain(calls).enumerate() {
-        events.push(typed("content_block_start", json!({"index": index, "content_block": block})));
-        events.extend(
-            deltas.iter().map(|delta| typed("content_block_delta", json!({"index": index, "delta": delta}))),
-        );
+        events.push(typed(
+            "content_block_start",
+            json!({"index": index, "content_block": block}),
+        ));
+        events.extend(deltas.iter().map(|delta| {
+            typed(
+                "content_block_delta",
+                json!({"index": index, "delta": delta}),
+            )
+        }));
         events.push(typed("content_block_stop", json!({"index": index})));
     }
     let ending = json!({"delta": {"stop_reason": stop_reason(answer), "stop_sequence": null}, "usage": {"output_tokens": answer.output_tokens()}});
-    events.extend([typed("message_delta", ending), typed("message_stop", Value::Null)]);
+    events.extend([
+        typed("message_delta", ending),
+        typed("message_stop", Value::Null),
+    ]);
     events
 }

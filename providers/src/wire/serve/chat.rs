@@ -32,7 +32,12 @@ pub(super) fn asked(body: Json<'_>) -> Asked<'_> {
 
 /// Responses shares these forms.
 pub(super) fn demand(choice: Json<'_>) -> Demand<'_> {
-    match (choice.as_str(), at(choice, &["function", "name"]).as_str().or(at(choice, &["name"]).as_str())) {
+    match (
+        choice.as_str(),
+        at(choice, &["function", "name"])
+            .as_str()
+            .or(at(choice, &["name"]).as_str()),
+    ) {
         (Some("none"), _) => Demand::Nothing,
         (Some("required" | "any"), _) => Demand::Any,
         (_, Some(name)) => Demand::Tool(name),
@@ -50,7 +55,11 @@ impl Answer<'_> {
     }
 
     fn text_field(&self) -> &'static str {
-        if self.ending == Ending::Refused { "refusal" } else { "content" }
+        if self.ending == Ending::Refused {
+            "refusal"
+        } else {
+            "content"
+        }
     }
 
     fn usage(&self) -> Value {
@@ -88,27 +97,50 @@ pub(super) fn whole(answer: &Answer) -> Value {
 pub(super) fn chunks(answer: &Answer) -> Vec<Vec<u8>> {
     let chunk = |choices: Value| answer.envelope("chat.completion.chunk", choices);
     let mut deltas = vec![json!({"role": "assistant", "content": ""})];
-    deltas
-        .extend((answer.reasons || answer.has(ReasoningText)).then(|| json!({"reasoning_content": THOUGHT})));
-    deltas.extend(answer.pieces(&answer.text).map(|piece| json!({answer.text_field(): piece})));
-    let calls = answer.calls.iter().enumerate().flat_map(|(index, call)| call_pieces(answer, index, call));
+    deltas.extend(
+        (answer.reasons || answer.has(ReasoningText))
+            .then(|| json!({"reasoning_content": THOUGHT})),
+    );
+    deltas.extend(
+        answer
+            .pieces(&answer.text)
+            .map(|piece| json!({answer.text_field(): piece})),
+    );
+    let calls = answer
+        .calls
+        .iter()
+        .enumerate()
+        .flat_map(|(index, call)| call_pieces(answer, index, call));
     deltas.extend(calls.map(|piece| json!({"tool_calls": [piece]})));
 
     let mut events = Vec::from_iter(answer.has(EmptyChoices).then(|| chunk(json!([]))));
     events.extend(
-        deltas.into_iter().map(|delta| chunk(json!([{"index": 0, "delta": delta, "finish_reason": null}]))),
+        deltas
+            .into_iter()
+            .map(|delta| chunk(json!([{"index": 0, "delta": delta, "finish_reason": null}]))),
     );
     let reason = if answer.has(StopWithCalls) {
         answer.finish_reason().replace("tool_calls", "stop")
     } else {
         answer.finish_reason().to_owned()
     };
-    events.push(chunk(json!([{"index": 0, "delta": {}, "finish_reason": reason}])));
+    events.push(chunk(
+        json!([{"index": 0, "delta": {}, "finish_reason": reason}]),
+    ));
     events.extend((!answer.has(UsageWithChoices)).then(|| chunk(json!([]))));
-    events.last_mut().into_iter().for_each(|last| last["usage"] = answer.usage());
+    events
+        .last_mut()
+        .into_iter()
+        .for_each(|last| last["usage"] = answer.usage());
 
-    let filler = if answer.has(Comments) { ": keep-alive\n\ndata:\n\n" } else { "" };
-    let lines = events.iter().map(|event| format!("{filler}data: {event}\n\n"));
+    let filler = if answer.has(Comments) {
+        ": keep-alive\n\ndata:\n\n"
+    } else {
+        ""
+    };
+    let lines = events
+        .iter()
+        .map(|event| format!("{filler}data: {event}\n\n"));
     lines
         .chain((!answer.has(NoDone)).then(|| "data: [DONE]\n\n".to_owned()))
         .map(String::into_bytes)
@@ -122,9 +154,17 @@ fn call_pieces(answer: &Answer, position: usize, call: &Call) -> Vec<Value> {
     } else if !answer.has(EarlyArguments) && !answer.has(LateName) || arguments.is_empty() {
         arguments.insert(0, "".into());
     }
-    let named_at = if answer.has(LateName) { arguments.len() - 1 } else { 0 };
+    let named_at = if answer.has(LateName) {
+        arguments.len() - 1
+    } else {
+        0
+    };
     let piece = |(at, arguments): (usize, Value)| {
-        let index = if answer.has(ShiftingIndex) { 2 * position + 1 + usize::from(at > 0) } else { position };
+        let index = if answer.has(ShiftingIndex) {
+            2 * position + 1 + usize::from(at > 0)
+        } else {
+            position
+        };
         present(json!({
             "index": (!answer.has(NoIndex)).then_some(index),
             "id": (at == 0 && !answer.has(NoId)).then_some(&call.id),

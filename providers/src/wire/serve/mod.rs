@@ -32,22 +32,33 @@ impl Route {
     pub fn of(path: &str) -> Option<Route> {
         let path = path.split('?').next().unwrap_or(path).trim_end_matches('/');
         let route = |wire, model: Option<&str>, stream| {
-            let model =
-                model.map(|own| percent_encoding::percent_decode_str(own).decode_utf8_lossy().into_owned());
-            Some(Route { wire, model, stream })
+            let model = model.map(|own| {
+                percent_encoding::percent_decode_str(own)
+                    .decode_utf8_lossy()
+                    .into_owned()
+            });
+            Some(Route {
+                wire,
+                model,
+                stream,
+            })
         };
         let (folder, last) = path.rsplit_once('/')?;
         match (last, last.rsplit_once(':')) {
             ("completions", _) if folder.ends_with("/chat") => route(
                 Wire::OpenaiChat,
-                folder.split_once("/deployments/").and_then(|own| own.1.split('/').next()),
+                folder
+                    .split_once("/deployments/")
+                    .and_then(|own| own.1.split('/').next()),
                 false,
             ),
             ("responses", _) => route(Wire::OpenaiResponses, None, false),
             ("messages", _) => route(Wire::AnthropicMessages, None, false),
-            ("converse" | "converse-stream", _) => {
-                route(Wire::BedrockConverse, Some(folder.split_once("/model/")?.1), last != "converse")
-            }
+            ("converse" | "converse-stream", _) => route(
+                Wire::BedrockConverse,
+                Some(folder.split_once("/model/")?.1),
+                last != "converse",
+            ),
             (_, Some((model, method @ ("generateContent" | "streamGenerateContent")))) => {
                 route(Wire::Gemini, Some(model), method != "generateContent")
             }
@@ -109,15 +120,24 @@ const SIGNATURE: &str = "bW9jay1zaWduYXR1cmU=";
 
 impl Answer<'_> {
     fn output_tokens(&self) -> u64 {
-        (self.text.len() + self.calls.iter().map(|call| call.arguments.len()).sum::<usize>()).div_ceil(4)
-            as u64
+        (self.text.len()
+            + self
+                .calls
+                .iter()
+                .map(|call| call.arguments.len())
+                .sum::<usize>())
+        .div_ceil(4) as u64
     }
 
     fn pieces<'t>(&self, mut text: &'t str) -> impl Iterator<Item = &'t str> + use<'t> {
         let length = self.piece_length.max(1);
         std::iter::from_fn(move || {
             let piece;
-            (piece, text) = text.split_at(text.char_indices().nth(length).map_or(text.len(), |(at, _)| at));
+            (piece, text) = text.split_at(
+                text.char_indices()
+                    .nth(length)
+                    .map_or(text.len(), |(at, _)| at),
+            );
             Some(piece).filter(|piece| !piece.is_empty())
         })
     }
@@ -150,7 +170,11 @@ pub struct Problem {
 impl Problem {
     /// A problem with only a status and words.
     pub fn new(status: u16, message: impl Into<String>) -> Self {
-        Problem { status, message: message.into(), ..Problem::default() }
+        Problem {
+            status,
+            message: message.into(),
+            ..Problem::default()
+        }
     }
 
     /// The wire's name for this kind of error.
@@ -170,9 +194,13 @@ impl Problem {
                 "rate_limit_error",
                 "api_error",
             ],
-            Wire::Gemini => {
-                ["INVALID_ARGUMENT", "PERMISSION_DENIED", "NOT_FOUND", "RESOURCE_EXHAUSTED", "INTERNAL"]
-            }
+            Wire::Gemini => [
+                "INVALID_ARGUMENT",
+                "PERMISSION_DENIED",
+                "NOT_FOUND",
+                "RESOURCE_EXHAUSTED",
+                "INTERNAL",
+            ],
             Wire::BedrockConverse => [
                 "ValidationException",
                 "AccessDeniedException",
@@ -219,7 +247,11 @@ impl Wire {
 
     /// The framing of its streams.
     pub fn framing(self) -> Framing {
-        if self == Wire::BedrockConverse { Framing::Frames } else { Framing::Events }
+        if self == Wire::BedrockConverse {
+            Framing::Frames
+        } else {
+            Framing::Events
+        }
     }
 
     /// A streamed reply, an event in each chunk.
@@ -231,12 +263,23 @@ impl Wire {
             Wire::Gemini => gemini::events(answer),
             Wire::BedrockConverse => bedrock::events(answer),
         };
-        events.iter().map(|event| self.frame(event, "event")).collect()
+        events
+            .iter()
+            .map(|event| self.frame(event, "event"))
+            .collect()
     }
 
     /// The body of an error.
     pub fn error_body(self, problem: &Problem) -> Value {
-        let (Problem { status, message, param, code }, kind) = (problem, problem.kind(self));
+        let (
+            Problem {
+                status,
+                message,
+                param,
+                code,
+            },
+            kind,
+        ) = (problem, problem.kind(self));
         match self {
             Wire::OpenaiChat | Wire::OpenaiResponses => {
                 json!({"error": {"message": message, "type": kind, "param": param, "code": code}})
@@ -271,10 +314,12 @@ impl Wire {
                     (":content-type".to_owned(), "application/json"),
                     (":message-type".to_owned(), kind),
                 ];
-                let headers =
-                    headers.map(|(name, value)| Header::new(name, HeaderValue::String(value.into())));
-                let (message, mut bytes) =
-                    (Message::new_from_parts(headers.into(), data.to_string()), Vec::new());
+                let headers = headers
+                    .map(|(name, value)| Header::new(name, HeaderValue::String(value.into())));
+                let (message, mut bytes) = (
+                    Message::new_from_parts(headers.into(), data.to_string()),
+                    Vec::new(),
+                );
                 // Only a payload of gigabytes could fail.
                 _ = aws_smithy_eventstream::frame::write_message_to(&message, &mut bytes);
                 bytes
@@ -288,7 +333,9 @@ impl Wire {
 
 /// The value under a path of keys, or `null`.
 fn at<'a>(json: Json<'a>, path: &[&str]) -> Json<'a> {
-    path.iter().try_fold(json, |own, key| own.get(key)).unwrap_or(Json::Null)
+    path.iter()
+        .try_fold(json, |own, key| own.get(key))
+        .unwrap_or(Json::Null)
 }
 
 fn word<'a>(json: Json<'a>, path: &[&str]) -> &'a str {

@@ -8,8 +8,11 @@ use crate::wire::{Ending, items, text};
 
 pub(super) fn asked(body: Json<'_>) -> Asked<'_> {
     let (mut history, mut has_reasoning) = (History::default(), false);
-    history.has_messages =
-        !at(body, &["input"]).is_null() || body.get("prompt").or(body.get("previous_response_id")).is_some();
+    history.has_messages = !at(body, &["input"]).is_null()
+        || body
+            .get("prompt")
+            .or(body.get("previous_response_id"))
+            .is_some();
     for &item in at(body, &["input"]).items() {
         match word(item, &["type"]) {
             "reasoning" => has_reasoning = true,
@@ -65,13 +68,24 @@ fn response(answer: &Answer, status: &str, output: Vec<Value>) -> Value {
 pub(super) fn whole(answer: &Answer) -> Value {
     response(
         answer,
-        answer.reason(["completed", "completed", "incomplete", "completed", "failed"]),
+        answer.reason([
+            "completed",
+            "completed",
+            "incomplete",
+            "completed",
+            "failed",
+        ]),
         output(answer),
     )
 }
 
 pub(super) fn events(answer: &Answer) -> Vec<Event> {
-    let begun = |name| typed(name, json!({"response": response(answer, "in_progress", Vec::new())}));
+    let begun = |name| {
+        typed(
+            name,
+            json!({"response": response(answer, "in_progress", Vec::new())}),
+        )
+    };
     let mut events = vec![begun("response.created"), begun("response.in_progress")];
     for (index, item) in output(answer).iter().enumerate() {
         let mut about = |name, mut data: Value| {
@@ -80,13 +94,19 @@ pub(super) fn events(answer: &Answer) -> Vec<Event> {
         };
         let mut empty = item.clone();
         for (field, nothing) in [("content", json!([])), ("arguments", json!(""))] {
-            empty.get_mut(field).into_iter().for_each(|own| *own = nothing.clone());
+            empty
+                .get_mut(field)
+                .into_iter()
+                .for_each(|own| *own = nothing.clone());
         }
         about("response.output_item.added", json!({"item": empty}));
         if let Some(arguments) = item["arguments"].as_str() {
-            answer
-                .pieces(arguments)
-                .for_each(|piece| about("response.function_call_arguments.delta", json!({"delta": piece})));
+            answer.pieces(arguments).for_each(|piece| {
+                about(
+                    "response.function_call_arguments.delta",
+                    json!({"delta": piece}),
+                )
+            });
             about(
                 "response.function_call_arguments.done",
                 json!({"arguments": arguments, "name": item["name"]}),
@@ -95,17 +115,30 @@ pub(super) fn events(answer: &Answer) -> Vec<Event> {
         for part in items(&item["content"]) {
             let (field, delta, done) = match answer.ending {
                 Ending::Refused => ("refusal", "response.refusal.delta", "response.refusal.done"),
-                _ => ("text", "response.output_text.delta", "response.output_text.done"),
+                _ => (
+                    "text",
+                    "response.output_text.delta",
+                    "response.output_text.done",
+                ),
             };
             about(
                 "response.content_part.added",
                 json!({"content_index": 0, "part": {"type": part["type"], field: "", "annotations": []}}),
             );
-            answer
-                .pieces(text(&part[field]))
-                .for_each(|piece| about(delta, json!({"content_index": 0, "delta": piece, "logprobs": []})));
-            about(done, json!({"content_index": 0, field: part[field], "logprobs": []}));
-            about("response.content_part.done", json!({"content_index": 0, "part": part}));
+            answer.pieces(text(&part[field])).for_each(|piece| {
+                about(
+                    delta,
+                    json!({"content_index": 0, "delta": piece, "logprobs": []}),
+                )
+            });
+            about(
+                done,
+                json!({"content_index": 0, field: part[field], "logprobs": []}),
+            );
+            about(
+                "response.content_part.done",
+                json!({"content_index": 0, "part": part}),
+            );
         }
         about("response.output_item.done", json!({"item": item}));
     }
@@ -117,6 +150,9 @@ pub(super) fn events(answer: &Answer) -> Vec<Event> {
         "response.failed",
     ]);
     events.push(typed(last, json!({"response": whole(answer)})));
-    events.iter_mut().enumerate().for_each(|(number, event)| event.1["sequence_number"] = number.into());
+    events
+        .iter_mut()
+        .enumerate()
+        .for_each(|(number, event)| event.1["sequence_number"] = number.into());
     events
 }
