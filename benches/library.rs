@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use divan::counter::BytesCount;
 use divan::{Bencher, black_box};
-use schemalect::{Compiled, Decoded, Profile, Usage};
+use schemalect::{Compiled, Decoded, Profile, Purpose};
 use serde_json::{Value, json};
 
 #[global_allocator]
@@ -76,7 +76,7 @@ fn normalize(bencher: Bencher, target: &str) {
         out.clear();
         _ = black_box(schemalect::normalize_into(
             schema,
-            profile.dialect(Usage::Output),
+            profile.dialect(Purpose::Output),
             &mut out,
         ));
     });
@@ -142,7 +142,7 @@ fn compile_and_list_changes(bencher: Bencher) {
     let profile = Profile::load("openai").unwrap();
     over_schemas(bencher, |schema| {
         _ = black_box(
-            Compiled::from_text(schema, profile.dialect(Usage::Output))
+            Compiled::from_text(schema, profile.dialect(Purpose::Output))
                 .map(|own| own.changes().len()),
         )
     });
@@ -163,7 +163,7 @@ fn normalize_slowest_schema(bencher: Bencher, target: &str) {
     let work = |schema: &str| {
         _ = black_box(schemalect::normalize_into(
             schema,
-            profile.dialect(Usage::Output),
+            profile.dialect(Purpose::Output),
             &mut String::new(),
         ))
     };

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use crate::{
     Branch, Change, Compiled, DecodeError, Decoded, Document, DocumentError, EncodeError,
-    FieldError, InputKind, Keyword, Layer, Options, Profile, ProfileError, Repair, SchemaError,
-    StreamDecoder, ToolsetError, Usage, Wire,
+    FieldError, InputKind, Keyword, Layer, Options, Profile, ProfileError, Purpose, Repair,
+    SchemaError, StreamDecoder, ToolsetError, Wire,
 };
 
 /// The result of any call.
@@ -102,14 +102,14 @@ impl From<DecodeError> for Failure {
 /// A provider, perhaps narrowed to one model, and what the schemas are for.
 pub struct Target {
     profile: Profile,
-    usage: Usage,
+    purpose: Purpose,
 }
 
 impl Target {
-    /// `usage` is `output`, `tool` or `plain-tool`, and `nulls` is `auto`, `merge` or `distinct`.
+    /// `purpose` is `output`, `tool` or `plain-tool`, and `nulls` is `auto`, `merge` or `distinct`.
     pub fn new(
         target: &str,
-        usage: &str,
+        purpose: &str,
         model: Option<&str>,
         nulls: &str,
         repairs: bool,
@@ -121,7 +121,7 @@ impl Target {
         };
         Ok(Target {
             profile: profile(target, model)?.with_options(options),
-            usage: option("use", usage)?,
+            purpose: option("use", purpose)?,
         })
     }
 
@@ -133,21 +133,21 @@ impl Target {
         };
         Target {
             profile: self.profile.with_options(options),
-            usage: self.usage,
+            purpose: self.purpose,
         }
     }
 
     /// The wire schema alone.
     pub fn normalize(&self, schema: &str) -> Result<String> {
         let mut wire = String::with_capacity(schema.len());
-        crate::normalize_into(schema, self.profile.dialect(self.usage), &mut wire)?;
+        crate::normalize_into(schema, self.profile.dialect(self.purpose), &mut wire)?;
         Ok(wire)
     }
 
     /// Compiles a schema.
     pub fn compile(&self, schema: &str) -> Result<Schema> {
         Ok(Schema(
-            Compiled::from_text(schema, self.profile.dialect(self.usage))?.for_decoding()?,
+            Compiled::from_text(schema, self.profile.dialect(self.purpose))?.for_decoding()?,
         ))
     }
 
@@ -155,7 +155,7 @@ impl Target {
     pub fn compile_array(&self, element: &str) -> Result<Schema> {
         Ok(Schema(Compiled::array_of(
             element,
-            self.profile.dialect(self.usage),
+            self.profile.dialect(self.purpose),
         )?))
     }
 
@@ -168,7 +168,7 @@ impl Target {
         let wire: Wire = wire.map_or(Ok(api.wires[0]), |wire| option("wire", wire))?;
         let document = Document::parse(tools, Some(InputKind::Tools))?;
         let tools = document
-            .compile(&self.profile, self.usage)?
+            .compile(&self.profile, self.purpose)?
             .toolset
             .for_decoding()
             .whole()?
@@ -224,9 +224,7 @@ impl Schema {
     /// A value in the form in which the model would give it. One that `has_receiver` comes from a
     /// library that has the last word on formats and patterns.
     pub fn encode(&self, value: &str, has_receiver: bool) -> Result<String> {
-        let value = crate::parse_value(value).map_err(|error| EncodeError {
-            errors: vec![error],
-        })?;
+        let value = crate::parse_value(value).map_err(EncodeError::from)?;
         let forgives = |error: &FieldError| {
             has_receiver && matches!(error.keyword, Some(Keyword::Format | Keyword::Pattern))
         };
@@ -328,13 +326,11 @@ impl Stream {
         self.0
             .next_element()
             .map(|result| {
-                reply_of(result.map(without_index).map_err(|error| {
-                    DecodeError {
-                        invalid: error
-                            .invalid
-                            .map(|element| Box::new(without_index(*element))),
-                        ..error
-                    }
+                reply_of(result.map(without_index).map_err(|mut error| {
+                    error.invalid = error
+                        .invalid
+                        .map(|element| Box::new(without_index(*element)));
+                    error
                 }))
             })
             .transpose()
@@ -350,7 +346,7 @@ impl Stream {
 pub fn check(
     document: &str,
     targets: &[String],
-    usage: &str,
+    purpose: &str,
     model: Option<&str>,
     input: Option<&str>,
 ) -> Result<String> {
@@ -372,7 +368,7 @@ pub fn check(
     Ok(text(&crate::check::check(
         &document,
         &profiles,
-        option("use", usage)?,
+        option("use", purpose)?,
     )))
 }
 

@@ -26,6 +26,13 @@ pub use schemalect_harness::*;
 pub use schemalect_normalizer::*;
 pub use schemalect_providers::*;
 
+/// What a change to a schema does.
+pub mod diff {
+    #[cfg(feature = "harness")]
+    pub use schemalect_harness::diff::*;
+    pub use schemalect_normalizer::diff::*;
+}
+
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct ReadmeExamples;
@@ -50,5 +57,5 @@ pub enum Error {
 
 /// Compiles a schema for a target's structured output. For tools, use [`Profile::compile`].
 pub fn compile(schema: &serde_json::Value, target: &str) -> Result<Compiled, Error> {
-    Ok(Profile::load(target)?.compile(schema, Usage::Output)?)
+    Ok(Profile::load(target)?.compile(schema, Purpose::Output)?)
 }

@@ -1,20 +1,20 @@
 //! Any text as a schema: no panic, and what is written can be read again.
 #![no_main]
 
-use schemalect::{Document, Profile, Usage, normalize_into};
+use schemalect::{Document, Profile, Purpose, normalize_into};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     for name in ["openai", "anthropic", "gemini-openapi", "openai-compatible"] {
         let (profile, mut wire) = (Profile::built_in(name).unwrap(), String::new());
-        if normalize_into(text, profile.dialect(Usage::Output), &mut wire).is_ok() {
-            normalize_into(&wire, profile.dialect(Usage::Output), &mut String::new()).unwrap();
+        if normalize_into(text, profile.dialect(Purpose::Output), &mut wire).is_ok() {
+            normalize_into(&wire, profile.dialect(Purpose::Output), &mut String::new()).unwrap();
         }
     }
     if let Ok(document) = Document::parse(text, None) {
         schemalect::check::check(
             &document,
             &[Profile::built_in("anthropic").unwrap()],
-            Usage::Tool,
+            Purpose::Tool,
         );
     }
 });

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use schemalect::{Compiled, Profile, Usage};
+use schemalect::{Compiled, Profile, Purpose};
 
 const SCHEMA: &str = r##"{"type": "object", "properties": {
     "a": {"type": ["string", "null"]},
@@ -15,7 +15,7 @@ pub static COMPILED: LazyLock<[Compiled; 3]> = LazyLock::new(|| {
     ["openai", "anthropic", "gemini"].map(|name| {
         Compiled::from_text(
             SCHEMA,
-            Profile::built_in(name).unwrap().dialect(Usage::Output),
+            Profile::built_in(name).unwrap().dialect(Purpose::Output),
         )
         .unwrap()
     })

@@ -3,7 +3,4 @@
 pub mod diff;
 pub mod mock;
 pub mod replay;
-mod sample;
 pub mod verify;
-
-pub use sample::Sampler;

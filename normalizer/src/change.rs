@@ -3,28 +3,74 @@
 use foldhash::HashSet;
 use serde::Serialize;
 
-use crate::feature::{Keyword, named};
+use crate::keyword::Keyword;
 use crate::place::Place;
 
-named! {
-    /// What a change does to the meaning of a schema.
-    Effect {
-        Rewritten "rewritten" "the meaning is the same",
-        Carried "carried" "the wire shape is new, and `decode` maps it back",
-        Deferred "deferred" "the description tells the model, and `decode` checks it",
-        Mended "mended" "the input was faulty, or was read more narrowly than written",
+/// What a change does to the meaning of a schema.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    serde::Serialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::EnumMessage,
+)]
+#[strum(serialize_all = "kebab-case")]
+#[serde(into = "&str")]
+#[non_exhaustive]
+pub enum Effect {
+    /// the meaning is the same
+    Rewritten,
+    /// the wire shape is new, and `decode` maps it back
+    Carried,
+    /// the description tells the model, and `decode` checks it
+    Deferred,
+    /// the input was faulty, or was read more narrowly than written
+    Mended,
+}
+
+impl Effect {
+    /// The stable name.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// What it means, in a line.
+    pub fn summary(self) -> &'static str {
+        strum::EnumMessage::get_documentation(&self).expect("each variant has a comment")
     }
 }
 
 /// Declares the rules once, each with its effect and whether it warns.
 macro_rules! rules {
     ($($variant:ident $name:literal $effect:ident $warns:literal $summary:literal,)*) => {
-        named! {
-            /// The kinds of change. In a summary, `{}` stands for the keyword or name concerned.
-            Rule { $($variant $name $summary,)* }
+        /// A kind of change. The manual's page of rules shows a schema before and after each.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+        #[derive(strum::Display, strum::EnumString, strum::IntoStaticStr)]
+        #[serde(into = "&str")]
+        #[non_exhaustive]
+        pub enum Rule {
+            $(#[doc = $summary] #[strum(serialize = $name)] $variant,)*
         }
 
         impl Rule {
+            /// Every rule.
+            pub const ALL: &[Rule] = &[$(Rule::$variant),*];
+
+            /// The stable name.
+            pub fn name(self) -> &'static str {
+                self.into()
+            }
+
+            /// What is done, in a line. `{}` stands for the keyword or name concerned.
+            pub fn summary(self) -> &'static str {
+                match self { $(Rule::$variant => $summary,)* }
+            }
+
             /// What this kind of change does to the meaning.
             pub fn effect(self) -> Effect {
                 match self { $(Rule::$variant => Effect::$effect,)* }
@@ -125,6 +171,7 @@ impl Rule {
 
 /// One change to a schema.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[non_exhaustive]
 pub struct Change {
     /// Where, as a JSON Pointer into the schema as written.
     pub location: String,
@@ -136,6 +183,9 @@ pub struct Change {
     pub warning: bool,
     /// What was done, in a sentence.
     pub message: String,
+    /// The keyword or name that the sentence is about; empty if there is none.
+    #[serde(skip)]
+    pub subject: String,
 }
 
 impl Change {
@@ -148,25 +198,24 @@ impl Change {
             effect: rule.effect(),
             warning: rule.warns(),
             message,
+            subject: subject.to_owned(),
         }
     }
 }
 
 /// A change as the passes note it, which costs no text.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Entry<'a> {
+pub(crate) struct LogEntry<'a> {
     pub rule: Rule,
     pub at: Place<'a>,
     pub subject: &'a str,
 }
 
-impl Entry<'_> {
+impl LogEntry<'_> {
     /// Whether the mend gives up a constraint that the schema's author may count on.
     pub fn leaves_unchecked(&self) -> bool {
         match self.rule {
-            Rule::IgnoredValue => {
-                Keyword::from_name(self.subject).is_none_or(|keyword| !keyword.is_annotation())
-            }
+            Rule::IgnoredValue => !self.subject.parse().is_ok_and(Keyword::is_annotation),
             Rule::MisspeltKeyword
             | Rule::PrunedRequired
             | Rule::ReferenceLoop
@@ -177,7 +226,7 @@ impl Entry<'_> {
 }
 
 /// Spells the entries out. A part that was copied is reported once.
-pub(crate) fn spell_out(entries: &[Entry]) -> Vec<Change> {
+pub(crate) fn spell_out(entries: &[LogEntry]) -> Vec<Change> {
     let mut seen = HashSet::default();
     let located = entries
         .iter()

@@ -4,12 +4,16 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::feature::{Feature, Keyword, Shape};
+use crate::feature::Feature;
+use crate::keyword::Keyword;
 use crate::options::Options;
+use crate::shape::Shape;
 
-/// What a provider does with a feature, from best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// What a provider does with a feature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
 pub enum Verdict {
     /// Replies obey it.
     Enforced,
@@ -28,13 +32,24 @@ pub enum Verdict {
 impl Verdict {
     /// The name in profiles and reports.
     pub fn name(self) -> &'static str {
-        [
-            "enforced", "accepted", "ignored", "unknown", "conflict", "rejected",
-        ][self as usize]
+        self.into()
     }
+
     /// Whether a schema can rely on the feature.
     pub fn is_safe(self) -> bool {
-        self <= Verdict::Accepted
+        matches!(self, Verdict::Enforced | Verdict::Accepted)
+    }
+
+    /// How bad it is for a schema. Where several facts cover one use, the gravest counts.
+    pub fn gravity(self) -> u8 {
+        match self {
+            Verdict::Enforced => 0,
+            Verdict::Accepted => 1,
+            Verdict::Ignored => 2,
+            Verdict::Unknown => 3,
+            Verdict::Conflict => 4,
+            Verdict::Rejected => 5,
+        }
     }
 }
 
@@ -151,8 +166,6 @@ pub struct Dialect {
     pub role: Role,
     /// How far the normalizer goes.
     pub treatment: Treatment,
-    /// Whether stale names in `required` are pruned, as they are unless this is unset.
-    pub prunes_required: bool,
     /// The user's choices.
     pub options: Options,
     table: Arc<Table>,
@@ -201,7 +214,7 @@ impl Dialect {
         Dialect {
             role,
             treatment,
-            prunes_required: true,
+
             options: Options::default(),
             table: Arc::new(Table {
                 facts,
@@ -228,7 +241,7 @@ impl Dialect {
         let against = self
             .facts(feature)
             .filter(|fact| !fact.verdict.is_safe() && fact.covers(word, amount));
-        against.max_by_key(|fact| fact.verdict)
+        against.max_by_key(|fact| fact.verdict.gravity())
     }
 
     /// Whether every use of a feature is safe.

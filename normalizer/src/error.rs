@@ -4,32 +4,38 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::feature::{Keyword, named};
-use crate::json::SyntaxError;
-use crate::reply::Decoded;
+use crate::json::{Inexact, MAX_NESTING, SyntaxError, TooDeep};
+use crate::keyword::Keyword;
 
-/// Why a schema cannot be normalized. Locations are JSON Pointers into it.
+/// Why a schema cannot be read or normalized, and where in it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SchemaError {
+    location: String,
+    kind: SchemaErrorKind,
+}
+
+/// What is wrong with a schema.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum SchemaError {
+pub enum SchemaErrorKind {
     /// The text is not JSON.
     #[error(transparent)]
-    Syntax(#[from] SyntaxError),
+    Syntax(SyntaxError),
     /// The document is a string, a number or a list.
-    #[error("#: a schema is an object or a boolean, and this is {found}")]
+    #[error("a schema is an object or a boolean, and this is {found}")]
     NotASchema {
         /// What it is.
         found: &'static str,
     },
     /// The document is an object with nothing of a schema in it.
-    #[error("#: this is no schema; it seems to be {seems}")]
+    #[error("this is no schema; it seems to be {seems}")]
     Lookalike {
         /// What it seems to be.
         seems: &'static str,
     },
     /// All that the schema says is under a key that is no keyword.
     #[error(
-        "#: `{written}` is no keyword, and the schema says nothing without it; did you mean `{meant}`?"
+        "`{written}` is no keyword, and the schema says nothing without it; did you mean `{meant}`?"
     )]
     MisspeltKeyword {
         /// The key.
@@ -38,38 +44,32 @@ pub enum SchemaError {
         meant: Keyword,
     },
     /// No validator can be built, so no reply could be checked.
-    #[error("the schema cannot be used to validate: #{location}: {cause}")]
+    #[error("the schema cannot be used to validate: {cause}")]
     Unusable {
-        /// The keyword at fault.
-        location: String,
-        /// What is wrong with it.
+        /// What is wrong with the keyword.
         cause: String,
     },
+    /// A number is too long for a build without `arbitrary-precision`.
+    #[error("{number} {WOULD_BE_ROUNDED}")]
+    InexactNumber {
+        /// The number as written.
+        number: String,
+    },
     /// A reference names nothing in the document.
-    #[error("#{location}: the reference {reference:?} leads nowhere")]
+    #[error("the reference {reference:?} leads nowhere")]
     DanglingReference {
-        /// Where the reference stands.
-        location: String,
         /// What it says.
         reference: String,
     },
     /// References lead only to each other.
-    #[error("#{location}: the reference leads back to itself, and never to a schema")]
-    ReferenceCycle {
-        /// One reference of the cycle.
-        location: String,
-    },
-    /// No value meets the root.
-    #[error("#{location}: no value can meet this, and so none can meet the whole schema")]
-    Unsatisfiable {
-        /// The required part that nothing meets.
-        location: String,
-    },
+    #[error("the reference leads back to itself, and never to a schema")]
+    ReferenceCycle,
+    /// No value meets a part that the root requires.
+    #[error("no value can meet this, and so none can meet the whole schema")]
+    Unsatisfiable,
     /// The schema is past a stated limit.
-    #[error("#{location}: {what} is past the limit of {limit}")]
+    #[error("{what} is past the limit of {limit}")]
     TooLarge {
-        /// Where the limit was passed.
-        location: String,
         /// What was counted.
         what: &'static str,
         /// The limit.
@@ -77,35 +77,76 @@ pub enum SchemaError {
     },
 }
 
+const WOULD_BE_ROUNDED: &str =
+    "cannot be held without rounding; the `arbitrary-precision` feature keeps it";
+
+impl SchemaErrorKind {
+    /// The error at a JSON Pointer.
+    pub(crate) fn at(self, location: impl Into<String>) -> SchemaError {
+        SchemaError {
+            location: location.into(),
+            kind: self,
+        }
+    }
+
+    pub(crate) fn at_root(self) -> SchemaError {
+        self.at("")
+    }
+}
+
 impl SchemaError {
+    /// What is wrong.
+    pub fn kind(&self) -> &SchemaErrorKind {
+        &self.kind
+    }
+
     /// The JSON Pointer of the fault; empty for the root and for a syntax error.
     pub fn location(&self) -> &str {
-        match self {
-            SchemaError::Syntax(_)
-            | SchemaError::NotASchema { .. }
-            | SchemaError::Lookalike { .. }
-            | SchemaError::MisspeltKeyword { .. } => "",
-            SchemaError::DanglingReference { location, .. }
-            | SchemaError::ReferenceCycle { location }
-            | SchemaError::Unsatisfiable { location }
-            | SchemaError::Unusable { location, .. }
-            | SchemaError::TooLarge { location, .. } => location,
+        &self.location
+    }
+
+    /// The same error in a larger document, where the schema stands at a JSON Pointer.
+    pub fn within(self, pointer: &str) -> Self {
+        self.kind.at(format!("{pointer}{}", self.location))
+    }
+}
+
+impl fmt::Display for SchemaError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.kind {
+            SchemaErrorKind::Syntax(with_line) => with_line.fmt(formatter),
+            kind => write!(formatter, "#{}: {kind}", self.location),
         }
     }
 }
 
-named! {
-    /// The step of reading a reply that failed.
-    Layer {
-        Extract "extract" "no single JSON value was found in the text",
-        Parse "parse" "the JSON is malformed or cut short",
-        Validate "validate" "the value does not meet the schema",
-        BusinessRule "business-rule" "the value breaks one of the caller's rules",
+impl std::error::Error for SchemaError {}
+
+impl From<SyntaxError> for SchemaError {
+    fn from(error: SyntaxError) -> Self {
+        SchemaErrorKind::Syntax(error).at_root()
+    }
+}
+
+impl From<TooDeep> for SchemaError {
+    fn from(_: TooDeep) -> Self {
+        SchemaErrorKind::TooLarge {
+            what: "the nesting",
+            limit: MAX_NESTING,
+        }
+        .at_root()
+    }
+}
+
+impl From<Inexact> for SchemaError {
+    fn from(Inexact { path, number }: Inexact) -> Self {
+        SchemaErrorKind::InexactNumber { number }.at(path)
     }
 }
 
 /// One fault of a value.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct FieldError {
     /// Where, as a JSON Pointer into the value in the user's shape.
     pub path: String,
@@ -139,6 +180,20 @@ impl FieldError {
     }
 }
 
+impl From<Inexact> for FieldError {
+    fn from(Inexact { path, number }: Inexact) -> Self {
+        FieldError::new(path, format!("{number} {WOULD_BE_ROUNDED}"))
+    }
+}
+
+impl From<TooDeep> for FieldError {
+    fn from(too_deep: TooDeep) -> Self {
+        FieldError::new("", SchemaError::from(too_deep).to_string())
+    }
+}
+
+impl std::error::Error for FieldError {}
+
 impl fmt::Display for FieldError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.path.as_str() {
@@ -148,7 +203,7 @@ impl fmt::Display for FieldError {
     }
 }
 
-fn joined(errors: &[FieldError]) -> String {
+pub(crate) fn joined(errors: &[FieldError]) -> String {
     errors
         .iter()
         .map(FieldError::to_string)
@@ -156,51 +211,19 @@ fn joined(errors: &[FieldError]) -> String {
         .join("; ")
 }
 
-/// Why a reply gave no value.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
-#[error("{}: {}", layer.summary(), joined(errors))]
-pub struct DecodeError {
-    /// The step that failed.
-    pub layer: Layer,
-    /// Every fault that the step found.
-    pub errors: Vec<FieldError>,
-    /// The reply as it came.
-    pub raw: String,
-    /// The value that failed validation, mapped back and repaired as far as it could be. It is for
-    /// a receiver that has the last word, such as a class with coercions of its own.
-    #[serde(skip)]
-    pub invalid: Option<Box<Decoded>>,
-}
-
-impl DecodeError {
-    /// The faults that one step found in a reply.
-    pub fn new(layer: Layer, errors: Vec<FieldError>, raw: impl Into<String>) -> Self {
-        DecodeError {
-            layer,
-            errors,
-            raw: raw.into(),
-            invalid: None,
-        }
-    }
-
-    /// One fault of the reply as a whole.
-    pub fn of_whole(layer: Layer, message: impl ToString, raw: impl Into<String>) -> Self {
-        DecodeError::new(layer, vec![FieldError::new("", message.to_string())], raw)
-    }
-
-    pub(crate) fn too_long() -> Self {
-        let message = format!(
-            "the reply is past the limit of {} bytes",
-            crate::MAX_REPLY_BYTES
-        );
-        DecodeError::of_whole(Layer::Extract, message, "")
-    }
-}
-
 /// Why a value has no wire form.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
 #[error("the value cannot be encoded: {}", joined(errors))]
+#[non_exhaustive]
 pub struct EncodeError {
     /// Where the value breaks the schema, or holds what the wire schema has no place for.
     pub errors: Vec<FieldError>,
+}
+
+impl From<FieldError> for EncodeError {
+    fn from(error: FieldError) -> Self {
+        EncodeError {
+            errors: vec![error],
+        }
+    }
 }

@@ -19,15 +19,23 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod arena;
 mod array_of;
 mod change;
 mod compiled;
 mod dialect;
+pub mod diff;
+mod draft;
 mod error;
+mod exact;
 mod feature;
 mod fit;
 mod format;
 mod json;
+mod keyword;
+mod lenient;
+mod likeness;
+mod limits;
 pub mod lint;
 mod lower;
 mod names;
@@ -37,12 +45,20 @@ mod pattern;
 mod pipeline;
 mod place;
 mod read;
+mod repair;
 mod reply;
+mod sample;
 mod schema;
+mod sentences;
+mod shape;
 mod simplify;
 mod slip;
 mod stream;
+mod subschemas;
 mod toolset;
+mod tree;
+mod types;
+mod validator;
 mod write;
 
 #[doc(no_inline)]
@@ -50,30 +66,23 @@ pub use bumpalo::Bump as Arena;
 pub use change::{Change, Effect, Rule};
 pub use compiled::Compiled;
 pub use dialect::{Dialect, Fact, Role, Treatment, Verdict};
-pub use error::{DecodeError, EncodeError, FieldError, Layer, SchemaError};
-pub use feature::{Feature, Keyword, Shape};
-pub use json::{Json, MAX_NESTING, Member, SyntaxError, SyntaxFault, exact_number, parse_value};
+pub use error::{EncodeError, FieldError, SchemaError, SchemaErrorKind};
+pub use exact::parse_value;
+pub use feature::Feature;
+pub use json::{Json, MAX_NESTING, Member, SyntaxError, SyntaxFault, exact_number};
+pub use keyword::{Holds, Keyword};
+pub use lenient::blank_comments;
 pub use options::{Nulls, Options};
-pub use pipeline::{MAX_SCHEMA_BYTES, Rewritten, normalize_into};
+pub use pipeline::{MAX_SCHEMA_BYTES, normalize_into};
 pub use place::{pointer_steps, push_step};
-pub use read::ensure_schema;
-pub use reply::{Branch, Decoded, Repair, RepairKind, blank_comments};
+pub use read::{Reference, ensure_schema};
+pub use repair::{Branch, Repair, RepairKind};
+pub use reply::{DecodeError, Decoded, Layer, MAX_REPLY_BYTES};
+pub use sample::Sampler;
+pub use schema::{Annotation, Constraint, Form, Property, Schema, Subschema, Union};
+pub use shape::Shape;
 pub use slip::near_miss;
 pub use stream::{Patch, StreamDecoder};
+pub use subschemas::{Rewrite, rewrite_schemas};
 pub use toolset::{CompiledTool, ToolSpec, Toolset, ToolsetError};
-
-/// The largest reply that is read, whole or streamed, in bytes.
-pub const MAX_REPLY_BYTES: usize = 64 << 20;
-
-/// Runs one level of a recursion that references can make as deep as the schema is long.
-#[inline]
-fn with_stack<T>(level: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(128 << 10, 2 << 20, level)
-}
-
-/// A bound as the amount that a [`Fact`] compares with its limit.
-fn amount(number: &str) -> u64 {
-    number
-        .parse::<f64>()
-        .map_or(0, |amount| amount.abs() as u64)
-}
+pub use types::Types;

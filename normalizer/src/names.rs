@@ -4,7 +4,7 @@ use bumpalo::Bump;
 use foldhash::HashMap;
 
 use crate::dialect::Dialect;
-use crate::feature::Shape;
+use crate::shape::Shape;
 
 /// The names in use in one namespace, each with the last suffix that was tried for it.
 #[derive(Clone, Default)]

@@ -4,9 +4,24 @@
 
 use serde_json::Value;
 
+use crate::arena::with_arena;
+use crate::change::{Change, spell_out};
 use crate::error::SchemaError;
-use crate::pipeline::{Rewritten, apply};
+use crate::json::{Json, text_of, value_of};
+use crate::read::{Unused, read};
 use crate::simplify;
+use crate::tree::{Document, TreeBuilder};
+use crate::write::{Style, write};
+
+/// A rewritten schema, and the account of what changed.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Rewritten {
+    /// The new schema.
+    pub schema: Value,
+    /// The changes, in the order in which they were made.
+    pub changes: Vec<Change>,
+}
 
 /// Folds nullable and primitive unions into one schema with several types.
 ///
@@ -22,8 +37,8 @@ use crate::simplify;
 /// # Ok::<(), schemalect_normalizer::SchemaError>(())
 /// ```
 pub fn fold_nullable(schema: &Value) -> Result<Rewritten, SchemaError> {
-    apply(schema, |draft, _| {
-        simplify::fold(draft);
+    apply(schema, |builder, _| {
+        simplify::fold(builder);
         Ok(())
     })
 }
@@ -39,8 +54,8 @@ pub fn fold_nullable(schema: &Value) -> Result<Rewritten, SchemaError> {
 /// # Ok::<(), schemalect_normalizer::SchemaError>(())
 /// ```
 pub fn merge_constraints(schema: &Value) -> Result<Rewritten, SchemaError> {
-    apply(schema, |draft, document| {
-        simplify::merge(draft, document, simplify::Remainder::AsWritten)
+    apply(schema, |builder, document| {
+        simplify::merge(builder, document, simplify::Remainder::AsWritten)
     })
 }
 
@@ -55,8 +70,28 @@ pub fn merge_constraints(schema: &Value) -> Result<Rewritten, SchemaError> {
 /// # Ok::<(), schemalect_normalizer::SchemaError>(())
 /// ```
 pub fn prune_required(schema: &Value) -> Result<Rewritten, SchemaError> {
-    apply(schema, |draft, document| {
-        simplify::prune(draft, document);
+    apply(schema, |builder, document| {
+        simplify::prune(builder, document);
         Ok(())
+    })
+}
+
+/// Reads a schema, applies one pass and writes it again.
+fn apply(
+    schema: &Value,
+    pass: impl FnOnce(&mut TreeBuilder, &Document) -> Result<(), SchemaError>,
+) -> Result<Rewritten, SchemaError> {
+    let text = text_of(schema)?;
+    with_arena(|arena| {
+        let json = Json::parse(arena, &text)?;
+        let mut builder = TreeBuilder::for_text(arena, &text);
+        let document = read(&mut builder, json, Unused::Kept)?;
+        pass(&mut builder, &document)?;
+        let mut out = String::new();
+        write(&builder.tree, &document, Style::default(), &mut out);
+        Ok(Rewritten {
+            schema: value_of(&out),
+            changes: spell_out(&builder.log),
+        })
     })
 }

@@ -4,36 +4,36 @@ use bumpalo::Bump;
 
 /// A location in a JSON document. The default is the root.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Place<'a>(Option<&'a (Place<'a>, Step<'a>)>);
+pub(crate) struct Place<'a>(Option<&'a (Place<'a>, Segment<'a>)>);
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Step<'a> {
+pub(crate) enum Segment<'a> {
     Key(&'a str),
     Index(usize),
 }
 
 impl<'a> Place<'a> {
     pub fn key(self, arena: &'a Bump, key: &'a str) -> Self {
-        Place(Some(arena.alloc((self, Step::Key(key)))))
+        Place(Some(arena.alloc((self, Segment::Key(key)))))
     }
 
     pub fn index(self, arena: &'a Bump, index: usize) -> Self {
-        Place(Some(arena.alloc((self, Step::Index(index)))))
+        Place(Some(arena.alloc((self, Segment::Index(index)))))
     }
 
     /// The steps from here up to the root.
-    pub fn steps(self) -> impl Iterator<Item = Step<'a>> {
+    pub fn steps(self) -> impl Iterator<Item = Segment<'a>> {
         std::iter::successors(self.0, |(parent, _)| parent.0).map(|&(_, step)| step)
     }
 
     /// The JSON Pointer, which is empty for the root.
     pub fn pointer(self) -> String {
-        let steps: Vec<Step> = self.steps().collect();
+        let steps: Vec<Segment> = self.steps().collect();
         let mut pointer = String::new();
         for step in steps.into_iter().rev() {
             match step {
-                Step::Key(key) => push_step(&mut pointer, key),
-                Step::Index(index) => push_step(&mut pointer, &index.to_string()),
+                Segment::Key(key) => push_step(&mut pointer, key),
+                Segment::Index(index) => push_step(&mut pointer, &index.to_string()),
             }
         }
         pointer

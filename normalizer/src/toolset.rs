@@ -6,9 +6,10 @@ use crate::change::{Change, Rule};
 use crate::compiled::Compiled;
 use crate::dialect::{Dialect, Treatment};
 use crate::error::SchemaError;
-use crate::feature::Shape;
+use crate::limits::Budgeted;
 use crate::names::Names;
 use crate::options::Nulls;
+use crate::shape::Shape;
 
 /// A tool as its author wrote it.
 #[derive(Clone, Debug, PartialEq)]
@@ -198,35 +199,43 @@ fn wire_names(specs: &[ToolSpec], dialect: &Dialect) -> Vec<String> {
 }
 
 /// What is left of the limits that span a request.
-struct Budget([(Shape, u64); 3]);
+struct Budget {
+    strict_tools: u64,
+    properties: Budgeted,
+}
 
 impl Budget {
+    const NO_LIMIT: Budgeted = Budgeted {
+        optionals: u64::MAX,
+        unions: u64::MAX,
+    };
+
     fn new(dialect: &Dialect) -> Self {
-        Budget(
-            [
-                Shape::StrictToolCount,
-                Shape::OptionalCount,
-                Shape::UnionCount,
-            ]
-            .map(|shape| (shape, dialect.limit(shape))),
-        )
+        Budget {
+            strict_tools: dialect.limit(Shape::StrictToolCount),
+            properties: Budgeted {
+                optionals: dialect.limit(Shape::OptionalCount),
+                unions: dialect.limit(Shape::UnionCount),
+            },
+        }
     }
 
-    /// Takes a schema's share, or names the limit that has no room for it.
+    /// Takes the share of a schema that so many tools have, or names the limit that has no room for it.
     fn spend(&mut self, schema: &Compiled, tools: u64) -> Result<(), Shape> {
-        if self.0.iter().all(|own| own.1 == u64::MAX) {
-            return Ok(());
+        let strict_tools = self
+            .strict_tools
+            .checked_sub(tools)
+            .ok_or(Shape::StrictToolCount)?;
+        if self.properties != Budget::NO_LIMIT {
+            let cost = Budgeted::expanded(&schema.program().tree, schema.program().wire.root);
+            let too_short = if cost.optionals > self.properties.optionals {
+                Shape::OptionalCount
+            } else {
+                Shape::UnionCount
+            };
+            self.properties = self.properties.minus(cost).ok_or(too_short)?;
         }
-        let [optionals, unions] =
-            crate::fit::spending(&schema.program().tree, schema.program().root);
-        let costs = [tools, optionals, unions];
-        if let Some((short, _)) = self.0.iter().zip(costs).find(|(left, cost)| left.1 < *cost) {
-            return Err(short.0);
-        }
-        self.0
-            .iter_mut()
-            .zip(costs)
-            .for_each(|(left, cost)| left.1 -= cost);
+        self.strict_tools = strict_tools;
         Ok(())
     }
 }

@@ -1,11 +1,13 @@
 //! The last stage: the tree to compact JSON text, with keywords in the order written.
 
+use crate::arena::with_stack;
 use crate::dialect::Dialect;
-use crate::feature::Keyword::{self, *};
-use crate::feature::Shape;
+use crate::draft::Draft;
 use crate::json::{Json, quote};
-use crate::read::{Document, Edition};
-use crate::schema::{self, Check, Node, Tree, Types};
+use crate::keyword::Keyword::{self, *};
+use crate::shape::Shape;
+use crate::tree::{self, Check, Document, Node, Tree};
+use crate::types::Types;
 
 /// How to write what has several spellings.
 #[derive(Clone, Copy, Default)]
@@ -44,10 +46,10 @@ pub(crate) fn write(tree: &Tree, document: &Document, style: Style, out: &mut St
         definitions.splice(..0, document.kept.iter().copied());
     }
     definitions.retain(|&id| id != document.root);
-    let is_outdated = document.edition < Edition::Draft2020
+    let is_outdated = document.draft.is_older_than(Draft::V2020)
         && reachable
             .iter()
-            .any(|&id| edition_needed(&tree[id]) > document.edition);
+            .any(|&id| outgrows(&tree[id], document.draft));
     let top = Top {
         document,
         definitions: &definitions,
@@ -63,8 +65,31 @@ pub(crate) fn write(tree: &Tree, document: &Document, style: Style, out: &mut St
     .schema(document.root, true);
 }
 
+/// Writes a part of a document. Its references still point into the whole.
+pub(crate) fn write_part(tree: &Tree, document: &Document, node: &Node) -> String {
+    let mut out = String::new();
+    let top = Top {
+        document,
+        definitions: &[],
+        is_outdated: false,
+    };
+    let mut writer = Writer {
+        tree,
+        style: Style::default(),
+        top: Some(&top),
+        fields: Vec::new(),
+        out: &mut out,
+    };
+    if node.is_never() {
+        writer.schema(tree::Id::NEVER, false);
+    } else {
+        writer.node(node, false);
+    }
+    out
+}
+
 /// Writes a part of a schema tersely.
-pub(crate) fn write_rule(tree: &Tree, id: schema::Id) -> String {
+pub(crate) fn write_rule(tree: &Tree, id: tree::Id) -> String {
     let (mut out, style) = (
         String::new(),
         Style {
@@ -83,30 +108,21 @@ pub(crate) fn write_rule(tree: &Tree, id: schema::Id) -> String {
     out
 }
 
-fn edition_needed(node: &Node) -> Edition {
-    let keywords = node.checks.iter().map(|check| check.keyword());
-    let others = [
-        (PrefixItems, !node.prefix.is_empty()),
-        (Const, node.constant),
-    ];
-    let needed = keywords.chain(
-        others
-            .into_iter()
-            .filter_map(|(keyword, is_used)| is_used.then_some(keyword)),
-    );
+/// Whether a node is written in a way that a draft does not know.
+fn outgrows(node: &Node, draft: Draft) -> bool {
+    let checked = node.checks.iter().map(|check| check.keyword());
+    let mut keywords = checked
+        .chain((!node.prefix.is_empty()).then_some(PrefixItems))
+        .chain(node.constant.then_some(Const));
     let has_ref_siblings =
         node.reference.is_some() && (node.constrains_directly() || !node.union.is_empty());
-    let least = if has_ref_siblings {
-        Edition::Draft2019
-    } else {
-        Edition::Draft4
-    };
-    needed.map(Edition::introducing).fold(least, Edition::max)
+    has_ref_siblings && draft.ignores_ref_siblings()
+        || keywords.any(|keyword| draft.is_older_than(keyword.since()))
 }
 
 struct Top<'w> {
     document: &'w Document,
-    definitions: &'w [schema::Id],
+    definitions: &'w [tree::Id],
     /// Whether the declared draft lacks a spelling that is written.
     is_outdated: bool,
 }
@@ -116,8 +132,8 @@ struct Top<'w> {
 enum Field<'a> {
     Json(Json<'a>),
     Note(&'a str, Json<'a>),
-    Schema(schema::Id),
-    Schemas(&'a [schema::Id]),
+    Schema(tree::Id),
+    Schemas(&'a [tree::Id]),
     /// Taken from the node itself.
     Own,
 }
@@ -132,17 +148,17 @@ struct Writer<'a, 'w> {
 }
 
 impl<'a> Writer<'a, '_> {
-    fn schema(&mut self, id: schema::Id, must_be_object: bool) {
+    fn schema(&mut self, id: tree::Id, must_be_object: bool) {
         let node = &self.tree[id];
         let as_object = must_be_object || self.style.no_booleans;
         if node.is_never() {
             self.out
                 .push_str(if as_object { r#"{"not":{}}"# } else { "false" });
-        } else if id == schema::Id::ANY && !as_object {
+        } else if id == tree::Id::ANY && !as_object {
             self.out.push_str("true");
         } else {
             let is_root = self.top.is_some_and(|top| top.document.root == id);
-            crate::with_stack(|| self.node(node, is_root));
+            with_stack(|| self.node(node, is_root));
         }
     }
 
@@ -220,7 +236,7 @@ impl<'a> Writer<'a, '_> {
         for note in node.notes {
             match (note.keyword, top) {
                 (Schema, Some(top)) if top.is_outdated => {
-                    add(Schema, Field::Json(Json::String(Edition::LATEST_URI)))
+                    add(Schema, Field::Json(Json::String(Draft::LATEST_URI)))
                 }
                 (Schema | Id, None) => {}
                 _ => add(note.keyword, Field::Note(note.name, note.value)),
@@ -243,7 +259,7 @@ impl<'a> Writer<'a, '_> {
         match field {
             Field::Json(json) | Field::Note(_, json) => json.print(self.out),
             Field::Schema(id) if keyword == AdditionalProperties && id.is_boolean() => {
-                Json::Bool(id == schema::Id::ANY).print(self.out);
+                Json::Bool(id == tree::Id::ANY).print(self.out);
             }
             Field::Schema(id) => self.schema(id, keyword == Not),
             Field::Schemas(ids) => self.list(ids.iter(), |writer, &id| writer.schema(id, false)),
@@ -325,7 +341,7 @@ impl<'a> Writer<'a, '_> {
         }
     }
 
-    fn reference(&mut self, target: schema::Id) {
+    fn reference(&mut self, target: tree::Id) {
         let name = self
             .tree
             .definitions
@@ -446,9 +462,9 @@ fn sort_as_written(fields: &mut [(usize, Keyword, Field)], order: &[Keyword]) {
             Some(position) => 2 * position + 1,
             None => order
                 .iter()
-                .rposition(|own| own < keyword)
+                .rposition(|earlier| earlier.row() < keyword.row())
                 .map_or(0, |position| 2 * position + 2),
         };
     }
-    fields.sort_by_key(|&(key, keyword, _)| (key, keyword));
+    fields.sort_by_key(|&(key, keyword, _)| (key, keyword.row()));
 }

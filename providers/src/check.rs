@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use schemalect_normalizer::lint::{self, Part, lint_request};
+use schemalect_normalizer::lint::{self, Part, Written, lint_request};
 use schemalect_normalizer::{
     Arena, Change, Compiled, Feature, Json, Keyword, Rule, SchemaError, Shape, Verdict,
 };
 use serde::Serialize;
 
 use crate::document::dialect_of;
-use crate::{Document, Profile, Slip, Subject, Usage, spelt};
+use crate::{Document, Profile, Purpose, Slip, Subject, spelt};
 
 spelt! {
     /// How grave a finding is.
@@ -85,13 +85,18 @@ impl Concern {
     }
 }
 
-/// Checks a document. `usage` says what a bare schema is for, and whether tools are strict.
-pub fn check(document: &Document, profiles: &[Profile], usage: Usage) -> Vec<Finding> {
+/// Checks a document. `purpose` says what a bare schema is for, and whether tools are strict.
+pub fn check(document: &Document, profiles: &[Profile], purpose: Purpose) -> Vec<Finding> {
     let arena = Arena::new();
     let schemas: Vec<_> = document
         .subjects
         .iter()
-        .map(|own| Json::parse(&arena, &own.spec.schema).ok())
+        .map(|own| {
+            Some(Written::new(
+                &arena,
+                Json::parse(&arena, &own.spec.schema).ok()?,
+            ))
+        })
         .collect();
     let mut report = Report {
         document,
@@ -99,11 +104,11 @@ pub fn check(document: &Document, profiles: &[Profile], usage: Usage) -> Vec<Fin
         positions: HashMap::new(),
     };
     for profile in profiles {
-        let dialect = |own: &Subject| profile.dialect(own.usage_given(usage));
+        let dialect = |own: &Subject| profile.dialect(own.purpose_given(purpose));
         let parts: Vec<Part> = (document.subjects.iter().zip(&schemas))
-            .map(|(own, &schema)| Part {
+            .map(|(own, schema)| Part {
                 tool: own.is_tool().then_some(&own.spec.name),
-                schema,
+                schema: schema.as_ref(),
                 dialect: dialect(own),
             })
             .collect();
@@ -113,7 +118,7 @@ pub fn check(document: &Document, profiles: &[Profile], usage: Usage) -> Vec<Fin
             .map(|own| {
                 Compiled::from_text(
                     &own.spec.schema,
-                    &dialect_of(profile, own.usage_given(usage)),
+                    &dialect_of(profile, own.purpose_given(purpose)),
                 )
             })
             .collect();
@@ -191,7 +196,7 @@ impl Report<'_> {
         fix: Option<String>,
     ) {
         let own = &self.document.subjects[subject];
-        let is_of_tool = matches!(found.rule, Feature::Shape(shape) if shape >= Shape::ToolCount);
+        let is_of_tool = matches!(found.rule, Feature::Shape(shape) if shape.is_of_tools());
         let location = if is_of_tool {
             own.name_pointer.clone()
         } else {
@@ -268,10 +273,10 @@ impl<'c> Fixes<'c> {
     fn describe(&self, found: &lint::Finding) -> String {
         let at = |pointer: &str| self.0.get(pointer).into_iter().flatten().copied();
         let nearby = || at(&found.location).chain(at(&found.node));
-        let named = format!("`{}`", found.rule);
+
         let (rules, otherwise) = remedy(found.rule);
         let change = nearby()
-            .find(|change| change.message.contains(&named))
+            .find(|change| change.subject == found.rule.name())
             .or_else(|| nearby().find(|change| rules.contains(&change.rule)));
         change.map_or_else(|| otherwise.to_owned(), |change| change.message.clone())
     }

@@ -12,4 +12,4 @@ pub use document::{
     CompiledDocument, Document, DocumentError, Found, FoundKind, InputKind, Slip, Subject,
     find_in_request, tool_list,
 };
-pub use profile::{Api, Mode, Profile, ProfileError, Quirk, Reasoning, StrictTools, Usage, Wire};
+pub use profile::{Api, Mode, Profile, ProfileError, Purpose, Quirk, Reasoning, StrictTools, Wire};

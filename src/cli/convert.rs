@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::input::Input;
-use super::options::{Format, Purpose, Reading, Repairs, Target};
+use super::options::{Format, Reading, Repairs, SchemaOptions, Target};
 use super::{Outcome, io};
 
 /// Map a value to the form in which the model would give it
@@ -61,7 +61,7 @@ struct Common {
     #[command(flatten)]
     target: Target,
     #[command(flatten)]
-    purpose: Purpose,
+    schemas: SchemaOptions,
     /// The schema describes one element of an array
     #[arg(long, conflicts_with = "tools")]
     array: bool,
@@ -112,7 +112,7 @@ impl Answer {
 impl Encode {
     pub(super) fn run(self) -> Result<Outcome> {
         self.common
-            .run(self.common.purpose.nulls.options(), |compiled, text| {
+            .run(self.common.schemas.nulls.options(), |compiled, text| {
                 match schemalect::parse_value(text).map(|value| compiled.encode(&value)) {
                     Ok(Ok(value)) => Answer::Value {
                         value,
@@ -138,7 +138,7 @@ impl Decode {
     fn options(&self) -> Options {
         Options {
             repairs: !self.repairs.no_repairs,
-            ..self.common.purpose.nulls.options()
+            ..self.common.schemas.nulls.options()
         }
     }
 
@@ -214,7 +214,7 @@ impl Common {
             "the schema and the input cannot both be standard input"
         );
         let kind = self
-            .purpose
+            .schemas
             .reading
             .input
             .or(self.tools.as_ref().map(|_| InputKind::Tools));
@@ -222,17 +222,17 @@ impl Common {
             file,
             &Reading {
                 input: kind,
-                ..self.purpose.reading.clone()
+                ..self.schemas.reading.clone()
             },
         )?;
         let compiled = input
             .document
-            .compile(&self.target.profile(options)?, self.purpose.usage())
+            .compile(&self.target.profile(options)?, self.schemas.purpose())
             .with_context(|| input.name())?;
         let tools = &compiled.toolset;
         let tool = match (&self.name, compiled.schema, &tools.tools[..]) {
             (None, Some(element), _) if self.array => {
-                let list = Compiled::array_of(element.source_text(), element.dialect());
+                let list = Compiled::array_of(element.schema().source_text(), element.dialect());
                 return Ok((list.with_context(|| input.name())?, None));
             }
             (None, Some(schema), _) => {

@@ -214,6 +214,7 @@ pub fn note_reading(prefix: &str, repairs: &[Repair], unchecked: &[Change]) {
         kind,
         from,
         to,
+        ..
     } in repairs
     {
         match path.as_str() {

@@ -12,7 +12,7 @@ use schemalect::{
 use serde_json::{Value, json};
 
 use super::input::{Input, Inputs};
-use super::options::{Format, Purpose, Target};
+use super::options::{Format, SchemaOptions, Target};
 use super::{Outcome, io};
 
 /// Rewrite a schema or a list of tools so that a provider takes it
@@ -25,7 +25,7 @@ pub struct Normalize {
     #[command(flatten)]
     target: Target,
     #[command(flatten)]
-    purpose: Purpose,
+    schemas: SchemaOptions,
     /// Write each result as a file in this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -54,7 +54,7 @@ struct Normalized {
 
 impl Normalize {
     pub(super) fn run(self) -> Result<Outcome> {
-        let profile = self.target.profile(self.purpose.nulls.options())?;
+        let profile = self.target.profile(self.schemas.nulls.options())?;
         let is_single = matches!(&self.paths[..], [path] if !path.is_dir());
         match &self.out {
             Some(folder) => self.write_files(&profile, folder),
@@ -64,7 +64,7 @@ impl Normalize {
             None if self.lines => self.map_lines(&profile),
             None => {
                 let normalized = self.normalize(
-                    &Input::load(&self.paths[0], &self.purpose.reading)?,
+                    &Input::load(&self.paths[0], &self.schemas.reading)?,
                     &profile,
                 )?;
                 io::print_json(&normalized.result)?;
@@ -75,7 +75,7 @@ impl Normalize {
     }
 
     fn map_lines(&self, profile: &Profile) -> Result<Outcome> {
-        let kind = self.purpose.reading.input;
+        let kind = self.schemas.reading.input;
         ensure!(
             kind != Some(InputKind::Tools),
             "--lines reads schemas, and no tools"
@@ -87,7 +87,7 @@ impl Normalize {
         io::map_lines(&self.paths[0], |_, line, out| {
             out.push_str(r#"{"value":"#);
             let result =
-                schemalect::normalize_into(line, profile.dialect(self.purpose.usage()), out);
+                schemalect::normalize_into(line, profile.dialect(self.schemas.purpose()), out);
             match &result {
                 Ok(()) => out.push('}'),
                 Err(error) => *out = json!({"error": error.to_string()}).to_string(),
@@ -97,7 +97,7 @@ impl Normalize {
     }
 
     fn write_files(&self, profile: &Profile, folder: &Path) -> Result<Outcome> {
-        let inputs = Inputs::load(&self.paths, &self.purpose.reading);
+        let inputs = Inputs::load(&self.paths, &self.schemas.reading);
         let read: HashSet<PathBuf> = inputs
             .read
             .iter()
@@ -168,7 +168,7 @@ impl Normalize {
         let is_report =
             value["changes"].is_array() && (value.get("schema").or(value.get("tools"))).is_some();
         let is_fixed_point = || {
-            let again = Input::load(path, &self.purpose.reading)
+            let again = Input::load(path, &self.schemas.reading)
                 .and_then(|input| self.normalize(&input, profile));
             again.is_ok_and(|again| {
                 again.result == value
@@ -189,7 +189,7 @@ impl Normalize {
     fn normalize(&self, input: &Input, profile: &Profile) -> Result<Normalized> {
         let document = &input.document;
         let compiled = document
-            .compile(profile, self.purpose.usage())
+            .compile(profile, self.schemas.purpose())
             .with_context(|| input.name())?;
         let (tools, errors) = (&compiled.toolset.tools, &compiled.toolset.errors);
         let is_skippable = |error: &ToolsetError| matches!(error, ToolsetError::Broken { .. });

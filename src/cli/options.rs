@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use schemalect::{InputKind, Nulls, Options, Profile, ProfileError, Usage};
+use schemalect::{InputKind, Nulls, Options, Profile, ProfileError, Purpose};
 
 /// One provider.
 #[derive(Args)]
@@ -82,7 +82,7 @@ pub struct Reading {
 
 /// What a bare schema is for.
 #[derive(Args)]
-pub struct Purpose {
+pub struct SchemaOptions {
     /// What a bare schema describes [default: output]
     #[arg(long = "for", value_name = "USE")]
     role: Option<For>,
@@ -102,17 +102,17 @@ pub enum For {
     Tool,
 }
 
-impl Purpose {
-    pub fn usage(&self) -> Usage {
-        self.usage_or(None, None)
+impl SchemaOptions {
+    pub fn purpose(&self) -> Purpose {
+        self.purpose_or(None, None)
     }
 
-    /// The usage, with a project's settings where the command line is silent.
-    pub fn usage_or(&self, role: Option<For>, strict: Option<bool>) -> Usage {
+    /// The purpose, with a project's settings where the command line is silent.
+    pub fn purpose_or(&self, role: Option<For>, strict: Option<bool>) -> Purpose {
         match self.role.or(role) {
-            _ if self.no_strict || strict == Some(false) => Usage::PlainTool,
-            Some(For::Tool) => Usage::Tool,
-            Some(For::Output) | None => Usage::Output,
+            _ if self.no_strict || strict == Some(false) => Purpose::PlainTool,
+            Some(For::Tool) => Purpose::Tool,
+            Some(For::Output) | None => Purpose::Output,
         }
     }
 }

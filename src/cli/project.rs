@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use schemalect::{Nulls, Options, Profile, Usage};
+use schemalect::{Nulls, Options, Profile, Purpose};
 use serde::Deserialize;
 
 use super::input::Inputs;
 use super::io;
-use super::options::{For, Purpose};
+use super::options::{For, SchemaOptions};
 
 pub const CONFIG_FILE: &str = "schemalect.toml";
 
@@ -63,7 +63,7 @@ pub struct Targets {
     #[arg(long, short)]
     pub model: Option<String>,
     #[command(flatten)]
-    pub purpose: Purpose,
+    pub schemas: SchemaOptions,
 }
 
 pub struct Project {
@@ -73,7 +73,7 @@ pub struct Project {
     pub profiles: Vec<Profile>,
     /// Unset where all targets stand in for none.
     pub has_own_targets: bool,
-    pub usage: Usage,
+    pub purpose: Purpose,
 }
 
 impl Targets {
@@ -97,7 +97,7 @@ impl Targets {
         // What is no schema is refused as it is read, unless `--input schema` says that it is one.
         let options = Options {
             refuses_lookalikes: false,
-            ..self.purpose.nulls.options_or(config.nulls)
+            ..self.schemas.nulls.options_or(config.nulls)
         };
         let load = |name: &String| {
             Profile::load(name)
@@ -111,13 +111,13 @@ impl Targets {
             distinct.len() == profiles.len(),
             "two targets have one name; give each profile a `name` of its own"
         );
-        let usage = self.purpose.usage_or(config.role, config.strict);
+        let purpose = self.schemas.purpose_or(config.role, config.strict);
         Ok(Project {
             has_own_targets: !self.targets.is_empty() || !config.targets.is_empty(),
             config,
             targets: names,
             profiles,
-            usage,
+            purpose,
         })
     }
 }
@@ -151,7 +151,7 @@ impl Scope {
         } else {
             self.paths.clone()
         };
-        let mut inputs = Inputs::load(&paths, &self.targets.purpose.reading);
+        let mut inputs = Inputs::load(&paths, &self.targets.schemas.reading);
         self.mcp
             .iter()
             .for_each(|server| inputs.push(super::mcp::load(server)));

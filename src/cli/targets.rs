@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Args;
-use schemalect::{Fact, Feature, Profile, Usage};
+use schemalect::{Fact, Feature, Profile, Purpose};
 use serde_json::{Value, json};
 
 use super::options::{Format, Target};
@@ -21,10 +21,10 @@ pub struct Targets {
     format: Format,
 }
 
-const USAGES: [(Usage, &str); 3] = [
-    (Usage::Output, "output"),
-    (Usage::Tool, "strict tools"),
-    (Usage::PlainTool, "plain tools"),
+const PURPOSES: [(Purpose, &str); 3] = [
+    (Purpose::Output, "output"),
+    (Purpose::Tool, "strict tools"),
+    (Purpose::PlainTool, "plain tools"),
 ];
 
 impl Targets {
@@ -81,8 +81,8 @@ fn wires(profile: &Profile) -> String {
 /// Each fact that holds, narrowed to the features for which it does, with the uses that it covers.
 fn facts(profile: &Profile) -> Vec<(Fact, Vec<&'static str>)> {
     let mut all: Vec<(Fact, Vec<&str>)> = Vec::new();
-    for (usage, name) in USAGES {
-        let dialect = profile.dialect(usage);
+    for (purpose, name) in PURPOSES {
+        let dialect = profile.dialect(purpose);
         for fact in Feature::all().flat_map(|feature| dialect.facts(feature)) {
             let holds = |feature: &Feature| dialect.facts(*feature).any(|own| own == fact);
             let fact = Fact {
@@ -96,7 +96,7 @@ fn facts(profile: &Profile) -> Vec<(Fact, Vec<&'static str>)> {
             }
         }
     }
-    all.sort_by_key(|(fact, uses)| (uses.clone(), fact.verdict));
+    all.sort_by_key(|(fact, uses)| (uses.clone(), fact.verdict.gravity()));
     all
 }
 

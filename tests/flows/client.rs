@@ -354,3 +354,18 @@ async fn without_a_key_nothing_is_sent() {
     assert_eq!((error.kind, bench.statuses().len()), (Failure::Setup, 0));
     assert!(error.message.contains("ANTHROPIC_API_KEY"));
 }
+
+#[tokio::test]
+async fn the_mock_obeys_an_enum_that_is_too_large_to_send() {
+    let codes: Vec<String> = (0..1200).map(|number| format!("code-{number}")).collect();
+    let schema =
+        json!({"type": "object", "properties": {"code": {"enum": codes}}, "required": ["code"]});
+    let bench = Bench::on(Wire::OpenaiChat).await;
+    let generated = bench
+        .client
+        .generate_object(&Output::raw(&schema), "Pick one")
+        .await
+        .unwrap();
+    assert!(codes.iter().any(|code| generated.value["code"] == *code));
+    assert_eq!(generated.trace.len(), 1);
+}

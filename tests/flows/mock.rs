@@ -3,7 +3,7 @@
 use rstest::rstest;
 use schemalect::client::{CallError, Failure};
 use schemalect::mock::{Incoming, Mock, Step};
-use schemalect::{Feature, Keyword, Profile, Shape, Usage};
+use schemalect::{Feature, Keyword, Profile, Purpose, Shape};
 use serde_json::{Value, json};
 
 use crate::support::{order_schema, profile};
@@ -97,8 +97,8 @@ fn the_client_knows_every_profiles_words_for_a_refused_schema() {
     for profile in Profile::all() {
         let api = profile.api();
         for (usage, prefix) in [
-            (Usage::Output, &api.output_prefix),
-            (Usage::Tool, &api.tool_prefix),
+            (Purpose::Output, &api.output_prefix),
+            (Purpose::Tool, &api.tool_prefix),
         ] {
             let facts = features
                 .iter()

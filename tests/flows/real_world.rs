@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use schemalect::client::Failure;
 use schemalect::wire::RecordedResponse;
-use schemalect::{Sampler, Wire};
+use schemalect::{Sampler, Schema, Wire};
 use serde_json::Value;
 
 use crate::support::files;
@@ -29,7 +29,7 @@ fn records(path: PathBuf) -> Vec<Value> {
 #[ignore = "needs SHARED"]
 fn the_sampler_finds_a_value_for_nearly_every_schema() {
     let cases = records(shared("schemas/real-world.jsonl.gz"));
-    let sample = |case: &Value| Sampler::new(&case["schema"].to_string()).ok()?.sample(0);
+    let sample = |case: &Value| Sampler::new(Schema::new(&case["schema"]).ok()?).sample(0);
     let missed: Vec<_> = cases
         .par_iter()
         .filter(|case| sample(case).is_none())

@@ -6,7 +6,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
-use schemalect::{Compiled, Layer, Profile, Usage};
+use schemalect::{Compiled, Layer, Profile, Purpose};
 use serde_json::{Value, json};
 
 use crate::support::{files, order, order_schema, patched, profile};
@@ -24,7 +24,7 @@ static REPLIES: LazyLock<Vec<(Compiled, Value)>> = LazyLock::new(|| {
     for case in cases.chain([awkward()]) {
         for compiled in profiles
             .iter()
-            .filter_map(|own| own.compile(&case["schema"], Usage::Output).ok())
+            .filter_map(|own| own.compile(&case["schema"], Purpose::Output).ok())
         {
             let values = case["valid"].as_array().into_iter().flatten();
             let wires = values.filter_map(|value| compiled.encode(value).ok());
@@ -159,7 +159,7 @@ proptest! {
 fn characters_and_escapes_can_be_split_at_every_byte() {
     let case = awkward();
     for profile in Profile::all() {
-        let compiled = profile.compile(&case["schema"], Usage::Output).unwrap();
+        let compiled = profile.compile(&case["schema"], Purpose::Output).unwrap();
         for text in spellings(&compiled.encode(&case["valid"][0]).unwrap()) {
             assert_eq!(compiled.decode(&text).unwrap().value, case["valid"][0]);
             check(&compiled, &text, &[1], true);
@@ -170,7 +170,7 @@ fn characters_and_escapes_can_be_split_at_every_byte() {
 fn orders() -> Compiled {
     Compiled::array_of(
         &order_schema().to_string(),
-        profile("openai").dialect(Usage::Output),
+        profile("openai").dialect(Purpose::Output),
     )
     .unwrap()
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use rstest::{fixture, rstest};
-use schemalect::{Change, Compiled, Profile, Rule, SchemaError, Usage};
+use schemalect::{Change, Compiled, Profile, Purpose, Rule, SchemaError};
 use serde_json::Value;
 use walkdir::WalkDir;
 
@@ -26,12 +26,12 @@ impl Case {
         let name = path.file_stem().unwrap().to_string_lossy().into_owned();
         let file: Value =
             serde_json::from_str(&std::fs::read_to_string(path).unwrap()).expect(&name);
-        let usage: Option<Usage> = serde_json::from_value(file["for"].clone()).expect(&name);
+        let purpose: Option<Purpose> = serde_json::from_value(file["for"].clone()).expect(&name);
         let list = |key: &str| file[key].as_array().cloned().unwrap_or_default();
         let compile = |profile: &Profile| {
             (
                 profile.clone(),
-                profile.compile(&file["schema"], usage.unwrap_or_default()),
+                profile.compile(&file["schema"], purpose.unwrap_or_default()),
             )
         };
         Case {
@@ -77,6 +77,7 @@ fn describe(result: &Result<Compiled, SchemaError>) -> String {
                     effect,
                     warning,
                     message,
+                    ..
                 }: &Change| {
         let warning = if *warning { ", with a warning" } else { "" };
         format!("{effect}{warning}: #{location}: {message} [{rule}]\n")
@@ -162,7 +163,8 @@ fn invalid_values_never_get_through(corpus: &[Case]) {
         let written = validator(&case.schema)
             .ok()
             .filter(|own| case.valid.iter().all(|value| own.is_valid(value)));
-        let judge = written.unwrap_or_else(|| validator(&compiled.mended_schema()).expect(&label));
+        let judge =
+            written.unwrap_or_else(|| validator(&compiled.schema().to_value()).expect(&label));
         for value in &case.invalid {
             assert!(
                 compiled.encode(value).is_err(),

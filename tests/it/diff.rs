@@ -275,7 +275,7 @@ fn known_edits_of_real_schemas_get_the_right_verdict() {
             let verdict = found
                 .iter()
                 .map(|own| own.old_values.verdict)
-                .max()
+                .reduce(Compatibility::and)
                 .unwrap_or(Compatible);
             assert_ne!(
                 verdict,

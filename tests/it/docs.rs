@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use rstest::rstest;
-use schemalect::{Dialect, Fact, Feature, Keyword, Profile, Rule, Shape, Usage, Verdict};
+use schemalect::{Dialect, Fact, Feature, Keyword, Profile, Purpose, Rule, Shape, Verdict};
 
 const NOTICE: &str =
     "<!-- Made from the profiles by `UPDATE_DOCS=1 cargo test --test it docs`. -->";
-const USAGES: [(Usage, &str); 3] = [
-    (Usage::Output, "output"),
-    (Usage::Tool, "strict tools"),
-    (Usage::PlainTool, "plain tools"),
+const PURPOSES: [(Purpose, &str); 3] = [
+    (Purpose::Output, "output"),
+    (Purpose::Tool, "strict tools"),
+    (Purpose::PlainTool, "plain tools"),
 ];
 
 #[rstest]
@@ -108,7 +108,7 @@ with no `--model`. A number is the greatest count or length that escapes the ver
 
 /// The profile's name and its limit, if it has one of the verdicts on the shape.
 fn mention(profile: &Profile, shape: Shape, verdicts: &[Verdict]) -> Option<String> {
-    let facts = USAGES
+    let facts = PURPOSES
         .iter()
         .flat_map(|own| profile.dialect(own.0).facts(shape));
     let least = facts
@@ -125,11 +125,11 @@ fn mention(profile: &Profile, shape: Shape, verdicts: &[Verdict]) -> Option<Stri
 fn keywords() -> String {
     let profiles = Profile::all();
     let headings: Vec<&str> = ["Keyword"].into_iter().chain(Profile::names()).collect();
-    let section = |(usage, title)| {
+    let section = |(purpose, title)| {
         let row = |&keyword: &Keyword| {
             let cells = profiles
                 .iter()
-                .map(|profile| cell(profile.dialect(usage), keyword.into()));
+                .map(|profile| cell(profile.dialect(purpose), keyword.into()));
             [format!("`{keyword}`")].into_iter().chain(cells).collect()
         };
         format!(
@@ -154,7 +154,7 @@ A keyword with no fact of its own has that of `other-keyword`.
 | + | the mark holds only for some values, such as some formats or large bounds |
 | empty | the profile has no fact, and the keyword is sent |
 {}",
-        USAGES.map(section).concat()
+        PURPOSES.map(section).concat()
     )
 }
 
@@ -165,15 +165,16 @@ fn cell(dialect: &Dialect, feature: Feature) -> String {
             Verdict::Enforced => "E",
             Verdict::Accepted => "A",
             Verdict::Ignored => "I",
-            Verdict::Unknown | Verdict::Conflict => "?",
+
             Verdict::Rejected => "R",
+            _ => "?",
         };
         let is_partial = !fact.scope().is_empty() && !fact.about.contains(&Keyword::Other.into());
         format!("{letter}{}", if is_partial { "+" } else { "" })
     };
     dialect
         .facts(feature)
-        .max_by_key(|fact| fact.verdict)
+        .max_by_key(|fact| fact.verdict.gravity())
         .map(mark)
         .unwrap_or_default()
 }

@@ -1,7 +1,7 @@
 //! Finding the answer in a reply's text, whole and streamed. All replies here are synthetic.
 
 use rstest::rstest;
-use schemalect::{Compiled, DecodeError, Decoded, Layer, Profile, Usage};
+use schemalect::{Compiled, DecodeError, Decoded, Layer, Profile, Purpose};
 use serde_json::{Value, json};
 
 fn compile(schema: Value) -> Compiled {
@@ -181,7 +181,7 @@ fn no_cut_of_a_reply_is_completed(#[case] reply: &str) {
 fn only_the_answers_elements_are_streamed(#[case] reply: &str, #[case] before_the_end: usize) {
     let dialect = Profile::load("gemini")
         .unwrap()
-        .dialect(Usage::Output)
+        .dialect(Purpose::Output)
         .clone();
     let mut stream = Compiled::array_of(r#"{"type": "integer"}"#, &dialect)
         .unwrap()

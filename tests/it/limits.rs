@@ -83,8 +83,7 @@ fn a_value_is_found_for_thirty_unions_at_once() {
     let unions =
         (0..30).map(|n| json!({"anyOf": [needs(format!("a{n}")), needs(format!("b{n}"))]}));
     let schema = json!({"allOf": unions.collect::<Value>()}).to_string();
-    let value = schemalect::Sampler::new(&schema)
-        .unwrap()
+    let value = schemalect::Sampler::new(schemalect::Schema::from_text(&schema).unwrap())
         .sample(0)
         .unwrap();
     assert!(value.as_object().unwrap().len() >= 30, "{value}");
@@ -101,5 +100,8 @@ fn no_value_is_given_where_the_smallest_is_huge() {
     let schema = doubling(
         |below| json!({"type": "object", "properties": {"a": below, "b": below}, "required": ["a", "b"]}),
     );
-    assert_eq!(schemalect::Sampler::new(&schema).unwrap().sample(0), None);
+    assert_eq!(
+        schemalect::Sampler::new(schemalect::Schema::from_text(&schema).unwrap()).sample(0),
+        None
+    );
 }

@@ -18,6 +18,7 @@ mod folder;
 #[cfg(feature = "cli")]
 mod inputs;
 #[cfg(feature = "cli")]
+mod layers;
 mod limits;
 #[cfg(feature = "cli")]
 mod lookalikes;

@@ -1,7 +1,7 @@
 //! Profiles: the built-in ones, and users' own.
 
 use rstest::rstest;
-use schemalect::{Feature, Profile, Usage};
+use schemalect::{Feature, Profile, Purpose};
 
 use crate::folder::Folder;
 
@@ -36,8 +36,8 @@ fn every_file_is_built_in_and_passes_the_validation_of_a_users() {
             profile.api()
         );
         assert!(profile.sources().next().is_some(), "{path:?} has no source");
-        for dialect in
-            [Usage::Output, Usage::Tool, Usage::PlainTool].map(|usage| profile.dialect(usage))
+        for dialect in [Purpose::Output, Purpose::Tool, Purpose::PlainTool]
+            .map(|purpose| profile.dialect(purpose))
         {
             for fact in Feature::all().flat_map(|feature| dialect.facts(feature)) {
                 assert!(

@@ -8,7 +8,7 @@ use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::RngSeed;
-use schemalect::{Compiled, Keyword, Profile, Usage, passes};
+use schemalect::{Compiled, Keyword, Profile, Purpose, passes};
 use serde_json::{Map, Value, json};
 
 use crate::promises::{assert_fixed_point, assert_round_trips, assert_sealed, validator};
@@ -16,7 +16,7 @@ use crate::promises::{assert_fixed_point, assert_round_trips, assert_sealed, val
 const NAMES: &[&str] = &[
     "id", "name", "type", "key", "value", "null", "a b", "a_b", "x/y~", "größe",
 ];
-const USAGES: &[Usage] = &[Usage::Output, Usage::Tool, Usage::PlainTool];
+const PURPOSES: &[Purpose] = &[Purpose::Output, Purpose::Tool, Purpose::PlainTool];
 
 /// A schema, and at least one value that meets it.
 #[derive(Clone)]
@@ -39,10 +39,10 @@ impl Sample {
     }
 
     /// The schema through each profile, with a label for failures.
-    fn compilations(&self, usage: Usage) -> impl Iterator<Item = (String, Compiled)> {
+    fn compilations(&self, purpose: Purpose) -> impl Iterator<Item = (String, Compiled)> {
         Profile::all().into_iter().map(move |profile| {
             let label = format!("{} through {}", self.schema, profile.name());
-            let compiled = profile.compile(&self.schema, usage).expect(&label);
+            let compiled = profile.compile(&self.schema, purpose).expect(&label);
             (label, compiled)
         })
     }
@@ -294,15 +294,15 @@ proptest! {
     #![proptest_config(config(64))]
 
     #[test]
-    fn valid_values_round_trip(sample in sample(), usage in select(USAGES)) {
-        for (label, compiled) in sample.compilations(usage) {
+    fn valid_values_round_trip(sample in sample(), purpose in select(PURPOSES)) {
+        for (label, compiled) in sample.compilations(purpose) {
             assert_round_trips(&label, &compiled, &sample.values);
         }
     }
 
     #[test]
-    fn wire_schemas_are_the_same_every_time_and_fixed_points(sample in sample(), usage in select(USAGES)) {
-        for ((label, first), (_, second)) in sample.compilations(usage).zip(sample.compilations(usage)) {
+    fn wire_schemas_are_the_same_every_time_and_fixed_points(sample in sample(), purpose in select(PURPOSES)) {
+        for ((label, first), (_, second)) in sample.compilations(purpose).zip(sample.compilations(purpose)) {
             prop_assert_eq!((first.wire_text(), first.changes()), (second.wire_text(), second.changes()));
             assert_fixed_point(&label, &first);
         }
@@ -311,12 +311,12 @@ proptest! {
     #[test]
     fn a_damaged_reply_never_gives_an_invalid_value(
         sample in sample(),
-        usage in select(USAGES),
+        purpose in select(PURPOSES),
         steps in vec(0..6_usize, 1..5),
         replacement in any_json(),
     ) {
         let judge = validator(&sample.schema).unwrap();
-        for (label, compiled) in sample.compilations(usage) {
+        for (label, compiled) in sample.compilations(purpose) {
             for value in &sample.values {
                 let reply = damaged(compiled.encode(value).expect(&label), &steps, &replacement);
                 assert_sealed(&label, &compiled, &judge, &reply);
@@ -325,8 +325,8 @@ proptest! {
     }
 
     #[test]
-    fn every_change_points_into_the_schema(sample in sample(), usage in select(USAGES)) {
-        for (label, compiled) in sample.compilations(usage) {
+    fn every_change_points_into_the_schema(sample in sample(), purpose in select(PURPOSES)) {
+        for (label, compiled) in sample.compilations(purpose) {
             for change in compiled.changes() {
                 prop_assert!(sample.schema.pointer(&change.location).is_some(), "{label}: {change:?}");
             }
@@ -355,9 +355,9 @@ proptest! {
     #![proptest_config(config(256))]
 
     #[test]
-    fn no_json_causes_a_panic(schema in any_json(), value in any_json(), usage in select(USAGES)) {
+    fn no_json_causes_a_panic(schema in any_json(), value in any_json(), purpose in select(PURPOSES)) {
         for profile in Profile::all() {
-            let Ok(compiled) = profile.compile(&schema, usage) else { continue };
+            let Ok(compiled) = profile.compile(&schema, purpose) else { continue };
             prop_assert!(serde_json::from_str::<Value>(compiled.wire_text()).is_ok());
             if compiled.encode(&value).is_ok() {
                 prop_assert_eq!(compiled.validate(&value), []);

@@ -13,7 +13,7 @@ use llguidance::toktrie::ApproximateTokEnv;
 use rayon::prelude::*;
 use rstest::rstest;
 use schemalect::check::{Severity, check};
-use schemalect::{Compiled, Document, Options, Profile, Rule, Usage};
+use schemalect::{Compiled, Document, Options, Profile, Purpose, Rule};
 use serde_json::Value;
 use walkdir::WalkDir;
 
@@ -125,14 +125,14 @@ impl Tally {
     }
 }
 
-/// Every profile with every usage, and a label for the pair.
-fn dialects() -> Vec<(String, Profile, Usage)> {
-    let usages = |profile: Profile| {
-        [Usage::Output, Usage::Tool, Usage::PlainTool].map(|usage| {
+/// Every profile with every purpose, and a label for the pair.
+fn dialects() -> Vec<(String, Profile, Purpose)> {
+    let purposes = |profile: Profile| {
+        [Purpose::Output, Purpose::Tool, Purpose::PlainTool].map(|purpose| {
             (
-                format!("{} {usage:?}", profile.name()),
+                format!("{} {purpose:?}", profile.name()),
                 profile.clone(),
-                usage,
+                purpose,
             )
         })
     };
@@ -144,7 +144,7 @@ fn dialects() -> Vec<(String, Profile, Usage)> {
     Profile::all()
         .iter()
         .map(|profile| profile.with_options(options))
-        .flat_map(usages)
+        .flat_map(purposes)
         .collect()
 }
 
@@ -156,8 +156,8 @@ fn dialects() -> Vec<(String, Profile, Usage)> {
 fn check_finds_no_error_in_what_normalize_wrote(#[case] path: &str, #[case] compiled_floor: f64) {
     let (cases, dialects) = (cases(path), dialects());
     let mut tally = Tally::over(&cases, |tally, case| {
-        for (label, profile, usage) in &dialects {
-            let compiled = profile.compile(&case.schema, *usage);
+        for (label, profile, purpose) in &dialects {
+            let compiled = profile.compile(&case.schema, *purpose);
             tally.record(
                 "compiled",
                 case,
@@ -165,7 +165,7 @@ fn check_finds_no_error_in_what_normalize_wrote(#[case] path: &str, #[case] comp
             );
             let Ok(compiled) = compiled else { continue };
             let written = Document::of_schema(compiled.wire_text().to_owned());
-            let findings = check(&written, std::slice::from_ref(profile), *usage);
+            let findings = check(&written, std::slice::from_ref(profile), *purpose);
             let error = findings
                 .into_iter()
                 .find(|finding| finding.severity == Severity::Error);
@@ -191,12 +191,13 @@ fn valid_values_round_trip(#[case] path: &str, #[case] floor: f64) {
     let dialects = dialects();
     let tally = Tally::over(&cases(path), |tally, case| {
         let (mut validators, nulls) = (HashMap::new(), null_by_default(&case.schema));
-        for (label, profile, usage) in &dialects {
+        for (label, profile, purpose) in &dialects {
             let compiled = profile
-                .compile(&case.schema, *usage)
+                .compile(&case.schema, *purpose)
                 .map_err(|error| error.to_string());
             let is_owed = |value: &&Value| {
-                *usage == Usage::Output || compiled.as_ref().map_or(true, |own| is_call(own, value))
+                *purpose == Purpose::Output
+                    || compiled.as_ref().map_or(true, |own| is_call(own, value))
             };
             for value in case.valid.iter().filter(is_owed) {
                 let result = compiled

@@ -2,16 +2,16 @@
 
 use rstest::rstest;
 use schemalect::RepairKind::{self, *};
-use schemalect::{Compiled, Keyword, Nulls, Options, Profile, Rule, SchemaError, Usage};
+use schemalect::{Compiled, Keyword, Nulls, Options, Profile, Purpose, Rule, SchemaErrorKind};
 use serde_json::{Value, json};
 
 use crate::extraction::decode_both_ways;
 
-fn compile(schema: &Value, target: &str, usage: Usage, options: Options) -> Compiled {
+fn compile(schema: &Value, target: &str, purpose: Purpose, options: Options) -> Compiled {
     Profile::load(target)
         .unwrap()
         .with_options(options)
-        .compile(schema, usage)
+        .compile(schema, purpose)
         .unwrap()
 }
 
@@ -57,7 +57,7 @@ fn each_repair_is_named_and_can_be_turned_off(
     let lenient = compile(
         &search(),
         "openai-compatible",
-        Usage::PlainTool,
+        Purpose::PlainTool,
         Options::default(),
     );
     let decoded = decode_both_ways(&lenient, reply).unwrap();
@@ -74,7 +74,7 @@ fn each_repair_is_named_and_can_be_turned_off(
     let strict = compile(
         &search(),
         "openai-compatible",
-        Usage::PlainTool,
+        Purpose::PlainTool,
         Options {
             repairs: false,
             ..Options::default()
@@ -102,7 +102,7 @@ fn what_has_no_one_reading_is_refused(#[case] reply: &str) {
     let compiled = compile(
         &search(),
         "openai-compatible",
-        Usage::PlainTool,
+        Purpose::PlainTool,
         Options::default(),
     );
     assert!(decode_both_ways(&compiled, reply).is_err());
@@ -110,7 +110,7 @@ fn what_has_no_one_reading_is_refused(#[case] reply: &str) {
 
 #[test]
 fn json_text_in_the_wires_shape_is_mapped_back() {
-    let compiled = compile(&search(), "openai", Usage::Output, Options::default());
+    let compiled = compile(&search(), "openai", Purpose::Output, Options::default());
     let reply = json!({"where": r#"[{"key": "owner", "value": "lin"}]"#}).to_string();
     let decoded = decode_both_ways(&compiled, &reply).unwrap();
     assert_eq!(
@@ -232,19 +232,22 @@ fn a_schema_that_cannot_validate_fails_when_it_is_compiled() {
     let schema = json!({"properties": {"n": {"pattern": "^((a|bc){0,9999}d){0,9999}$"}}});
     let error = Profile::load("openai")
         .unwrap()
-        .compile(&schema, Usage::Output)
+        .compile(&schema, Purpose::Output)
         .unwrap_err();
-    assert!(matches!(error, SchemaError::Unusable { .. }), "{error}");
+    assert!(
+        matches!(error.kind(), SchemaErrorKind::Unusable { .. }),
+        "{error}"
+    );
     assert_eq!(error.location(), "/properties/n/pattern");
 }
 
 #[rstest]
-#[case(Usage::Tool, Nulls::Auto, true)]
-#[case(Usage::Output, Nulls::Auto, false)]
-#[case(Usage::Tool, Nulls::Merge, false)]
-#[case(Usage::Output, Nulls::Distinct, true)]
+#[case(Purpose::Tool, Nulls::Auto, true)]
+#[case(Purpose::Output, Nulls::Auto, false)]
+#[case(Purpose::Tool, Nulls::Merge, false)]
+#[case(Purpose::Output, Nulls::Distinct, true)]
 fn null_and_absence_are_distinct_in_a_tool(
-    #[case] usage: Usage,
+    #[case] purpose: Purpose,
     #[case] nulls: Nulls,
     #[case] is_distinct: bool,
 ) {
@@ -252,7 +255,7 @@ fn null_and_absence_are_distinct_in_a_tool(
     let compiled = compile(
         &schema,
         "openai",
-        usage,
+        purpose,
         Options {
             nulls,
             ..Options::default()
@@ -277,7 +280,7 @@ fn an_invalid_value_is_offered_to_a_receiver_with_and_without_its_repairs() {
     let compiled = compile(
         &search(),
         "openai-compatible",
-        Usage::Output,
+        Purpose::Output,
         Options::default(),
     );
     let invalid = compiled

@@ -1,7 +1,7 @@
 //! Reading a model's reply: extracting, parsing, repairing, validating and business rules.
 
 use rstest::{fixture, rstest};
-use schemalect::{Compiled, DecodeError, FieldError, Layer, Profile, RepairKind, Usage};
+use schemalect::{Compiled, DecodeError, FieldError, Layer, Profile, Purpose, RepairKind};
 use serde_json::{Value, json};
 
 fn compile(schema: Value) -> Compiled {
@@ -105,7 +105,7 @@ fn repairs_are_made_and_listed(ticket: Compiled) {
         .iter()
         .map(|own| (own.path.as_str(), own.kind))
         .collect();
-    repairs.sort_unstable();
+    repairs.sort_unstable_by_key(|&(path, _)| path);
     assert_eq!(
         repairs,
         [
@@ -192,7 +192,7 @@ fn long_integers_keep_their_value(
     let schema = json!({"type": "object", "properties": {"n": n}, "required": ["n"]});
     let text = format!(r#"{{"n":{digits}}}"#);
     for profile in Profile::all() {
-        let compiled = profile.compile(&schema, Usage::Output).unwrap();
+        let compiled = profile.compile(&schema, Purpose::Output).unwrap();
         let wire = compiled
             .encode(&schemalect::parse_value(&text).unwrap())
             .unwrap();
@@ -260,7 +260,7 @@ fn a_list_moves_only_the_references_of_its_element() {
     let element = json!({"properties": {"const": {"$ref": "#/$defs/link"}}, "$defs": {"link": {"const": literal}}});
     let dialect = Profile::load("openai-compatible")
         .unwrap()
-        .dialect(Usage::Output)
+        .dialect(Purpose::Output)
         .clone();
     let list = Compiled::array_of(&element.to_string(), &dialect).unwrap();
     assert!(list.is_valid(&json!([{"const": literal}])));

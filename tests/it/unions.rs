@@ -1,7 +1,7 @@
 //! The branch that a model chose: it is not lost, errors speak of it, and nesting costs little.
 
 use rstest::rstest;
-use schemalect::{Branch, Compiled, Options, Profile, Usage};
+use schemalect::{Branch, Compiled, Options, Profile, Purpose};
 use serde_json::{Value, json};
 
 use crate::extraction::decode_both_ways;
@@ -79,7 +79,7 @@ fn a_branch_without_a_tag_is_named_on_the_result() {
     let compiled = profile
         .compile(
             &decision("anyOf", |_| json!({"type": "string"})),
-            Usage::Output,
+            Purpose::Output,
         )
         .unwrap();
     let decoded = decode_both_ways(

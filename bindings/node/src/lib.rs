@@ -19,12 +19,12 @@ impl Target {
     #[napi(constructor, catch_unwind)]
     pub fn new(
         target: String,
-        usage: String,
+        purpose: String,
         model: Option<String>,
         nulls: String,
         repairs: bool,
     ) -> Result<Self> {
-        bridge::Target::new(&target, &usage, model.as_deref(), &nulls, repairs)
+        bridge::Target::new(&target, &purpose, model.as_deref(), &nulls, repairs)
             .map(Target)
             .map_err(throw)
     }
@@ -124,14 +124,14 @@ impl Stream {
 pub fn check(
     document: String,
     targets: Vec<String>,
-    usage: String,
+    purpose: String,
     model: Option<String>,
     input: Option<String>,
 ) -> Result<String> {
     bridge::check(
         &document,
         &targets,
-        &usage,
+        &purpose,
         model.as_deref(),
         input.as_deref(),
     )

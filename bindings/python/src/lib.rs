@@ -28,12 +28,12 @@ mod _native {
         #[new]
         fn new(
             target: &str,
-            usage: &str,
+            purpose: &str,
             model: Option<&str>,
             nulls: &str,
             repairs: bool,
         ) -> PyResult<Self> {
-            bridge::Target::new(target, usage, model, nulls, repairs)
+            bridge::Target::new(target, purpose, model, nulls, repairs)
                 .map(Target)
                 .map_err(raise)
         }
@@ -116,11 +116,11 @@ mod _native {
     fn check(
         document: &str,
         targets: Vec<String>,
-        usage: &str,
+        purpose: &str,
         model: Option<&str>,
         input: Option<&str>,
     ) -> PyResult<String> {
-        bridge::check(document, &targets, usage, model, input).map_err(raise)
+        bridge::check(document, &targets, purpose, model, input).map_err(raise)
     }
 
     #[pyfunction]

@@ -117,7 +117,7 @@ impl Model<'_, '_> {
             values => values.map_err(cannot)?,
         };
         let value = match scripted {
-            Some(value) if values.sent.admits(value) => value.clone(),
+            Some(value) if values.allows(value) => value.clone(),
             Some(value) => {
                 return Err(cannot(format!(
                     "the request's schema does not allow the scripted value {value}"
@@ -127,7 +127,7 @@ impl Model<'_, '_> {
                 .sound(self.rng.u64(..))
                 .ok_or_else(|| cannot("it found no value that meets the schema"))?,
         };
-        let value = if is_tool && !value.is_object() && values.sent.admits(&json!({})) {
+        let value = if is_tool && !value.is_object() && values.allows(&json!({})) {
             json!({})
         } else {
             value

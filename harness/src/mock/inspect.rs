@@ -1,10 +1,10 @@
 //! Whether a provider would refuse a request, and in what words.
 
-use schemalect_normalizer::lint::{Finding, Part, lint_request};
+use schemalect_normalizer::lint::{Finding, Part, Written, lint_request};
 use schemalect_normalizer::{Arena, Dialect, Json, pointer_steps};
 use schemalect_providers::wire::serve::{Asked, Problem};
 use schemalect_providers::{
-    Found, FoundKind, Profile, Reasoning, StrictTools, Usage, Wire, find_in_request,
+    Found, FoundKind, Profile, Purpose, Reasoning, StrictTools, Wire, find_in_request,
 };
 
 /// The mock's own call ids start with this if the call came with reasoning that has to come back.
@@ -47,10 +47,14 @@ impl<'a> Inspected<'a> {
             .iter()
             .map(|own| dialect(own, wire, profile))
             .collect();
-        let parts: Vec<Part> = (found.iter().zip(&dialects))
-            .map(|(own, dialect)| Part {
+        let written: Vec<Option<Written>> = found
+            .iter()
+            .map(|own| own.schema.map(|schema| Written::new(arena, schema)))
+            .collect();
+        let parts: Vec<Part> = (found.iter().zip(&written).zip(&dialects))
+            .map(|((own, schema), dialect)| Part {
                 tool: (own.kind == FoundKind::Tool).then_some(own.name),
-                schema: own.schema,
+                schema: schema.as_ref(),
                 dialect,
             })
             .collect();
@@ -111,21 +115,21 @@ fn is_in_other_fields(found: &Found, wire: Wire, profile: &Profile) -> bool {
 fn dialect(found: &Found, wire: Wire, profile: &Profile) -> Dialect {
     let api = profile.api();
     let is_lax = api.strict_tools == StrictTools::Flag && found.strict != Some(true);
-    let usage = match found.kind {
+    let purpose = match found.kind {
         FoundKind::Output
             if !is_lax || !matches!(wire, Wire::OpenaiChat | Wire::OpenaiResponses) =>
         {
-            Usage::Output
+            Purpose::Output
         }
-        _ if is_lax => Usage::PlainTool,
-        _ => Usage::Tool,
+        _ if is_lax => Purpose::PlainTool,
+        _ => Purpose::Tool,
     };
     let other = is_in_other_fields(found, wire, profile)
         .then(|| Profile::built_in(&api.other_fields).ok())
         .flatten();
     other.map_or_else(
-        || profile.dialect(usage).clone(),
-        |other| other.for_model(profile.model()).dialect(usage).clone(),
+        || profile.dialect(purpose).clone(),
+        |other| other.for_model(profile.model()).dialect(purpose).clone(),
     )
 }
 

@@ -2,12 +2,10 @@
 
 use std::sync::Mutex;
 
-use schemalect_normalizer::{Dialect, Keyword, SchemaError, Treatment};
+use schemalect_normalizer::{Dialect, Sampler, Schema, SchemaError};
 use serde_json::Value;
 
 use super::locked;
-use crate::Sampler;
-use crate::sample::with_hints;
 
 /// A map that starts again when its keys come to this many bytes or entries.
 pub(super) struct Cache<T>(Mutex<(foldhash::HashMap<String, T>, usize)>);
@@ -36,62 +34,58 @@ impl<T: Clone> Cache<T> {
 }
 
 pub(super) struct Values {
-    schema: Value,
-    pub sent: Sampler,
-    /// The schema with what its descriptions say, if they say anything.
+    sent: Sampler,
+    /// The schema with what its descriptions say, if they say anything that a value can obey.
     told: Option<Sampler>,
 }
 
 impl Values {
     pub fn new(text: &str) -> Result<Self, SchemaError> {
-        let (sent, schema) = (
-            Sampler::new(text)?,
-            text.parse::<Value>().unwrap_or_default(),
-        );
-        let mut hinted = schema.clone();
-        with_hints(&mut hinted);
-        let told = (hinted != schema)
-            .then(|| Sampler::new(&hinted.to_string()).ok())
-            .flatten();
-        Ok(Values { schema, sent, told })
+        let sent = Schema::from_text(text)?;
+        let told = sent.as_described().ok().flatten();
+        Ok(Values {
+            sent: Sampler::new(sent),
+            told: told.map(Sampler::new),
+        })
+    }
+
+    /// Whether the request's schema allows a value.
+    pub fn allows(&self, value: &Value) -> bool {
+        self.sent.schema().is_valid(value)
     }
 
     pub fn sound(&self, seed: u64) -> Option<Value> {
-        self.told
-            .as_ref()
-            .and_then(|told| told.samples(seed).find(|value| self.sent.admits(value)))
+        let mut obedient = self.told.iter().flat_map(|told| told.samples(seed));
+        obedient
+            .find(|value| self.allows(value))
             .or_else(|| self.sent.sample(seed))
     }
 
     /// The value with one enum member in the other letter case.
     pub fn in_wrong_case(&self, value: &Value) -> Option<Value> {
-        let swapped = |text: &str| {
-            if text == text.to_uppercase() {
-                text.to_lowercase()
-            } else {
-                text.to_uppercase()
-            }
-        };
-        let literals = self.schema.to_string();
-        let spoil = |leaf: &Value| {
-            leaf.as_str()
-                .filter(|_| literals.contains(&leaf.to_string()))
-                .map(swapped)
-                .map(Value::from)
-                .into_iter()
-                .collect()
+        let literals = self
+            .sent
+            .schema()
+            .subschemas()
+            .filter_map(|schema| schema.literals())
+            .flatten();
+        let members: foldhash::HashSet<&str> =
+            literals.filter_map(|literal| literal.as_str()).collect();
+        let spoil = |leaf: &Value| match leaf.as_str().filter(|text| members.contains(text)) {
+            Some(text) if text == text.to_uppercase() => vec![text.to_lowercase().into()],
+            Some(text) => vec![text.to_uppercase().into()],
+            None => Vec::new(),
         };
         variants(value, &spoil)
             .into_iter()
-            .find(|spoilt| !self.sent.admits(spoilt))
+            .find(|spoilt| !self.allows(spoilt))
     }
 
     /// A value that the provider's enforcement lets through, and that the schema or its
     /// descriptions forbid.
     pub fn past_enforcement(&self, value: &Value, dialect: &Dialect) -> Option<Value> {
-        let mut enforced = self.schema.clone();
-        strip_unenforced(&mut enforced, dialect, false);
-        let enforced = Sampler::new(&enforced.to_string()).ok()?;
+        let enforced = self.sent.schema().as_enforced_by(dialect).ok()?;
+        let meant = self.told.as_ref().unwrap_or(&self.sent).schema();
         let spoil = |leaf: &Value| match leaf {
             Value::String(_) => vec!["".into(), "~ ".repeat(2500).trim().into()],
             Value::Number(_) => vec![987_654_321.into(), (-987_654_321).into()],
@@ -103,9 +97,9 @@ impl Values {
             }
             _ => Vec::new(),
         };
-        variants(value, &spoil).into_iter().find(|spoilt| {
-            enforced.admits(spoilt) && !self.told.as_ref().unwrap_or(&self.sent).admits(spoilt)
-        })
+        variants(value, &spoil)
+            .into_iter()
+            .find(|spoilt| enforced.is_valid(spoilt) && !meant.is_valid(spoilt))
     }
 }
 
@@ -144,31 +138,4 @@ fn variants(value: &Value, spoil: &impl Fn(&Value) -> Vec<Value>) -> Vec<Value> 
         }
     }
     variants
-}
-
-fn strip_unenforced(schema: &mut Value, dialect: &Dialect, holds_names: bool) {
-    let is_check = |keyword| {
-        (Keyword::Format..=Keyword::MultipleOf).contains(&keyword)
-            || (Keyword::MinItems..=Keyword::UniqueItems).contains(&keyword)
-    };
-    let is_enforced = |keyword, value: &Value| {
-        dialect.treatment == Treatment::Enforced
-            && dialect
-                .objection(
-                    keyword,
-                    value.as_str().unwrap_or_default(),
-                    value.as_u64().unwrap_or(0),
-                )
-                .is_none()
-    };
-    match schema {
-        Value::Object(members) => members.retain(|key, value| {
-            strip_unenforced(value, dialect, !holds_names && key == "properties");
-            holds_names || !is_check(Keyword::of(key)) || is_enforced(Keyword::of(key), value)
-        }),
-        Value::Array(items) => items
-            .iter_mut()
-            .for_each(|item| strip_unenforced(item, dialect, false)),
-        _ => {}
-    }
 }

@@ -9,8 +9,8 @@ use schemalect_providers::{Document, Mode, Subject};
 use serde_json::Value;
 
 use super::{Flow, Verifier};
-use crate::Sampler;
 use crate::mock::{Scenario, Step};
+use schemalect_normalizer::{Sampler, Schema};
 
 /// Enough for any of the built-in schemas, and a bound on what a live run can cost.
 const MAX_TOKENS: u32 = 1024;
@@ -81,7 +81,7 @@ impl Verifier {
         compiled: &Compiled,
         is_array: bool,
     ) -> Result<Meaning, String> {
-        let sampler = Sampler::new(schema).map_err(|error| error.to_string())?;
+        let sampler = Sampler::new(Schema::from_text(schema).map_err(|error| error.to_string())?);
         let mut why = "no value that meets the schema was found".to_owned();
         for sample in sampler.samples(self.seed) {
             let value = if is_array {

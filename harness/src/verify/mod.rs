@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use schemalect_normalizer::{Compiled, EncodeError};
 use schemalect_providers::client::Client;
 use schemalect_providers::wire::Recording;
-use schemalect_providers::{Document, Mode, Profile, Usage, spelt};
+use schemalect_providers::{Document, Mode, Profile, Purpose, spelt};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -218,11 +218,11 @@ impl Verifier {
 
 /// A tool is only called, and an output only generated. A bare schema is both.
 fn subjects(document: &Document, flow: Flow) -> Vec<usize> {
-    let suits = |usage: Option<Usage>| {
-        usage.is_none_or(|usage| (usage != Usage::Output) == flow.calls_tools())
+    let suits = |purpose: Option<Purpose>| {
+        purpose.is_none_or(|purpose| (purpose != Purpose::Output) == flow.calls_tools())
     };
     (0..document.subjects.len())
-        .filter(|&index| suits(document.subjects[index].usage))
+        .filter(|&index| suits(document.subjects[index].purpose))
         .collect()
 }
 

@@ -1,14 +1,14 @@
 //! One small raw schema for each rule, to see where an endpoint differs from its profile.
 
-use schemalect_normalizer::lint::{Part, lint_request};
+use schemalect_normalizer::lint::{Part, Written, lint_request};
 use schemalect_normalizer::{Arena, Compiled, Fact, Feature, Json, Verdict};
 use schemalect_providers::client::{CallError, Client, Failure};
 use schemalect_providers::wire::{Ending, Format, Message, Request};
-use schemalect_providers::{Profile, Usage, find_in_request};
+use schemalect_providers::{Profile, Purpose, find_in_request};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::Sampler;
+use schemalect_normalizer::Schema;
 
 /// A schema that uses one feature, in a way that a free answer is unlikely to meet by chance.
 #[derive(Clone, Debug, Deserialize)]
@@ -62,7 +62,7 @@ pub async fn probe(client: &Client, probe: &Probe) -> Result<Probed, CallError> 
         .into_iter()
         .for_each(|root| root.retain(|_, value| !value.is_null()));
 
-    let dialect = client.profile().dialect(Usage::Output);
+    let dialect = client.profile().dialect(Purpose::Output);
     let stand_in = Compiled::from_text("{}", dialect)
         .map_err(|error| CallError::new(Failure::Setup, error))?;
     let mut outgoing = client.outgoing(Request {
@@ -86,7 +86,7 @@ pub async fn probe(client: &Client, probe: &Probe) -> Result<Probed, CallError> 
             &arena,
             &[Part {
                 tool: None,
-                schema: Some(Json::from_value(&arena, &schema)),
+                schema: Some(&Written::new(&arena, Json::from_value(&arena, &schema))),
                 dialect,
             }],
         );
@@ -94,7 +94,7 @@ pub async fn probe(client: &Client, probe: &Probe) -> Result<Probed, CallError> 
             .iter()
             .filter(|own| own.1.rule == probe.about || own.1.is_refusal())
             .map(|own| own.1.fact.verdict)
-            .max();
+            .max_by_key(|verdict| verdict.gravity());
         (
             found
                 .first()
@@ -113,7 +113,7 @@ pub async fn probe(client: &Client, probe: &Probe) -> Result<Probed, CallError> 
     let (live, said) = match client.send(&outgoing).await {
         Ok(reply) if reply.ending == Some(Ending::Complete) => {
             let conforms = reply.text.parse().is_ok_and(|value| {
-                Sampler::new(&schema.to_string()).is_ok_and(|own| own.admits(&value))
+                Schema::new(&schema).is_ok_and(|schema| schema.is_valid(&value))
             });
             (
                 Some(if conforms {

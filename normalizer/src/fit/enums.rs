@@ -3,27 +3,34 @@
 
 use std::cmp::Reverse;
 
-use super::Tally;
 use crate::change::Rule;
 use crate::dialect::Dialect;
-use crate::feature::{Keyword, Shape};
-use crate::lower::{describe, join, list, tell};
-use crate::schema::{Check, Draft, Id};
+use crate::keyword::Keyword;
+use crate::limits::Counts;
+use crate::lower::{join, tell};
+use crate::sentences;
+use crate::shape::Shape;
+use crate::tree::{Check, Id, TreeBuilder};
 
-pub(super) fn give_up_enums(draft: &mut Draft, root: Id, dialect: &Dialect, tally: &Tally) {
+pub(super) fn give_up_enums(
+    builder: &mut TreeBuilder,
+    root: Id,
+    dialect: &Dialect,
+    counts: &Counts,
+) {
     let excess = |count: u64, shape| count.saturating_sub(dialect.limit(shape));
     let (mut values, mut characters) = (
-        excess(tally.enum_values, Shape::EnumValues),
-        excess(tally.characters, Shape::Characters),
+        excess(counts.enum_values, Shape::EnumValues),
+        excess(counts.characters, Shape::Characters),
     );
-    if values == 0 && characters == 0 && excess(tally.long_enum, Shape::LongEnum) == 0 {
+    if values == 0 && characters == 0 && excess(counts.long_enum, Shape::LongEnum) == 0 {
         return;
     }
-    let reachable = draft.tree.reachable(&[root]);
-    let mut enums: Vec<(Id, Tally)> = reachable
+    let reachable = builder.tree.reachable(&[root]);
+    let mut enums: Vec<(Id, Counts)> = reachable
         .iter()
-        .filter(|&&id| draft[id].literals.is_some())
-        .map(|&id| (id, Tally::own(&draft[id])))
+        .filter(|&&id| builder[id].literals.is_some())
+        .map(|&id| (id, Counts::of_node(&builder.tree, &builder[id])))
         .collect();
     // Of equals the deepest goes first.
     enums.reverse();
@@ -41,51 +48,56 @@ pub(super) fn give_up_enums(draft: &mut Draft, root: Id, dialect: &Dialect, tall
                 values.saturating_sub(own.enum_values),
                 characters.saturating_sub(own.characters),
             );
-            let mut node = draft[id];
+            let mut node = builder[id];
             let literals = node.literals.take().unwrap_or_default();
-            tell(draft, &mut node, &format!("One of: {}.", list(literals)));
-            draft.record(Rule::DeferredKeyword, node.at, "enum");
-            draft[id] = node;
+            tell(builder, &mut node, &sentences::one_of(literals));
+            builder.record(Rule::DeferredKeyword, node.at, "enum");
+            builder[id] = node;
         }
     }
     // Without its enum, a branch may fold with the others.
     for id in reachable.into_iter().rev() {
-        let node = draft[id];
+        let node = builder[id];
         if !node.union.is_empty() && !node.exclusive {
-            draft[id] = join(draft, dialect, &node.annotations(), node.union);
+            builder[id] = join(builder, dialect, &node.annotations(), node.union);
         }
     }
 }
 
-pub(super) fn give_up_max_items(draft: &mut Draft, root: Id, dialect: &Dialect, tally: &Tally) {
-    let mut total = tally.max_items;
+pub(super) fn give_up_max_items(
+    builder: &mut TreeBuilder,
+    root: Id,
+    dialect: &Dialect,
+    counts: &Counts,
+) {
+    let mut total = counts.max_items;
     if total <= dialect.limit(Shape::MaxItemsSum) {
         return;
     }
-    let mut bounded: Vec<Id> = draft.tree.reachable(&[root]);
-    bounded.retain(|&id| draft[id].bound(Keyword::MaxItems).is_some());
-    bounded.sort_by_key(|&id| draft[id].count(Keyword::MaxItems));
+    let mut bounded: Vec<Id> = builder.tree.reachable(&[root]);
+    bounded.retain(|&id| builder[id].bound(Keyword::MaxItems).is_some());
+    bounded.sort_by_key(|&id| builder[id].count(Keyword::MaxItems));
     while total > dialect.limit(Shape::MaxItemsSum)
         && let Some(id) = bounded.pop()
     {
-        let mut node = draft[id];
+        let mut node = builder[id];
         let (deferred, kept): (Vec<Check>, Vec<Check>) = node
             .checks
             .iter()
             .partition(|check| check.keyword() == Keyword::MaxItems);
-        let saved = Tally::own(&node).max_items;
-        node.checks = draft.slice(&kept);
+        let saved = Counts::of_node(&builder.tree, &node).max_items;
+        node.checks = builder.slice(&kept);
         for sentence in deferred
             .into_iter()
-            .filter_map(|check| describe(&draft.tree, check))
+            .filter_map(|check| sentences::describe(&builder.tree, check))
         {
-            tell(draft, &mut node, &sentence);
+            tell(builder, &mut node, &sentence);
         }
-        draft.record(Rule::DeferredKeyword, node.at, "maxItems");
-        draft[id] = node;
+        builder.record(Rule::DeferredKeyword, node.at, "maxItems");
+        builder[id] = node;
         // A sum that overflowed cannot be counted down.
         total = if total == u64::MAX {
-            Tally::of(&draft.tree, root).max_items
+            Counts::of(&builder.tree, root).max_items
         } else {
             total - saved
         };

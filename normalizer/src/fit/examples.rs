@@ -3,60 +3,61 @@
 
 use crate::change::Rule;
 use crate::dialect::Dialect;
-use crate::feature::{Keyword, Shape};
 use crate::json::Json;
+use crate::keyword::Keyword;
 use crate::lower::{Encoder, shed_notes, shows_shape};
 use crate::place::Place;
-use crate::schema::{Carry, Draft, Id, Note, Presence};
+use crate::shape::Shape;
+use crate::tree::{Carry, Id, Note, Presence, TreeBuilder};
 
-pub(super) fn restate(draft: &mut Draft, first_wire_node: Id, root: Id, dialect: &Dialect) {
-    let has_shape = |draft: &Draft, id: Id| draft[id].notes.iter().any(shows_shape);
-    if !draft
+pub(super) fn restate(builder: &mut TreeBuilder, first_wire_node: Id, root: Id, dialect: &Dialect) {
+    let has_shape = |builder: &TreeBuilder, id: Id| builder[id].notes.iter().any(shows_shape);
+    if !builder
         .tree
         .ids_from(first_wire_node)
-        .any(|id| has_shape(draft, id))
+        .any(|id| has_shape(builder, id))
     {
         return;
     }
-    let plain = draft.tree.plain_nodes();
-    for id in draft.tree.reachable(&[root]) {
-        if id < first_wire_node || !has_shape(draft, id) {
+    let plain = builder.tree.plain_nodes();
+    for id in builder.tree.reachable(&[root]) {
+        if id < first_wire_node || !has_shape(builder, id) {
             continue;
         }
-        let mut node = draft[id];
+        let mut node = builder[id];
         if !plain[id.index()] {
             let notes: Vec<Note> = node
                 .notes
                 .iter()
-                .filter_map(|&note| restated(draft, id, note))
+                .filter_map(|&note| restated(builder, id, note))
                 .collect();
-            node.notes = draft.slice(&notes);
+            node.notes = builder.slice(&notes);
         }
         let may_stay =
             |keyword: Keyword| id != root || dialect.takes_word(Shape::RootKeyword, keyword.name());
-        shed_notes(draft, &mut node, |keyword| {
+        shed_notes(builder, &mut node, |keyword| {
             dialect.takes(keyword) && may_stay(keyword)
         });
         node.description = node.description.filter(|_| may_stay(Keyword::Description));
-        draft[id] = node;
+        builder[id] = node;
     }
 }
 
 /// `None` for a note that has no wire form, such as an example that breaks its schema.
-fn restated<'a>(draft: &mut Draft<'a>, id: Id, note: Note<'a>) -> Option<Note<'a>> {
+fn restated<'a>(builder: &mut TreeBuilder<'a>, id: Id, note: Note<'a>) -> Option<Note<'a>> {
     let value = match note.keyword {
         _ if !shows_shape(&note) => Some(note.value),
-        Keyword::PropertyOrdering => wire_order(draft, id, note.value.items()),
+        Keyword::PropertyOrdering => wire_order(builder, id, note.value.items()),
         Keyword::Examples => {
-            let examples = draft.collect(
+            let examples = builder.collect(
                 note.value
                     .items()
                     .iter()
-                    .filter_map(|&example| encoded(draft, id, example)),
+                    .filter_map(|&example| encoded(builder, id, example)),
             );
             (!examples.is_empty()).then_some(Json::Array(examples))
         }
-        _ => encoded(draft, id, note.value),
+        _ => encoded(builder, id, note.value),
     };
     if value != Some(note.value) {
         let rule = if value.is_some() {
@@ -64,7 +65,7 @@ fn restated<'a>(draft: &mut Draft<'a>, id: Id, note: Note<'a>) -> Option<Note<'a
         } else {
             Rule::DroppedKeyword
         };
-        draft.record(rule, draft[id].at, note.name);
+        builder.record(rule, builder[id].at, note.name);
     }
     Some(Note {
         value: value?,
@@ -72,16 +73,20 @@ fn restated<'a>(draft: &mut Draft<'a>, id: Id, note: Note<'a>) -> Option<Note<'a
     })
 }
 
-fn encoded<'a>(draft: &Draft<'a>, id: Id, value: Json<'a>) -> Option<Json<'a>> {
-    let wire = Encoder::new(&draft.tree, draft.arena)
+fn encoded<'a>(builder: &TreeBuilder<'a>, id: Id, value: Json<'a>) -> Option<Json<'a>> {
+    let wire = Encoder::new(&builder.tree, builder.arena)
         .value(id, value, Place::default())
         .ok()?;
     // The encoder's result borrows from the tree, which is about to change.
-    Json::parse(draft.arena, draft.text(&wire.to_string())).ok()
+    Json::parse(builder.arena, builder.text(&wire.to_string())).ok()
 }
 
-fn wire_order<'a>(draft: &Draft<'a>, id: Id, names: &[Json<'a>]) -> Option<Json<'a>> {
-    let mut leaves = draft.tree.leaves(id).into_iter().map(|leaf| &draft[leaf]);
+fn wire_order<'a>(builder: &TreeBuilder<'a>, id: Id, names: &[Json<'a>]) -> Option<Json<'a>> {
+    let mut leaves = builder
+        .tree
+        .leaves(id)
+        .into_iter()
+        .map(|leaf| &builder[leaf]);
     let properties = leaves
         .find(|leaf| leaf.carry == Carry::Itself && !leaf.members().is_empty())?
         .members();
@@ -94,7 +99,7 @@ fn wire_order<'a>(draft: &Draft<'a>, id: Id, names: &[Json<'a>]) -> Option<Json<
         .iter()
         .filter(|property| property.presence == Presence::Spread);
     Some(Json::Array(
-        draft.collect(
+        builder.collect(
             named
                 .chain(entry_lists)
                 .map(|property| Json::String(property.name)),

@@ -3,45 +3,48 @@
 
 use foldhash::HashSet;
 
+use crate::arena::with_stack;
 use crate::change::Rule;
 use crate::dialect::Dialect;
-use crate::error::SchemaError;
-use crate::feature::{Keyword, Shape};
+use crate::error::{SchemaError, SchemaErrorKind};
 use crate::json::Json;
+use crate::keyword::Keyword;
 use crate::lower::{join, record};
 use crate::names::Names;
-use crate::schema::{Carry, Draft, Id, Lookup, Node, Presence, Property, Tree, Types};
+use crate::shape::Shape;
+use crate::tree::{Carry, Id, Lookup, Node, Presence, Property, Tree, TreeBuilder};
+use crate::types::Types;
 
 /// The most objects and arrays in one union. They are compared in pairs.
 pub(crate) const MAX_BRANCHES: usize = 1000;
 
 /// Returns whether anything changed.
 pub(super) fn separate(
-    draft: &mut Draft,
+    builder: &mut TreeBuilder,
     root: Id,
     dialect: &Dialect,
 ) -> Result<bool, SchemaError> {
     let mut has_changed = false;
-    for id in draft.tree.reachable(&[root]).into_iter().rev() {
-        let node = draft[id];
+    for id in builder.tree.reachable(&[root]).into_iter().rev() {
+        let node = builder[id];
         if node.union.len() < 2 {
             continue;
         }
-        let alike = alike_branches(&draft.tree, &node, dialect)?;
+        let alike = alike_branches(&builder.tree, &node, dialect)?;
         if !alike.contains(&true) {
             continue;
         }
-        let leaves = draft.tree.leaves(id);
+        let leaves = builder.tree.leaves(id);
         let mut keys: Names = leaves
             .iter()
-            .flat_map(|&leaf| draft[leaf].members())
+            .flat_map(|&leaf| builder[leaf].members())
             .map(|property| property.name)
             .collect();
         let mut branches = node.union.to_vec();
         for (branch, _) in branches.iter_mut().zip(alike).filter(|pair| pair.1) {
-            *branch = keyed(draft, dialect, *branch, &mut keys);
+            *branch = keyed(builder, dialect, *branch, &mut keys);
         }
-        draft[id] = join(draft, dialect, &node.annotations(), &branches);
+        builder[id] = join(builder, dialect, &node.annotations(), &branches);
         has_changed = true;
     }
     Ok(has_changed)
@@ -61,11 +64,11 @@ fn alike_branches(tree: &Tree, union: &Node, dialect: &Dialect) -> Result<Vec<bo
         .filter(|&index| leaves[index].iter().any(is_complex))
         .collect();
     if complex.len() > MAX_BRANCHES {
-        return Err(SchemaError::TooLarge {
-            location: union.at.pointer(),
+        let kind = SchemaErrorKind::TooLarge {
             what: "the number of objects and arrays in one union",
             limit: MAX_BRANCHES,
-        });
+        };
+        return Err(kind.at(union.at.pointer()));
     }
     let mut comparison = Comparison {
         tree,
@@ -138,7 +141,7 @@ struct Comparison<'a, 't> {
 impl<'a> Comparison<'a, '_> {
     fn differ(&mut self, a: Id, b: Id) -> bool {
         let theirs = self.tree.leaves(b);
-        crate::with_stack(|| {
+        with_stack(|| {
             self.tree
                 .leaves(a)
                 .into_iter()
@@ -224,16 +227,21 @@ impl<'a> Comparison<'a, '_> {
     }
 }
 
-fn keyed<'a>(draft: &mut Draft<'a>, dialect: &Dialect, branch: Id, keys: &mut Names<'a>) -> Id {
-    let (node, target) = (draft[branch], *draft.tree.resolved(branch));
+fn keyed<'a>(
+    builder: &mut TreeBuilder<'a>,
+    dialect: &Dialect,
+    branch: Id,
+    keys: &mut Names<'a>,
+) -> Id {
+    let (node, target) = (builder[branch], *builder.tree.resolved(branch));
     let is_scalar = target.union.is_empty() && !target.possible_types().meets(Types::CONTAINERS);
     if node.reference.is_some() && is_scalar && !dialect.takes(Shape::AmbiguousUnion) {
-        draft.record(Rule::InlinedReference, node.at, "");
-        return draft.add(draft.annotate(target, &node.annotations()));
+        builder.record(Rule::InlinedReference, node.at, "");
+        return builder.add(builder.annotate(target, &node.annotations()));
     }
     let definition = node
         .reference
-        .and_then(|target| draft.tree.definitions.get(&target))
+        .and_then(|target| builder.tree.definitions.get(&target))
         .map(|own| own.name);
     let title = node
         .note(Keyword::Title)
@@ -242,13 +250,13 @@ fn keyed<'a>(draft: &mut Draft<'a>, dialect: &Dialect, branch: Id, keys: &mut Na
     let tag = target
         .members()
         .iter()
-        .find_map(|property| draft.tree.tag(property.schema)?.as_str());
+        .find_map(|property| builder.tree.tag(property.schema)?.as_str());
     let kind = match target.carry {
         Carry::Text(_) => "json",
         Carry::Entries(_) => "map",
         Carry::Tuple => "tuple",
         Carry::Aliases(_) => "choice",
-        _ => match draft.tree.types_of(branch) - Types::NULL {
+        _ => match builder.tree.types_of(branch) - Types::NULL {
             Types::STRING => "text",
             Types::ARRAY => "list",
             _ => "option",
@@ -259,10 +267,10 @@ fn keyed<'a>(draft: &mut Draft<'a>, dialect: &Dialect, branch: Id, keys: &mut Na
         .or(tag)
         .unwrap_or(kind)
         .replace(|letter: char| !letter.is_alphanumeric(), "_");
-    let key = keys.claim_legal(draft.arena, &wish, dialect, Shape::PropertyName);
-    draft.record(Rule::KeyedBranch, node.at, key);
-    draft.add(Node {
+    let key = keys.claim_legal(builder.arena, &wish, dialect, Shape::PropertyName);
+    builder.record(Rule::KeyedBranch, node.at, key);
+    builder.add(Node {
         carry: Carry::Wrapped,
-        ..record(draft, node.at, &[(key, branch)])
+        ..record(builder, node.at, &[(key, branch)])
     })
 }

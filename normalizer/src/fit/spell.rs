@@ -4,38 +4,40 @@
 
 use crate::change::Rule;
 use crate::dialect::Dialect;
-use crate::feature::{Keyword, Shape};
 use crate::json::Json;
+use crate::keyword::Keyword;
 use crate::lower::{part_of_type, shed_notes};
-use crate::schema::{Draft, Id, Node, Types};
+use crate::shape::Shape;
+use crate::tree::{Id, Node, TreeBuilder};
+use crate::types::Types;
 use crate::write::Style;
 
-pub(super) fn spell(draft: &mut Draft, root: Id, dialect: &Dialect) {
+pub(super) fn spell(builder: &mut TreeBuilder, root: Id, dialect: &Dialect) {
     let has_nullable = Style::of(dialect).nullable;
-    let reachable = draft.tree.reachable(&[root]);
+    let reachable = builder.tree.reachable(&[root]);
     for &id in &reachable {
-        if draft[id].reference.is_some() && draft[id].is_annotated() {
-            draft[id] = annotated_reference(draft, dialect, draft[id]);
-        } else if let Some(types) = draft[id].types.filter(|types| types.each().count() > 1) {
-            let node = draft[id];
+        if builder[id].reference.is_some() && builder[id].is_annotated() {
+            builder[id] = annotated_reference(builder, dialect, builder[id]);
+        } else if let Some(types) = builder[id].types.filter(|types| types.each().count() > 1) {
+            let node = builder[id];
             if has_nullable && (types - Types::NULL).is_single() {
-                draft.record(Rule::SpeltTypes, node.at, "nullable");
+                builder.record(Rule::SpeltTypes, node.at, "nullable");
             } else if !can_list(dialect, &node, types) {
-                draft.record(Rule::SpeltTypes, node.at, "anyOf");
+                builder.record(Rule::SpeltTypes, node.at, "anyOf");
                 let branches: Vec<Id> = types
                     .each()
-                    .map(|one| draft.add(part_of_type(draft, &node, one)))
+                    .map(|one| builder.add(part_of_type(builder, &node, one)))
                     .collect();
-                draft[id] = Node {
-                    union: draft.slice(&branches),
+                builder[id] = Node {
+                    union: builder.slice(&branches),
                     ..node.annotations()
                 };
             }
         }
     }
     for id in reachable.into_iter().rev() {
-        if !draft[id].union.is_empty() {
-            draft[id] = union(draft, dialect, draft[id], has_nullable);
+        if !builder[id].union.is_empty() {
+            builder[id] = union(builder, dialect, builder[id], has_nullable);
         }
     }
 }
@@ -49,59 +51,59 @@ fn can_list(dialect: &Dialect, node: &Node, types: Types) -> bool {
 }
 
 fn annotated_reference<'a>(
-    draft: &mut Draft<'a>,
+    builder: &mut TreeBuilder<'a>,
     dialect: &Dialect,
     mut node: Node<'a>,
 ) -> Node<'a> {
     let may_stay = |keyword: Keyword| dialect.takes_word(Shape::RefSibling, keyword.name());
     if may_stay(Keyword::Description) {
-        shed_notes(draft, &mut node, may_stay);
+        shed_notes(builder, &mut node, may_stay);
         return node;
     }
-    draft.record(Rule::WrappedReference, node.at, "");
-    let bare = draft.add(node.bare());
+    builder.record(Rule::WrappedReference, node.at, "");
+    let bare = builder.add(node.bare());
     Node {
-        union: draft.slice(&[bare]),
+        union: builder.slice(&[bare]),
         ..node.annotations()
     }
 }
 
 fn union<'a>(
-    draft: &mut Draft<'a>,
+    builder: &mut TreeBuilder<'a>,
     dialect: &Dialect,
     mut node: Node<'a>,
     has_nullable: bool,
 ) -> Node<'a> {
     let may_stay = |keyword: Keyword| dialect.takes_word(Shape::UnionSibling, keyword.name());
-    shed_notes(draft, &mut node, may_stay);
+    shed_notes(builder, &mut node, may_stay);
     let mut branches = node.union.to_vec();
     let mut for_first = Node {
-        at: draft[branches[0]].at,
+        at: builder[branches[0]].at,
         ..Node::default()
     };
     if !may_stay(Keyword::Description) {
         for_first.description = node.description.take();
     }
-    let mut first = draft[branches[0]];
+    let mut first = builder[branches[0]];
     if has_nullable
         && branches.len() > 2
         && let Some(types) = first.types
-        && let Some(null) = branches.pop_if(|last| draft[*last].types == Some(Types::NULL))
+        && let Some(null) = branches.pop_if(|last| builder[*last].types == Some(Types::NULL))
     {
         (first.types, first.order) = (Some(types | Types::NULL), &[]);
         first.literals = first
             .literals
-            .map(|own| draft.collect(own.iter().copied().chain([Json::Null])));
-        first.description = draft.join_text(first.description, draft[null].description);
+            .map(|own| builder.collect(own.iter().copied().chain([Json::Null])));
+        first.description = builder.join_text(first.description, builder[null].description);
     } else if for_first.description.is_none() {
         return node;
     }
-    branches[0] = draft.add(Node {
+    branches[0] = builder.add(Node {
         order: first.order,
-        ..draft.annotate(first, &for_first)
+        ..builder.annotate(first, &for_first)
     });
     Node {
-        union: draft.slice(&branches),
+        union: builder.slice(&branches),
         ..node
     }
 }

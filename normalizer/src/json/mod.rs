@@ -1,5 +1,6 @@
 //! JSON that lives in an arena: cheap to parse, to share and to drop.
 
+mod edit;
 mod number;
 mod parse;
 mod print;
@@ -7,14 +8,14 @@ mod print;
 use bumpalo::Bump;
 use serde_json::Value;
 
-pub(crate) use number::Decimal;
 pub use number::exact_number;
+pub(crate) use number::{Decimal, amount};
 pub use parse::{MAX_NESTING, SyntaxError, SyntaxFault};
-pub(crate) use parse::{Stumble, repeated_key};
+pub(crate) use parse::{OffsetError, repeated_key};
 pub(crate) use print::quote;
 
-use crate::error::SchemaError;
-use crate::place::push_step;
+use crate::arena::{with_arena, with_stack};
+use crate::place::{pointer_steps, push_step};
 
 /// A key of an object, and its value.
 pub type Member<'a> = (&'a str, Json<'a>);
@@ -70,7 +71,7 @@ impl<'a> Json<'a> {
 
     /// Views a `serde_json` value. Strings are borrowed.
     pub fn from_value(arena: &'a Bump, value: &'a Value) -> Self {
-        crate::with_stack(|| match value {
+        with_stack(|| match value {
             Value::Null => Json::Null,
             Value::Bool(flag) => Json::Bool(*flag),
             Value::Number(number) => Json::Number(arena.alloc_str(&number.to_string())),
@@ -141,6 +142,17 @@ impl<'a> Json<'a> {
             .map(|member| member.1)
     }
 
+    /// The part at a JSON Pointer.
+    pub fn pointer(self, pointer: &str) -> Option<Json<'a>> {
+        if !pointer.is_empty() && !pointer.starts_with('/') {
+            return None;
+        }
+        pointer_steps(pointer).try_fold(self, |parent, step| match parent {
+            Json::Array(items) => items.get(step.parse::<usize>().ok()?).copied(),
+            _ => parent.get(&step),
+        })
+    }
+
     /// The members of an object; none for anything else.
     pub fn members(self) -> &'a [Member<'a>] {
         match self {
@@ -204,40 +216,30 @@ impl std::hash::Hash for Json<'_> {
     }
 }
 
-/// The text of a value, unless it nests so deeply that printing it could overflow the stack.
-pub(crate) fn text_of(value: &Value) -> Result<String, SchemaError> {
-    fn is_within(value: &Value, levels: usize) -> bool {
-        match value {
-            Value::Array(items) => {
-                levels > 0 && items.iter().all(|item| is_within(item, levels - 1))
-            }
-            Value::Object(members) => {
-                levels > 0 && members.values().all(|item| is_within(item, levels - 1))
-            }
-            _ => true,
-        }
+/// A value that nests past [`MAX_NESTING`], so that printing it could overflow the stack.
+pub(crate) struct TooDeep;
+
+pub(crate) fn text_of(value: &Value) -> Result<String, TooDeep> {
+    if !nests_at_most(value, MAX_NESTING) {
+        return Err(TooDeep);
     }
-    match is_within(value, MAX_NESTING) {
-        true => Ok(serde_json::to_string(value).unwrap_or_default()),
-        false => Err(SchemaError::TooLarge {
-            location: String::new(),
-            what: "the nesting",
-            limit: MAX_NESTING,
-        }),
+    Ok(serde_json::to_string(value).expect("a value's keys are strings"))
+}
+
+fn nests_at_most(value: &Value, levels: usize) -> bool {
+    let fits_below = |part| nests_at_most(part, levels - 1);
+    match value {
+        Value::Array(items) => levels > 0 && items.iter().all(fits_below),
+        Value::Object(members) => levels > 0 && members.values().all(fits_below),
+        _ => true,
     }
 }
 
-/// The value of a text that this crate has written or has already parsed.
+/// The value of a text that this crate wrote, from a schema whose numbers are known to be exact.
 pub(crate) fn value_of(text: &str) -> Value {
-    let mut deserializer = serde_json::Deserializer::from_str(text);
-    deserializer.disable_recursion_limit();
-    serde::Deserialize::deserialize(&mut deserializer).unwrap_or_default()
-}
-
-/// Parses JSON with no loss: a repeated key, or a number that would be rounded, is an error.
-pub fn parse_value(text: &str) -> Result<Value, crate::FieldError> {
-    crate::pipeline::with_arena(|arena| match Json::parse(arena, text) {
-        Ok(json) => Ok(json.to_value()?),
-        Err(error) => Err(crate::FieldError::new("", error.to_string())),
+    with_arena(|arena| {
+        let json =
+            Json::parse_at_any_depth(arena, text).expect("the text was parsed or written here");
+        json.to_value().expect("the schema's numbers were checked")
     })
 }

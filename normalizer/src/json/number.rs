@@ -64,6 +64,13 @@ impl Decimal {
     }
 }
 
+/// A bound as the whole amount that a fact compares with its limit.
+pub(crate) fn amount(number: &str) -> u64 {
+    number
+        .parse::<f64>()
+        .map_or(0, |amount| amount.abs() as u64)
+}
+
 /// The number that `text` spells, or `None` if `serde_json` could hold only a rounded one.
 pub fn exact_number(text: &str) -> Option<Number> {
     if let Ok(integer) = text.parse::<i64>() {

@@ -41,9 +41,9 @@ pub enum SyntaxFault {
 }
 
 /// A fault and its offset. Lines are counted only if it is shown.
-pub(crate) struct Stumble(pub SyntaxFault, pub usize);
+pub(crate) struct OffsetError(pub SyntaxFault, pub usize);
 
-impl Stumble {
+impl OffsetError {
     pub fn in_text(self, text: &str) -> SyntaxError {
         let before = &text[..text.floor_char_boundary(self.1)];
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
@@ -56,7 +56,7 @@ impl Stumble {
     }
 }
 
-impl From<JiterError> for Stumble {
+impl From<JiterError> for OffsetError {
     fn from(error: JiterError) -> Self {
         use JsonErrorType::*;
         let fault = match error.error_type {
@@ -69,7 +69,7 @@ impl From<JiterError> for Stumble {
             JiterErrorType::WrongType { .. } => SyntaxFault::Malformed("expected value".into()),
             other => SyntaxFault::Malformed(other.to_string()),
         };
-        Stumble(fault, error.index)
+        OffsetError(fault, error.index)
     }
 }
 
@@ -80,11 +80,23 @@ impl<'a> Json<'a> {
         let whole = parser
             .first()
             .and_then(|value| Ok(parser.tokens.finish().map(|()| value)?));
-        whole.map_err(|stumble| stumble.in_text(text))
+        whole.map_err(|error| error.in_text(text))
+    }
+
+    /// For text that this crate wrote, which may nest more deeply than what it read.
+    pub(super) fn parse_at_any_depth(arena: &'a Bump, text: &'a str) -> Option<Self> {
+        let mut parser = Parser {
+            max_nesting: usize::MAX,
+            ..Parser::new(arena, text)
+        };
+        parser.first().ok()
     }
 
     /// Parses the value at the start of a text, and says where it ends.
-    pub(crate) fn parse_prefix(arena: &'a Bump, text: &'a str) -> Result<(Self, usize), Stumble> {
+    pub(crate) fn parse_prefix(
+        arena: &'a Bump,
+        text: &'a str,
+    ) -> Result<(Self, usize), OffsetError> {
         let mut parser = Parser::new(arena, text);
         Ok((parser.first()?, parser.tokens.current_index()))
     }
@@ -93,6 +105,7 @@ impl<'a> Json<'a> {
 struct Parser<'a> {
     source: Source<'a>,
     tokens: Jiter<'a>,
+    max_nesting: usize,
     // Open containers keep their children on these two stacks, so each is allocated once.
     items: Vec<Json<'a>>,
     members: Vec<Member<'a>>,
@@ -119,21 +132,25 @@ impl<'a> Parser<'a> {
         Parser {
             source,
             tokens,
+            max_nesting: MAX_NESTING,
             items: Vec::new(),
             members: Vec::with_capacity(16),
         }
     }
 
-    fn first(&mut self) -> Result<Json<'a>, Stumble> {
+    fn first(&mut self) -> Result<Json<'a>, OffsetError> {
         let peek = self.tokens.peek()?;
         self.value(peek, 0)
     }
 
-    fn value(&mut self, peek: Peek, depth: usize) -> Result<Json<'a>, Stumble> {
+    fn value(&mut self, peek: Peek, depth: usize) -> Result<Json<'a>, OffsetError> {
         Ok(match peek {
             Peek::String => Json::String(self.source.keep(self.tokens.known_str()?)),
-            Peek::Object | Peek::Array if depth == MAX_NESTING => {
-                return Err(Stumble(SyntaxFault::TooDeep, self.tokens.current_index()));
+            Peek::Object | Peek::Array if depth == self.max_nesting => {
+                return Err(OffsetError(
+                    SyntaxFault::TooDeep,
+                    self.tokens.current_index(),
+                ));
             }
             Peek::Object => self.object(depth + 1)?,
             Peek::Array => self.array(depth + 1)?,
@@ -147,7 +164,7 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn array(&mut self, depth: usize) -> Result<Json<'a>, Stumble> {
+    fn array(&mut self, depth: usize) -> Result<Json<'a>, OffsetError> {
         let start = self.items.len();
         let mut next = self.tokens.known_array()?;
         while let Some(peek) = next {
@@ -160,7 +177,7 @@ impl<'a> Parser<'a> {
         Ok(Json::Array(items))
     }
 
-    fn object(&mut self, depth: usize) -> Result<Json<'a>, Stumble> {
+    fn object(&mut self, depth: usize) -> Result<Json<'a>, OffsetError> {
         let (source, start, offset) =
             (self.source, self.members.len(), self.tokens.current_index());
         let mut next = self.tokens.known_object()?.map(|key| source.keep(key));
@@ -173,7 +190,10 @@ impl<'a> Parser<'a> {
         let members = source.arena.alloc_slice_copy(&self.members[start..]);
         self.members.truncate(start);
         match repeated_key(members) {
-            Some(key) => Err(Stumble(SyntaxFault::RepeatedKey(key.to_owned()), offset)),
+            Some(key) => Err(OffsetError(
+                SyntaxFault::RepeatedKey(key.to_owned()),
+                offset,
+            )),
             None => Ok(Json::Object(members)),
         }
     }

@@ -1,13 +1,27 @@
 //! Recursion, and recursion that no finite value can leave.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
+use super::keywords::gives_shape;
 use super::{Linter, Site};
-use crate::feature::{Keyword, Shape};
-use crate::json::Json;
+use crate::arena::with_stack;
+use crate::json::{Json, amount};
+use crate::keyword::Keyword;
+use crate::place::Segment;
+use crate::shape::Shape;
+use crate::subschemas::{Child, children};
 
 /// By the address of a schema's members: whether the search has left it.
 type Visits = HashMap<usize, bool>;
+
+/// Whether a value of a schema has a part that one of its children describes.
+#[derive(Clone, Copy)]
+enum Need {
+    Always,
+    Sometimes,
+    /// The child is a definition.
+    OnlyIfNamed,
+}
 
 impl<'a> Linter<'a, '_> {
     pub(super) fn cycles(&mut self, root: &Site<'a>) {
@@ -37,11 +51,14 @@ impl<'a> Linter<'a, '_> {
         }
         visits.insert(address, false);
         let scope = self.resolver.enter(site.json, site.at, site.scope);
-        for (child, is_unavoidable) in self.children(&Site { scope, ..site }) {
-            if is_unavoidable
-                .is_some_and(|is_unavoidable| is_unavoidable || shape == Shape::Recursion)
-            {
-                crate::with_stack(|| self.search(child, shape, visits, starts));
+        for (child, need) in self.children(&Site { scope, ..site }) {
+            let is_followed = match need {
+                Need::Always => true,
+                Need::Sometimes => shape == Shape::Recursion,
+                Need::OnlyIfNamed => false,
+            };
+            if is_followed {
+                with_stack(|| self.search(child, shape, visits, starts));
             } else {
                 starts.push(child);
             }
@@ -57,7 +74,7 @@ impl<'a> Linter<'a, '_> {
                 scope: target.scope,
                 ..site
             };
-            if crate::with_stack(|| self.search(target, shape, visits, starts)) {
+            if with_stack(|| self.search(target, shape, visits, starts)) {
                 self.shape(
                     shape,
                     &site,
@@ -70,42 +87,33 @@ impl<'a> Linter<'a, '_> {
         false
     }
 
-    /// Each child, and whether every value has a part for it; `None` for a mere definition.
-    fn children(&self, site: &Site<'a>) -> Vec<(Site<'a>, Option<bool>)> {
-        use Keyword::*;
-        let required: foldhash::HashSet<_> = site
-            .get(Required)
-            .map_or(&[][..], Json::items)
-            .iter()
-            .filter_map(|name| name.as_str())
-            .collect();
+    fn children(&self, site: &Site<'a>) -> Vec<(Site<'a>, Need)> {
+        let required = site.get(Keyword::Required).map_or(&[][..], Json::items);
+        let required: HashSet<&str> = required.iter().filter_map(|name| name.as_str()).collect();
         let needs_item =
-            matches!(site.get(MinItems), Some(Json::Number(count)) if crate::amount(count) > 0);
-        let mut children = Vec::new();
-        for &(name, value) in site.json.members() {
-            let (keyword, at) = (Keyword::of(name), site.at.key(self.arena, name));
-            let mut add = |json, at, is_unavoidable| {
-                children.push((Site { json, at, ..*site }, is_unavoidable))
+            matches!(site.get(Keyword::MinItems), Some(Json::Number(count)) if amount(count) > 0);
+        let with_need = |child: Child<'a>| {
+            let need = match (child.keyword, child.segment) {
+                (keyword, _) if keyword.holds_definitions() => Need::OnlyIfNamed,
+                (Keyword::AllOf, _) => Need::Always,
+                (Keyword::Items, None) if needs_item => Need::Always,
+                (Keyword::Properties, Some(Segment::Key(name))) if required.contains(name) => {
+                    Need::Always
+                }
+                _ => Need::Sometimes,
             };
-            match (keyword, value) {
-                (Properties | PatternProperties | Defs | Definitions, Json::Object(members)) => {
-                    for &(key, json) in members {
-                        let is_unavoidable = (keyword < Defs)
-                            .then(|| keyword == Properties && required.contains(key));
-                        add(json, at.key(self.arena, key), is_unavoidable);
-                    }
-                }
-                (AllOf | AnyOf | OneOf | PrefixItems | Items, Json::Array(items)) => {
-                    items.iter().enumerate().for_each(|(index, &json)| {
-                        add(json, at.index(self.arena, index), Some(keyword == AllOf))
-                    });
-                }
-                (Items | AdditionalProperties, _) => {
-                    add(value, at, Some(keyword == Items && needs_item))
-                }
-                _ => {}
-            }
-        }
-        children
+            (
+                Site {
+                    json: *child.json,
+                    at: child.place(self.arena, site.at),
+                    ..*site
+                },
+                need,
+            )
+        };
+        children(site.json)
+            .filter(|child| gives_shape(child.keyword))
+            .map(with_need)
+            .collect()
     }
 }

@@ -1,32 +1,38 @@
 //! The walk over a schema's keywords: their presence, their values and the schemas under them.
 
+use super::shapes::type_named;
 use super::{Linter, Site};
-use crate::feature::Keyword::{self, *};
-use crate::feature::Shape;
-use crate::json::Json;
+use crate::json::{Json, amount};
+use crate::keyword::Holds;
+use crate::keyword::Keyword::{self, *};
 use crate::pattern::Survey;
-use crate::schema::{Check, Types};
+use crate::shape::Shape;
+use crate::subschemas::children_under;
+use crate::tree::Check;
+use crate::types::Types;
 
 impl<'a> Linter<'a, '_> {
     pub(super) fn schema(&mut self, mut site: Site<'a>) {
-        if site.depth > self.deepest.0 {
-            self.deepest = (site.depth, site);
-        }
         match site.json {
             Json::Object(_) => site.scope = self.resolver.enter(site.json, site.at, site.scope),
             Json::Bool(_) => return self.observe(Shape::BooleanSchema, &site, &[], "", 0),
             stray => return self.observe(Shape::InvalidSchema, &site, &[], &stray.to_string(), 0),
         }
         self.shapes(&site);
-        for &(name, value) in site.json.members() {
-            let keyword = Keyword::of(name);
-            match fault_in_value(keyword, value) {
-                Some(word) => self.observe(Shape::InvalidSchema, &site, &[name], &word, 0),
-                None => self.value(&site, keyword, value),
-            }
-            self.presence(&site, keyword, name, value);
-            self.descend(&site, keyword, name, value);
+        for (name, value) in site.json.members() {
+            self.keyword(&site, name, value);
         }
+    }
+
+    fn keyword(&mut self, site: &Site<'a>, name: &'a str, written: &'a Json<'a>) {
+        let value = *written;
+        let keyword = Keyword::of(name);
+        match fault_in_value(keyword, value) {
+            Some(word) => self.observe(Shape::InvalidSchema, site, &[name], &word, 0),
+            None => self.value(site, keyword, value),
+        }
+        self.presence(site, keyword, name, value);
+        self.descend(site, keyword, name, written);
     }
 
     fn presence(&mut self, site: &Site<'a>, keyword: Keyword, name: &'a str, value: Json<'a>) {
@@ -46,9 +52,7 @@ impl<'a> Linter<'a, '_> {
             }
             // These are reported with the keyword that they belong to.
             (Then | Else, _) if site.get(If).is_some() => {}
-            (_, Json::Number(limit)) => {
-                self.observe(keyword, site, &[name], name, crate::amount(limit))
-            }
+            (_, Json::Number(limit)) => self.observe(keyword, site, &[name], name, amount(limit)),
             _ => self.observe(keyword, site, &[name], name, 0),
         }
     }
@@ -83,9 +87,6 @@ impl<'a> Linter<'a, '_> {
                     keyword,
                 );
             }
-            (MaxItems, Json::Number(limit)) => {
-                self.counts.max_items = self.counts.max_items.saturating_add(crate::amount(limit))
-            }
             (Ref, Json::String(reference)) => self.reference(site, reference),
             _ => {}
         }
@@ -118,98 +119,70 @@ impl<'a> Linter<'a, '_> {
         }
     }
 
-    fn descend(&mut self, site: &Site<'a>, keyword: Keyword, name: &'a str, value: Json<'a>) {
+    fn descend(&mut self, site: &Site<'a>, keyword: Keyword, name: &'a str, value: &'a Json<'a>) {
+        // The schemas under these only add to the one that holds them.
         let is_logic = matches!(
             keyword,
             Not | If | Then | Else | Contains | PropertyNames | DependentSchemas
         );
-        let is_table = matches!(
-            keyword,
-            Properties | PatternProperties | DependentSchemas | Defs | Definitions
-        );
-        let holds_schemas = is_table
-            || is_logic
-            || matches!(
-                keyword,
-                Items | PrefixItems | AdditionalProperties | AllOf | AnyOf | OneOf
-            );
-        if !holds_schemas || is_logic && !self.dialect.takes(keyword) {
+        // A provider that does not take a keyword does not look under it.
+        let is_read = if is_logic {
+            self.dialect.takes(keyword)
+        } else {
+            gives_shape(keyword)
+        };
+        let closes = match *value {
+            Json::Bool(allows) => {
+                keyword == AdditionalProperties || !allows && site.get(PrefixItems).is_some()
+            }
+            _ => false,
+        };
+        if !is_read || closes {
             return;
         }
-        let at = site.at.key(self.arena, name);
-        let depth = match keyword {
-            Defs | Definitions => 0,
-            _ => site.depth + u64::from(matches!(keyword, Properties | Items)),
-        };
-        let is_fragment = is_logic || site.is_fragment && !matches!(keyword, Defs | Definitions);
-        let under = |json, at| Site {
-            json,
-            at,
-            scope: site.scope,
-            depth,
-            is_fragment,
-        };
-        match value {
-            Json::Object(members) if is_table => {
-                for &(key, json) in members {
-                    self.counts.characters += if keyword == PatternProperties {
-                        0
-                    } else {
-                        key.len() as u64
-                    };
-                    self.schema(under(json, at.key(self.arena, key)));
-                }
-            }
-            Json::Array(items) if !is_table && !is_logic => {
-                items.iter().enumerate().for_each(|(index, &json)| {
-                    self.schema(under(json, at.index(self.arena, index)))
-                });
-            }
-            Json::Bool(flag)
-                if keyword == AdditionalProperties || !flag && site.get(PrefixItems).is_some() => {}
-            Json::Object(_) | Json::Bool(_) => self.schema(under(value, at)),
-            _ => {}
+        let is_fragment = is_logic || site.is_fragment && !keyword.holds_definitions();
+        for child in children_under(name, value) {
+            self.schema(Site {
+                json: *child.json,
+                at: child.place(self.arena, site.at),
+                scope: site.scope,
+                is_fragment,
+            });
         }
+    }
+}
+
+/// Whether a keyword holds schemas that every provider builds its grammar from.
+pub(super) fn gives_shape(keyword: Keyword) -> bool {
+    match keyword.holds() {
+        Holds::SchemaList | Holds::SchemaOrList => true,
+        Holds::SchemaTable => keyword != DependentSchemas,
+        _ => keyword == AdditionalProperties,
     }
 }
 
 /// The text of a keyword's value, if the meta-schema would refuse it.
 fn fault_in_value(keyword: Keyword, value: Json) -> Option<String> {
-    let is_type = |name: &Json| {
-        name.as_str()
-            .is_some_and(|name| super::shapes::type_named(name).is_some())
-    };
-    let is_valid = match (keyword, value) {
-        (Type, Json::Array(names)) => !names.is_empty() && names.iter().all(is_type),
-        (Type, name) => is_type(&name),
-        (Required, Json::Array(names)) => names.iter().all(|name| name.as_str().is_some()),
-        (AllOf | AnyOf | OneOf | PrefixItems, Json::Array(parts)) => !parts.is_empty(),
-        (Enum | Examples | Items, Json::Array(_)) => true,
-        (Required | AllOf | AnyOf | OneOf | PrefixItems | Enum | Examples, _) => false,
-        (Properties | PatternProperties | Defs | Definitions, table) => {
-            matches!(table, Json::Object(_))
+    let is_type = |name: &Json| name.as_str().and_then(type_named).is_some();
+    let is_valid = match (keyword.holds(), value) {
+        (Holds::TypeNames, Json::Array(names)) => !names.is_empty() && names.iter().all(is_type),
+        (Holds::TypeNames, name) => is_type(&name),
+        (Holds::Names, Json::Array(names)) => names.iter().all(|name| name.as_str().is_some()),
+        (Holds::SchemaList, Json::Array(schemas)) => !schemas.is_empty(),
+        (Holds::Count, Json::String(text)) if text.parse::<u64>().is_ok() => {
+            return Some("a count in quotes".to_owned());
         }
-        (
-            Items | AdditionalProperties | Not | If | Then | Else | Contains | PropertyNames,
-            schema,
-        ) => {
-            matches!(schema, Json::Object(_) | Json::Bool(_))
+        (Holds::Count, Json::Number(text)) => {
+            !text.starts_with('-') && Types::of(value) == Types::INTEGER
         }
-        (Title | Description | Format | Pattern | Ref, text) => text.as_str().is_some(),
-        (MinLength | MaxLength | MinItems | MaxItems | MinProperties | MaxProperties, count) => {
-            match count {
-                Json::String(text) if text.parse::<u64>().is_ok() => {
-                    return Some("a count in quotes".to_owned());
-                }
-                Json::Number(text) => !text.starts_with('-') && Types::of(count) == Types::INTEGER,
-                _ => false,
-            }
-        }
-        (Minimum | Maximum | ExclusiveMinimum | ExclusiveMaximum | MultipleOf, bound) => {
-            matches!(bound, Json::Number(_))
-        }
-        (UniqueItems, flag) => matches!(flag, Json::Bool(_)),
-        _ => true,
+        (Holds::Instances | Holds::SchemaOrList, Json::Array(_))
+        | (Holds::Schema | Holds::SchemaOrList, Json::Object(_) | Json::Bool(_))
+        | (Holds::SchemaTable | Holds::Dependencies, Json::Object(_))
+        | (Holds::Text, Json::String(_))
+        | (Holds::Number, Json::Number(_))
+        | (Holds::Flag, Json::Bool(_))
+        | (Holds::Instance | Holds::Anything, _) => true,
+        _ => false,
     };
     (!is_valid).then(|| value.to_string())
 }

@@ -5,21 +5,27 @@
 
 mod cycles;
 mod keywords;
+mod limits;
 mod request;
 mod shapes;
 
 use bumpalo::Bump;
 
-pub use request::{Part, lint_request};
+pub use limits::Written;
+pub use request::{Part, count_request, lint_request};
 
 use crate::dialect::{Dialect, Fact, Verdict};
-use crate::feature::{Feature, Keyword, Shape};
+use crate::draft::Draft;
+use crate::feature::Feature;
 use crate::json::Json;
-use crate::place::Place;
-use crate::read::{Edition, Resolver, Scope};
+use crate::keyword::Keyword;
+use crate::place::{Place, push_step};
+use crate::read::{Resolver, Scope};
+use crate::shape::Shape;
 
 /// A use of a feature that a provider refuses, ignores, or is not known to take.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Finding<'d> {
     /// The feature, whose name is the rule's.
     pub rule: Feature,
@@ -49,7 +55,7 @@ impl Finding<'_> {
         match self.rule {
             Feature::Keyword(Keyword::Format) if word != "format" => format!("the format `{word}`"),
             Feature::Keyword(_) => format!("the keyword `{word}`"),
-            Feature::Shape(shape) if (Shape::Depth..=Shape::StrictToolCount).contains(&shape) => {
+            Feature::Shape(shape) if shape.is_count() => {
                 format!("{}: {}", shape.summary(), self.amount)
             }
             Feature::Shape(shape) if word.is_empty() || word.len() > 70 => {
@@ -60,41 +66,12 @@ impl Finding<'_> {
     }
 }
 
-/// What providers count in a schema as it is written.
-pub fn counts<'a>(arena: &'a Bump, schema: Json<'a>) -> [(Shape, u64); 6] {
-    let lenient = Dialect::new(crate::Role::Output, crate::Treatment::Advice, []);
-    let Linter {
-        counts, deepest, ..
-    } = Linter::run(arena, schema, &lenient);
-    [
-        (Shape::Depth, deepest.0),
-        (Shape::PropertyCount, counts.properties),
-        (Shape::EnumValues, counts.enum_values),
-        (Shape::Characters, counts.characters),
-        (Shape::OptionalCount, counts.optionals),
-        (Shape::UnionCount, counts.unions),
-    ]
-}
-
-/// The sums that providers limit.
-#[derive(Clone, Copy, Default)]
-struct Counts {
-    properties: u64,
-    enum_values: u64,
-    characters: u64,
-    max_items: u64,
-    optionals: u64,
-    unions: u64,
-}
-
 /// A schema object, and where it stands.
 #[derive(Clone, Copy)]
 struct Site<'a> {
     json: Json<'a>,
     at: Place<'a>,
     scope: Scope<'a>,
-    /// Steps through `properties` and `items`, within one definition.
-    depth: u64,
     /// Whether it only adds to the schema that holds it, and so needs no type of its own.
     is_fragment: bool,
 }
@@ -114,29 +91,22 @@ struct Linter<'a, 'd> {
     dialect: &'d Dialect,
     resolver: Resolver<'a>,
     findings: Vec<Finding<'d>>,
-    counts: Counts,
-    deepest: (u64, Site<'a>),
     has_reference: bool,
 }
 
 impl<'a, 'd> Linter<'a, 'd> {
-    fn run(arena: &'a Bump, schema: Json<'a>, dialect: &'d Dialect) -> Self {
-        let resolver = Resolver::new(arena, schema, Edition::of(schema));
+    fn run(arena: &'a Bump, schema: &Written<'a>, dialect: &'d Dialect) -> Vec<Finding<'d>> {
         let root = Site {
-            json: schema,
+            json: schema.json,
             at: Place::default(),
             scope: Scope::default(),
-            depth: 0,
             is_fragment: false,
         };
-        let (findings, counts) = Default::default();
         let mut linter = Linter {
             arena,
             dialect,
-            resolver,
-            findings,
-            counts,
-            deepest: (0, root),
+            resolver: Resolver::new(arena, schema.json, Draft::of(schema.json)),
+            findings: Vec::new(),
             has_reference: false,
         };
         linter.root(&root);
@@ -144,22 +114,8 @@ impl<'a, 'd> Linter<'a, 'd> {
         if linter.has_reference {
             linter.cycles(&root);
         }
-        let (
-            Counts {
-                properties,
-                enum_values,
-                characters,
-                max_items,
-                ..
-            },
-            (depth, deepest),
-        ) = (linter.counts, linter.deepest);
-        linter.count(Shape::Depth, &deepest, depth);
-        linter.count(Shape::PropertyCount, &root, properties);
-        linter.count(Shape::EnumValues, &root, enum_values);
-        linter.count(Shape::Characters, &root, characters);
-        linter.count(Shape::MaxItemsSum, &root, max_items);
-        linter
+        linter.limits(schema, &root);
+        linter.findings
     }
 
     /// Asks the dialect about one use of a feature. `keys` lead from the schema to the fault.
@@ -183,8 +139,7 @@ impl<'a, 'd> Linter<'a, 'd> {
         }
         let node = site.at.pointer();
         let mut location = node.clone();
-        keys.iter()
-            .for_each(|key| crate::push_step(&mut location, key));
+        keys.iter().for_each(|key| push_step(&mut location, key));
         let type_name = site
             .get(Keyword::Type)
             .map(|own| own.as_str().map_or_else(|| own.to_string(), str::to_owned));
@@ -209,9 +164,5 @@ impl<'a, 'd> Linter<'a, 'd> {
         if holds {
             self.shape(shape, site, keyword, "");
         }
-    }
-
-    fn count(&mut self, shape: Shape, site: &Site<'a>, amount: u64) {
-        self.observe(shape, site, &[], "", amount);
     }
 }

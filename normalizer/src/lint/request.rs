@@ -1,98 +1,112 @@
 //! The lint of a whole request: each schema, the tools' names, and the limits that span them.
 
 use bumpalo::Bump;
+use foldhash::HashSet;
 
-use super::{Finding, Linter};
+use super::limits::of_whole_schema;
+use super::{Finding, Linter, Written};
 use crate::dialect::{Dialect, Treatment};
-use crate::feature::Shape;
-use crate::json::Json;
+use crate::limits::Counts;
+use crate::shape::Shape;
 
 /// One schema of a request.
-#[derive(Clone, Copy)]
-pub struct Part<'a, 'd> {
+#[derive(Clone, Copy, Debug)]
+pub struct Part<'a, 'w, 'd> {
     /// The name of the tool, if it is a named tool's.
     pub tool: Option<&'a str>,
     /// The schema; `None` for a tool that has none.
-    pub schema: Option<Json<'a>>,
+    pub schema: Option<&'w Written<'a>>,
     /// The dialect that it is sent in.
     pub dialect: &'d Dialect,
 }
 
-/// The findings, each with the index of its part. A limit that spans the request is reported at
-/// the part that first passes it.
-pub fn lint_request<'a, 'd>(arena: &'a Bump, parts: &[Part<'a, 'd>]) -> Vec<(usize, Finding<'d>)> {
-    const SPANNING: [Shape; 4] = [
-        Shape::ToolCount,
-        Shape::StrictToolCount,
-        Shape::OptionalCount,
-        Shape::UnionCount,
-    ];
-    let (mut findings, mut names) = (Vec::new(), foldhash::HashSet::default());
-    let (mut totals, mut passed_at) = ([0; 4], [None; 4]);
-    let finding = |index: usize, shape: Shape, word: &str, amount: u64| {
-        let (fact, (node, location, type_name)) = (
-            parts[index].dialect.objection(shape, word, amount)?,
-            Default::default(),
-        );
-        Some((
-            index,
-            Finding {
-                rule: shape.into(),
-                fact,
-                node,
-                location,
-                word: word.to_owned(),
-                amount,
-                type_name,
-            },
-        ))
-    };
-    for (index, part) in parts.iter().enumerate() {
-        if let Some(name) = part.tool {
-            findings.extend(finding(
-                index,
-                Shape::ToolName,
-                name,
-                name.chars().count() as u64,
-            ));
-            findings.extend(
-                finding(index, Shape::DuplicateTool, name, 0).filter(|_| !names.insert(name)),
-            );
-        }
-        let linter = part
-            .schema
-            .map(|schema| Linter::run(arena, schema, part.dialect));
-        let counts = linter
-            .as_ref()
-            .map(|linter| linter.counts)
-            .unwrap_or_default();
-        findings.extend(
-            linter
-                .into_iter()
-                .flat_map(|linter| linter.findings)
-                .map(|own| (index, own)),
-        );
-
-        let (tool, strict) = (
-            u64::from(part.tool.is_some()),
-            u64::from(part.dialect.treatment == Treatment::Enforced),
-        );
-        for (at, cost) in [
-            tool,
-            tool * strict,
-            counts.optionals * strict,
-            counts.unions * strict,
-        ]
-        .into_iter()
-        .enumerate()
-        {
-            totals[at] += cost;
-            if cost > 0 && totals[at] > part.dialect.limit(SPANNING[at]) {
-                passed_at[at].get_or_insert(index);
-            }
+impl<'d> Part<'_, '_, 'd> {
+    /// What it adds to a count that spans the request. Only what is enforced needs a grammar.
+    fn cost(&self, shape: Shape) -> u64 {
+        let budgeted = || {
+            self.schema
+                .map(|schema| schema.counts().budgeted)
+                .unwrap_or_default()
+        };
+        match shape {
+            Shape::ToolCount => self.tool.is_some().into(),
+            _ if self.dialect.treatment != Treatment::Enforced => 0,
+            Shape::OptionalCount => budgeted().optionals,
+            Shape::UnionCount => budgeted().unions,
+            _ => self.tool.is_some().into(),
         }
     }
-    let spanning =
-        (0..SPANNING.len()).filter_map(|at| finding(passed_at[at]?, SPANNING[at], "", totals[at]));
-    spanning.chain(findings).collect()
+
+    /// A finding about the part as a whole, if its dialect objects.
+    fn finding(&self, shape: Shape, word: &str, amount: u64) -> Option<Finding<'d>> {
+        Some(Finding {
+            rule: shape.into(),
+            fact: self.dialect.objection(shape, word, amount)?,
+            node: String::new(),
+            location: String::new(),
+            word: word.to_owned(),
+            amount,
+            type_name: String::new(),
+        })
+    }
+}
+
+/// The findings, each with the index of its part. A limit that spans the request is reported at
+/// the part that first passes it.
+pub fn lint_request<'a, 'd>(
+    arena: &'a Bump,
+    parts: &[Part<'a, '_, 'd>],
+) -> Vec<(usize, Finding<'d>)> {
+    let spanning = Shape::SPANNING_A_REQUEST.into_iter();
+    let mut findings: Vec<_> = spanning
+        .filter_map(|shape| past_limit(parts, shape))
+        .collect();
+    let mut names = HashSet::default();
+    for (index, part) in parts.iter().enumerate() {
+        let mut of_part = Vec::new();
+        if let Some(name) = part.tool {
+            of_part.extend(part.finding(Shape::ToolName, name, name.chars().count() as u64));
+            if !names.insert(name) {
+                of_part.extend(part.finding(Shape::DuplicateTool, name, 0));
+            }
+        }
+        if let Some(schema) = part.schema {
+            of_part.extend(Linter::run(arena, schema, part.dialect));
+        }
+        findings.extend(of_part.into_iter().map(|finding| (index, finding)));
+    }
+    findings
+}
+
+fn past_limit<'d>(parts: &[Part<'_, '_, 'd>], shape: Shape) -> Option<(usize, Finding<'d>)> {
+    if parts.iter().all(|part| part.dialect.takes(shape)) {
+        return None;
+    }
+    let mut total = 0;
+    let mut first_past = None;
+    for (index, part) in parts.iter().enumerate() {
+        let cost = part.cost(shape);
+        total += cost;
+        if cost > 0 && total > part.dialect.limit(shape) {
+            first_past.get_or_insert(index);
+        }
+    }
+    let index = first_past?;
+    Some((index, parts[index].finding(shape, "", total)?))
+}
+
+/// What a provider counts in a request: for a limit on one schema the greatest count, and for one
+/// that spans the request the sum.
+pub fn count_request(parts: &[Part]) -> Vec<(Shape, u64)> {
+    let mut greatest = of_whole_schema(&Counts::default());
+    for schema in parts.iter().filter_map(|part| part.schema) {
+        for ((_, most), (_, count)) in greatest.iter_mut().zip(of_whole_schema(schema.counts())) {
+            *most = count.max(*most);
+        }
+    }
+    let sum = |shape| (shape, parts.iter().map(|part| part.cost(shape)).sum());
+    greatest
+        .into_iter()
+        .chain(Shape::SPANNING_A_REQUEST.map(sum))
+        .collect()
 }

@@ -4,10 +4,10 @@ use foldhash::HashSet;
 
 use super::{Linter, Site};
 use crate::dialect::Role;
-use crate::feature::Keyword::{self, *};
-use crate::feature::Shape;
-use crate::json::Json;
-use crate::schema::Types;
+use crate::json::{Json, Member};
+use crate::keyword::Keyword::{self, *};
+use crate::shape::Shape;
+use crate::types::Types;
 
 pub(super) fn type_named(name: &str) -> Option<Types> {
     Types::named(name).or_else(|| Types::named(&name.to_ascii_lowercase()))
@@ -34,7 +34,7 @@ fn literals_in(schema: Json<'_>) -> Vec<Json<'_>> {
         .collect()
 }
 
-fn properties_in(schema: Json<'_>) -> &[crate::Member<'_>] {
+fn properties_in(schema: Json<'_>) -> &[Member<'_>] {
     schema.get("properties").map_or(&[], Json::members)
 }
 
@@ -174,20 +174,6 @@ impl<'a> Linter<'a, '_> {
             literals_in(site.json),
             if site.has(Enum) { Enum } else { Const },
         );
-        let characters: u64 = literals
-            .iter()
-            .filter_map(|literal| literal.as_str())
-            .map(|text| text.len() as u64)
-            .sum();
-        self.counts.characters += characters;
-        self.counts.enum_values += if keyword == Enum {
-            literals.len() as u64
-        } else {
-            0
-        };
-        if literals.len() > crate::fit::LONG_ENUM {
-            self.observe(Shape::LongEnum, site, &["enum"], "", characters);
-        }
         let (mut seen, mut types_so_far) = (Vec::new(), Types::NONE);
         for &literal in &literals {
             let awkward =
@@ -250,17 +236,11 @@ impl<'a> Linter<'a, '_> {
         }
         let mut undeclared: HashSet<&str> =
             required.iter().filter_map(|name| name.as_str()).collect();
-        let (mut optionals, mut unions) = (0, 0);
-        for &(name, schema) in properties {
+        for &(name, _) in properties {
             let (keys, length) = (["properties", name], name.chars().count() as u64);
             if !undeclared.remove(name) {
-                optionals += 1;
                 self.observe(Shape::OptionalProperty, site, &keys, name, 0);
             }
-            unions += u64::from(
-                schema.get("anyOf").is_some()
-                    || schema.get("type").is_some_and(|own| own.items().len() > 1),
-            );
             let has_root_rule = site.is_root() && !self.dialect.takes(Shape::RootPropertyName);
             self.observe(
                 if has_root_rule {
@@ -282,17 +262,6 @@ impl<'a> Linter<'a, '_> {
         {
             self.shape(Shape::UndeclaredRequired, site, Required, name);
         }
-        self.counts.properties += properties.len() as u64;
-        self.counts.optionals += optionals;
-        self.counts.unions += unions;
-        self.observe(
-            Shape::OptionalsPerObject,
-            site,
-            &["properties"],
-            "",
-            optionals,
-        );
-        self.observe(Shape::UnionsPerObject, site, &["properties"], "", unions);
     }
 
     fn union(&mut self, site: &Site<'a>, branches: &[Json<'a>]) {
@@ -314,7 +283,7 @@ impl<'a> Linter<'a, '_> {
                 let twin = |name: &str| theirs.iter().find(|own| own.0 == name).map(|own| own.1);
                 let has_same_keys =
                     ours.len() == theirs.len() && ours.iter().all(|own| twin(own.0).is_some());
-                let mut is_tag = |&(name, schema): &crate::Member<'a>| {
+                let mut is_tag = |&(name, schema): &Member<'a>| {
                     let Some(twin) = twin(name) else { return false };
                     let (ours, theirs) = (
                         literals_in(self.followed(site, schema)),

@@ -2,26 +2,28 @@
 
 use super::tell;
 use crate::change::Rule;
-use crate::feature::Keyword;
 use crate::json::Json;
-use crate::schema::{Draft, Node, Note};
+use crate::keyword::Keyword;
+use crate::tree::{Node, Note, TreeBuilder};
 
 /// Removes the annotations that `keeps` refuses. Those that guide the model go into the description.
 pub(crate) fn shed_notes<'a>(
-    draft: &mut Draft<'a>,
+    builder: &mut TreeBuilder<'a>,
     node: &mut Node<'a>,
     keeps: impl Fn(Keyword) -> bool,
 ) {
-    shed(draft, node, |note| keeps(note.keyword));
+    shed(builder, node, |note| keeps(note.keyword));
 }
 
 /// The same, but annotations that show a shape wait until the wire's shape is known.
 pub(crate) fn shed_simple_notes<'a>(
-    draft: &mut Draft<'a>,
+    builder: &mut TreeBuilder<'a>,
     node: &mut Node<'a>,
     keeps: impl Fn(Keyword) -> bool,
 ) {
-    shed(draft, node, |note| keeps(note.keyword) || shows_shape(note));
+    shed(builder, node, |note| {
+        keeps(note.keyword) || shows_shape(note)
+    });
 }
 
 /// Whether an annotation holds an object, items or names, which may differ on the wire.
@@ -34,16 +36,16 @@ pub(crate) fn shows_shape(note: &Note) -> bool {
     }
 }
 
-fn shed<'a>(draft: &mut Draft<'a>, node: &mut Node<'a>, keeps: impl Fn(&Note) -> bool) {
+fn shed<'a>(builder: &mut TreeBuilder<'a>, node: &mut Node<'a>, keeps: impl Fn(&Note) -> bool) {
     let notes = node.notes;
     if notes.iter().all(&keeps) {
         return;
     }
-    node.notes = draft.collect(notes.iter().filter(|note| keeps(note)).copied());
+    node.notes = builder.collect(notes.iter().filter(|note| keeps(note)).copied());
     let mut sentences = Vec::new();
     for note in notes.iter().filter(|note| !keeps(note)) {
         let sentence = in_words(note);
-        draft.record(
+        builder.record(
             if sentence.is_some() {
                 Rule::DescribedNote
             } else {
@@ -54,7 +56,7 @@ fn shed<'a>(draft: &mut Draft<'a>, node: &mut Node<'a>, keeps: impl Fn(&Note) ->
         );
         sentences.extend(sentence);
     }
-    tell(draft, node, &sentences.join(" "));
+    tell(builder, node, &sentences.join(" "));
 }
 
 /// Whether an annotation shows values in the user's shape, which would mislead on another shape.
@@ -73,7 +75,7 @@ fn in_words(note: &Note) -> Option<String> {
             format!("Example: {value}.")
         }
         (Keyword::Examples, Json::Array(values @ [_, ..])) => {
-            format!("Examples: {}.", super::describe::list(values))
+            format!("Examples: {}.", crate::sentences::list(values))
         }
         (Keyword::Deprecated, Json::Bool(true)) => "Deprecated.".to_owned(),
         (Keyword::ContentEncoding, Json::String(encoding)) => format!("Encoded as {encoding}."),

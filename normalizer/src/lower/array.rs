@@ -4,10 +4,12 @@ use super::annotations::shows_values;
 use super::codec::Encoded;
 use super::{Decoder, Encoder, Fault, Lowering, shed_simple_notes};
 use crate::change::Rule;
-use crate::feature::{Keyword, Shape};
 use crate::json::Json;
+use crate::keyword::Keyword;
 use crate::place::Place;
-use crate::schema::{Carry, Check, Id, Node, Presence, Property, Types};
+use crate::shape::Shape;
+use crate::tree::{Carry, Check, Id, Node, Presence, Property};
+use crate::types::Types;
 
 impl<'a> Lowering<'a, '_> {
     pub(super) fn array(&mut self, node: &Node<'a>) -> Node<'a> {
@@ -28,7 +30,7 @@ impl<'a> Lowering<'a, '_> {
                     .iter()
                     .map(|&item| self.part_id(item, node))
                     .collect();
-                wire.prefix = self.draft.slice(&lowered);
+                wire.prefix = self.builder.slice(&lowered);
                 wire.items = match rest {
                     None if self.dialect.takes(Shape::ArrayWithoutItems) => None,
                     None | Some(Id::NEVER) if self.dialect.takes(Shape::BooleanSchema) => {
@@ -50,7 +52,7 @@ impl<'a> Lowering<'a, '_> {
             .prefix
             .iter()
             .take(longest)
-            .take_while(|&&item| self.inhabited.has(item))
+            .take_while(|&&item| self.satisfiable.has(item))
             .count();
         let is_full = fillable < node.prefix.len() || fillable > 0 && fillable == longest;
         if is_full && !self.dialect.takes(Keyword::PrefixItems) || fillable < node.prefix.len() {
@@ -66,7 +68,7 @@ impl<'a> Lowering<'a, '_> {
         match (node.prefix, node.items) {
             (prefix, Some(rest)) => (
                 prefix,
-                Some(if self.inhabited.has(rest) {
+                Some(if self.satisfiable.has(rest) {
                     rest
                 } else {
                     Id::NEVER
@@ -77,7 +79,7 @@ impl<'a> Lowering<'a, '_> {
                 if node.order.contains(&Keyword::Items)
                     && node.checks.iter().all(|check| !speaks_of_rest(check)) =>
             {
-                self.draft.record(Rule::RepeatedItem, node.at, "");
+                self.builder.record(Rule::RepeatedItem, node.at, "");
                 (&[], Some(only))
             }
             (prefix @ [_, ..], None) if needs_rest => (prefix, Some(Id::ANY)),
@@ -86,15 +88,15 @@ impl<'a> Lowering<'a, '_> {
     }
 
     fn tuple(&mut self, node: &Node<'a>, prefix: &[Id], rest: Option<Id>) -> Node<'a> {
-        self.draft.record(Rule::TupleAsObject, node.at, "");
+        self.builder.record(Rule::TupleAsObject, node.at, "");
         let shortest = node.count(Keyword::MinItems).unwrap_or(0);
         let mut fields = Vec::with_capacity(prefix.len() + 1);
         for (index, &item) in prefix.iter().enumerate() {
-            let name = self.draft.text(&format!("item_{}", index + 1));
+            let name = self.builder.text(&format!("item_{}", index + 1));
             fields.push(self.property(Property::new(name, item, index < shortest), node, false));
         }
         match rest {
-            None => self.draft.record(Rule::ClosedTuple, node.at, ""),
+            None => self.builder.record(Rule::ClosedTuple, node.at, ""),
             Some(Id::NEVER) => {}
             Some(rest) => {
                 let list = Node {
@@ -103,7 +105,7 @@ impl<'a> Lowering<'a, '_> {
                 };
                 fields.push(Property {
                     presence: Presence::Spread,
-                    ..Property::new("further_items", self.draft.add(list), true)
+                    ..Property::new("further_items", self.builder.add(list), true)
                 });
             }
         }
@@ -113,8 +115,8 @@ impl<'a> Lowering<'a, '_> {
             carry: Carry::Tuple,
             ..node.annotations()
         };
-        self.draft.set_properties(&mut wire, &fields);
-        shed_simple_notes(self.draft, &mut wire, |keyword| !shows_values(keyword));
+        self.builder.set_properties(&mut wire, &fields);
+        shed_simple_notes(self.builder, &mut wire, |keyword| !shows_values(keyword));
         let is_in_shape = |check: &Check| match check.keyword() {
             Keyword::MinItems => shortest <= prefix.len(),
             Keyword::MaxItems => node.count(Keyword::MaxItems) == Some(prefix.len()),

@@ -1,17 +1,21 @@
 //! Bounds, patterns, formats and logic: kept where the dialect takes them, and deferred elsewhere.
 
-use super::{Lowering, describe};
+use super::Lowering;
 use crate::change::Rule;
 use crate::dialect::Treatment;
-use crate::feature::{Keyword, Shape};
-use crate::schema::{Carry, Check, Draft, Id, Node, Presence, Types};
+use crate::json::amount;
+use crate::keyword::Keyword;
+use crate::sentences::describe;
+use crate::shape::Shape;
+use crate::tree::{Carry, Check, Id, Node, Presence, TreeBuilder};
+use crate::types::Types;
 
 /// Adds a line to a node's description.
-pub(crate) fn tell<'a>(draft: &Draft<'a>, node: &mut Node<'a>, line: &str) {
+pub(crate) fn tell<'a>(builder: &TreeBuilder<'a>, node: &mut Node<'a>, line: &str) {
     match node.description {
         _ if line.is_empty() => {}
-        None | Some("") => node.description = Some(draft.text(line)),
-        Some(own) => node.description = Some(draft.text(&[own, line].join("\n"))),
+        None | Some("") => node.description = Some(builder.text(line)),
+        Some(own) => node.description = Some(builder.text(&[own, line].join("\n"))),
     }
 }
 
@@ -33,7 +37,7 @@ impl<'a> Lowering<'a, '_> {
                 None => deferred.push(check),
             }
         }
-        wire.checks = self.draft.slice(&kept);
+        wire.checks = self.builder.slice(&kept);
         self.defer(wire, &deferred);
     }
 
@@ -41,20 +45,20 @@ impl<'a> Lowering<'a, '_> {
         let mut sentences = Vec::new();
         for &check in checks {
             if is_safe_integer_limit(check) {
-                self.draft
+                self.builder
                     .record(Rule::UntoldBound, wire.at, check.keyword().name());
                 continue;
             }
-            let sentence = describe(&self.draft.tree, check);
+            let sentence = describe(&self.builder.tree, check);
             let rule = if sentence.is_some() {
                 Rule::DeferredKeyword
             } else {
                 Rule::DroppedKeyword
             };
-            self.draft.record(rule, wire.at, check.keyword().name());
+            self.builder.record(rule, wire.at, check.keyword().name());
             sentences.extend(sentence);
         }
-        tell(self.draft, wire, &sentences.join(" "));
+        tell(self.builder, wire, &sentences.join(" "));
     }
 
     fn kept_form(
@@ -92,7 +96,7 @@ impl<'a> Lowering<'a, '_> {
             Check::Bound(keyword, limit) if types == Types::INTEGER && !self.takes_bound(check) => {
                 let inclusive = inclusive_bound(keyword, limit)
                     .filter(|own| siblings.iter().all(|s| s.keyword() != own.0))?;
-                let form = Check::Bound(inclusive.0, self.draft.text(&inclusive.1.to_string()));
+                let form = Check::Bound(inclusive.0, self.builder.text(&inclusive.1.to_string()));
                 return self
                     .takes_bound(form)
                     .then(|| self.respelt(wire, keyword, form));
@@ -107,7 +111,7 @@ impl<'a> Lowering<'a, '_> {
                     self.respelt(
                         wire,
                         Keyword::Pattern,
-                        Check::Pattern(self.draft.text(&adapted)),
+                        Check::Pattern(self.builder.text(&adapted)),
                     )
                 });
             }
@@ -123,7 +127,7 @@ impl<'a> Lowering<'a, '_> {
     }
 
     fn respelt(&mut self, wire: &Node<'a>, keyword: Keyword, form: Check<'a>) -> Check<'a> {
-        self.draft.record(Rule::Respelt, wire.at, keyword.name());
+        self.builder.record(Rule::Respelt, wire.at, keyword.name());
         form
     }
 
@@ -131,11 +135,7 @@ impl<'a> Lowering<'a, '_> {
         let Check::Bound(keyword, limit) = check else {
             return false;
         };
-        self.dialect.takes(keyword)
-            || self
-                .dialect
-                .objection(keyword, "", crate::amount(limit))
-                .is_none()
+        self.dialect.takes(keyword) || self.dialect.objection(keyword, "", amount(limit)).is_none()
     }
 
     /// A rule that holds schemas stays only as advice, and only if nothing in it needs lowering.
@@ -145,7 +145,7 @@ impl<'a> Lowering<'a, '_> {
         // These would be merged when the output is read again.
         let is_unmerged = match check {
             Check::Either { branches, .. } => branches.iter().any(|&id| {
-                self.draft[id].required.is_empty() || self.draft[id].parts().next().is_some()
+                self.builder[id].required.is_empty() || self.builder[id].parts().next().is_some()
             }),
             other => matches!(other, Check::Also(_)),
         };
@@ -157,7 +157,7 @@ impl<'a> Lowering<'a, '_> {
     }
 
     fn is_plain(&self, id: Id) -> bool {
-        let (node, dialect) = (&self.draft[id], self.dialect);
+        let (node, dialect) = (&self.builder[id], self.dialect);
         let is_plain_check = |check: &Check| match *check {
             Check::Pattern(pattern) => crate::pattern::is_taken(pattern, dialect),
             check => !matches!(check, Check::Opaque(_)) && dialect.takes(check.keyword()),

@@ -5,11 +5,14 @@ use std::cell::RefCell;
 use bumpalo::Bump;
 use foldhash::HashMap;
 
+use crate::arena::with_stack;
+use crate::error::FieldError;
 use crate::json::{Identity, Json};
 use crate::options::Options;
 use crate::place::Place;
-use crate::reply::{Branch, Repair};
-use crate::schema::{Carry, Id, Tree, Types};
+use crate::repair::{Branch, Repair};
+use crate::tree::{Carry, Id, Tree};
+use crate::types::Types;
 
 /// A part of a value that cannot be mapped, by its place in the user's shape.
 #[derive(Clone)]
@@ -24,6 +27,12 @@ impl<'v> Fault<'v> {
             at,
             message: message.into(),
         }
+    }
+}
+
+impl From<Fault<'_>> for FieldError {
+    fn from(fault: Fault) -> Self {
+        FieldError::new(fault.at.pointer(), fault.message)
     }
 }
 
@@ -49,7 +58,7 @@ impl<'v> Encoder<'v> {
     pub fn value(&self, id: Id, value: Json<'v>, at: Place<'v>) -> Encoded<'v> {
         let node = self.tree.resolved(id);
         if !node.union.is_empty() {
-            let choose = || crate::with_stack(|| self.union(node, value, at, |_| true));
+            let choose = || with_stack(|| self.union(node, value, at, |_| true));
             if value.members().is_empty() && value.items().is_empty() {
                 return choose();
             }
@@ -114,7 +123,7 @@ impl<'v> Decoder<'v> {
         }
         let node = self.tree.resolved(id);
         match (node.carry, value) {
-            _ if !node.union.is_empty() => crate::with_stack(|| self.union(node, value, at)),
+            _ if !node.union.is_empty() => with_stack(|| self.union(node, value, at)),
             (Carry::Text(types), Json::String(text)) => self.text(types, text, at),
             (Carry::Aliases(aliases), Json::String(text)) => self.literal(node, aliases, text, at),
             (Carry::Entries(_), Json::Array(entries)) => self.entries(node, entries, at),

@@ -4,8 +4,10 @@
 use foldhash::{HashMap, HashSet};
 
 use super::Lowering;
+use crate::arena::with_stack;
 use crate::change::Rule;
-use crate::schema::{Check, Id, Lookup, Node, Property, Types};
+use crate::tree::{Check, Id, Lookup, Node, Property};
+use crate::types::Types;
 
 /// What the conditional parts of an object mention.
 #[derive(Default)]
@@ -60,17 +62,17 @@ impl<'a> Lowering<'a, '_> {
         {
             let schema = match schemas[..] {
                 [] => self
-                    .draft
+                    .builder
                     .tree
                     .schema_of_extra(node, name)
                     .and_then(|id| self.borrowed(id, true))
                     .unwrap_or(Id::ANY),
                 [only] => only,
                 _ => self
-                    .draft
-                    .add(Node::any_of(node.at, self.draft.slice(schemas))),
+                    .builder
+                    .add(Node::any_of(node.at, self.builder.slice(schemas))),
             };
-            self.draft.record(
+            self.builder.record(
                 if position < required {
                     Rule::DeclaredRequired
                 } else {
@@ -101,10 +103,10 @@ impl<'a> Lowering<'a, '_> {
             properties: if properties.is_empty() {
                 node.properties
             } else {
-                Some(self.draft.slice(&properties))
+                Some(self.builder.slice(&properties))
             },
             patterns: self
-                .draft
+                .builder
                 .collect(patterns.into_iter().chain(mentions.patterns)),
             extras: extras.or((is_free || mentions.has_extras).then_some(Id::ANY)),
             ..*node
@@ -114,13 +116,13 @@ impl<'a> Lowering<'a, '_> {
     /// A schema for use in a second place. One that `is_shared` and has parts is referred to, since
     /// copies of copies would multiply.
     fn borrowed(&mut self, schema: Id, is_shared: bool) -> Option<Id> {
-        let own = &self.draft[schema];
+        let own = &self.builder[schema];
         let has_parts =
             own.shapes_objects() || own.shapes_arrays() || own.in_place().next().is_some();
         let pointer = Node::pointing_to(own.at, schema);
-        self.inhabited.has(schema).then(|| {
+        self.satisfiable.has(schema).then(|| {
             if is_shared && has_parts {
-                self.draft.add(pointer)
+                self.builder.add(pointer)
             } else {
                 schema
             }
@@ -138,7 +140,7 @@ impl<'a> Lowering<'a, '_> {
                 Check::Not(_) => {}
                 Check::Unevaluated(_, rest) => {
                     mentions.has_extras |=
-                        check.binds() == Types::OBJECT && self.inhabited.has(rest)
+                        check.binds() == Types::OBJECT && self.satisfiable.has(rest)
                 }
                 Check::Opaque(_) => mentions.has_extras = true,
                 Check::DependentRequired(name, needed) => [name]
@@ -151,12 +153,12 @@ impl<'a> Lowering<'a, '_> {
                     otherwise,
                 } => {
                     // A condition asks about a property, and leaves it free to be anything else.
-                    for leaf in self.draft.tree.leaves(condition) {
-                        self.draft[leaf]
+                    for leaf in self.builder.tree.leaves(condition) {
+                        self.builder[leaf]
                             .members()
                             .iter()
                             .for_each(|own| mentions.add(own.name, Some(Id::ANY)));
-                        mentions.has_extras |= !self.draft[leaf].patterns.is_empty();
+                        mentions.has_extras |= !self.builder[leaf].patterns.is_empty();
                     }
                     then.into_iter()
                         .chain(otherwise)
@@ -175,10 +177,10 @@ impl<'a> Lowering<'a, '_> {
 
     /// `is_shared` is set behind a reference, where a copy of a property could lead back here.
     fn mention(&mut self, id: Id, is_shared: bool, mentions: &mut Mentions<'a>) {
-        if !mentions.seen.insert(id) || !self.inhabited.has(id) {
+        if !mentions.seen.insert(id) || !self.satisfiable.has(id) {
             return;
         }
-        let node = self.draft[id];
+        let node = self.builder[id];
         let mut usable = |schema: Id| self.borrowed(schema, is_shared);
         for property in node.members() {
             usable(property.schema)
@@ -193,8 +195,10 @@ impl<'a> Lowering<'a, '_> {
         node.required
             .iter()
             .for_each(|name| mentions.add(name, None));
-        mentions.has_extras |= node.extras.is_some_and(|extras| self.inhabited.has(extras));
-        crate::with_stack(|| {
+        mentions.has_extras |= node
+            .extras
+            .is_some_and(|extras| self.satisfiable.has(extras));
+        with_stack(|| {
             self.mention_checks(node.checks, is_shared, mentions);
             node.union
                 .iter()

@@ -4,12 +4,15 @@ use super::annotations::shows_values;
 use super::codec::Encoded;
 use super::{Decoder, Encoder, Fault, Lowering, shed_simple_notes};
 use crate::change::Rule;
-use crate::feature::{Keyword, Shape};
 use crate::json::Json;
+use crate::keyword::Keyword;
+use crate::likeness::only_alike;
 use crate::names::Names;
 use crate::place::Place;
-use crate::reply::{Repair, RepairKind, only_alike};
-use crate::schema::{Carry, Node, Rigour, Types};
+use crate::repair::{Repair, RepairKind};
+use crate::shape::Shape;
+use crate::tree::{Carry, Node, Strictness};
+use crate::types::Types;
 
 /// The shape that a literal has, if it is one that some provider refuses.
 pub(crate) fn awkwardness(literal: Json) -> Option<Shape> {
@@ -32,18 +35,18 @@ impl<'a> Lowering<'a, '_> {
                 ..*node
             },
         );
-        let tree = &self.draft.tree;
+        let tree = &self.builder.tree;
         let mut literals: Vec<Json> = written
             .iter()
             .copied()
-            .filter(|&own| tree.node_admits(&others, own, Rigour::Checks))
+            .filter(|&own| tree.node_admits(&others, own, Strictness::Full))
             .collect();
         if literals.len() < written.len() {
-            self.draft
+            self.builder
                 .record(Rule::Unsatisfiable, node.at, "value of the enum");
         }
         if node.types.is_none() {
-            self.draft.record(Rule::TypedEnum, node.at, "");
+            self.builder.record(Rule::TypedEnum, node.at, "");
         }
         let mut wire = node.annotations();
         let types = Types::of_all(&literals);
@@ -51,7 +54,7 @@ impl<'a> Lowering<'a, '_> {
             || types - Types::NULL == Types::BOOLEAN
                 && literals.iter().filter(|own| !own.is_null()).count() == 2;
         if is_whole_type && (types == Types::NULL || !self.dialect.takes(Shape::BooleanEnum)) {
-            self.draft.record(Rule::Respelt, node.at, "enum");
+            self.builder.record(Rule::Respelt, node.at, "enum");
             return Node {
                 types: Some(types),
                 ..wire
@@ -60,7 +63,7 @@ impl<'a> Lowering<'a, '_> {
 
         wire.carry = self.alias(&mut literals, node.at);
         if wire.carry != Carry::Itself {
-            shed_simple_notes(self.draft, &mut wire, |keyword| !shows_values(keyword));
+            shed_simple_notes(self.builder, &mut wire, |keyword| !shows_values(keyword));
         }
         let types = Types::of_all(&literals);
         wire.types = Some(
@@ -69,10 +72,10 @@ impl<'a> Lowering<'a, '_> {
                     .types
                     .map_or(Types::NONE, |declared| declared & types.widened()),
         );
-        wire.literals = Some(self.draft.slice(&literals));
+        wire.literals = Some(self.builder.slice(&literals));
         wire.constant = node.constant && self.dialect.takes(Keyword::Const);
         if node.constant && !wire.constant {
-            self.draft.record(Rule::Respelt, node.at, "const");
+            self.builder.record(Rule::Respelt, node.at, "const");
         }
         let checks: Vec<_> = node
             .checks
@@ -91,7 +94,7 @@ impl<'a> Lowering<'a, '_> {
 
     /// A schema for exactly one value.
     pub(super) fn constant(&mut self, node: &Node<'a>, value: Json<'a>) -> Node<'a> {
-        let literals = Some(self.draft.slice(&[value]));
+        let literals = Some(self.builder.slice(&[value]));
         self.literals(&Node {
             types: Some(Types::of(value)),
             literals,
@@ -125,11 +128,11 @@ impl<'a> Lowering<'a, '_> {
             } else {
                 wish.replace('"', "'").replace('\n', " ")
             };
-            let alias = names.claim(self.draft.arena, &wish, usize::MAX);
-            self.draft.record(Rule::AliasedLiteral, at, alias);
+            let alias = names.claim(self.builder.arena, &wish, usize::MAX);
+            self.builder.record(Rule::AliasedLiteral, at, alias);
             aliases.push((alias, std::mem::replace(literal, Json::String(alias))));
         }
-        Carry::Aliases(self.draft.slice(&aliases))
+        Carry::Aliases(self.builder.slice(&aliases))
     }
 }
 
@@ -147,7 +150,7 @@ impl<'v> Encoder<'v> {
             return Ok(Json::String(alias));
         }
         let is_taken = aliases.iter().any(|own| Json::String(own.0) == value);
-        match !is_taken && self.tree.node_admits(node, value, Rigour::Shape) {
+        match !is_taken && self.tree.node_admits(node, value, Strictness::Shape) {
             true => Ok(value),
             false => Err(Fault::new(
                 at,

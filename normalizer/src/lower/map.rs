@@ -5,11 +5,13 @@ use super::codec::Encoded;
 use super::{Decoder, Encoder, Fault, Lowering, record, shed_simple_notes, tell};
 use crate::change::Rule;
 use crate::dialect::Role;
-use crate::feature::{Keyword, Shape};
 use crate::json::{Json, Member};
+use crate::keyword::Keyword;
 use crate::names::Names;
 use crate::place::Place;
-use crate::schema::{Carry, Check, Id, Lookup, Node, Presence, Property, Types};
+use crate::shape::Shape;
+use crate::tree::{Carry, Check, Id, Lookup, Node, Presence, Property};
+use crate::types::Types;
 
 /// Free keys, with the pattern that they match if any, and the schema of their values.
 type Group<'a> = (Option<&'a str>, Id);
@@ -37,7 +39,7 @@ impl<'a> Lowering<'a, '_> {
             .map(|&(pattern, schema)| (Some(pattern), schema));
         let groups: Vec<Group> = patterns
             .chain(extras.map(|id| (None, id)))
-            .filter(|own| self.inhabited.has(own.1))
+            .filter(|own| self.satisfiable.has(own.1))
             .collect();
 
         let has_room = !properties.is_empty() || dialect.takes(Shape::EmptyObject);
@@ -63,16 +65,16 @@ impl<'a> Lowering<'a, '_> {
             _ if groups.iter().all(is_native) => self.native_extras(node, &groups, &mut wire),
             [(Some(pattern), schema)] if takes_map => {
                 wire.extras = Some(self.part_id(schema, node));
-                self.draft
+                self.builder
                     .record(Rule::DeferredKeyword, node.at, "patternProperties");
                 tell(
-                    self.draft,
+                    self.builder,
                     &mut wire,
                     &format!("Undeclared keys must match the pattern {pattern}"),
                 );
             }
             [(None, schema)]
-                if properties.is_empty() && self.draft.tree.resolved(schema).is_any() =>
+                if properties.is_empty() && self.builder.tree.resolved(schema).is_any() =>
             {
                 return self.as_text(node, Types::OBJECT, "an object of any keys and values");
             }
@@ -87,7 +89,7 @@ impl<'a> Lowering<'a, '_> {
             dialect.role == Role::Tool || !dialect.takes(Shape::RootWithoutProperties);
         let needs_keyword = wire.extras == Some(Id::NEVER) || self.depth == 0 && root_needs_keyword;
         if node.properties.is_some() || !properties.is_empty() || needs_keyword {
-            self.draft.set_properties(&mut wire, &properties);
+            self.builder.set_properties(&mut wire, &properties);
         }
         self.keep_or_defer(&mut wire, &checks);
         wire
@@ -102,17 +104,17 @@ impl<'a> Lowering<'a, '_> {
                 None => wire.extras = Some(self.part_id(schema, node)),
             }
         }
-        wire.patterns = self.draft.slice(&patterns);
+        wire.patterns = self.builder.slice(&patterns);
         let takes_open = self.dialect.takes(Shape::OpenObject)
             && self.dialect.takes(Keyword::AdditionalProperties);
         if wire.extras.is_none() && (node.extras.is_some() || !takes_open) {
             wire.extras = Some(Id::NEVER);
             match node.extras {
                 None if self.dialect.takes(Keyword::AdditionalProperties) => {
-                    self.draft.record(Rule::ClosedObject, node.at, "")
+                    self.builder.record(Rule::ClosedObject, node.at, "")
                 }
                 Some(_) if !self.dialect.takes(Keyword::AdditionalProperties) => {
-                    self.draft
+                    self.builder
                         .record(Rule::DroppedKeyword, node.at, "additionalProperties");
                 }
                 _ => {}
@@ -125,9 +127,9 @@ impl<'a> Lowering<'a, '_> {
         let entries = self.entries(node, group);
         let mut wire = Node {
             order: node.order,
-            ..self.draft.annotate(entries, node)
+            ..self.builder.annotate(entries, node)
         };
-        shed_simple_notes(self.draft, &mut wire, |keyword| !shows_values(keyword));
+        shed_simple_notes(self.builder, &mut wire, |keyword| !shows_values(keyword));
         let (mut counts, mut others) = (Vec::new(), Vec::new());
         for &check in node
             .checks
@@ -165,22 +167,22 @@ impl<'a> Lowering<'a, '_> {
         };
         for &group in groups {
             let entries = self.entries(node, group);
-            let name = names.claim(self.draft.arena, wish, usize::MAX);
+            let name = names.claim(self.builder.arena, wish, usize::MAX);
             properties.push(Property {
                 presence: Presence::Spread,
-                ..Property::new(name, self.draft.add(entries), true)
+                ..Property::new(name, self.builder.add(entries), true)
             });
         }
     }
 
     fn entries(&mut self, node: &Node<'a>, (pattern, value): Group<'a>) -> Node<'a> {
-        self.draft.record(Rule::MapAsEntries, node.at, "");
+        self.builder.record(Rule::MapAsEntries, node.at, "");
         let mut key = node
             .checks
             .iter()
             .find_map(|&check| self.key_schema(check))
             .unwrap_or_default();
-        key.checks = self.draft.collect(
+        key.checks = self.builder.collect(
             pattern
                 .map(Check::Pattern)
                 .into_iter()
@@ -191,17 +193,17 @@ impl<'a> Lowering<'a, '_> {
             types: Some(Types::STRING),
             ..key
         };
-        let key = if self.inhabited.types(&self.draft.tree, &key).is_empty() {
+        let key = if self.satisfiable.types(&self.builder.tree, &key).is_empty() {
             Node::of_type(node.at, Types::STRING)
         } else {
             key
         };
         let key = self.node(&key);
         let fields = [
-            ("key", self.draft.add(key)),
+            ("key", self.builder.add(key)),
             ("value", self.part_id(value, node)),
         ];
-        let items = Some(self.draft.add(record(self.draft, node.at, &fields)));
+        let items = Some(self.builder.add(record(self.builder, node.at, &fields)));
         Node {
             items,
             carry: Carry::Entries(pattern),
@@ -214,13 +216,13 @@ impl<'a> Lowering<'a, '_> {
         let Check::PropertyNames(id) = check else {
             return None;
         };
-        Some(*self.draft.tree.resolved(id))
-            .filter(|names| !names.is_composite() && self.inhabited.has(id))
+        Some(*self.builder.tree.resolved(id))
+            .filter(|names| !names.is_composite() && self.satisfiable.has(id))
     }
 }
 
 /// The schemas of an entry's key and value.
-fn entry_fields(tree: &crate::schema::Tree, list: &Node) -> [Id; 2] {
+fn entry_fields(tree: &crate::tree::Tree, list: &Node) -> [Id; 2] {
     match list.items.map(|entry| tree.resolved(entry).members()) {
         Some([key, value]) => [key.schema, value.schema],
         _ => [Id::ANY; 2],

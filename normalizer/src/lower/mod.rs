@@ -9,7 +9,7 @@ mod array;
 mod checks;
 mod codec;
 mod conditional;
-mod describe;
+mod list;
 mod literal;
 mod map;
 mod object;
@@ -22,18 +22,20 @@ mod union;
 pub(crate) use annotations::{shed_notes, shed_simple_notes, shows_shape};
 pub(crate) use checks::tell;
 pub(crate) use codec::{Decoder, Encoder, Fault};
-pub(crate) use describe::{describe, list};
+pub(crate) use list::listed;
 pub(crate) use literal::awkwardness;
 pub(crate) use object::record;
 pub(crate) use root::verbatim_root;
 pub(crate) use tag::require_new_tags;
 pub(crate) use union::{join, part_of_type};
 
+use crate::arena::with_stack;
 use crate::change::Rule;
 use crate::dialect::Dialect;
-use crate::read::Document;
-use crate::schema::{Draft, Id, Node, Types};
-use crate::simplify::Inhabited;
+use crate::keyword::Keyword;
+use crate::simplify::Satisfiable;
+use crate::tree::{Document, Id, Node, TreeBuilder};
+use crate::types::Types;
 
 /// How much of a schema may be spelt out. What is past it travels as JSON text.
 #[derive(Clone, Copy)]
@@ -45,18 +47,18 @@ pub(crate) struct Allowance {
 }
 
 pub(crate) fn lower(
-    draft: &mut Draft,
+    builder: &mut TreeBuilder,
     document: &Document,
     dialect: &Dialect,
-    inhabited: &Inhabited,
+    satisfiable: &Satisfiable,
     allowance: Allowance,
 ) -> Document {
-    let references = reference::References::new(draft, document.root, dialect, allowance);
-    let tags = tag::Tags::of(&draft.tree, draft.tree.ids());
+    let references = reference::References::new(builder, document.root, dialect, allowance);
+    let tags = tag::Tags::of(&builder.tree, builder.tree.ids());
     let root = Lowering {
-        draft,
+        builder,
         dialect,
-        inhabited,
+        satisfiable,
         allowance,
         references,
         tags,
@@ -66,20 +68,20 @@ pub(crate) fn lower(
     let container = if dialect.takes(document.container) {
         document.container
     } else {
-        crate::Keyword::Defs
+        Keyword::Defs
     };
     Document {
         root,
-        edition: document.edition,
+        draft: document.draft,
         container,
         kept: Vec::new(),
     }
 }
 
 struct Lowering<'a, 'd> {
-    draft: &'d mut Draft<'a>,
+    builder: &'d mut TreeBuilder<'a>,
     dialect: &'d Dialect,
-    inhabited: &'d Inhabited,
+    satisfiable: &'d Satisfiable,
     allowance: Allowance,
     references: reference::References,
     tags: tag::Tags<'a>,
@@ -96,9 +98,9 @@ impl<'a> Lowering<'a, '_> {
                 ..Node::default()
             }
         } else {
-            self.draft[id]
+            self.builder[id]
         };
-        let wire = crate::with_stack(|| self.node(&node));
+        let wire = with_stack(|| self.node(&node));
         self.depth -= 1;
         wire
     }
@@ -106,13 +108,15 @@ impl<'a> Lowering<'a, '_> {
     /// A bare `true` becomes `{}`, which draft 4 takes too.
     fn part_id(&mut self, id: Id, parent: &Node<'a>) -> Id {
         let wire = self.part(id, parent);
-        self.draft.add(wire)
+        self.builder.add(wire)
     }
 
     /// Lowers a schema that some value meets.
     fn node(&mut self, node: &Node<'a>) -> Node<'a> {
         let mut node = *node;
-        shed_simple_notes(self.draft, &mut node, |keyword| self.dialect.takes(keyword));
+        shed_simple_notes(self.builder, &mut node, |keyword| {
+            self.dialect.takes(keyword)
+        });
         if let Some(target) = node.reference {
             return self.reference(&node, target);
         }
@@ -127,7 +131,7 @@ impl<'a> Lowering<'a, '_> {
             return self.any_value(&node);
         }
         if node.types.is_none() {
-            self.draft.record(Rule::InferredType, node.at, "");
+            self.builder.record(Rule::InferredType, node.at, "");
         }
         self.note_misplaced(&node, types);
         if types.is_single() {
@@ -143,24 +147,24 @@ impl<'a> Lowering<'a, '_> {
             let checks = if one == Types::OBJECT {
                 node.checks
             } else {
-                self.draft.slice(&own)
+                self.builder.slice(&own)
             };
-            let part = part_of_type(self.draft, &Node { checks, ..node }, one);
+            let part = part_of_type(self.builder, &Node { checks, ..node }, one);
             let wire = self.typed(&part, one);
-            self.draft.add(wire)
+            self.builder.add(wire)
         };
         let branches: Vec<Id> = types.each().map(lowers).collect();
         if !types.contains(Types::OBJECT) {
             self.defer(&mut outer, &overall);
         }
-        join(self.draft, self.dialect, &outer, &branches)
+        join(self.builder, self.dialect, &outer, &branches)
     }
 
     /// The types that a schema without a reference or a union is read to have.
     fn types_of_leaf(&self, node: &Node) -> Types {
-        let possible = self.inhabited.types(&self.draft.tree, node);
+        let possible = self.satisfiable.types(&self.builder.tree, node);
         let implied = if node.types.is_none() && node.literals.is_none() {
-            implied_types(node)
+            node.implied_types()
         } else {
             None
         };
@@ -172,8 +176,8 @@ impl<'a> Lowering<'a, '_> {
 
     fn types_of(&self, id: Id) -> Types {
         let mut types = Types::NONE;
-        self.draft.tree.for_each_leaf(id, |leaf| {
-            types = types | self.types_of_leaf(&self.draft[leaf])
+        self.builder.tree.for_each_leaf(id, |leaf| {
+            types = types | self.types_of_leaf(&self.builder[leaf])
         });
         types
     }
@@ -207,31 +211,13 @@ impl<'a> Lowering<'a, '_> {
             || node.shapes_arrays() && !types.meets(Types::ARRAY)
             || node.checks.iter().any(|check| !check.binds().meets(types));
         for &keyword in node.order.iter().filter(|_| is_misplaced) {
-            let is_number_format = keyword == crate::Keyword::Format && types.meets(Types::NUMBER);
-            if !crate::schema::types_bound_by(keyword).meets(types) && !is_number_format {
-                self.draft
+            let is_number_format = keyword == Keyword::Format && types.meets(Types::NUMBER);
+            let is_about_other_types =
+                !keyword.is_annotation() && !keyword.constrains().meets(types);
+            if is_about_other_types && !is_number_format {
+                self.builder
                     .record(Rule::DroppedKeyword, node.at, keyword.name());
             }
         }
     }
-}
-
-/// The types that a schema's keywords are about, for one that declares none.
-pub(crate) fn implied_types(node: &Node) -> Option<Types> {
-    let checked = node
-        .checks
-        .iter()
-        .map(|check| check.binds())
-        .filter(|&types| types != Types::ALL);
-    let shaped = [
-        (node.shapes_objects(), Types::OBJECT),
-        (node.shapes_arrays(), Types::ARRAY),
-    ];
-    checked
-        .chain(
-            shaped
-                .into_iter()
-                .filter_map(|(is_shaped, types)| is_shaped.then_some(types)),
-        )
-        .reduce(|a, b| a | b)
 }

@@ -6,24 +6,30 @@ use super::codec::Encoded;
 use super::{Decoder, Encoder, Fault, Lowering, join, tell};
 use crate::change::Rule;
 use crate::dialect::Role;
-use crate::feature::{Keyword, Shape};
 use crate::json::{Json, Member, repeated_key};
+use crate::keyword::Keyword;
 use crate::names::Names;
 use crate::options::Nulls;
 use crate::place::Place;
-use crate::schema::{Carry, Check, Draft, Emptiness, Id, Lookup, Node, Presence, Property, Types};
+use crate::shape::Shape;
+use crate::tree::{Carry, Check, Emptiness, Id, Lookup, Node, Presence, Property, TreeBuilder};
+use crate::types::Types;
 
 /// A closed wire object whose fields are all required.
-pub(crate) fn record<'a>(draft: &Draft<'a>, at: Place<'a>, fields: &[(&'a str, Id)]) -> Node<'a> {
+pub(crate) fn record<'a>(
+    builder: &TreeBuilder<'a>,
+    at: Place<'a>,
+    fields: &[(&'a str, Id)],
+) -> Node<'a> {
     Node {
         properties: Some(
-            draft.collect(
+            builder.collect(
                 fields
                     .iter()
                     .map(|&(name, schema)| Property::new(name, schema, true)),
             ),
         ),
-        required: draft.collect(fields.iter().map(|field| field.0)),
+        required: builder.collect(fields.iter().map(|field| field.0)),
         extras: Some(Id::NEVER),
         ..Node::of_type(at, Types::OBJECT)
     }
@@ -31,20 +37,20 @@ pub(crate) fn record<'a>(draft: &Draft<'a>, at: Place<'a>, fields: &[(&'a str, I
 
 impl<'a> Lowering<'a, '_> {
     pub(super) fn object(&mut self, node: &Node<'a>) -> Node<'a> {
-        let tagged = self.tags.require(self.draft, node);
+        let tagged = self.tags.require(self.builder, node);
         let node = &self.with_every_name_declared(&tagged);
         let mut properties = Vec::with_capacity(node.members().len() + 1);
         for &property in node.members() {
-            if self.inhabited.has(property.schema) {
+            if self.satisfiable.has(property.schema) {
                 let wire = self.property(property, node, true);
                 self.defer_patterns(&wire, node);
                 properties.push(wire);
             } else {
                 let at = node
                     .at
-                    .key(self.draft.arena, "properties")
-                    .key(self.draft.arena, property.name);
-                self.draft
+                    .key(self.builder.arena, "properties")
+                    .key(self.builder.arena, property.name);
+                self.builder
                     .record(Rule::Unsatisfiable, at, "optional property");
             }
         }
@@ -60,7 +66,7 @@ impl<'a> Lowering<'a, '_> {
         {
             return;
         }
-        let tree = &self.draft.tree;
+        let tree = &self.builder.tree;
         let binds = |&&(pattern, id): &&(&str, Id)| {
             !tree.resolved(id).is_any() && tree.matcher.is_match(pattern, property.name)
         };
@@ -70,9 +76,9 @@ impl<'a> Lowering<'a, '_> {
             .filter(binds)
             .map(|own| Check::Also(own.1))
             .collect();
-        let mut wire = self.draft[property.schema];
+        let mut wire = self.builder[property.schema];
         self.defer(&mut wire, &checks);
-        self.draft[property.schema] = wire;
+        self.builder[property.schema] = wire;
     }
 
     /// `may_equate` is unset where `null` and absence always differ, as in a tuple.
@@ -89,22 +95,22 @@ impl<'a> Lowering<'a, '_> {
             };
         }
         let mut wire = self.part(property.schema, parent);
-        self.draft.record(Rule::OptionalAsNull, wire.at, "");
+        self.builder.record(Rule::OptionalAsNull, wire.at, "");
         let resolved = wire
             .reference
-            .map_or(&wire, |target| self.draft.tree.resolved(target));
+            .map_or(&wire, |target| self.builder.tree.resolved(target));
         let has_own_null =
             matches!(resolved.carry, Carry::Text(types) if types.contains(Types::NULL));
         let mut presence = Presence::NullIsAbsent;
         let mut marker = None;
         if !has_own_null && self.types_of(property.schema).contains(Types::NULL) {
             if let Some(rule) = self.null_merger(property.schema).filter(|_| may_equate) {
-                self.draft.record(rule, wire.at, "");
+                self.builder.record(rule, wire.at, "");
                 presence = Presence::NullByDefault;
             } else {
-                self.draft.record(Rule::NullMarker, wire.at, "");
+                self.builder.record(Rule::NullMarker, wire.at, "");
                 tell(
-                    self.draft,
+                    self.builder,
                     &mut wire,
                     r#"Give null to leave it out, or {"null": true} to set it to null."#,
                 );
@@ -113,7 +119,7 @@ impl<'a> Lowering<'a, '_> {
         }
         let wire = self.or_null(wire, marker);
         Property {
-            schema: self.draft.add(wire),
+            schema: self.builder.add(wire),
             required: true,
             presence,
             ..property
@@ -122,7 +128,7 @@ impl<'a> Lowering<'a, '_> {
 
     /// The rule by which `null` and absence are one for an optional property, if they are.
     fn null_merger(&self, schema: Id) -> Option<Rule> {
-        let default = self.draft[schema].note(Keyword::Default);
+        let default = self.builder[schema].note(Keyword::Default);
         match self.dialect.options.nulls {
             // To a tool, `null` may mean "clear this field" and absence "leave it as it is".
             Nulls::Auto if self.dialect.role == Role::Tool => None,
@@ -138,13 +144,13 @@ impl<'a> Lowering<'a, '_> {
     }
 
     fn null_marker(&mut self, at: Place<'a>) -> Id {
-        let flag = self.draft.add(Node::of_type(at, Types::BOOLEAN));
+        let flag = self.builder.add(Node::of_type(at, Types::BOOLEAN));
         if self.dialect.takes(Shape::BooleanEnum) {
-            self.draft[flag].literals = Some(&[Json::Bool(true)]);
+            self.builder[flag].literals = Some(&[Json::Bool(true)]);
         }
-        self.draft.add(Node {
+        self.builder.add(Node {
             carry: Carry::NullMarker,
-            ..record(self.draft, at, &[("null", flag)])
+            ..record(self.builder, at, &[("null", flag)])
         })
     }
 
@@ -152,7 +158,7 @@ impl<'a> Lowering<'a, '_> {
         if let (Some(types), None) = (wire.types, marker) {
             if let Some(literals) = wire.literals.filter(|_| !types.contains(Types::NULL)) {
                 wire.literals = Some(
-                    self.draft
+                    self.builder
                         .collect(literals.iter().copied().chain([Json::Null])),
                 );
             }
@@ -162,14 +168,14 @@ impl<'a> Lowering<'a, '_> {
             };
         }
         let (bare, null) = (
-            self.draft.add(wire.bare()),
-            self.draft.add(Node::of_type(wire.at, Types::NULL)),
+            self.builder.add(wire.bare()),
+            self.builder.add(Node::of_type(wire.at, Types::NULL)),
         );
         let branches: Vec<Id> = [Some(bare), marker, Some(null)]
             .into_iter()
             .flatten()
             .collect();
-        join(self.draft, self.dialect, &wire.annotations(), &branches)
+        join(self.builder, self.dialect, &wire.annotations(), &branches)
     }
 
     fn alias_names(&mut self, properties: &mut [Property<'a>]) {
@@ -184,14 +190,14 @@ impl<'a> Lowering<'a, '_> {
             .filter(|property| !is_legal(property.name))
         {
             property.name = names.claim_legal(
-                self.draft.arena,
+                self.builder.arena,
                 property.name,
                 dialect,
                 Shape::PropertyName,
             );
-            self.draft.record(
+            self.builder.record(
                 Rule::AliasedName,
-                self.draft[property.schema].at,
+                self.builder[property.schema].at,
                 property.name,
             );
         }
@@ -317,11 +323,9 @@ impl<'v> Decoder<'v> {
         at: Place<'v>,
     ) -> Option<Json<'v>> {
         let node = &self.tree[property.schema];
-        match (property.presence, value) {
-            (Presence::NullIsAbsent | Presence::NullByDefault | Presence::Spread, Json::Null) => {
-                None
-            }
-            _ if matches!(node.carry, Carry::Listed(_)) => self.listed(node, value, at),
+        match node.carry {
+            _ if value.is_null() && property.presence.reads_null_as_absence() => None,
+            Carry::Listed(_) => self.listed(node, value, at),
             _ => Some(self.value(property.schema, value, at)),
         }
     }

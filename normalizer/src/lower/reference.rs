@@ -5,10 +5,12 @@ use std::collections::VecDeque;
 use foldhash::{HashMap, HashSet};
 
 use super::{Allowance, Lowering, tell};
+use crate::arena::with_stack;
 use crate::change::Rule;
 use crate::dialect::Dialect;
-use crate::feature::{Keyword, Shape};
-use crate::schema::{Draft, Id, Node, Tree, name_of_place};
+use crate::keyword::Keyword;
+use crate::shape::Shape;
+use crate::tree::{Id, Node, Tree, TreeBuilder, name_of_place};
 
 pub(super) struct References {
     inlines: bool,
@@ -27,10 +29,10 @@ pub(super) struct References {
 }
 
 impl References {
-    pub fn new(draft: &Draft, root: Id, dialect: &Dialect, allowance: Allowance) -> Self {
+    pub fn new(builder: &TreeBuilder, root: Id, dialect: &Dialect, allowance: Allowance) -> Self {
         let inlines = !dialect.takes(Keyword::Ref);
         let depths = if allowance.depth.is_some() && !inlines {
-            least_depths(&draft.tree, root)
+            least_depths(&builder.tree, root)
         } else {
             HashMap::default()
         };
@@ -74,13 +76,13 @@ impl<'a> Lowering<'a, '_> {
         let copy = self.references.copy + usize::from(is_recursive);
         if is_recursive {
             self.references.recursive_uses += 1;
-            self.draft
+            self.builder
                 .record(Rule::Unrolled, node.at, self.name_of(target));
         }
         if copy >= self.allowance.copies {
             let mut wire = self.text_node(node, self.types_of(target));
             tell(
-                self.draft,
+                self.builder,
                 &mut wire,
                 &format!(
                     "It is one more {}, like the one that holds it.",
@@ -96,9 +98,9 @@ impl<'a> Lowering<'a, '_> {
                 ..node.annotations()
             };
         }
-        self.draft.record(Rule::InlinedReference, node.at, "");
-        self.draft
-            .annotate(self.draft[definition], &node.annotations())
+        self.builder.record(Rule::InlinedReference, node.at, "");
+        self.builder
+            .annotate(self.builder[definition], &node.annotations())
     }
 
     /// The wire node for the target of a reference.
@@ -116,7 +118,7 @@ impl<'a> Lowering<'a, '_> {
             references.recursive_uses += 1;
             return own;
         }
-        let wire = self.draft.add(Node::default());
+        let wire = self.builder.add(Node::default());
         if references.unrolls {
             references.open.insert((target, copy));
         } else {
@@ -134,8 +136,8 @@ impl<'a> Lowering<'a, '_> {
         let outer_depth = std::mem::replace(&mut self.depth, own_depth);
         self.name(wire, target);
 
-        let source = self.draft[target];
-        self.draft[wire] = crate::with_stack(|| self.node(&source));
+        let source = self.builder[target];
+        self.builder[wire] = with_stack(|| self.node(&source));
 
         let references = &mut self.references;
         (references.copy, self.depth) = (outer_copy, outer_depth);
@@ -154,20 +156,20 @@ impl<'a> Lowering<'a, '_> {
 
     /// The first wire node of a definition has its name, and later copies are numbered.
     fn name(&mut self, wire: Id, source: Id) {
-        match self.draft.tree.definitions.get(&source).copied() {
+        match self.builder.tree.definitions.get(&source).copied() {
             _ if self.references.inlines => {}
             Some(own) if self.references.named.insert(source) => {
-                _ = self.draft.tree.definitions.insert(wire, own)
+                _ = self.builder.tree.definitions.insert(wire, own)
             }
-            _ => _ = self.draft.define(wire, self.name_of(source)),
+            _ => _ = self.builder.define(wire, self.name_of(source)),
         }
     }
 
     fn name_of(&self, source: Id) -> &'a str {
-        self.draft
+        self.builder
             .tree
             .definitions
             .get(&source)
-            .map_or_else(|| name_of_place(self.draft[source].at), |own| own.name)
+            .map_or_else(|| name_of_place(self.builder[source].at), |own| own.name)
     }
 }

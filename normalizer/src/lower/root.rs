@@ -4,32 +4,36 @@ use super::codec::Encoded;
 use super::{Decoder, Encoder, Lowering, record, shed_simple_notes};
 use crate::change::Rule;
 use crate::dialect::Role;
-use crate::feature::{Keyword, Shape};
 use crate::json::Json;
+use crate::keyword::Keyword;
 use crate::place::Place;
-use crate::schema::{Carry, Draft, Id, Node, Note, Rigour, Types};
-use crate::simplify::Inhabited;
+use crate::shape::Shape;
+use crate::simplify::Satisfiable;
+use crate::tree::{Carry, Id, Node, Note, Strictness, TreeBuilder};
+use crate::types::Types;
 
 const FIELD: &str = "value";
 
 impl<'a> Lowering<'a, '_> {
     pub(super) fn root(&mut self, source: Id) -> Id {
         let dialect = self.dialect;
-        if dialect.role == Role::Tool && takes_no_arguments(self.draft.tree.resolved(source)) {
+        if dialect.role == Role::Tool && takes_no_arguments(self.builder.tree.resolved(source)) {
             return self.no_arguments(source);
         }
         let own = self.definition(source, 0);
-        let mut top = self.draft[own];
+        let mut top = self.builder[own];
         while let Some(target) = top.reference {
-            self.draft.record(Rule::InlinedReference, top.at, "");
-            top = self.draft.annotate(self.draft[target], &top.annotations());
+            self.builder.record(Rule::InlinedReference, top.at, "");
+            top = self
+                .builder
+                .annotate(self.builder[target], &top.annotations());
         }
         let is_object = top.types == Some(Types::OBJECT) && top.literals.is_none();
         let is_recursive = || {
-            self.draft
+            self.builder
                 .tree
                 .ids_from(own)
-                .any(|id| self.draft[id].reference == Some(own))
+                .any(|id| self.builder[id].reference == Some(own))
         };
         let root = if !is_object
             && (dialect.role != Role::Output || !dialect.takes(Shape::RootNotObject))
@@ -42,8 +46,8 @@ impl<'a> Lowering<'a, '_> {
             } else {
                 top
             };
-            wrap(self.draft, inner)
-        } else if self.draft[own].reference.is_none()
+            wrap(self.builder, inner)
+        } else if self.builder[own].reference.is_none()
             && dialect.takes(Shape::RootRef)
             && dialect.takes(Shape::RootKeyword)
         {
@@ -55,20 +59,22 @@ impl<'a> Lowering<'a, '_> {
     }
 
     fn no_arguments(&mut self, source: Id) -> Id {
-        let written = *self.draft.tree.resolved(source);
+        let written = *self.builder.tree.resolved(source);
         let mut wire = Node {
             types: Some(Types::OBJECT),
             properties: Some(&[]),
-            ..self.draft[source].annotations()
+            ..self.builder[source].annotations()
         };
-        shed_simple_notes(self.draft, &mut wire, |keyword| self.dialect.takes(keyword));
+        shed_simple_notes(self.builder, &mut wire, |keyword| {
+            self.dialect.takes(keyword)
+        });
         let takes_open = self.dialect.takes(Shape::OpenObject)
             && self.dialect.takes(Keyword::AdditionalProperties);
         if written.extras.is_some() || !takes_open {
             wire.extras = Some(Id::NEVER);
         }
         if written.properties.is_none() {
-            self.draft.record(Rule::NoArguments, wire.at, "");
+            self.builder.record(Rule::NoArguments, wire.at, "");
         }
         self.trimmed(wire)
     }
@@ -76,49 +82,52 @@ impl<'a> Lowering<'a, '_> {
     /// Adds the root, less the keywords that the dialect reads only further in.
     fn trimmed(&mut self, mut root: Node<'a>) -> Id {
         let keeps = |keyword: Keyword| self.dialect.takes_word(Shape::RootKeyword, keyword.name());
-        shed_simple_notes(self.draft, &mut root, keeps);
+        shed_simple_notes(self.builder, &mut root, keeps);
         if !keeps(Keyword::Description) && root.description.take().is_some() {
-            self.draft
+            self.builder
                 .record(Rule::DroppedKeyword, root.at, "description");
         }
         if !keeps(Keyword::AdditionalProperties) && root.extras.is_some_and(Id::is_boolean) {
-            self.draft
+            self.builder
                 .record(Rule::DroppedKeyword, root.at, "additionalProperties");
             root.extras = None;
         }
-        self.draft.add(root)
+        self.builder.add(root)
     }
 }
 
 /// The root for a dialect that takes schemas as written. A tool's arguments are still an object.
-pub(crate) fn verbatim_root(draft: &mut Draft, root: Id, role: Role) -> Id {
-    let node = draft[root];
+pub(crate) fn verbatim_root(builder: &mut TreeBuilder, root: Id, role: Role) -> Id {
+    let node = builder[root];
     if role == Role::Output || node.types == Some(Types::OBJECT) {
         return root;
     }
-    let is_object = |leaf: &Id| draft[*leaf].types == Some(Types::OBJECT);
+    let is_object = |leaf: &Id| builder[*leaf].types == Some(Types::OBJECT);
     let is_typeless = node.types.is_none()
         && node.literals.is_none()
         && (node.shapes_objects() || !node.is_composite())
-        && Inhabited::of(&draft.tree)
-            .types(&draft.tree, &node)
+        && Satisfiable::of(&builder.tree)
+            .types(&builder.tree, &node)
             .meets(Types::OBJECT);
-    if is_typeless || draft.tree.leaves(root).iter().all(is_object) {
-        draft.record(Rule::InferredType, node.at, "");
+    if is_typeless || builder.tree.leaves(root).iter().all(is_object) {
+        builder.record(Rule::InferredType, node.at, "");
         let top = if is_typeless {
             node
         } else {
-            draft.annotate(*draft.tree.resolved(root), &node.annotations())
+            builder.annotate(*builder.tree.resolved(root), &node.annotations())
         };
-        draft[root] = Node {
+        builder[root] = Node {
             types: Some(Types::OBJECT),
             ..top
         };
         return root;
     }
-    let is_recursive = draft.tree.ids().any(|id| draft[id].reference == Some(root));
+    let is_recursive = builder
+        .tree
+        .ids()
+        .any(|id| builder[id].reference == Some(root));
     let wrapper = wrap(
-        draft,
+        builder,
         if is_recursive {
             Node {
                 notes: node.notes,
@@ -128,7 +137,7 @@ pub(crate) fn verbatim_root(draft: &mut Draft, root: Id, role: Role) -> Id {
             node
         },
     );
-    draft.add(wrapper)
+    builder.add(wrapper)
 }
 
 fn takes_no_arguments(node: &Node) -> bool {
@@ -143,8 +152,8 @@ fn takes_no_arguments(node: &Node) -> bool {
         && rest.is_any()
 }
 
-fn wrap<'a>(draft: &mut Draft<'a>, mut inner: Node<'a>) -> Node<'a> {
-    draft.record(Rule::WrappedRoot, inner.at, FIELD);
+fn wrap<'a>(builder: &mut TreeBuilder<'a>, mut inner: Node<'a>) -> Node<'a> {
+    builder.record(Rule::WrappedRoot, inner.at, FIELD);
     let is_of_document = |note: &Note| {
         matches!(
             note.keyword,
@@ -156,13 +165,13 @@ fn wrap<'a>(draft: &mut Draft<'a>, mut inner: Node<'a>) -> Node<'a> {
     inner.notes = if inner.reference.is_some() {
         &[]
     } else {
-        draft.slice(&own)
+        builder.slice(&own)
     };
-    let field = draft.add(inner);
+    let field = builder.add(inner);
     Node {
-        notes: draft.slice(&outer),
+        notes: builder.slice(&outer),
         carry: Carry::Wrapped,
-        ..record(draft, inner.at, &[(FIELD, field)])
+        ..record(builder, inner.at, &[(FIELD, field)])
     }
 }
 
@@ -182,7 +191,7 @@ impl<'v> Decoder<'v> {
         match *value.members() {
             [(key, inner)] if key == field.name => self.value(field.schema, inner, at),
             // The model left the wrapper out.
-            _ if self.tree.admits(field.schema, value, Rigour::Shape) => {
+            _ if self.tree.admits(field.schema, value, Strictness::Shape) => {
                 self.value(field.schema, value, at)
             }
             _ if value.get(field.name).is_some() => self.fault(

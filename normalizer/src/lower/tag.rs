@@ -4,9 +4,10 @@
 use foldhash::HashMap;
 
 use crate::change::Rule;
-use crate::feature::Keyword;
 use crate::json::Json;
-use crate::schema::{Draft, Id, Node, Property, Rigour, Tree, Types};
+use crate::keyword::Keyword;
+use crate::tree::{Id, Node, Property, Strictness, Tree, TreeBuilder};
+use crate::types::Types;
 
 /// Each branch is compared with this many others, so that the time stays linear.
 const MAX_COMPARED: usize = 200;
@@ -30,7 +31,7 @@ impl<'a> Tags<'a> {
     }
 
     /// An object with its tags required.
-    pub fn require(&self, draft: &mut Draft<'a>, node: &Node<'a>) -> Node<'a> {
+    pub fn require(&self, builder: &mut TreeBuilder<'a>, node: &Node<'a>) -> Node<'a> {
         let Some(tags) = self.0.get(&node.members().as_ptr()) else {
             return *node;
         };
@@ -40,17 +41,17 @@ impl<'a> Tags<'a> {
             .iter_mut()
             .filter(|property| tags.contains(&property.name))
         {
-            let carry = draft.tree.resolved(property.schema).carry;
+            let carry = builder.tree.resolved(property.schema).carry;
             property.required = true;
-            property.implied = implied_value(&draft.tree, property.schema)
-                .map(|&tag| &*draft.arena.alloc(carry.meaning(tag)));
-            property.schema = without_null(draft, property.schema);
+            property.implied = implied_value(&builder.tree, property.schema)
+                .map(|&tag| &*builder.arena.alloc(carry.meaning(tag)));
+            property.schema = without_null(builder, property.schema);
             required.push(property.name);
-            draft.record(Rule::RequiredTag, node.at, property.original);
+            builder.record(Rule::RequiredTag, node.at, property.original);
         }
         Node {
-            properties: Some(draft.slice(&properties)),
-            required: draft.slice(&required),
+            properties: Some(builder.slice(&properties)),
+            required: builder.slice(&required),
             ..*node
         }
     }
@@ -125,43 +126,45 @@ fn implied_value<'a>(tree: &Tree<'a>, schema: Id) -> Option<&'a Json<'a>> {
 /// Whether a schema has some value other than `null`.
 fn can_be_given(tree: &Tree, schema: Id) -> bool {
     match tree.resolved(schema).literals {
-        Some(_) => values_of(tree, schema).any(|&value| tree.admits(schema, value, Rigour::Checks)),
+        Some(_) => {
+            values_of(tree, schema).any(|&value| tree.admits(schema, value, Strictness::Full))
+        }
         None => tree
             .types_of(schema)
             .meets(Types::STRING | Types::NUMBER | Types::BOOLEAN),
     }
 }
 
-fn without_null(draft: &mut Draft, schema: Id) -> Id {
-    let target = *draft.tree.resolved(schema);
+fn without_null(builder: &mut TreeBuilder, schema: Id) -> Id {
+    let target = *builder.tree.resolved(schema);
     let says_its_values = target.types.is_some() || target.literals.is_some();
     if !says_its_values || !target.possible_types().contains(Types::NULL) {
         return schema;
     }
-    let mut node = draft.annotate(target, &draft[schema].annotations());
+    let mut node = builder.annotate(target, &builder[schema].annotations());
     node.types = node.types.map(|types| types - Types::NULL);
     node.literals = node
         .literals
-        .map(|_| draft.collect(values_of(&draft.tree, schema).copied()));
-    node.notes = draft.collect(
+        .map(|_| builder.collect(values_of(&builder.tree, schema).copied()));
+    node.notes = builder.collect(
         node.notes
             .iter()
             .filter(|note| !note.value.is_null())
             .copied(),
     );
-    draft.add(node)
+    builder.add(node)
 }
 
 /// Lowering makes unions and properties of its own, as for conditions and tuples. Their tags are
 /// required too, or the wire schema would change when it is normalized again.
-pub(crate) fn require_new_tags(draft: &mut Draft, root: Id) {
-    let nodes = draft.tree.reachable(&[root]);
-    let tags = Tags::of(&draft.tree, nodes.iter().copied());
+pub(crate) fn require_new_tags(builder: &mut TreeBuilder, root: Id) {
+    let nodes = builder.tree.reachable(&[root]);
+    let tags = Tags::of(&builder.tree, nodes.iter().copied());
     for id in nodes
         .into_iter()
         .filter(|id| !tags.0.is_empty() && !id.is_boolean())
     {
-        let node = draft[id];
-        draft[id] = tags.require(draft, &node);
+        let node = builder[id];
+        builder[id] = tags.require(builder, &node);
     }
 }

@@ -3,11 +3,14 @@
 use super::annotations::shows_values;
 use super::{Decoder, Encoder, Lowering, shed_simple_notes, tell};
 use crate::change::Rule;
-use crate::feature::Shape;
 use crate::json::Json;
+use crate::lenient::container_in;
 use crate::place::Place;
-use crate::reply::{MAX_TEXT_LEVELS, Repair, RepairKind, container_in};
-use crate::schema::{Carry, Id, Node, Types};
+use crate::repair::{MAX_TEXT_LEVELS, Repair, RepairKind};
+use crate::sentences;
+use crate::shape::Shape;
+use crate::tree::{Carry, Id, Node};
+use crate::types::Types;
 
 impl<'a> Lowering<'a, '_> {
     pub(super) fn any_value(&mut self, node: &Node<'a>) -> Node<'a> {
@@ -25,7 +28,7 @@ impl<'a> Lowering<'a, '_> {
         types: Types,
         subject: &'static str,
     ) -> Node<'a> {
-        self.draft.record(Rule::JsonText, node.at, subject);
+        self.builder.record(Rule::JsonText, node.at, subject);
         let mut wire = self.text_node(node, types);
         let names: Vec<&str> = node
             .members()
@@ -35,7 +38,7 @@ impl<'a> Lowering<'a, '_> {
             .collect();
         if !names.is_empty() && types == Types::OBJECT {
             tell(
-                self.draft,
+                self.builder,
                 &mut wire,
                 &format!("Its properties include {}.", names.join(", ")),
             );
@@ -56,13 +59,8 @@ impl<'a> Lowering<'a, '_> {
             carry: Carry::Text(types),
             ..node.annotations()
         };
-        let what = match types {
-            Types::OBJECT => "A JSON object, written as a string.",
-            Types::ARRAY => "A JSON array, written as a string.",
-            _ => "Any JSON value, written as a string.",
-        };
-        tell(self.draft, &mut wire, what);
-        shed_simple_notes(self.draft, &mut wire, |keyword| !shows_values(keyword));
+        tell(self.builder, &mut wire, sentences::json_text(types));
+        shed_simple_notes(self.builder, &mut wire, |keyword| !shows_values(keyword));
         wire
     }
 }

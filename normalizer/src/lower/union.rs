@@ -2,14 +2,17 @@
 
 use super::codec::Encoded;
 use super::{Decoder, Encoder, Fault, Lowering, tell};
+use crate::arena::with_stack;
 use crate::change::Rule;
 use crate::dialect::{Dialect, Treatment};
-use crate::feature::{Keyword, Shape};
 use crate::json::Json;
+use crate::keyword::Keyword;
 use crate::place::Place;
-use crate::reply::Branch;
-use crate::schema::{Carry, Draft, Id, Node, Presence, Property, Rigour, Tree, Types};
+use crate::repair::Branch;
+use crate::shape::Shape;
 use crate::simplify::fold_branches;
+use crate::tree::{Carry, Id, Node, Presence, Property, Strictness, Tree, TreeBuilder};
+use crate::types::Types;
 
 /// Branches are compared in pairs only up to this number.
 const MAX_COMPARED: usize = 200;
@@ -24,35 +27,36 @@ impl<'a> Lowering<'a, '_> {
                     ..Node::default()
                 }
             } else {
-                self.draft[branch]
+                self.builder[branch]
             };
-            if self.inhabited.has(branch) {
-                let wire = crate::with_stack(|| self.node(&source));
-                branches.push(self.draft.add(wire));
+            if self.satisfiable.has(branch) {
+                let wire = with_stack(|| self.node(&source));
+                branches.push(self.builder.add(wire));
                 live.push(branch);
             } else {
-                self.draft.record(Rule::Unsatisfiable, source.at, "branch");
+                self.builder
+                    .record(Rule::Unsatisfiable, source.at, "branch");
             }
         }
         let mut outer = node.annotations();
         let keeps_one_of =
             self.dialect.treatment != Treatment::Enforced && self.dialect.takes(Keyword::OneOf);
         if node.exclusive && !keeps_one_of {
-            let tree = &self.draft.tree;
+            let tree = &self.builder.tree;
             let is_apart =
                 |(index, &a): (usize, &Id)| live[..index].iter().all(|&b| tree.are_disjoint(a, b));
             if live.len() <= MAX_COMPARED && live.iter().enumerate().all(is_apart) {
-                self.draft.record(Rule::DisjointOneOf, node.at, "");
+                self.builder.record(Rule::DisjointOneOf, node.at, "");
             } else {
-                self.draft.record(Rule::DeferredKeyword, node.at, "oneOf");
+                self.builder.record(Rule::DeferredKeyword, node.at, "oneOf");
                 tell(
-                    self.draft,
+                    self.builder,
                     &mut outer,
                     "Must match exactly one of the alternatives.",
                 );
             }
         }
-        let joined = join(self.draft, self.dialect, &outer, &branches);
+        let joined = join(self.builder, self.dialect, &outer, &branches);
         // As advice, `oneOf` may stay if its branches are still the user's own.
         Node {
             exclusive: node.exclusive && keeps_one_of && joined.union == branches,
@@ -64,7 +68,7 @@ impl<'a> Lowering<'a, '_> {
 /// The union of wire schemas under the annotations of `outer`: flat, without repeats, with `null`
 /// last, and folded if it can be.
 pub(crate) fn join<'a>(
-    draft: &mut Draft<'a>,
+    builder: &mut TreeBuilder<'a>,
     dialect: &Dialect,
     outer: &Node<'a>,
     branches: &[Id],
@@ -73,49 +77,49 @@ pub(crate) fn join<'a>(
     let mut flat = Vec::with_capacity(branches.len());
     let mut pending: Vec<Id> = branches.iter().rev().copied().collect();
     while let Some(id) = pending.pop() {
-        let node = draft[id];
+        let node = builder[id];
         let stays_whole = node.exclusive || node.is_annotated() && can_annotate_union;
         let mut parts = match node.types {
             _ if stays_whole => Vec::new(),
             Some(types) if !types.is_single() => types
                 .each()
-                .map(|one| draft.add(part_of_type(draft, &node, one)))
+                .map(|one| builder.add(part_of_type(builder, &node, one)))
                 .collect(),
             _ => node.union.to_vec(),
         };
         match parts.first_mut() {
             Some(first) if node.is_annotated() => {
-                *first = draft.add(draft.annotate(draft[*first], &node.annotations()))
+                *first = builder.add(builder.annotate(builder[*first], &node.annotations()))
             }
             Some(_) => {}
             None if flat.len() <= MAX_COMPARED
-                && flat.iter().any(|&own| draft.tree.are_same(own, id)) => {}
+                && flat.iter().any(|&own| builder.tree.are_same(own, id)) => {}
             None => flat.push(id),
         }
         pending.extend(parts.into_iter().rev());
     }
-    flat.sort_by_key(|&id| draft[id].types == Some(Types::NULL));
+    flat.sort_by_key(|&id| builder[id].types == Some(Types::NULL));
     let union = Node {
-        union: draft.slice(&flat),
+        union: builder.slice(&flat),
         ..*outer
     };
-    fold_branches(draft, &union).unwrap_or(union)
+    fold_branches(builder, &union).unwrap_or(union)
 }
 
 /// What a schema says of one of its types, without its annotations.
-pub(crate) fn part_of_type<'a>(draft: &Draft<'a>, node: &Node<'a>, one: Types) -> Node<'a> {
+pub(crate) fn part_of_type<'a>(builder: &TreeBuilder<'a>, node: &Node<'a>, one: Types) -> Node<'a> {
     let mut part = Node::of_type(node.at, one);
     if one == Types::NULL {
         return part;
     }
     part.literals = node.literals.map(|all| {
-        draft.collect(
+        builder.collect(
             all.iter()
                 .copied()
                 .filter(|&own| one.contains(Types::of(own))),
         )
     });
-    part.checks = draft.collect(
+    part.checks = builder.collect(
         node.checks
             .iter()
             .copied()
@@ -165,7 +169,7 @@ impl<'v> Encoder<'v> {
                 continue;
             }
             match self.value(leaf, value, at) {
-                Ok(wire) if is_usable(wire) && self.tree.admits(leaf, wire, Rigour::Checks) => {
+                Ok(wire) if is_usable(wire) && self.tree.admits(leaf, wire, Strictness::Full) => {
                     return Ok(wire);
                 }
                 Err(fault) if fault.at.steps().count() > nearest.at.steps().count() => {
@@ -201,21 +205,21 @@ impl<'v> Decoder<'v> {
             .iter()
             .for_each(|&branch| tree.for_each_leaf(branch, |leaf| leaves.push(leaf)));
         leaves.retain(|&leaf| tree[leaf].possible_types().contains(kind));
-        let fitting = |rigour| {
+        let fitting = |strictness| {
             leaves
                 .iter()
                 .copied()
-                .find(|&leaf| tree.admits(leaf, value, rigour))
+                .find(|&leaf| tree.admits(leaf, value, strictness))
         };
         let names_branch = self.options.names_branches && kind == Types::OBJECT && leaves.len() > 1;
         let branch = match leaves[..] {
             [only] => Some(only),
-            _ => fitting(Rigour::Shape),
+            _ => fitting(Strictness::Shape),
         };
         if names_branch && branch.is_none() && fits_several_equally(tree, &leaves, value) {
             return self.fault(at, "the value does not say which of the alternatives it is");
         }
-        let branch = branch.or_else(|| fitting(Rigour::Roughly));
+        let branch = branch.or_else(|| fitting(Strictness::Loose));
         let Some(branch) = branch else { return value };
         let position = self.branches.len();
         let mapped = self.value(branch, value, at);
@@ -250,7 +254,8 @@ fn only_the_wire_tells(tree: &Tree, branch: Id, leaves: &[Id], wire: Json, mappe
     let mut rivals = leaves
         .iter()
         .filter(|&&leaf| leaf != branch && !contradicts_tag(tree, leaf, mapped));
-    rivals.clone().next().is_some() && !rivals.any(|&leaf| tree.admits(leaf, wire, Rigour::Shape))
+    rivals.clone().next().is_some()
+        && !rivals.any(|&leaf| tree.admits(leaf, wire, Strictness::Shape))
 }
 
 /// Whether an object that lacks its tag, or the key around it, is as near to one branch as to another.

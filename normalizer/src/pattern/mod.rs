@@ -9,7 +9,7 @@ use fancy_regex::{Regex, RegexBuilder};
 use foldhash::HashMap;
 
 use crate::dialect::Dialect;
-use crate::feature::Shape;
+use crate::shape::Shape;
 
 /// The most memory for one compiled pattern. It leaves room for `.{0,9999}`.
 pub(crate) const MAX_COMPILED_BYTES: usize = 128 << 20;
@@ -140,10 +140,8 @@ impl Survey {
     }
 
     pub fn shapes(&self) -> impl Iterator<Item = Shape> {
-        let of_patterns = &Shape::ALL[Shape::Lookaround as usize..=Shape::ExoticRegex as usize];
-        of_patterns
-            .iter()
-            .copied()
+        Shape::OF_PATTERNS
+            .into_iter()
             .filter(|&shape| self.uses(shape))
     }
 

@@ -3,15 +3,17 @@
 use bumpalo::collections::Vec as ArenaVec;
 use foldhash::HashSet;
 
-use super::mend::{self, Meaning};
+use super::mend::{self, TypeName};
 use super::resolve::is_meta_schema;
-use super::{Edition, Reader, Scope};
+use super::{Reader, Scope};
 use crate::change::Rule;
-use crate::error::SchemaError;
-use crate::feature::Keyword::{self, *};
+use crate::draft::Draft;
+use crate::error::{SchemaError, SchemaErrorKind};
 use crate::json::{Decimal, Json};
+use crate::keyword::Keyword::{self, *};
 use crate::place::Place;
-use crate::schema::{self, Check, Lookup, Node, Note, Property, Types};
+use crate::tree::{self, Check, Lookup, Node, Note, Property};
+use crate::types::Types;
 
 /// One schema object while it is read.
 struct Site<'a> {
@@ -20,11 +22,11 @@ struct Site<'a> {
     node: Node<'a>,
     checks: Vec<Check<'a>>,
     notes: Vec<Note<'a>>,
-    all_of: Vec<schema::Id>,
+    all_of: Vec<tree::Id>,
     properties: Option<ArenaVec<'a, Property<'a>>>,
     required: Vec<&'a str>,
     /// A type that needs mending, which waits for `items` and `format`.
-    meaning: Option<Meaning<'a>>,
+    meaning: Option<TypeName<'a>>,
 }
 
 /// `None` says that the keyword's value makes no sense.
@@ -39,7 +41,7 @@ impl<'a> Reader<'a, '_> {
     ) -> Result<Node<'a>, SchemaError> {
         let members = json.members();
         let order = &*self
-            .draft
+            .builder
             .arena
             .alloc_slice_fill_iter(members.iter().map(|member| Keyword::of(member.0)));
         let has_id = order.iter().any(|keyword| matches!(keyword, Id | LegacyId));
@@ -48,7 +50,7 @@ impl<'a> Reader<'a, '_> {
         } else {
             scope
         };
-        let is_void = self.edition <= Edition::Draft7
+        let is_void = self.draft.ignores_ref_siblings()
             && order.contains(&Ref)
             && json.get("$ref").and_then(Json::as_str).is_some();
         let mut site = Site {
@@ -68,13 +70,13 @@ impl<'a> Reader<'a, '_> {
         };
         for (&keyword, &(name, value)) in order.iter().zip(members) {
             if is_void && !keyword.is_annotation() && !matches!(keyword, Ref | Nullable) {
-                self.draft.record(Rule::VoidSibling, at, name);
+                self.builder.record(Rule::VoidSibling, at, name);
                 continue;
             }
-            if Edition::introducing(keyword) > self.edition
+            if self.draft.is_older_than(keyword.since())
                 && !matches!(keyword, ExclusiveMinimum | ExclusiveMaximum)
             {
-                self.draft.record(
+                self.builder.record(
                     if keyword == PrefixItems {
                         Rule::WrongDraft
                     } else {
@@ -85,7 +87,7 @@ impl<'a> Reader<'a, '_> {
                 );
             }
             if self.keyword(&mut site, keyword, name, value)?.is_none() {
-                self.draft.record(Rule::IgnoredValue, at, name);
+                self.builder.record(Rule::IgnoredValue, at, name);
             }
         }
         Ok(self.finish(site))
@@ -98,7 +100,7 @@ impl<'a> Reader<'a, '_> {
             site.required.retain(|name| seen.insert(*name));
         }
         if let Some(mut properties) = site.properties {
-            let mut lookup = Lookup::among(self.draft.slice(if site.required.is_empty() {
+            let mut lookup = Lookup::among(self.builder.slice(if site.required.is_empty() {
                 &[]
             } else {
                 &properties
@@ -112,12 +114,12 @@ impl<'a> Reader<'a, '_> {
             }
             node.properties = Some(properties.into_bump_slice());
         }
-        node.required = self.draft.slice(&site.required);
-        node.checks = self.draft.slice(&site.checks);
-        node.notes = self.draft.slice(&site.notes);
-        node.all_of = self.draft.slice(&site.all_of);
+        node.required = self.builder.slice(&site.required);
+        node.checks = self.builder.slice(&site.checks);
+        node.notes = self.builder.slice(&site.notes);
+        node.all_of = self.builder.slice(&site.all_of);
         if let Some(meaning) = site.meaning {
-            meaning.apply(self.draft, &mut node);
+            meaning.apply(self.builder, &mut node);
         }
         let is_nullable = node.order.contains(&Nullable)
             && site.json.get("nullable").and_then(mend::flag) == Some(true);
@@ -129,19 +131,19 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn or_null(&mut self, mut node: Node<'a>) -> Node<'a> {
-        self.draft.record(Rule::Nullable, node.at, "");
+        self.builder.record(Rule::Nullable, node.at, "");
         if node.is_composite() || node.checks.iter().any(|check| check.binds() == Types::ALL) {
             let branches = [
-                self.draft.add(node.bare()),
-                self.draft.add(Node::of_type(node.at, Types::NULL)),
+                self.builder.add(node.bare()),
+                self.builder.add(Node::of_type(node.at, Types::NULL)),
             ];
             return Node {
-                union: self.draft.slice(&branches),
+                union: self.builder.slice(&branches),
                 ..node.annotations()
             };
         }
         if node.literals.is_none() && node.types.is_none() {
-            node.types = crate::lower::implied_types(&node);
+            node.types = node.implied_types();
         }
         node.types = node.types.map(|types| types | Types::NULL);
         if let Some(literals) = node
@@ -149,7 +151,7 @@ impl<'a> Reader<'a, '_> {
             .filter(|literals| !literals.contains(&Json::Null))
         {
             node.literals = Some(
-                self.draft
+                self.builder
                     .collect(literals.iter().copied().chain([Json::Null])),
             );
         }
@@ -175,9 +177,7 @@ impl<'a> Reader<'a, '_> {
             | Minimum | Maximum | ExclusiveMinimum | ExclusiveMaximum | MultipleOf => {
                 Ok(self.bound(site, keyword, value))
             }
-            _ if schema::types_bound_by(keyword) == Types::ARRAY => {
-                self.array(site, keyword, value)
-            }
+            _ if keyword.constrains() == Types::ARRAY => self.array(site, keyword, value),
             _ => self.object(site, keyword, value),
         }
     }
@@ -188,14 +188,14 @@ impl<'a> Reader<'a, '_> {
         site: &Site<'a>,
         keyword: Keyword,
         value: Json<'a>,
-    ) -> Result<schema::Id, SchemaError> {
+    ) -> Result<tree::Id, SchemaError> {
         let value = match (value, mend::flag(value)) {
             (Json::String(_), Some(flag)) => self.misspelt(site, keyword, Json::Bool(flag)),
             _ => value,
         };
         self.schema(
             value,
-            site.node.at.key(self.draft.arena, keyword.name()),
+            site.node.at.key(self.builder.arena, keyword.name()),
             site.scope,
         )
     }
@@ -206,34 +206,34 @@ impl<'a> Reader<'a, '_> {
         site: &Site<'a>,
         keyword: Keyword,
         value: Json<'a>,
-    ) -> Result<&'a [schema::Id], SchemaError> {
+    ) -> Result<&'a [tree::Id], SchemaError> {
         if let Json::Object(_) = value {
             let only = self.under(site, keyword, value)?;
-            return Ok(self.misspelt(site, keyword, self.draft.slice(&[only])));
+            return Ok(self.misspelt(site, keyword, self.builder.slice(&[only])));
         }
-        let (arena, mut ids) = (self.draft.arena, Vec::with_capacity(value.items().len()));
+        let (arena, mut ids) = (self.builder.arena, Vec::with_capacity(value.items().len()));
         let at = site.node.at.key(arena, keyword.name());
         for (index, &item) in value.items().iter().enumerate() {
             ids.push(self.schema(item, at.index(arena, index), site.scope)?);
         }
-        Ok(self.draft.slice(&ids))
+        Ok(self.builder.slice(&ids))
     }
 
     /// Notes that a keyword's value was read as `meant`.
     fn misspelt<T>(&mut self, site: &Site<'a>, keyword: Keyword, meant: T) -> T {
-        self.draft
+        self.builder
             .record(Rule::MisspeltValue, site.node.at, keyword.name());
         meant
     }
 
     /// Notes a spelling from before `since`, which is a fault if the schema declares no such draft.
-    fn older(&mut self, site: &Site<'a>, keyword: Keyword, since: Edition) {
-        let rule = if self.edition < since {
+    fn older(&mut self, site: &Site<'a>, keyword: Keyword, since: Draft) {
+        let rule = if self.draft.is_older_than(since) {
             Rule::OlderSpelling
         } else {
             Rule::WrongDraft
         };
-        self.draft.record(rule, site.node.at, keyword.name());
+        self.builder.record(rule, site.node.at, keyword.name());
     }
 
     fn types(&mut self, site: &mut Site<'a>, value: Json<'a>) -> Reading {
@@ -250,41 +250,41 @@ impl<'a> Reader<'a, '_> {
             _ => None,
         };
         if site.node.types.is_none() {
-            site.meaning = Meaning::of_json(value);
+            site.meaning = TypeName::of_json(value);
             if site.meaning.is_none() {
                 return Ok(None);
             }
             let written = value
                 .as_str()
-                .unwrap_or_else(|| self.draft.text(&value.to_string()));
-            self.draft.record(Rule::TypeName, site.node.at, written);
+                .unwrap_or_else(|| self.builder.text(&value.to_string()));
+            self.builder.record(Rule::TypeName, site.node.at, written);
         }
         Ok(Some(()))
     }
 
     fn literals(&mut self, site: &mut Site<'a>, keyword: Keyword, value: Json<'a>) -> Option<()> {
         let mut literals = match (keyword, value) {
-            (Const, _) => self.draft.slice(&[value]),
+            (Const, _) => self.builder.slice(&[value]),
             (_, Json::Array(literals)) => literals,
             // `low, high` may be one value or two.
             (_, Json::String(text)) if text.contains([',', '|']) => return None,
             (_, Json::String(_) | Json::Number(_)) => {
-                self.misspelt(site, Enum, self.draft.slice(&[value]))
+                self.misspelt(site, Enum, self.builder.slice(&[value]))
             }
             _ => return None,
         };
         if has_repeat(literals) {
             let mut seen = HashSet::default();
-            literals = self.draft.collect(
+            literals = self.builder.collect(
                 literals
                     .iter()
                     .copied()
                     .filter(|&literal| seen.insert(literal)),
             );
-            self.draft.record(Rule::Respelt, site.node.at, "enum");
+            self.builder.record(Rule::Respelt, site.node.at, "enum");
         }
         if let Some(earlier) = site.node.literals {
-            literals = self.draft.collect(
+            literals = self.builder.collect(
                 earlier
                     .iter()
                     .copied()
@@ -312,15 +312,14 @@ impl<'a> Reader<'a, '_> {
             Some(target) if site.node.reference.is_none() => site.node.reference = Some(target),
             Some(target) => site
                 .all_of
-                .push(self.draft.add(Node::pointing_to(site.node.at, target))),
+                .push(self.builder.add(Node::pointing_to(site.node.at, target))),
             None if is_meta_schema(reference) => site.checks.push(Check::Opaque(reference)),
             None if self.forgives_dangling => return Ok(None),
             None => {
-                let location = site.node.at.pointer();
-                return Err(SchemaError::DanglingReference {
-                    location,
+                let kind = SchemaErrorKind::DanglingReference {
                     reference: reference.to_owned(),
-                });
+                };
+                return Err(kind.at(site.node.at.pointer()));
             }
         }
         Ok(Some(()))
@@ -342,7 +341,7 @@ impl<'a> Reader<'a, '_> {
             (Description, Json::Array(lines @ [_, ..])) => {
                 let lines: Option<Vec<&str>> = lines.iter().map(|line| line.as_str()).collect();
                 site.node.description =
-                    Some(self.misspelt(site, keyword, self.draft.text(&lines?.join("\n"))));
+                    Some(self.misspelt(site, keyword, self.builder.text(&lines?.join("\n"))));
                 return Some(());
             }
             (Defs | Definitions, _) => return Some(()),
@@ -359,7 +358,7 @@ impl<'a> Reader<'a, '_> {
                 Json::String(_),
             ) => value,
             (Examples, example) if !example.is_null() => {
-                self.misspelt(site, keyword, Json::Array(self.draft.slice(&[value])))
+                self.misspelt(site, keyword, Json::Array(self.builder.slice(&[value])))
             }
             (
                 Default | Example | LegacyId | ContentSchema | Discriminator | PropertyOrdering,
@@ -380,7 +379,8 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn dropped(&mut self, site: &Site<'a>, name: &'a str) -> Option<()> {
-        self.draft.record(Rule::DroppedKeyword, site.node.at, name);
+        self.builder
+            .record(Rule::DroppedKeyword, site.node.at, name);
         Some(())
     }
 
@@ -402,11 +402,11 @@ impl<'a> Reader<'a, '_> {
 
     fn bound(&mut self, site: &mut Site<'a>, mut keyword: Keyword, value: Json<'a>) -> Option<()> {
         if let (ExclusiveMinimum | ExclusiveMaximum, Json::Bool(_)) = (keyword, value) {
-            self.older(site, keyword, Edition::Draft6);
+            self.older(site, keyword, Draft::V6);
             return Some(());
         }
-        let limit = mend::number(self.draft.arena, value)?;
-        let is_count = schema::types_bound_by(keyword) != Types::NUMBER;
+        let limit = mend::number(self.builder.arena, value)?;
+        let is_count = keyword.constrains() != Types::NUMBER;
         if is_count && (limit.starts_with('-') || Types::of(Json::Number(limit)) != Types::INTEGER)
             || keyword == MultipleOf && !Decimal::of(limit).is_positive()
         {
@@ -419,8 +419,8 @@ impl<'a> Reader<'a, '_> {
         match keyword {
             Minimum if is_flagged(ExclusiveMinimum) => keyword = ExclusiveMinimum,
             Maximum if is_flagged(ExclusiveMaximum) => keyword = ExclusiveMaximum,
-            ExclusiveMinimum | ExclusiveMaximum if self.edition == Edition::Draft4 => {
-                self.draft
+            ExclusiveMinimum | ExclusiveMaximum if self.draft == Draft::V4 => {
+                self.builder
                     .record(Rule::WrongDraft, site.node.at, keyword.name());
             }
             _ => {}
@@ -443,13 +443,13 @@ impl<'a> Reader<'a, '_> {
                         exclusive: keyword == OneOf,
                         ..Node::any_of(site.node.at, union)
                     };
-                    site.all_of.push(self.draft.add(second));
+                    site.all_of.push(self.builder.add(second));
                 }
             },
             _ if !is_schema(&value) => return Ok(None),
             Not => match self.under(site, Not, value)? {
                 // `{"not": {}}` is how generators spell `false`.
-                inner if self.draft[inner].is_any() => site.all_of.push(schema::Id::NEVER),
+                inner if self.builder[inner].is_any() => site.all_of.push(tree::Id::NEVER),
                 inner => site.checks.push(Check::Not(inner)),
             },
             If => {
@@ -479,7 +479,7 @@ impl<'a> Reader<'a, '_> {
             (_, Json::Null | Json::Array([])) => return Ok(None),
             (PrefixItems, _) => site.node.prefix = self.list(site, keyword, value)?,
             (Items, Json::Array(_)) => {
-                self.older(site, Items, Edition::Draft2020);
+                self.older(site, Items, Draft::V2020);
                 site.node.prefix = self.list(site, keyword, value)?;
             }
             (AdditionalItems, _)
@@ -501,7 +501,7 @@ impl<'a> Reader<'a, '_> {
                 let count = |name| {
                     site.json
                         .get(name)
-                        .and_then(|json| mend::number(self.draft.arena, json))
+                        .and_then(|json| mend::number(self.builder.arena, json))
                 };
                 let (min, max) = (count("minContains"), count("maxContains"));
                 let schema = self.under(site, keyword, value)?;
@@ -516,7 +516,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn object(&mut self, site: &mut Site<'a>, keyword: Keyword, value: Json<'a>) -> Reading {
-        let arena = self.draft.arena;
+        let arena = self.builder.arena;
         match (keyword, value) {
             (Required, _) => return Ok(self.required(site, value)),
             (Properties, Json::Object(_)) => self.properties(site, value)?,
@@ -553,15 +553,15 @@ impl<'a> Reader<'a, '_> {
                         patterns.push((usable, schema));
                     } else {
                         // Most often a glob. Its keys go unchecked, and its values keep their schema.
-                        self.draft.record(Rule::IgnoredValue, at, pattern);
+                        self.builder.record(Rule::IgnoredValue, at, pattern);
                         site.node.extras = Some(schema);
                     }
                 }
-                site.node.patterns = self.draft.slice(&patterns);
+                site.node.patterns = self.builder.slice(&patterns);
             }
             (Dependencies | DependentRequired | DependentSchemas, Json::Object(members)) => {
                 if keyword == Dependencies {
-                    self.draft
+                    self.builder
                         .record(Rule::OlderSpelling, site.node.at, keyword.name());
                 }
                 let at = site.node.at.key(arena, keyword.name());
@@ -569,10 +569,11 @@ impl<'a> Reader<'a, '_> {
                     site.checks.push(match json {
                         Json::Array(names) => Check::DependentRequired(
                             name,
-                            self.draft.collect(names.iter().filter_map(|n| n.as_str())),
+                            self.builder
+                                .collect(names.iter().filter_map(|n| n.as_str())),
                         ),
                         Json::String(other) => {
-                            Check::DependentRequired(name, self.draft.slice(&[other]))
+                            Check::DependentRequired(name, self.builder.slice(&[other]))
                         }
                         _ => Check::DependentSchema(
                             name,
@@ -587,7 +588,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn properties(&mut self, site: &mut Site<'a>, table: Json<'a>) -> Result<(), SchemaError> {
-        let arena = self.draft.arena;
+        let arena = self.builder.arena;
         let table_at = site.node.at.key(arena, "properties");
         let mut properties = ArenaVec::with_capacity_in(table.members().len(), arena);
         for &(name, json) in table.members() {
@@ -597,12 +598,12 @@ impl<'a> Reader<'a, '_> {
             if name == "required"
                 && matches!(json, Json::Array(names) if names.iter().all(is_declared))
             {
-                self.draft.record(Rule::RequiredFlag, table_at, "");
+                self.builder.record(Rule::RequiredFlag, table_at, "");
                 self.required(site, json);
                 continue;
             }
             let id = self.schema(json, table_at.key(arena, name), site.scope)?;
-            if self.draft[id].order.contains(&Required)
+            if self.builder[id].order.contains(&Required)
                 && json.get("required").and_then(mend::flag) == Some(true)
             {
                 site.required.push(name);
@@ -616,7 +617,7 @@ impl<'a> Reader<'a, '_> {
     fn required(&mut self, site: &mut Site<'a>, value: Json<'a>) -> Option<()> {
         match value {
             _ if mend::flag(value).is_some() => {
-                self.draft.record(Rule::RequiredFlag, site.node.at, "")
+                self.builder.record(Rule::RequiredFlag, site.node.at, "")
             }
             Json::Array(names) => {
                 let count_before = site.required.len();

@@ -1,10 +1,10 @@
 //! Telling a schema from other JSON. By the standard every object is a schema, and one with no known
 //! keyword allows any value. So a wrong file would pass every check unseen.
 
-use super::mend::Meaning;
-use crate::error::SchemaError;
-use crate::feature::Keyword;
+use super::mend::TypeName;
+use crate::error::{SchemaError, SchemaErrorKind};
 use crate::json::{Json, Member};
+use crate::keyword::Keyword;
 use crate::slip::near_miss;
 
 /// What an object seems to be, by the keys that it has.
@@ -41,22 +41,23 @@ const LOOKALIKES: [(&[&str], &str); 14] = [
 /// ```
 pub fn ensure_schema(json: Json) -> Result<(), SchemaError> {
     match json {
-        Json::Null => return Err(SchemaError::NotASchema { found: "null" }),
-        Json::String(_) => return Err(SchemaError::NotASchema { found: "a string" }),
-        Json::Number(_) => return Err(SchemaError::NotASchema { found: "a number" }),
-        Json::Array(_) => return Err(SchemaError::NotASchema { found: "a list" }),
+        Json::Null => return Err(SchemaErrorKind::NotASchema { found: "null" }.at_root()),
+        Json::String(_) => return Err(SchemaErrorKind::NotASchema { found: "a string" }.at_root()),
+        Json::Number(_) => return Err(SchemaErrorKind::NotASchema { found: "a number" }.at_root()),
+        Json::Array(_) => return Err(SchemaErrorKind::NotASchema { found: "a list" }.at_root()),
         _ => {}
     }
     let members = json.members();
     if is_table_of_properties(members) && json.get("jsonSchema").or(json.get("schema")).is_none() {
         let seems =
             "a table of properties, without `\"type\": \"object\"` and `properties` around it";
-        return Err(SchemaError::Lookalike { seems });
+        return Err(SchemaErrorKind::Lookalike { seems }.at_root());
     }
     if json.get("type") == Some(Json::String("record")) && json.get("fields").is_some() {
-        return Err(SchemaError::Lookalike {
+        return Err(SchemaErrorKind::Lookalike {
             seems: "an Avro schema",
-        });
+        }
+        .at_root());
     }
     if members.iter().any(|&(key, value)| is_content(key, value)) {
         return Ok(());
@@ -65,10 +66,11 @@ pub fn ensure_schema(json: Json) -> Result<(), SchemaError> {
         if let Some(meant) =
             misspelt_keyword(json, key).filter(|meant| is_telling(meant.name(), value))
         {
-            return Err(SchemaError::MisspeltKeyword {
+            return Err(SchemaErrorKind::MisspeltKeyword {
                 written: key.to_owned(),
                 meant,
-            });
+            }
+            .at_root());
         }
     }
     // A record's `id` is a number, and a schema's never is.
@@ -86,9 +88,10 @@ pub fn ensure_schema(json: Json) -> Result<(), SchemaError> {
     let known = LOOKALIKES
         .iter()
         .find(|(keys, _)| keys.iter().all(|key| json.get(key).is_some()));
-    Err(SchemaError::Lookalike {
+    Err(SchemaErrorKind::Lookalike {
         seems: known.map_or("data or settings", |&(_, name)| name),
-    })
+    }
+    .at_root())
 }
 
 /// Whether a key is neither a keyword nor a vendor's extension.
@@ -125,7 +128,7 @@ fn is_content(key: &str, value: Json) -> bool {
 fn is_telling(key: &str, value: Json) -> bool {
     let is_schema = |json: &Json| matches!(json, Json::Object(_) | Json::Bool(_));
     match Keyword::of(key) {
-        Keyword::Type => Meaning::of_json(value).is_some(),
+        Keyword::Type => TypeName::of_json(value).is_some(),
         Keyword::Schema => value
             .as_str()
             .is_some_and(|uri| uri.contains("json-schema.org")),
@@ -163,7 +166,7 @@ pub(super) fn misspelt_keyword(schema: Json, key: &str) -> Option<Keyword> {
         .split_once(':')
         .filter(|_| schema.get(key) == Some(Json::Null))
     {
-        return Keyword::from_name(keyword);
+        return keyword.parse().ok();
     }
     let meant = Keyword::of(near_miss(
         key,

@@ -3,39 +3,40 @@
 use bumpalo::Bump;
 
 use crate::change::Rule;
-use crate::json::Json;
+use crate::json::{Json, exact_number};
 use crate::place::Place;
-use crate::schema::{Check, Draft, Node, Types};
+use crate::tree::{Check, Node, TreeBuilder};
+use crate::types::Types;
 
 /// What a type's name from a programming language stands for.
 #[derive(Clone, Copy)]
-pub(super) struct Meaning<'a> {
+pub(super) struct TypeName<'a> {
     pub types: Types,
     format: Option<&'static str>,
     /// The type of the items, as in `list[str]`.
     item: Option<&'a str>,
 }
 
-impl<'a> Meaning<'a> {
+impl<'a> TypeName<'a> {
     /// Reads names such as `STRING`, `int64`, `Optional[str]`, `string[]` and `number | null`.
     pub fn of(name: &'a str) -> Option<Self> {
         let name = name.trim();
         let plain = |types| {
-            Some(Meaning {
+            Some(TypeName {
                 types,
                 format: None,
                 item: None,
             })
         };
         let string = |format| {
-            Some(Meaning {
+            Some(TypeName {
                 types: Types::STRING,
                 format: Some(format),
                 item: None,
             })
         };
         let list = |item| {
-            Some(Meaning {
+            Some(TypeName {
                 types: Types::ARRAY,
                 format: None,
                 item: Some(item),
@@ -58,11 +59,11 @@ impl<'a> Meaning<'a> {
             .rsplit_once('|')
             .filter(|_| inner.is_none() || head.contains('|'))
         {
-            return Some(Meaning::of(first)?.or(Meaning::of(second)?));
+            return Some(TypeName::of(first)?.or(TypeName::of(second)?));
         }
         match (head.to_ascii_lowercase().as_str(), inner) {
             ("optional" | "option" | "nullable", Some(inner)) => {
-                Some(Meaning::of(inner)?.or(plain(Types::NULL)?))
+                Some(TypeName::of(inner)?.or(plain(Types::NULL)?))
             }
             ("array" | "list" | "set" | "vec" | "sequence", Some(item)) => list(item),
             ("array" | "list" | "set" | "vec" | "sequence" | "tuple" | "arraylist", _) => {
@@ -94,7 +95,7 @@ impl<'a> Meaning<'a> {
     }
 
     pub fn or(self, other: Self) -> Self {
-        Meaning {
+        TypeName {
             types: self.types | other.types,
             format: self.format.or(other.format),
             item: self.item.or(other.item),
@@ -102,19 +103,19 @@ impl<'a> Meaning<'a> {
     }
 
     /// Gives a node this type, and the items that come with it.
-    pub fn apply(self, draft: &mut Draft<'a>, node: &mut Node<'a>) {
+    pub fn apply(self, builder: &mut TreeBuilder<'a>, node: &mut Node<'a>) {
         node.types = Some(self.types).filter(|&types| types != Types::ALL);
         if let Some(meaning) = self
             .item
-            .and_then(Meaning::of)
+            .and_then(TypeName::of)
             .filter(|_| node.items.is_none())
         {
             let mut item = Node {
                 at: node.at,
                 ..Node::default()
             };
-            meaning.apply(draft, &mut item);
-            node.items = Some(draft.add(item));
+            meaning.apply(builder, &mut item);
+            node.items = Some(builder.add(item));
         }
         if let Some(format) = self.format.filter(|_| {
             !node
@@ -122,14 +123,15 @@ impl<'a> Meaning<'a> {
                 .iter()
                 .any(|check| matches!(check, Check::Format(_)))
         }) {
-            node.checks = draft.collect(node.checks.iter().copied().chain([Check::Format(format)]));
+            node.checks =
+                builder.collect(node.checks.iter().copied().chain([Check::Format(format)]));
         }
     }
 
     /// Reads a name, or a list of names in which `null` may lack its quotes.
     pub fn of_json(json: Json<'a>) -> Option<Self> {
         match json {
-            Json::String(name) => Meaning::of(name),
+            Json::String(name) => TypeName::of(name),
             Json::Array(names) => {
                 let name_of = |name: &Json<'a>| {
                     if name.is_null() {
@@ -138,7 +140,7 @@ impl<'a> Meaning<'a> {
                         name.as_str()
                     }
                 };
-                let mut meanings = names.iter().map(|name| Meaning::of(name_of(name)?));
+                let mut meanings = names.iter().map(|name| TypeName::of(name_of(name)?));
                 let first = meanings.next()??;
                 meanings.try_fold(first, |all, next| Some(all.or(next?)))
             }
@@ -153,14 +155,18 @@ fn is_integer_name(name: &str) -> bool {
 }
 
 /// Reads what stands in the place of a schema: a type's name, a description, or nothing.
-pub(super) fn stray_schema<'a>(draft: &mut Draft<'a>, stray: Json<'a>, at: Place<'a>) -> Node<'a> {
+pub(super) fn stray_schema<'a>(
+    builder: &mut TreeBuilder<'a>,
+    stray: Json<'a>,
+    at: Place<'a>,
+) -> Node<'a> {
     let mut node = Node {
         at,
         ..Node::default()
     };
-    let reading = match (Meaning::of_json(stray), stray) {
+    let reading = match (TypeName::of_json(stray), stray) {
         (Some(meaning), _) => {
-            meaning.apply(draft, &mut node);
+            meaning.apply(builder, &mut node);
             "the name of a type"
         }
         (None, Json::String(text)) if !text.trim().is_empty() => {
@@ -169,7 +175,7 @@ pub(super) fn stray_schema<'a>(draft: &mut Draft<'a>, stray: Json<'a>, at: Place
         }
         _ => "any value",
     };
-    draft.record(Rule::StraySchema, at, reading);
+    builder.record(Rule::StraySchema, at, reading);
     node
 }
 
@@ -178,7 +184,7 @@ pub(super) fn number<'a>(arena: &'a Bump, json: Json<'a>) -> Option<&'a str> {
     match json {
         Json::Number(text) => Some(text),
         Json::String(text) => match Json::parse(arena, text) {
-            Ok(Json::Number(text)) => Some(text),
+            Ok(Json::Number(text)) if exact_number(text).is_some() => Some(text),
             _ => None,
         },
         _ => None,

@@ -8,106 +8,44 @@ mod resolve;
 
 use foldhash::HashMap;
 
+use crate::arena::with_stack;
 use crate::change::Rule;
-use crate::error::SchemaError;
-use crate::feature::Keyword;
+use crate::draft::Draft;
+use crate::error::{SchemaError, SchemaErrorKind};
 use crate::json::Json;
-use crate::place::{Place, Step};
-use crate::schema::{Definition, Draft, Id, Node, name_of_place};
+use crate::keyword::Keyword;
+use crate::place::{Place, Segment};
+use crate::tree::{Definition, Document, Id, Node, TreeBuilder, name_of_place};
 pub use lookalike::ensure_schema;
+pub use resolve::Reference;
 pub(crate) use resolve::{Resolver, Scope, Target, is_meta_schema};
 
-/// The edition of the standard that a schema declares.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Edition {
-    Draft4,
-    Draft6,
-    Draft7,
-    Draft2019,
-    Draft2020,
+/// What becomes of the definitions that nothing refers to.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Unused {
+    Kept,
+    Dropped,
 }
 
-impl Edition {
-    pub const LATEST_URI: &str = "https://json-schema.org/draft/2020-12/schema";
-
-    pub fn of(schema: Json) -> Self {
-        let uri = schema
-            .get("$schema")
-            .and_then(Json::as_str)
-            .unwrap_or_default();
-        let marks = [
-            ("draft-03", Edition::Draft4),
-            ("draft-04", Edition::Draft4),
-            ("draft-06", Edition::Draft6),
-            ("draft-07", Edition::Draft7),
-            ("2019-09", Edition::Draft2019),
-        ];
-        marks
-            .iter()
-            .find(|(mark, _)| uri.contains(mark))
-            .map_or(Edition::Draft2020, |mark| mark.1)
-    }
-
-    pub fn id_keyword(self) -> &'static str {
-        if self == Edition::Draft4 { "id" } else { "$id" }
-    }
-
-    /// The first edition in which a keyword has today's spelling.
-    pub fn introducing(keyword: Keyword) -> Self {
-        use Keyword::*;
-        match keyword {
-            Const | Contains | PropertyNames | ExclusiveMinimum | ExclusiveMaximum => {
-                Edition::Draft6
-            }
-            If => Edition::Draft7,
-            DependentRequired
-            | DependentSchemas
-            | UnevaluatedItems
-            | UnevaluatedProperties
-            | MinContains
-            | MaxContains => Edition::Draft2019,
-            PrefixItems => Edition::Draft2020,
-            _ => Edition::Draft4,
-        }
-    }
-}
-
-/// A schema in a tree.
-#[derive(Clone)]
-pub(crate) struct Document {
-    pub root: Id,
-    pub edition: Edition,
-    /// The keyword under which the user keeps definitions.
-    pub container: Keyword,
-    /// Definitions to write even if nothing refers to them.
-    pub kept: Vec<Id>,
-}
-
-impl Document {
-    pub fn roots(&self) -> Vec<Id> {
-        std::iter::once(self.root)
-            .chain(self.kept.iter().copied())
-            .collect()
-    }
-}
-
-/// Reads a schema. Definitions that nothing uses are left out, unless `keep_unused`.
+/// Reads a schema into the tree.
 pub(crate) fn read<'a>(
-    draft: &mut Draft<'a>,
+    builder: &mut TreeBuilder<'a>,
     json: Json<'a>,
-    keep_unused: bool,
+    unused: Unused,
 ) -> Result<Document, SchemaError> {
     match json {
-        Json::String(_) => return Err(SchemaError::NotASchema { found: "a string" }),
-        Json::Number(_) => return Err(SchemaError::NotASchema { found: "a number" }),
-        Json::Array([_, ..]) => return Err(SchemaError::NotASchema { found: "a list" }),
+        Json::String(_) => return Err(SchemaErrorKind::NotASchema { found: "a string" }.at_root()),
+        Json::Number(_) => return Err(SchemaErrorKind::NotASchema { found: "a number" }.at_root()),
+        Json::Array([_, ..]) => {
+            return Err(SchemaErrorKind::NotASchema { found: "a list" }.at_root());
+        }
         _ => {}
     }
-    let edition = Edition::of(json);
-    let resolver = Resolver::new(draft.arena, json, edition);
+    let draft = Draft::of(json);
+    let resolver = Resolver::new(builder.arena, json, draft);
     let mut reader = Reader {
-        edition,
         draft,
+        builder,
         resolver,
         targets: HashMap::default(),
         pending: Vec::new(),
@@ -121,20 +59,22 @@ pub(crate) fn read<'a>(
     let mut kept = Vec::new();
     reader.forgives_dangling = true;
     for (name, target) in declared {
-        if keep_unused {
+        if unused == Unused::Kept {
             kept.push(reader.enqueue(target));
         } else if !reader.targets.contains_key(&target.identity()) {
-            reader.draft.record(Rule::UnusedDefinition, target.at, name);
+            reader
+                .builder
+                .record(Rule::UnusedDefinition, target.at, name);
         }
     }
     reader.read_pending()?;
     let targets: Vec<Id> = reader
-        .draft
+        .builder
         .tree
         .ids()
-        .filter(|id| reader.draft.tree.definitions.contains_key(id))
+        .filter(|id| reader.builder.tree.definitions.contains_key(id))
         .collect();
-    loops::cut(draft, &targets)?;
+    loops::cut(builder, &targets)?;
 
     let is_legacy = json.get("definitions").is_some() && json.get("$defs").is_none();
     let container = if is_legacy {
@@ -144,15 +84,15 @@ pub(crate) fn read<'a>(
     };
     Ok(Document {
         root,
-        edition,
+        draft,
         container,
         kept,
     })
 }
 
 struct Reader<'a, 'd> {
-    draft: &'d mut Draft<'a>,
-    edition: Edition,
+    builder: &'d mut TreeBuilder<'a>,
+    draft: Draft,
     resolver: Resolver<'a>,
     /// The node of each schema that a reference names.
     targets: HashMap<usize, Id>,
@@ -166,7 +106,7 @@ struct Reader<'a, 'd> {
 
 impl<'a> Reader<'a, '_> {
     fn reserve_names(&mut self, root: Json<'a>) -> Vec<(&'a str, Target<'a>)> {
-        let arena = self.draft.arena;
+        let arena = self.builder.arena;
         let mut declared = Vec::new();
         for container in ["$defs", "definitions"] {
             let Some(definitions) = root.get(container) else {
@@ -179,7 +119,7 @@ impl<'a> Reader<'a, '_> {
                     at: at.key(arena, name),
                     scope: self.resolver.root().scope,
                 };
-                let legal = self.draft.definition_names.claim_definition(arena, name);
+                let legal = self.builder.definition_names.claim_definition(arena, name);
                 self.own_names.insert(
                     target.identity(),
                     Definition {
@@ -198,21 +138,21 @@ impl<'a> Reader<'a, '_> {
         if let Some(&id) = self.targets.get(&target.identity()) {
             return id;
         }
-        let id = self.draft.add(Node::default());
+        let id = self.builder.add(Node::default());
         self.targets.insert(target.identity(), id);
         self.pending.push((id, target));
         if let Some(&own) = self.own_names.get(&target.identity()) {
-            self.draft.tree.definitions.insert(id, own);
+            self.builder.tree.definitions.insert(id, own);
         } else {
             let last_key = target.at.steps().next().and_then(|step| match step {
-                Step::Key(key) if Keyword::of(key) != Keyword::Items => Some(key),
+                Segment::Key(key) if Keyword::of(key) != Keyword::Items => Some(key),
                 _ => None,
             });
             let name = self
-                .draft
+                .builder
                 .define(id, last_key.unwrap_or_else(|| name_of_place(target.at)));
             if target.at.steps().next().is_some() {
-                self.draft.record(Rule::MovedDefinition, target.at, name);
+                self.builder.record(Rule::MovedDefinition, target.at, name);
             }
         }
         id
@@ -220,7 +160,7 @@ impl<'a> Reader<'a, '_> {
 
     fn read_pending(&mut self) -> Result<(), SchemaError> {
         while let Some((id, target)) = self.pending.pop() {
-            self.draft[id] = self.node(*target.json, target.at, target.scope)?;
+            self.builder[id] = self.node(*target.json, target.at, target.scope)?;
         }
         Ok(())
     }
@@ -231,8 +171,8 @@ impl<'a> Reader<'a, '_> {
         if usable == written {
             return Some(written);
         }
-        self.draft.record(Rule::PatternFlavor, at, written);
-        Some(self.draft.text(&usable))
+        self.builder.record(Rule::PatternFlavor, at, written);
+        Some(self.builder.text(&usable))
     }
 
     /// Warns of an unknown key that is one slip from a keyword.
@@ -243,10 +183,10 @@ impl<'a> Reader<'a, '_> {
             } else {
                 Rule::MisspeltKeyword
             };
-            self.draft.record(
+            self.builder.record(
                 rule,
                 at,
-                self.draft
+                self.builder
                     .text(&format!("`{key}` (did you mean `{meant}`?)")),
             );
         }
@@ -263,7 +203,7 @@ impl<'a> Reader<'a, '_> {
             Json::Bool(false) => Id::NEVER,
             _ => {
                 let node = self.node(json, at, scope)?;
-                self.draft.add(node)
+                self.builder.add(node)
             }
         })
     }
@@ -275,16 +215,16 @@ impl<'a> Reader<'a, '_> {
         scope: Scope<'a>,
     ) -> Result<Node<'a>, SchemaError> {
         match json {
-            Json::Object(_) => crate::with_stack(|| self.keywords(json, at, scope)),
+            Json::Object(_) => with_stack(|| self.keywords(json, at, scope)),
             Json::Bool(true) => Ok(Node {
                 at,
                 ..Node::default()
             }),
             Json::Bool(false) => Ok(Node {
                 at,
-                ..self.draft[Id::NEVER]
+                ..self.builder[Id::NEVER]
             }),
-            stray => Ok(mend::stray_schema(self.draft, stray, at)),
+            stray => Ok(mend::stray_schema(self.builder, stray, at)),
         }
     }
 }

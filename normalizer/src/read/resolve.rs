@@ -1,12 +1,35 @@
 //! Finding what a reference names, within one document.
 
+use std::borrow::Cow;
+
 use bumpalo::Bump;
 use foldhash::HashMap;
 use jsonschema::uri;
 
-use super::Edition;
+use crate::draft::Draft;
 use crate::json::Json;
 use crate::place::{Place, pointer_steps};
+use crate::subschemas::children;
+
+/// The two parts of a `$ref`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reference<'r> {
+    /// The document that it names; empty for the one that it stands in.
+    pub address: &'r str,
+    /// What follows `#`, decoded: a JSON Pointer, or the name of an anchor.
+    pub fragment: Cow<'r, str>,
+}
+
+impl<'r> Reference<'r> {
+    /// `None` if the fragment's escapes spell no text.
+    pub fn parse(reference: &'r str) -> Option<Self> {
+        let (address, escaped) = reference.split_once('#').unwrap_or((reference, ""));
+        let fragment = percent_encoding::percent_decode_str(escaped)
+            .decode_utf8()
+            .ok()?;
+        Some(Reference { address, fragment })
+    }
+}
 
 /// The schemas with an `$id` that enclose a place, innermost first.
 #[derive(Clone, Copy, Default)]
@@ -39,7 +62,7 @@ impl Target<'_> {
 pub(crate) struct Resolver<'a> {
     arena: &'a Bump,
     root: Target<'a>,
-    edition: Edition,
+    draft: Draft,
     /// Resources and anchors by URI. Few schemas need it, so it is made on first use.
     index: Option<Index<'a>>,
     /// Large objects by key, so that many references into one stay cheap.
@@ -56,7 +79,7 @@ struct Index<'a> {
 const DEFAULT_BASE: &str = "schema:///";
 
 impl<'a> Resolver<'a> {
-    pub fn new(arena: &'a Bump, root: Json<'a>, edition: Edition) -> Self {
+    pub fn new(arena: &'a Bump, root: Json<'a>, draft: Draft) -> Self {
         let root = Target {
             json: arena.alloc(root),
             at: Place::default(),
@@ -65,7 +88,7 @@ impl<'a> Resolver<'a> {
         Resolver {
             arena,
             root,
-            edition,
+            draft,
             index: None,
             tables: HashMap::default(),
         }
@@ -75,17 +98,9 @@ impl<'a> Resolver<'a> {
         self.root
     }
 
-    fn id_of(&self, json: Json<'a>) -> Option<&'a str> {
-        let id = json.get(self.edition.id_keyword())?.as_str()?;
-        (self.edition > Edition::Draft7 || json.get("$ref").is_none()).then_some(id)
-    }
-
     /// The scope inside a schema.
     pub fn enter(&self, json: Json<'a>, at: Place<'a>, outer: Scope<'a>) -> Scope<'a> {
-        match self
-            .id_of(json)
-            .filter(|id| !id.is_empty() && !id.starts_with('#'))
-        {
+        match self.draft.base_of(json) {
             Some(id) => Scope(Some(self.arena.alloc(Resource {
                 id,
                 json,
@@ -97,10 +112,7 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn resolve(&mut self, reference: &str, scope: Scope<'a>) -> Option<Target<'a>> {
-        let (address, fragment) = reference.split_once('#').unwrap_or((reference, ""));
-        let fragment = percent_encoding::percent_decode_str(fragment)
-            .decode_utf8()
-            .ok()?;
+        let Reference { address, fragment } = Reference::parse(reference)?;
         let is_pointer = fragment.is_empty() || fragment.starts_with('/');
         if address.is_empty() && is_pointer {
             let own = scope.0.map(|own| Target {
@@ -196,18 +208,18 @@ impl<'a> Resolver<'a> {
         if self.index.is_none() {
             let mut index = Index::default();
             index.by_uri.insert(DEFAULT_BASE.to_owned(), self.root);
-            self.collect(self.root, DEFAULT_BASE, false, &mut index);
+            self.collect(self.root, DEFAULT_BASE, &mut index);
             self.index = Some(index);
         }
         self.index.get_or_insert_default()
     }
 
-    /// Walks everything but literals. `is_table` is set where the keys are names, not keywords.
-    fn collect(&self, target: Target<'a>, base: &str, is_table: bool, index: &mut Index<'a>) {
+    /// Adds the resources and anchors at and under a schema.
+    fn collect(&self, target: Target<'a>, base: &str, index: &mut Index<'a>) {
         let json = *target.json;
-        let mut base = std::borrow::Cow::Borrowed(base);
+        let mut base = Cow::Borrowed(base);
         let mut anchors = Vec::new();
-        if let Some(id) = self.id_of(json) {
+        if let Some(id) = self.draft.id_of(json) {
             let (address, anchor) = id.split_once('#').unwrap_or((id, ""));
             base = join(&base, address).into();
             index.by_uri.entry(base.to_string()).or_insert(target);
@@ -232,29 +244,13 @@ impl<'a> Resolver<'a> {
             *index.dynamic_anchors.entry(anchor).or_default() += 1;
         }
         let scope = self.enter(json, target.at, target.scope);
-        for (position, item) in json.items().iter().enumerate() {
-            self.collect(
-                Target {
-                    json: item,
-                    at: target.at.index(self.arena, position),
-                    scope,
-                },
-                &base,
-                false,
-                index,
-            );
-        }
-        for (key, value) in json.members() {
-            let is_literal = !is_table && ["enum", "const", "default", "examples"].contains(key);
-            if !is_literal && matches!(value, Json::Object(_) | Json::Array(_)) {
-                let holds_names = !is_table && ["properties", "$defs", "definitions"].contains(key);
-                let inner = Target {
-                    json: value,
-                    at: target.at.key(self.arena, key),
-                    scope,
-                };
-                self.collect(inner, &base, holds_names, index);
-            }
+        for child in children(json) {
+            let inner = Target {
+                json: child.json,
+                at: child.place(self.arena, target.at),
+                scope,
+            };
+            self.collect(inner, &base, index);
         }
     }
 }

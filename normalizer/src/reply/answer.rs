@@ -5,13 +5,14 @@ use bumpalo::Bump;
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::lenient::container_in;
-use super::likeness::is_alike;
-use super::{Repair, RepairKind};
-use crate::feature::Keyword;
 use crate::json::Json;
-use crate::schema::{Check, Id, Node, Tree, Types};
+use crate::keyword::Keyword;
+use crate::lenient::container_in;
+use crate::likeness::is_alike;
+use crate::repair::{Repair, RepairKind};
 use crate::slip::near_miss;
+use crate::tree::{Check, Id, Node, Tree};
+use crate::types::Types;
 
 /// Keys that say nothing of the value under them.
 const NEUTRAL_KEYS: &[&str] = &[
@@ -131,26 +132,26 @@ impl Expected {
         (self.types | self.wire_types).contains(kind)
     }
 
-    pub(super) fn takes_scalars(&self) -> bool {
+    pub(crate) fn takes_scalars(&self) -> bool {
         !Types::CONTAINERS.contains(self.types)
     }
 
     /// Whether a value has the type of an answer, and if it is an object, its keys.
-    pub(super) fn could_be(&self, value: Json) -> bool {
+    pub(crate) fn could_be(&self, value: Json) -> bool {
         let is_foreign =
             || self.has_only_foreign_keys(value) && self.wrapped_in(None, value).is_none();
         self.takes(Types::of(value)) && !self.is_echo(value) && !is_foreign()
     }
 
     /// Whether broken JSON that starts with this text could be the answer.
-    pub(super) fn could_be_part_of(&self, text: &str) -> bool {
+    pub(crate) fn could_be_part_of(&self, text: &str) -> bool {
         self.has_extras
             || self.names.is_empty()
             || self.names.iter().any(|name| text.contains(name))
     }
 
     /// Whether the root has a property of this name that may hold an object or an array.
-    pub(super) fn has_container_named(&self, name: &str) -> bool {
+    pub(crate) fn has_container_named(&self, name: &str) -> bool {
         self.container_names.contains(name)
     }
 
@@ -188,7 +189,7 @@ impl Expected {
     }
 
     /// Whether a value is the schema itself. It may have declared keys, such as `title` or `type`.
-    pub(super) fn is_echo(&self, value: Json) -> bool {
+    pub(crate) fn is_echo(&self, value: Json) -> bool {
         let Some(properties) = value.get("properties").filter(|_| !self.has_extras) else {
             return false;
         };
@@ -250,7 +251,7 @@ impl Expected {
     }
 
     /// Takes the answer out of JSON text, and out of one stray wrapper.
-    pub(super) fn unwrap<'v>(
+    pub(crate) fn unwrap<'v>(
         &self,
         arena: &'v Bump,
         mut value: Json<'v>,

@@ -4,21 +4,23 @@ use bumpalo::Bump;
 use foldhash::{HashMap, HashSet};
 
 use super::inspect::{Demand, Inspector, Meant, Violation};
+use crate::arena::with_stack;
 use crate::error::FieldError;
-use crate::feature::Keyword;
 use crate::json::{Identity, Json};
-use crate::lower::list;
+use crate::keyword::Keyword;
 use crate::place::Place;
 use crate::read::Resolver;
-use crate::schema::{Check, Id, Types};
+use crate::sentences::list;
+use crate::tree::{Check, Id};
+use crate::types::Types;
 
 /// The most errors reported for one value.
-pub(super) const MAX_ERRORS: usize = 100;
+pub(crate) const MAX_ERRORS: usize = 100;
 /// The longest value that a message quotes, and the most literals that it lists.
 const MAX_QUOTED: usize = 80;
 const MAX_LISTED: usize = 20;
 
-pub(super) struct Explainer<'v, 'i> {
+pub(crate) struct Explainer<'v, 'i> {
     pub arena: &'v Bump,
     pub inspector: &'i mut Inspector<'v>,
     /// Over the schema as written.
@@ -39,7 +41,7 @@ impl<'v> Explainer<'v, '_> {
             return;
         }
         for demand in self.inspector.demands(id, value) {
-            crate::with_stack(|| match demand {
+            with_stack(|| match demand {
                 Demand::Part {
                     position,
                     value: part,
@@ -244,7 +246,7 @@ impl<'v> Explainer<'v, '_> {
 }
 
 /// How many schemas the validator would try on a value, if it tried every branch of every union.
-pub(super) fn exhaustive_cost<'v>(
+pub(crate) fn exhaustive_cost<'v>(
     inspector: &mut Inspector<'v>,
     known: &mut HashMap<(Id, Identity), u64>,
     id: Id,
@@ -266,7 +268,7 @@ pub(super) fn exhaustive_cost<'v>(
     }
     let costs = tried
         .into_iter()
-        .map(|(id, value)| crate::with_stack(|| exhaustive_cost(inspector, known, id, value)));
+        .map(|(id, value)| with_stack(|| exhaustive_cost(inspector, known, id, value)));
     let cost = costs.fold(1, u64::saturating_add);
     known.insert((id, value.identity()), cost);
     cost

@@ -3,29 +3,29 @@
 
 use bumpalo::Bump;
 
-use super::Repair;
 use super::answer::Expected;
-use super::lenient::{Departure, Parsed, Unparsed, is_omission, parse_at};
 use super::scan::{Found, Scanner, Setting, last_end_of_reasoning};
-use crate::error::Layer;
-use crate::json::{Json, Stumble, SyntaxFault};
-use crate::schema::Types;
+use crate::json::{Json, OffsetError, SyntaxFault};
+use crate::lenient::{Departure, Parsed, Unparsed, is_omission, parse_at};
+use crate::repair::Repair;
+use crate::reply::Layer;
+use crate::types::Types;
 
 /// The longest text that a repair quotes, in bytes.
 const MAX_QUOTED: usize = 40;
 
-pub(super) struct Extracted<'a> {
+pub(crate) struct Extracted<'a> {
     pub value: Json<'a>,
     pub repairs: Vec<Repair>,
 }
 
-pub(super) struct NotExtracted {
+pub(crate) struct NotExtracted {
     pub layer: Layer,
     pub message: String,
 }
 
 /// The one answer that a text holds.
-pub(super) fn extract<'a>(
+pub(crate) fn extract<'a>(
     arena: &'a Bump,
     text: &'a str,
     expected: &Expected,
@@ -60,7 +60,7 @@ pub(super) fn extract<'a>(
 struct Candidate<'a> {
     setting: Setting,
     standing: Standing,
-    reading: Result<Parsed<'a>, Stumble>,
+    reading: Result<Parsed<'a>, OffsetError>,
 }
 
 /// What a candidate counts for.
@@ -88,7 +88,7 @@ struct Search<'a, 'e> {
 }
 
 impl<'a> Search<'a, '_> {
-    fn run(&mut self) -> Result<(), Stumble> {
+    fn run(&mut self) -> Result<(), OffsetError> {
         while let Some(found) = self.scanner.next(self.text, true) {
             match found {
                 Found::ReasoningEnded => {
@@ -100,7 +100,7 @@ impl<'a> Search<'a, '_> {
                 Found::Value { start, setting } => match parse_at(self.arena, self.text, start) {
                     Ok(parsed) => self.add_value(start, setting, parsed),
                     Err(Unparsed {
-                        error: error @ Stumble(SyntaxFault::TooDeep, _),
+                        error: error @ OffsetError(SyntaxFault::TooDeep, _),
                         ..
                     }) => {
                         return Err(error);
@@ -115,7 +115,7 @@ impl<'a> Search<'a, '_> {
                 self.text.len(),
             )),
             None if self.ends_with_new_fence() => {
-                Err(Stumble(SyntaxFault::Truncated, self.text.len()))
+                Err(OffsetError(SyntaxFault::Truncated, self.text.len()))
             }
             None => Ok(()),
         }
@@ -186,7 +186,7 @@ impl<'a> Search<'a, '_> {
         let is_member =
             || key_before(before).is_some_and(|key| self.expected.has_container_named(key));
         let error = if is_enclosed && after.is_empty() && matches!(parsed.value, Json::Number(_)) {
-            Some(Stumble(SyntaxFault::Truncated, parsed.end))
+            Some(OffsetError(SyntaxFault::Truncated, parsed.end))
         } else if !is_alone
             && (setting == Setting::Fenced || !is_repeated && data_follows(parsed.value, after))
         {
@@ -217,7 +217,7 @@ impl<'a> Search<'a, '_> {
     }
 
     /// Why a departure from JSON is not forgiven.
-    fn objection(&self, departure: &Departure) -> Option<Stumble> {
+    fn objection(&self, departure: &Departure) -> Option<OffsetError> {
         let Departure { kind, span } = departure;
         if !self.may_repair {
             Some(fault(
@@ -349,7 +349,7 @@ impl<'a> Search<'a, '_> {
         }
     }
 
-    fn malformed(&self, error: Stumble) -> NotExtracted {
+    fn malformed(&self, error: OffsetError) -> NotExtracted {
         NotExtracted {
             layer: Layer::Parse,
             message: error.in_text(self.text).to_string(),
@@ -357,8 +357,8 @@ impl<'a> Search<'a, '_> {
     }
 }
 
-fn fault(cause: &str, at: usize) -> Stumble {
-    Stumble(SyntaxFault::Malformed(cause.to_owned()), at)
+fn fault(cause: &str, at: usize) -> OffsetError {
+    OffsetError(SyntaxFault::Malformed(cause.to_owned()), at)
 }
 
 fn not_found(message: &str) -> NotExtracted {

@@ -6,13 +6,15 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::feature::Keyword;
-use crate::json::{Identity, Json};
-use crate::schema::{Check, Id, Lookup, Node, Tree, Types};
+use crate::arena::with_stack;
+use crate::json::{Identity, Json, amount};
+use crate::keyword::Keyword;
+use crate::tree::{Check, Id, Lookup, Node, Tree};
+use crate::types::Types;
 
 /// One thing that a schema asks of a value.
 #[derive(Clone, Copy)]
-pub(super) enum Demand<'v> {
+pub(crate) enum Demand<'v> {
     /// The item or member at a position has to meet a schema.
     Part {
         position: usize,
@@ -29,7 +31,7 @@ pub(super) enum Demand<'v> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Violation<'v> {
+pub(crate) enum Violation<'v> {
     Type(Types),
     Literals(&'v [Json<'v>]),
     Missing {
@@ -45,7 +47,7 @@ pub(super) enum Violation<'v> {
 }
 
 /// Which branches of a union a value may mean.
-pub(super) enum Meant<'v> {
+pub(crate) enum Meant<'v> {
     Branches(Vec<Id>),
     /// The value's tag names no branch. The schemas are those of the tag in each.
     UnknownTag {
@@ -54,7 +56,7 @@ pub(super) enum Meant<'v> {
     },
 }
 
-pub(super) struct Inspector<'v> {
+pub(crate) struct Inspector<'v> {
     pub tree: &'v Tree<'v>,
     asserts_formats: bool,
     known: HashMap<(Id, Identity), bool>,
@@ -81,7 +83,7 @@ impl<'v> Inspector<'v> {
         if is_worth_keeping && let Some(&known) = self.known.get(&key) {
             return known;
         }
-        let holds = crate::with_stack(|| {
+        let holds = with_stack(|| {
             let demands = self.demands(id, value);
             // A wrong type or a missing key settles it without a look at the parts.
             !demands
@@ -248,8 +250,7 @@ impl<'v> Inspector<'v> {
                     .iter()
                     .filter(|&&item| self.holds(schema, item))
                     .count() as u64;
-                passes = (min.map_or(1, crate::amount)..=max.map_or(u64::MAX, crate::amount))
-                    .contains(&count);
+                passes = (min.map_or(1, amount)..=max.map_or(u64::MAX, amount)).contains(&count);
             }
             _ => passes = self.tree.passes(check, value),
         }

@@ -2,43 +2,45 @@
 
 use foldhash::{HashMap, HashSet};
 
+use crate::arena::with_stack;
 use crate::change::Rule;
-use crate::feature::Keyword;
 use crate::json::Json;
-use crate::schema::{Carry, Check, Draft, Id, Node, Types};
+use crate::keyword::Keyword;
+use crate::tree::{Carry, Check, Id, Node, TreeBuilder};
+use crate::types::Types;
 
-pub(crate) fn fold(draft: &mut Draft) {
-    let mut done = vec![false; draft.tree.len()];
-    draft
+pub(crate) fn fold(builder: &mut TreeBuilder) {
+    let mut done = vec![false; builder.tree.len()];
+    builder
         .tree
         .ids()
-        .for_each(|id| fold_at(draft, id, &mut done));
+        .for_each(|id| fold_at(builder, id, &mut done));
 }
 
-fn fold_at(draft: &mut Draft, id: Id, done: &mut [bool]) {
-    if draft[id].union.is_empty() || std::mem::replace(&mut done[id.index()], true) {
+fn fold_at(builder: &mut TreeBuilder, id: Id, done: &mut [bool]) {
+    if builder[id].union.is_empty() || std::mem::replace(&mut done[id.index()], true) {
         return;
     }
-    let node = draft[id];
+    let node = builder[id];
     node.union
         .iter()
-        .for_each(|&branch| crate::with_stack(|| fold_at(draft, branch, done)));
+        .for_each(|&branch| with_stack(|| fold_at(builder, branch, done)));
     if !node.constrains_directly()
         && node.reference.is_none()
         && node.all_of.is_empty()
-        && let Some(folded) = fold_branches(draft, &node)
+        && let Some(folded) = fold_branches(builder, &node)
     {
-        draft[id] = folded;
-        draft.record(Rule::FoldedUnion, node.at, "");
+        builder[id] = folded;
+        builder.record(Rule::FoldedUnion, node.at, "");
     }
 }
 
 /// One schema for a bare union, unless a branch's constraint would then bind another.
-pub(crate) fn fold_branches<'a>(draft: &Draft<'a>, union: &Node<'a>) -> Option<Node<'a>> {
+pub(crate) fn fold_branches<'a>(builder: &TreeBuilder<'a>, union: &Node<'a>) -> Option<Node<'a>> {
     if let [only] = union.union {
-        return Some(draft.annotate(draft[*only], union));
+        return Some(builder.annotate(builder[*only], union));
     }
-    let branches = || union.union.iter().map(|&id| &draft[id]);
+    let branches = || union.union.iter().map(|&id| &builder[id]);
     let is_null = |node: &Node| node.possible_types() == Types::NULL;
     if !branches().all(is_foldable) {
         return None;
@@ -74,7 +76,7 @@ pub(crate) fn fold_branches<'a>(draft: &Draft<'a>, union: &Node<'a>) -> Option<N
         }
         types = types | own;
         checks.extend(node.checks);
-        folded.carry = merged_carry(draft, folded.carry, node.carry)?;
+        folded.carry = merged_carry(builder, folded.carry, node.carry)?;
     }
     if checks
         .iter()
@@ -86,14 +88,14 @@ pub(crate) fn fold_branches<'a>(draft: &Draft<'a>, union: &Node<'a>) -> Option<N
     }
     if is_enum {
         let literals = distinct(literals, union.exclusive)?;
-        (folded.literals, folded.constant) = (Some(draft.slice(&literals)), false);
+        (folded.literals, folded.constant) = (Some(builder.slice(&literals)), false);
     }
-    (folded.types, folded.checks) = (Some(types), draft.slice(&checks));
+    (folded.types, folded.checks) = (Some(types), builder.slice(&checks));
 
     let mut annotated = branches().filter(|node| !node.notes.is_empty());
     folded.notes = annotated.next().map_or(&[], |node| node.notes);
     let is_shared = |node: &Node| node.notes == folded.notes;
-    let clashes = |note: &crate::schema::Note| {
+    let clashes = |note: &crate::tree::Note| {
         union
             .note(note.keyword)
             .is_some_and(|own| own != note.value && note.keyword != Keyword::Title)
@@ -105,10 +107,10 @@ pub(crate) fn fold_branches<'a>(draft: &Draft<'a>, union: &Node<'a>) -> Option<N
     {
         return None;
     }
-    folded.description = describe_branches(draft, branches(), is_one_of_many);
+    folded.description = describe_branches(builder, branches(), is_one_of_many);
     Some(Node {
         order: union.order,
-        ..draft.annotate(folded, union)
+        ..builder.annotate(folded, union)
     })
 }
 
@@ -147,12 +149,12 @@ fn declared_or_implied(node: &Node) -> Types {
     })
 }
 
-fn merged_carry<'a>(draft: &Draft<'a>, a: Carry<'a>, b: Carry<'a>) -> Option<Carry<'a>> {
+fn merged_carry<'a>(builder: &TreeBuilder<'a>, a: Carry<'a>, b: Carry<'a>) -> Option<Carry<'a>> {
     match (a, b) {
         _ if a == b => Some(a),
         (Carry::Itself, only) | (only, Carry::Itself) => Some(only),
         (Carry::Aliases(a), Carry::Aliases(b)) => {
-            Some(Carry::Aliases(draft.collect(a.iter().chain(b).copied())))
+            Some(Carry::Aliases(builder.collect(a.iter().chain(b).copied())))
         }
         _ => None,
     }
@@ -160,7 +162,7 @@ fn merged_carry<'a>(draft: &Draft<'a>, a: Carry<'a>, b: Carry<'a>) -> Option<Car
 
 /// The branches' descriptions, each after the value that it is about where that is not plain.
 fn describe_branches<'a: 'n, 'n>(
-    draft: &Draft<'a>,
+    builder: &TreeBuilder<'a>,
     branches: impl Iterator<Item = &'n Node<'a>>,
     is_one_of_many: bool,
 ) -> Option<&'a str> {
@@ -172,5 +174,5 @@ fn describe_branches<'a: 'n, 'n>(
         _ => text.to_owned(),
     });
     let lines: Vec<String> = lines.filter(|line| seen.insert(line.clone())).collect();
-    (!lines.is_empty()).then(|| draft.text(&lines.join("\n")))
+    (!lines.is_empty()).then(|| builder.text(&lines.join("\n")))
 }

@@ -1,16 +1,17 @@
 //! Which schemas some finite value can meet, as far as types, bounds and required parts show.
 
-use crate::feature::Keyword::{self, *};
 use crate::json::Decimal;
-use crate::schema::{self, Check, Node, Rigour, Tree, Types};
+use crate::keyword::Keyword::{self, *};
+use crate::tree::{self, Check, Node, Strictness, Tree};
+use crate::types::Types;
 
-pub(crate) struct Inhabited(Vec<bool>);
+pub(crate) struct Satisfiable(Vec<bool>);
 
-impl Inhabited {
+impl Satisfiable {
     /// The least fixed point, so that a loop of required references counts as empty.
     pub fn of(tree: &Tree) -> Self {
-        let mut known = Inhabited(vec![false; tree.len()]);
-        let mut pending: Vec<schema::Id> = tree.ids().collect();
+        let mut known = Satisfiable(vec![false; tree.len()]);
+        let mut pending: Vec<tree::Id> = tree.ids().collect();
         loop {
             let before = pending.len();
             pending.retain(|&id| {
@@ -25,14 +26,14 @@ impl Inhabited {
         }
     }
 
-    /// A node made after the analysis counts as inhabited.
-    pub fn has(&self, id: schema::Id) -> bool {
+    /// A node made after the analysis counts as satisfiable.
+    pub fn has(&self, id: tree::Id) -> bool {
         self.0.get(id.index()).copied().unwrap_or(true)
     }
 
     /// The types of which the node has a value.
     pub fn types(&self, tree: &Tree, node: &Node) -> Types {
-        let has_branch = |branches: &[schema::Id]| branches.iter().any(|&branch| self.has(branch));
+        let has_branch = |branches: &[tree::Id]| branches.iter().any(|&branch| self.has(branch));
         let is_refuted = |check: &Check| match *check {
             Check::Either { branches, .. } => !has_branch(branches),
             Check::Also(part) => !self.has(part),
@@ -41,7 +42,7 @@ impl Inhabited {
         let lacks_literal = |literals: &[crate::json::Json]| {
             !literals
                 .iter()
-                .any(|&value| tree.node_admits(node, value, Rigour::Checks))
+                .any(|&value| tree.node_admits(node, value, Strictness::Full))
         };
         if node.reference.is_some_and(|target| !self.has(target))
             || !node.union.is_empty() && !has_branch(node.union)
@@ -76,7 +77,7 @@ impl Inhabited {
     }
 
     /// The place to blame for an empty schema: its innermost required part that is empty.
-    pub fn culprit(&self, tree: &Tree, mut id: schema::Id) -> String {
+    pub fn culprit(&self, tree: &Tree, mut id: tree::Id) -> String {
         let mut seen = foldhash::HashSet::default();
         let mut location = tree[id].at.pointer();
         while seen.insert(id) {
@@ -121,7 +122,5 @@ fn crossed_bounds(node: &Node) -> Types {
     PAIRS
         .iter()
         .filter(is_crossed)
-        .fold(Types::NONE, |types, pair| {
-            types | schema::types_bound_by(pair.0)
-        })
+        .fold(Types::NONE, |types, pair| types | pair.0.constrains())
 }

@@ -3,19 +3,19 @@
 use foldhash::HashSet;
 
 use super::merge::Merger;
-use crate::feature::Keyword;
 use crate::json::Decimal;
-use crate::schema::{Check, Id, Lookup, Node, Property};
+use crate::keyword::Keyword;
+use crate::tree::{Check, Id, Lookup, Node, Property};
 
 impl<'a> Merger<'a, '_> {
     pub(super) fn intersect(&mut self, a: Node<'a>, b: Node<'a>) -> Node<'a> {
         self.spent += 1 + a.members().len() + b.members().len() + a.checks.len() + b.checks.len();
-        let mut merged = self.draft.annotate(b.annotations(), &a);
+        let mut merged = self.builder.annotate(b.annotations(), &a);
         merged.types = either_or_both(a.types, b.types, |a, b| a & b);
         merged.constant = a.constant || b.constant;
         merged.literals = either_or_both(a.literals, b.literals, |ours, theirs| {
             let theirs: HashSet<_> = theirs.iter().collect();
-            self.draft.collect(
+            self.builder.collect(
                 ours.iter()
                     .filter(|literal| theirs.contains(literal))
                     .copied(),
@@ -40,18 +40,18 @@ impl<'a> Merger<'a, '_> {
                 .any(|new| own.patterns.iter().all(|old| old.0 != new.0));
             let minds_extras = own
                 .extras
-                .is_some_and(|extras| !self.draft[extras].is_any());
+                .is_some_and(|extras| !self.builder[extras].is_any());
             if own.checks.iter().any(|check| is_unevaluated(&check))
                 || minds_extras && gains_pattern
             {
-                checks.push(Check::Also(self.draft.add(own.bare())));
+                checks.push(Check::Also(self.builder.add(own.bare())));
             }
             own.checks
                 .iter()
                 .filter(|check| !is_unevaluated(check))
                 .for_each(|&check| tighten(&mut checks, check));
         }
-        merged.checks = self.draft.slice(&checks);
+        merged.checks = self.builder.slice(&checks);
 
         self.intersect_members(&a, &b, &mut merged);
         let positions = 0..a.prefix.len().max(b.prefix.len());
@@ -59,7 +59,7 @@ impl<'a> Merger<'a, '_> {
         let prefix: Vec<Id> = positions
             .map(|index| self.both(a.item_schema(index), b.item_schema(index)))
             .collect();
-        merged.prefix = self.draft.slice(&prefix);
+        merged.prefix = self.builder.slice(&prefix);
         merged.items = either_or_both(a.items, b.items, |a, b| self.both(a, b));
         merged
     }
@@ -69,7 +69,7 @@ impl<'a> Merger<'a, '_> {
             return;
         }
         let mut required = HashSet::default();
-        merged.required = self.draft.collect(
+        merged.required = self.builder.collect(
             a.required
                 .iter()
                 .chain(b.required)
@@ -104,7 +104,7 @@ impl<'a> Merger<'a, '_> {
         merged.properties = a
             .properties
             .or(b.properties)
-            .map(|_| self.draft.slice(&properties));
+            .map(|_| self.builder.slice(&properties));
 
         let mut patterns = a.patterns.to_vec();
         for &(pattern, schema) in b.patterns {
@@ -113,7 +113,7 @@ impl<'a> Merger<'a, '_> {
                 None => patterns.push((pattern, schema)),
             }
         }
-        merged.patterns = self.draft.slice(&patterns);
+        merged.patterns = self.builder.slice(&patterns);
         merged.extras = either_or_both(a.extras, b.extras, |a, b| self.both(a, b));
     }
 
@@ -122,7 +122,7 @@ impl<'a> Merger<'a, '_> {
         let has_pattern = || {
             node.patterns
                 .iter()
-                .any(|(pattern, _)| self.draft.tree.matcher.is_match(pattern, name))
+                .any(|(pattern, _)| self.builder.tree.matcher.is_match(pattern, name))
         };
         node.extras.filter(|_| !has_pattern()).unwrap_or(Id::ANY)
     }

@@ -6,11 +6,12 @@
 
 use foldhash::HashMap;
 
+use crate::arena::with_stack;
 use crate::change::Rule;
-use crate::error::SchemaError;
-use crate::feature::Keyword;
-use crate::read::Document;
-use crate::schema::{Check, Draft, Id, Node, Types};
+use crate::error::{SchemaError, SchemaErrorKind};
+use crate::keyword::Keyword;
+use crate::tree::{Check, Document, Id, Node, TreeBuilder};
+use crate::types::Types;
 
 /// The most nodes and properties that merging may make, on top of ten for each that was read.
 const MAX_MERGED: usize = 200_000;
@@ -29,34 +30,33 @@ pub(crate) enum Remainder {
 }
 
 pub(crate) fn merge(
-    draft: &mut Draft,
+    builder: &mut TreeBuilder,
     document: &Document,
     remainder: Remainder,
 ) -> Result<(), SchemaError> {
-    if !draft.tree.ids().any(|id| needs_merge(&draft[id])) {
+    if !builder.tree.ids().any(|id| needs_merge(&builder[id])) {
         return Ok(());
     }
-    let mut merger = Merger::new(draft, remainder);
+    let mut merger = Merger::new(builder, remainder);
     let (mut pending, mut seen) = (document.roots(), Vec::new());
     while let Some(id) = pending.pop() {
-        seen.resize(merger.draft.tree.len(), false);
+        seen.resize(merger.builder.tree.len(), false);
         if std::mem::replace(&mut seen[id.index()], true) {
             continue;
         }
         merger.flatten(id);
-        let node = &merger.draft[id];
+        let node = &merger.builder[id];
         if merger.is_spent() {
-            let (location, what) = (node.at.pointer(), "the expansion of `allOf` and unions");
-            return Err(SchemaError::TooLarge {
-                location,
-                what,
+            let kind = SchemaErrorKind::TooLarge {
+                what: "the expansion of `allOf` and unions",
                 limit: merger.allowance,
-            });
+            };
+            return Err(kind.at(node.at.pointer()));
         }
         node.for_each_child(|child| pending.push(child));
         pending.extend(node.reference);
     }
-    super::share::share(draft, document);
+    super::share::share(builder, document);
     Ok(())
 }
 
@@ -71,7 +71,7 @@ fn needs_merge(node: &Node) -> bool {
 }
 
 pub(super) struct Merger<'a, 'd> {
-    pub(super) draft: &'d mut Draft<'a>,
+    pub(super) builder: &'d mut TreeBuilder<'a>,
     /// The node for each set of conjuncts, so that recursive merges end.
     conjunctions: HashMap<Vec<Id>, Id>,
     conjuncts: HashMap<Id, Vec<Id>>,
@@ -84,11 +84,11 @@ pub(super) struct Merger<'a, 'd> {
 }
 
 impl<'a, 'd> Merger<'a, 'd> {
-    fn new(draft: &'d mut Draft<'a>, remainder: Remainder) -> Self {
-        let allowance = MAX_MERGED + 10 * draft.tree.len();
+    fn new(builder: &'d mut TreeBuilder<'a>, remainder: Remainder) -> Self {
+        let allowance = MAX_MERGED + 10 * builder.tree.len();
         let (conjunctions, conjuncts, flattened) = Default::default();
         Merger {
-            draft,
+            builder,
             conjunctions,
             conjuncts,
             flattened,
@@ -105,7 +105,7 @@ impl<'a, 'd> Merger<'a, 'd> {
 
     /// A node for the values that meet both. It is merged later.
     pub(super) fn both(&mut self, a: Id, b: Id) -> Id {
-        let is_trivial = |id: Id| self.draft[id].is_any() && !self.draft[id].is_annotated();
+        let is_trivial = |id: Id| self.builder[id].is_any() && !self.builder[id].is_annotated();
         match (a, b) {
             _ if a == b || a == Id::NEVER || is_trivial(b) => return a,
             _ if b == Id::NEVER || is_trivial(a) => return b,
@@ -124,9 +124,9 @@ impl<'a, 'd> Merger<'a, 'd> {
             return known;
         }
         self.spent += parts.len();
-        let id = self.draft.add(Node {
-            at: self.draft[a].at,
-            all_of: self.draft.slice(&parts),
+        let id = self.builder.add(Node {
+            at: self.builder[a].at,
+            all_of: self.builder.slice(&parts),
             ..Node::default()
         });
         self.conjunctions.insert(key, id);
@@ -136,17 +136,17 @@ impl<'a, 'd> Merger<'a, 'd> {
 
     /// Leaves a node that is a bare reference, a bare union, or has neither.
     fn flatten(&mut self, id: Id) {
-        if !needs_merge(&self.draft[id]) || self.is_spent() {
+        if !needs_merge(&self.builder[id]) || self.is_spent() {
             return;
         }
-        let (node, before) = (self.draft[id], self.unmerged);
+        let (node, before) = (self.builder[id], self.unmerged);
         if self.flattened.insert(id) {
             let merged = self.merged(node);
             let has_remainder = self.unmerged > before || crate::write::needs_all_of(merged.checks);
             if self.remainder == Remainder::AsChecks || !has_remainder {
-                self.draft[id] = merged;
+                self.builder[id] = merged;
                 if !self.conjuncts.contains_key(&id) {
-                    self.draft.record(
+                    self.builder.record(
                         Rule::MergedConstraints,
                         node.at,
                         merged_keyword(&node).name(),
@@ -167,7 +167,7 @@ impl<'a, 'd> Merger<'a, 'd> {
             reference: None,
             all_of: &[],
             union: &[],
-            checks: self.draft.slice(&checks),
+            checks: self.builder.slice(&checks),
             ..node
         };
         let mut parts: Vec<Node> = node
@@ -176,8 +176,8 @@ impl<'a, 'd> Merger<'a, 'd> {
             .into_iter()
             .collect();
         for &part in node.all_of {
-            crate::with_stack(|| self.flatten(part));
-            parts.push(self.draft[part]);
+            with_stack(|| self.flatten(part));
+            parts.push(self.builder[part]);
         }
         if !node.union.is_empty() {
             parts.push(Node {
@@ -190,7 +190,7 @@ impl<'a, 'd> Merger<'a, 'd> {
         parts.sort_by_key(|part| !part.union.is_empty());
         let spreads = unevaluated.is_empty();
         for part in parts {
-            merged = crate::with_stack(|| self.conjoin(merged, part, spreads));
+            merged = with_stack(|| self.conjoin(merged, part, spreads));
         }
         for check in unevaluated {
             merged = self.close(merged, check);
@@ -217,18 +217,18 @@ impl<'a, 'd> Merger<'a, 'd> {
     fn open(&mut self, mut node: Node<'a>) -> Node<'a> {
         while let Some(target) = node.reference.filter(|_| !self.is_spent()) {
             self.flatten(target);
-            let inner = self.draft[target];
-            let is_own = |note: &&crate::schema::Note| {
+            let inner = self.builder[target];
+            let is_own = |note: &&crate::tree::Note| {
                 !matches!(
                     note.keyword,
                     Keyword::Schema | Keyword::Id | Keyword::LegacyId
                 )
             };
             let notes = self
-                .draft
+                .builder
                 .collect(inner.notes.iter().filter(is_own).copied());
             node = self
-                .draft
+                .builder
                 .annotate(Node { notes, ..inner }, &node.annotations());
         }
         node
@@ -239,10 +239,10 @@ impl<'a, 'd> Merger<'a, 'd> {
         if b.is_any() || a.reference.is_some() && a.reference == b.reference {
             return Node {
                 at: a.at,
-                ..self.draft.annotate(
+                ..self.builder.annotate(
                     Node {
                         order: a.order,
-                        ..self.draft.annotate(a.bare(), &b)
+                        ..self.builder.annotate(a.bare(), &b)
                     },
                     &a,
                 )
@@ -251,7 +251,7 @@ impl<'a, 'd> Merger<'a, 'd> {
         let (first, second) = (self.open(a), self.open(b));
         let must_stay_whole = |node: &Node| !spreads && !node.union.is_empty() && !node.exclusive;
         if !must_stay_whole(&second) && (a.is_any() || self.is_implied(&first, &second)) {
-            return self.draft.annotate(b, &a);
+            return self.builder.annotate(b, &a);
         }
         if self.is_implied(&second, &first) {
             return self.conjoin(a, b.annotations(), spreads);
@@ -262,11 +262,11 @@ impl<'a, 'd> Merger<'a, 'd> {
             _ => (first, second),
         };
         let annotations = self
-            .draft
+            .builder
             .annotate(second.annotations(), &first)
             .annotations();
         let merged = if !must_stay_whole(&union) && self.is_worth_spreading(&other, &union) {
-            let (shared, other_leads) = (self.draft.add(other.bare()), first.union.is_empty());
+            let (shared, other_leads) = (self.builder.add(other.bare()), first.union.is_empty());
             self.map_branches(union, |merger, branch| {
                 let (a, b) = if other_leads {
                     (shared, branch)
@@ -275,7 +275,7 @@ impl<'a, 'd> Merger<'a, 'd> {
                 };
                 let id = merger.both(a, b);
                 if id != a && id != b {
-                    merger.draft[id].at = merger.draft[branch].at;
+                    merger.builder[id].at = merger.builder[branch].at;
                 }
                 id
             })
@@ -289,7 +289,7 @@ impl<'a, 'd> Merger<'a, 'd> {
         Node {
             at: a.at,
             order: a.order,
-            ..self.draft.annotate(merged.bare(), &annotations)
+            ..self.builder.annotate(merged.bare(), &annotations)
         }
     }
 
@@ -301,7 +301,7 @@ impl<'a, 'd> Merger<'a, 'd> {
         };
         Node {
             at: union.at,
-            checks: self.draft.slice(&[check]),
+            checks: self.builder.slice(&[check]),
             ..Node::default()
         }
     }
@@ -332,7 +332,7 @@ impl<'a, 'd> Merger<'a, 'd> {
         let (mut pending, mut branches) = (union.union.to_vec(), Vec::new());
         while let Some(id) = pending.pop().filter(|_| branches.len() <= MAX_COPIES) {
             self.flatten(id);
-            match self.open(self.draft[id]) {
+            match self.open(self.builder[id]) {
                 branch if branch.union.is_empty() => branches.push(branch),
                 inner => pending.extend(inner.union),
             }
@@ -343,7 +343,7 @@ impl<'a, 'd> Merger<'a, 'd> {
 
     /// Whether a branch says more of an object than which properties must be there.
     fn adds_shape(&self, branch: &Node) -> bool {
-        branch.parts().any(|part| !self.draft[part].is_any())
+        branch.parts().any(|part| !self.builder[part].is_any())
             || branch.literals.is_some()
             || branch.types.is_some_and(|types| types != Types::OBJECT)
     }
@@ -357,17 +357,17 @@ impl<'a, 'd> Merger<'a, 'd> {
         let mut branches = Vec::with_capacity(union.union.len());
         for &branch in union.union {
             let id = replace(self, branch);
-            crate::with_stack(|| self.flatten(id));
-            branches.extend(Some(id).filter(|&id| !self.draft[id].is_never()));
+            with_stack(|| self.flatten(id));
+            branches.extend(Some(id).filter(|&id| !self.builder[id].is_never()));
         }
         match branches[..] {
             [] => Node {
                 types: Some(Types::NONE),
                 ..union.annotations()
             },
-            [only] => self.draft.annotate(self.draft[only], &union),
+            [only] => self.builder.annotate(self.builder[only], &union),
             _ => Node {
-                union: self.draft.slice(&branches),
+                union: self.builder.slice(&branches),
                 ..union
             },
         }
@@ -379,11 +379,11 @@ impl<'a, 'd> Merger<'a, 'd> {
             return node;
         };
         let mut node = self.open(node);
-        let checks = self.draft.slice(&[check]);
+        let checks = self.builder.slice(&[check]);
         if !node.union.is_empty() {
             return self.map_branches(node, |merger, branch| {
-                let (at, all_of) = (merger.draft[branch].at, merger.draft.slice(&[branch]));
-                merger.draft.add(Node {
+                let (at, all_of) = (merger.builder[branch].at, merger.builder.slice(&[branch]));
+                merger.builder.add(Node {
                     at,
                     all_of,
                     checks,
@@ -406,7 +406,7 @@ impl<'a, 'd> Merger<'a, 'd> {
             *rest = Some(schema);
         } else if rest.is_none() && !node.checks.iter().any(|own| own.keyword() == keyword) {
             node.checks = self
-                .draft
+                .builder
                 .collect(node.checks.iter().copied().chain([check]));
         }
         node

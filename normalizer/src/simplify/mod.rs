@@ -8,33 +8,31 @@ mod prune;
 mod share;
 
 pub(crate) use fold::{fold, fold_branches};
-pub(crate) use inhabit::Inhabited;
+pub(crate) use inhabit::Satisfiable;
 pub(crate) use merge::{Remainder, merge};
 pub(crate) use prune::prune;
 
-use crate::dialect::{Dialect, Treatment};
 use crate::error::SchemaError;
-use crate::read::Document;
-use crate::schema::Draft;
+use crate::tree::{Document, TreeBuilder};
+
+/// What becomes of a name in `required` that its object does not declare.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum StaleNames {
+    Pruned,
+    /// For comparing schemas, where such a name counts as the standard says.
+    Kept,
+}
 
 pub(crate) fn simplify(
-    draft: &mut Draft,
+    builder: &mut TreeBuilder,
     document: &Document,
-    dialect: &Dialect,
+    remainder: Remainder,
+    stale_names: StaleNames,
 ) -> Result<(), SchemaError> {
-    let is_verbatim = dialect.treatment == Treatment::Verbatim;
-    merge(
-        draft,
-        document,
-        if is_verbatim {
-            Remainder::AsWritten
-        } else {
-            Remainder::AsChecks
-        },
-    )?;
-    if dialect.prunes_required {
-        prune(draft, document);
+    merge(builder, document, remainder)?;
+    if stale_names == StaleNames::Pruned {
+        prune(builder, document);
     }
-    fold(draft);
+    fold(builder);
     Ok(())
 }

@@ -5,21 +5,24 @@
 use foldhash::HashSet;
 
 use crate::change::Rule;
-use crate::read::Document;
-use crate::schema::{Check, Draft, Id, Lookup, Node, Tree};
 use crate::slip::near_miss;
+use crate::tree::{Check, Document, Id, Lookup, Node, Tree, TreeBuilder};
 
 /// An object with more stale names than this has no slips, but the `required` of another object.
 const MAX_SLIPS: usize = 50;
 
-pub(crate) fn prune(draft: &mut Draft, document: &Document) {
-    if !draft.tree.ids().any(|id| may_have_stale_names(&draft[id])) {
+pub(crate) fn prune(builder: &mut TreeBuilder, document: &Document) {
+    if !builder
+        .tree
+        .ids()
+        .any(|id| may_have_stale_names(&builder[id]))
+    {
         return;
     }
-    let reachable = draft.tree.reachable(&document.roots());
+    let reachable = builder.tree.reachable(&document.roots());
     // Under `not` or `if`, or as one part among others, a name is not this object's to drop.
     let mut borrowed = Vec::new();
-    for node in reachable.iter().map(|&id| &draft[id]) {
+    for node in reachable.iter().map(|&id| &builder[id]) {
         borrowed.extend(
             node.checks
                 .iter()
@@ -30,17 +33,17 @@ pub(crate) fn prune(draft: &mut Draft, document: &Document) {
             borrowed.extend(node.union.iter().copied().chain(node.reference));
         }
     }
-    let borrowed: HashSet<Id> = draft.tree.reachable(&borrowed).into_iter().collect();
+    let borrowed: HashSet<Id> = builder.tree.reachable(&borrowed).into_iter().collect();
 
     let mut pruned = HashSet::default();
     for &id in reachable.iter().filter(|id| !borrowed.contains(id)) {
-        let node = draft[id];
+        let node = builder[id];
         if !may_have_stale_names(&node) {
             continue;
         }
         let mut declared = Lookup::new(&node);
         let is_live = |name: &&str| {
-            declared.find(name).is_some() || is_provided_for(&draft.tree, &node, name)
+            declared.find(name).is_some() || is_provided_for(&builder.tree, &node, name)
         };
         let (mut live, stale): (Vec<&str>, Vec<&str>) =
             node.required.iter().copied().partition(is_live);
@@ -58,28 +61,28 @@ pub(crate) fn prune(draft: &mut Draft, document: &Document) {
                     property.required = true;
                     live.push(property.name);
                     let subject =
-                        draft.text(&format!("`{name}`, a near miss of `{}`", property.name));
-                    draft.record(Rule::MisspeltRequired, node.at, subject);
+                        builder.text(&format!("`{name}`, a near miss of `{}`", property.name));
+                    builder.record(Rule::MisspeltRequired, node.at, subject);
                 }
                 None => {
                     pruned.insert(id);
-                    draft.record(Rule::PrunedRequired, node.at, name);
+                    builder.record(Rule::PrunedRequired, node.at, name);
                 }
             }
         }
-        draft[id].required = draft.slice(&live);
-        draft[id].properties = Some(draft.slice(&properties));
+        builder[id].required = builder.slice(&live);
+        builder[id].properties = Some(builder.slice(&properties));
     }
     // The pruned name may have been all that kept the branches of a `oneOf` apart.
     for id in reachable.into_iter().filter(|_| !pruned.is_empty()) {
-        if draft[id].exclusive
-            && draft
+        if builder[id].exclusive
+            && builder
                 .tree
                 .leaves(id)
                 .iter()
                 .any(|leaf| pruned.contains(leaf))
         {
-            draft[id].exclusive = false;
+            builder[id].exclusive = false;
         }
     }
 }

@@ -1,8 +1,8 @@
 //! After merging, one node can stand in many places, or inside itself. Such a node becomes a
 //! definition, so that what is written is finite and grows no faster than the schema.
 
-use crate::read::Document;
-use crate::schema::{Draft, Id};
+use crate::arena::with_stack;
+use crate::tree::{Document, Id, TreeBuilder};
 
 /// A schema of at most this many nodes reads better repeated than named.
 const MAX_REPEATED: usize = 12;
@@ -14,11 +14,11 @@ enum Visit {
     Weighed(usize),
 }
 
-pub(super) fn share(draft: &mut Draft, document: &Document) {
+pub(super) fn share(builder: &mut TreeBuilder, document: &Document) {
     let mut walk = Walk {
-        visits: vec![Visit::Unseen; draft.tree.len()],
+        visits: vec![Visit::Unseen; builder.tree.len()],
         targets: document.roots(),
-        draft,
+        builder,
     };
     while let Some(target) = walk.targets.pop() {
         if let Some(Visit::Unseen) = walk.visits.get(target.index()) {
@@ -28,7 +28,7 @@ pub(super) fn share(draft: &mut Draft, document: &Document) {
 }
 
 struct Walk<'a, 'd> {
-    draft: &'d mut Draft<'a>,
+    builder: &'d mut TreeBuilder<'a>,
     visits: Vec<Visit>,
     targets: Vec<Id>,
 }
@@ -45,9 +45,9 @@ impl Walk<'_, '_> {
             }
             Visit::Unseen => {
                 self.visits[id.index()] = Visit::Open { is_in_cycle: false };
-                let (node, mut weight) = (self.draft[id], 1);
+                let (node, mut weight) = (self.builder[id], 1);
                 self.targets.extend(node.reference);
-                node.for_each_child(|child| weight += crate::with_stack(|| self.weigh(child)));
+                node.for_each_child(|child| weight += with_stack(|| self.weigh(child)));
                 match std::mem::replace(&mut self.visits[id.index()], Visit::Weighed(weight)) {
                     Visit::Open { is_in_cycle: true } => self.outline(id),
                     _ => weight,
@@ -57,7 +57,7 @@ impl Walk<'_, '_> {
     }
 
     fn outline(&mut self, id: Id) -> usize {
-        self.draft.outline(id);
+        self.builder.outline(id);
         self.visits[id.index()] = Visit::Weighed(1);
         1
     }

@@ -8,12 +8,13 @@ use serde_json::Value;
 
 use super::partial::Partial;
 use super::tokens::Token;
+use crate::arena::with_arena;
 use crate::compiled::Compiled;
 use crate::json::{Json, exact_number};
-use crate::pipeline::with_arena;
 use crate::place::Place;
-use crate::reply::Branch;
-use crate::schema::{Carry, Emptiness, Id, Presence, Types};
+use crate::repair::Branch;
+use crate::tree::{Id, Presence, Streaming};
+use crate::types::Types;
 
 /// Where the next value goes.
 #[derive(Default)]
@@ -106,7 +107,7 @@ impl Builder {
                         Slot {
                             schema: Some(property.schema),
                             key,
-                            null_is_absent: property.presence != Presence::Plain,
+                            null_is_absent: property.presence.reads_null_as_absence(),
                             spreads,
                         }
                     }
@@ -180,14 +181,14 @@ impl Builder {
         let carry = Some(tree[leaf].carry)
             .filter(|carry| carry.wire_type() == kind)
             .unwrap_or_default();
-        match carry {
+        match carry.streaming() {
             _ if count != 1 || is_entry => {}
-            Carry::Itself => return self.as_itself(slot.key, Some(leaf), token),
-            Carry::Wrapped | Carry::Listed(_) => {
+            Streaming::PartByPart => return self.as_itself(slot.key, Some(leaf), token),
+            Streaming::Unwrapped => {
                 self.frames.push(Frame::Wrapper(leaf, Some(slot.key)));
                 return Some(());
             }
-            Carry::Entries(_) => {
+            Streaming::EntryByEntry => {
                 self.frames.push(Frame::Entries(leaf, !slot.spreads));
                 return if slot.spreads {
                     Some(())
@@ -196,7 +197,7 @@ impl Builder {
                         .open(slot.key, Value::Object(Default::default()))
                 };
             }
-            _ => {}
+            Streaming::Whole => {}
         }
         if slot.spreads && !is_entry {
             return None;
@@ -222,13 +223,28 @@ impl Builder {
     fn close(&mut self, compiled: &Compiled) -> Option<()> {
         match self.frames.pop()? {
             Frame::Entries(_, false) | Frame::Wrapper(_, None) => Some(()),
-            Frame::Wrapper(id, Some(key)) => match compiled.program().tree[id].carry {
-                Carry::Listed(Emptiness::Absent) => Some(()),
-                Carry::Listed(Emptiness::Null) => self.partial.put(key, Value::Null),
-                _ => None,
-            },
+            Frame::Wrapper(id, Some(key)) => self.close_empty_list(compiled, id, key),
             _ => self.partial.close(),
         }
+    }
+
+    /// A wrapper has closed with nothing in it, which a list of at most one item may do.
+    fn close_empty_list(
+        &mut self,
+        compiled: &Compiled,
+        list: Id,
+        key: Option<String>,
+    ) -> Option<()> {
+        let node = &compiled.program().tree[list];
+        node.items?;
+        with_arena(|arena| {
+            let mut decoder = compiled.decoder(arena);
+            match decoder.listed(node, Json::Array(&[]), Place::default()) {
+                _ if !decoder.faults.is_empty() => None,
+                Some(meaning) => self.partial.put(key, meaning.to_value().ok()?),
+                None => Some(()),
+            }
+        })
     }
 
     /// Maps the value that was held back.

@@ -8,10 +8,10 @@ use serde_json::Value;
 
 pub use partial::Patch;
 
-use crate::compiled::Compiled;
-use crate::error::{DecodeError, Layer};
-use crate::reply::{Branch, Decoded, Found, Mapped, Scanner, Setting};
-use crate::schema::Types;
+use crate::compiled::{Compiled, Mapped};
+use crate::repair::Branch;
+use crate::reply::{DecodeError, Decoded, Found, Layer, MAX_REPLY_BYTES, Scanner, Setting};
+use crate::types::Types;
 
 /// Decodes one reply from its pieces, which may split anything, a character or an escape included.
 ///
@@ -75,7 +75,7 @@ impl StreamDecoder {
 
     /// Takes the next piece. Only text that is no UTF-8, or is past the size limit, fails here.
     pub fn push(&mut self, piece: impl AsRef<[u8]>) -> Result<(), DecodeError> {
-        if self.text.len() + piece.as_ref().len() > crate::MAX_REPLY_BYTES {
+        if self.text.len() + piece.as_ref().len() > MAX_REPLY_BYTES {
             return Err(DecodeError::too_long());
         }
         self.split.extend_from_slice(piece.as_ref());
@@ -139,7 +139,7 @@ impl StreamDecoder {
         let Some(reading) = &mut self.reading else {
             return false;
         };
-        let root = Some(self.compiled.program().root);
+        let root = Some(self.compiled.program().wire.root);
         let mut is_shown = reading.is_shown;
         let left = reading
             .tokenizer

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::{CallError, Client, setup_error};
 use crate::wire::{Choice, Format, Reply, Request};
-use crate::{Mode, StrictTools, Usage, Wire};
+use crate::{Mode, Purpose, StrictTools, Wire};
 
 type Rule<T> = Arc<dyn Fn(&T) -> Vec<FieldError> + Send + Sync>;
 
@@ -126,14 +126,10 @@ impl<T: DeserializeOwned> Output<T> {
 
     /// Reads a valid value, which stands at `at` in the reply, and applies the rules.
     pub(super) fn read(&self, value: &Value, at: &str, raw: &str) -> Result<T, DecodeError> {
-        let failed = |layer, errors: Vec<FieldError>| {
-            let errors = errors
-                .into_iter()
-                .map(|error| FieldError {
-                    path: format!("{at}{}", error.path),
-                    ..error
-                })
-                .collect();
+        let failed = |layer, mut errors: Vec<FieldError>| {
+            for error in &mut errors {
+                error.path.insert_str(0, at);
+            }
             DecodeError::new(layer, errors, raw)
         };
         let typed = deserialize(value).map_err(|error| failed(Layer::Validate, vec![error]))?;
@@ -153,10 +149,7 @@ impl<T: DeserializeOwned> Output<T> {
                 (Ok(value), _) => values.push(value),
                 (Err(error), Some(first)) => first.errors.extend(error.errors),
                 (Err(error), None) => {
-                    failure = Some(DecodeError {
-                        raw: decoded.raw.clone(),
-                        ..error
-                    })
+                    failure = Some(DecodeError::new(error.layer, error.errors, &decoded.raw))
                 }
             }
         }
@@ -244,9 +237,9 @@ impl Client {
             .or_else(|| api.modes.iter().copied().find(is_possible))
             .unwrap_or(Mode::Prompt);
         let mut dialect = match mode {
-            Mode::Schema if output.strict || !has_flag => self.profile.dialect(Usage::Output),
-            Mode::Tool if output.strict => self.profile.dialect(Usage::Tool),
-            _ => self.profile.dialect(Usage::PlainTool),
+            Mode::Schema if output.strict || !has_flag => self.profile.dialect(Purpose::Output),
+            Mode::Tool if output.strict => self.profile.dialect(Purpose::Tool),
+            _ => self.profile.dialect(Purpose::PlainTool),
         }
         .clone();
         if dialect.role == Role::Tool {

@@ -15,7 +15,7 @@ use super::generate::bullets;
 use super::output::deserialize;
 use super::transport::Guard;
 use super::{CallError, CancellationToken, Client, Failure, Prompt, setup_error};
-use crate::Usage;
+use crate::Purpose;
 use crate::wire::{Call, Choice, Ending, Message, Reply, Request, Tokens, ToolResult};
 
 type Outcome = BoxFuture<'static, Result<String, String>>;
@@ -211,8 +211,8 @@ impl Client {
         mut on_text: TextSink<'_>,
     ) -> Result<Finished, CallError> {
         let specs: Vec<ToolSpec> = tools.tools.iter().map(|tool| tool.spec.clone()).collect();
-        let strict = self.profile.dialect(Usage::Tool);
-        let plain = self.profile.dialect(Usage::PlainTool);
+        let strict = self.profile.dialect(Purpose::Tool);
+        let plain = self.profile.dialect(Purpose::PlainTool);
         let nulls = |position: usize| self.nulls(tools.tools[position].is_typed);
         let toolset = Toolset::with_nulls(&specs, None, strict, plain, nulls);
         let toolset = toolset.for_decoding().whole().map_err(setup_error)?;

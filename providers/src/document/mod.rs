@@ -5,14 +5,14 @@ mod print;
 mod slips;
 
 use schemalect_normalizer::{
-    Arena, Compiled, Dialect, Json, SchemaError, ToolSpec, Toolset, ensure_schema,
+    Arena, Compiled, Dialect, Json, SchemaError, SchemaErrorKind, ToolSpec, Toolset, ensure_schema,
 };
 
 pub use find::{Found, FoundKind, find_in_request};
 pub use print::tool_list;
 pub use slips::Slip;
 
-use crate::{Profile, Usage, spelt};
+use crate::{Profile, Purpose, spelt};
 
 spelt! {
     /// What a document is, where its keys leave a doubt.
@@ -30,7 +30,7 @@ pub struct Subject {
     /// The tool's or output's name, the schema's text, and whether it is meant to be strict.
     pub spec: ToolSpec,
     /// What it describes; `None` for a bare schema, which does not say.
-    pub usage: Option<Usage>,
+    pub purpose: Option<Purpose>,
     /// The JSON Pointer of the schema in the document.
     pub pointer: String,
     /// The JSON Pointer of the tool's name.
@@ -40,13 +40,13 @@ pub struct Subject {
 impl Subject {
     /// Whether it is a named tool.
     pub fn is_tool(&self) -> bool {
-        matches!(self.usage, Some(Usage::Tool | Usage::PlainTool))
+        matches!(self.purpose, Some(Purpose::Tool | Purpose::PlainTool))
     }
 
     /// What it is for, given what the caller says of bare schemas and of strictness.
-    pub fn usage_given(&self, default: Usage) -> Usage {
-        match self.usage {
-            Some(Usage::Tool) if default == Usage::PlainTool => default,
+    pub fn purpose_given(&self, default: Purpose) -> Purpose {
+        match self.purpose {
+            Some(Purpose::Tool) if default == Purpose::PlainTool => default,
             own => own.unwrap_or(default),
         }
     }
@@ -75,14 +75,9 @@ pub enum DocumentError {
     /// It has the keys of both a schema and a tool.
     #[error("this could be a schema or a tool; say which with `--input schema` or `--input tools`")]
     Ambiguous,
-    /// What stands in the place of a schema is none.
-    #[error("#{location}{}", cause.to_string().trim_start_matches('#'))]
-    NotASchema {
-        /// Its JSON Pointer.
-        location: String,
-        /// What it seems to be.
-        cause: SchemaError,
-    },
+    /// What stands in the place of a schema is none. The error's location is in the document.
+    #[error(transparent)]
+    NotASchema(SchemaError),
     /// A tool's schema is under a key that nothing reads.
     #[error(
         "#{location}: `{key}` is no key of a tool, which would have no arguments; did you mean `{meant}`?"
@@ -119,10 +114,8 @@ impl Document {
     pub fn parse(text: &str, kind: Option<InputKind>) -> Result<Self, DocumentError> {
         let arena = Arena::new();
         let json = Json::parse(&arena, text.trim_start_matches('\u{feff}'))?;
-        let not_a_schema = |location: &str, cause| DocumentError::NotASchema {
-            location: location.to_owned(),
-            cause,
-        };
+        let not_a_schema =
+            |location: &str, cause: SchemaError| DocumentError::NotASchema(cause.within(location));
         if kind.map_or_else(|| find::guess(json), Ok)? == InputKind::Schema {
             if kind.is_none() {
                 ensure_schema(json).map_err(|cause| not_a_schema("", cause))?;
@@ -136,16 +129,16 @@ impl Document {
             ..Document::default()
         };
         for mut own in found {
-            let usage = match own.kind {
+            let purpose = match own.kind {
                 FoundKind::Hosted => {
                     document
                         .hosted_tools
                         .extend(own.schema.map(|tool| tool.to_string()));
                     continue;
                 }
-                FoundKind::Output => Usage::Output,
-                FoundKind::Tool if own.strict == Some(false) => Usage::PlainTool,
-                FoundKind::Tool => Usage::Tool,
+                FoundKind::Output => Purpose::Output,
+                FoundKind::Tool if own.strict == Some(false) => Purpose::PlainTool,
+                FoundKind::Tool => Purpose::Tool,
             };
             if own.kind == FoundKind::Tool {
                 document
@@ -165,11 +158,11 @@ impl Document {
                     || r#"{"type":"object","properties":{}}"#.to_owned(),
                     |schema| schema.to_string(),
                 ),
-                strict: usage != Usage::PlainTool,
+                strict: purpose != Purpose::PlainTool,
             };
             document.subjects.push(Subject {
                 spec,
-                usage: Some(usage),
+                purpose: Some(purpose),
                 pointer: own.pointer,
                 name_pointer: own.name_pointer,
             });
@@ -181,10 +174,8 @@ impl Document {
     pub fn is_plausible(text: &str) -> bool {
         let arena = Arena::new();
         let is_misspelt = |json| {
-            matches!(
-                ensure_schema(json),
-                Err(SchemaError::MisspeltKeyword { .. })
-            )
+            ensure_schema(json)
+                .is_err_and(|error| matches!(error.kind(), SchemaErrorKind::MisspeltKeyword { .. }))
         };
         Json::parse(&arena, text).map_or(true, |json| {
             find::is_plausible(json) || find::allows_anything(json) || is_misspelt(json)
@@ -201,7 +192,7 @@ impl Document {
         };
         let subject = Subject {
             spec,
-            usage: None,
+            purpose: None,
             pointer: String::new(),
             name_pointer: String::new(),
         };
@@ -211,16 +202,16 @@ impl Document {
         }
     }
 
-    /// Compiles everything. `usage` says what a bare schema is for, and whether tools are strict.
+    /// Compiles everything. `purpose` says what a bare schema is for, and whether tools are strict.
     pub fn compile(
         &self,
         profile: &Profile,
-        usage: Usage,
+        purpose: Purpose,
     ) -> Result<CompiledDocument, SchemaError> {
         let compile = |own: &Subject| {
             Compiled::from_text(
                 &own.spec.schema,
-                &dialect_of(profile, own.usage_given(usage)),
+                &dialect_of(profile, own.purpose_given(purpose)),
             )
         };
         let schema = self
@@ -230,7 +221,7 @@ impl Document {
             .map(compile)
             .transpose()?;
         let spec = |own: &Subject| ToolSpec {
-            strict: own.usage_given(usage) == Usage::Tool,
+            strict: own.purpose_given(purpose) == Purpose::Tool,
             ..own.spec.clone()
         };
         let specs: Vec<ToolSpec> = self
@@ -239,8 +230,8 @@ impl Document {
             .filter(|own| own.is_tool())
             .map(spec)
             .collect();
-        let strict = dialect_of(profile, Usage::Tool);
-        let plain = dialect_of(profile, Usage::PlainTool);
+        let strict = dialect_of(profile, Purpose::Tool);
+        let plain = dialect_of(profile, Purpose::PlainTool);
         Ok(CompiledDocument {
             toolset: Toolset::new(&specs, schema.as_ref(), &strict, &plain),
             schema,
@@ -249,8 +240,8 @@ impl Document {
 }
 
 /// The dialect for a document's schemas. Whether they are schemas was settled when it was read.
-pub(crate) fn dialect_of(profile: &Profile, usage: Usage) -> Dialect {
-    let mut dialect = profile.dialect(usage).clone();
+pub(crate) fn dialect_of(profile: &Profile, purpose: Purpose) -> Dialect {
+    let mut dialect = profile.dialect(purpose).clone();
     dialect.options.refuses_lookalikes = false;
     dialect
 }

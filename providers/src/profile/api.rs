@@ -115,7 +115,7 @@ spelt! {
         StopWithCalls "stop-with-calls",
         /// The first chunk has no choices.
         EmptyChoices "empty-choices",
-        /// Usage rides on a chunk that has choices.
+        /// Purpose rides on a chunk that has choices.
         UsageWithChoices "usage-with-choices",
         /// Comment lines and empty `data:` lines come between events.
         Comments "comments",

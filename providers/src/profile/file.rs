@@ -3,7 +3,7 @@
 use schemalect_normalizer::Fact;
 use serde::Deserialize;
 
-use super::Usage;
+use super::Purpose;
 
 /// A profile's file, or one of its `[[models]]` tables.
 ///
@@ -30,11 +30,11 @@ pub(super) struct File<Api> {
 
 impl<Api> File<Api> {
     /// The facts for a use, from the general to the particular.
-    pub fn facts(&self, usage: Usage) -> [&[Fact]; 3] {
-        match usage {
-            Usage::Output => [&self.all, &self.strict, &self.output],
-            Usage::Tool => [&self.all, &self.strict, &self.tools],
-            Usage::PlainTool => [&self.all, &self.plain, &self.tools],
+    pub fn facts(&self, purpose: Purpose) -> [&[Fact]; 3] {
+        match purpose {
+            Purpose::Output => [&self.all, &self.strict, &self.output],
+            Purpose::Tool => [&self.all, &self.strict, &self.tools],
+            Purpose::PlainTool => [&self.all, &self.plain, &self.tools],
         }
     }
 

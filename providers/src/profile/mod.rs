@@ -58,7 +58,7 @@ const MAX_EXTENDS: usize = 16;
     serde::Deserialize,
 )]
 #[serde(rename_all = "kebab-case")]
-pub enum Usage {
+pub enum Purpose {
     /// Structured output.
     #[default]
     Output,
@@ -236,11 +236,11 @@ impl Profile {
     ///
     /// ```
     /// use schemalect_normalizer::{Nulls, Options};
-    /// use schemalect_providers::{Profile, Usage};
+    /// use schemalect_providers::{Profile, Purpose};
     ///
     /// let options = Options { nulls: Nulls::Merge, repairs: false, ..Options::default() };
     /// let profile = Profile::load("openai")?.with_options(options);
-    /// assert_eq!(profile.dialect(Usage::Tool).options, options);
+    /// assert_eq!(profile.dialect(Purpose::Tool).options, options);
     /// # Ok::<(), schemalect_providers::ProfileError>(())
     /// ```
     pub fn with_options(&self, options: Options) -> Profile {
@@ -297,25 +297,25 @@ impl Profile {
     }
 
     /// What the provider takes for one use.
-    pub fn dialect(&self, usage: Usage) -> &Dialect {
-        let usage = match (usage, self.api().strict_tools) {
-            (Usage::Tool, StrictTools::Never) => Usage::PlainTool,
-            (Usage::PlainTool, StrictTools::Always) => Usage::Tool,
-            _ => usage,
+    pub fn dialect(&self, purpose: Purpose) -> &Dialect {
+        let purpose = match (purpose, self.api().strict_tools) {
+            (Purpose::Tool, StrictTools::Never) => Purpose::PlainTool,
+            (Purpose::PlainTool, StrictTools::Always) => Purpose::Tool,
+            _ => purpose,
         };
-        self.0.dialects[usage as usize].get_or_init(|| {
+        self.0.dialects[purpose as usize].get_or_init(|| {
             let is_verbatim = self
                 .0
                 .layers()
                 .filter_map(|layer| layer.verbatim)
                 .last()
                 .unwrap_or(false);
-            let treatment = match usage {
+            let treatment = match purpose {
                 _ if is_verbatim => Treatment::Verbatim,
-                Usage::PlainTool => Treatment::Advice,
+                Purpose::PlainTool => Treatment::Advice,
                 _ => Treatment::Enforced,
             };
-            let role = if usage == Usage::Output {
+            let role = if purpose == Purpose::Output {
                 Role::Output
             } else {
                 Role::Tool
@@ -323,7 +323,7 @@ impl Profile {
             let mut dialect = Dialect::new(
                 role,
                 treatment,
-                self.0.layers().flat_map(|layer| layer.facts(usage)),
+                self.0.layers().flat_map(|layer| layer.facts(purpose)),
             );
             dialect.options = self.0.options;
             dialect
@@ -331,8 +331,8 @@ impl Profile {
     }
 
     /// Compiles a schema for one use.
-    pub fn compile(&self, schema: &Value, usage: Usage) -> Result<Compiled, SchemaError> {
-        Compiled::new(schema, self.dialect(usage))
+    pub fn compile(&self, schema: &Value, purpose: Purpose) -> Result<Compiled, SchemaError> {
+        Compiled::new(schema, self.dialect(purpose))
     }
 
     /// Compiles the tools of one request, which may also have an `output` schema.
@@ -340,8 +340,8 @@ impl Profile {
         Toolset::new(
             tools,
             output,
-            self.dialect(Usage::Tool),
-            self.dialect(Usage::PlainTool),
+            self.dialect(Purpose::Tool),
+            self.dialect(Purpose::PlainTool),
         )
     }
 }

@@ -88,7 +88,7 @@ impl Check {
         let found: Vec<_> = inputs
             .read
             .par_iter()
-            .map(|input| check(&input.document, &project.profiles, project.usage))
+            .map(|input| check(&input.document, &project.profiles, project.purpose))
             .collect();
 
         let mut report = Report {
@@ -119,7 +119,7 @@ impl Check {
         match self.format {
             Format::Text if inputs.read.is_empty() => {}
             Format::Text => text::print(&report, self.all)?,
-            Format::Html => io::print(page::page(&report, project.usage).render()?)?,
+            Format::Html => io::print(page::page(&report, project.purpose).render()?)?,
             Format::Json => io::print_json(&machine::json(&report))?,
             Format::Sarif => io::print_json(&machine::sarif(&report))?,
             Format::Github => machine::github(&report).try_for_each(io::print)?,

@@ -1,14 +1,14 @@
 //! Findings as a page.
 
 use rayon::prelude::*;
-use schemalect::Usage;
+use schemalect::Purpose;
 use schemalect::check::Severity;
 
 use super::{Located, Report};
 use crate::cli::html::{Cell, Note, Page, Row};
 use crate::cli::table::Mark;
 
-pub(super) fn page(report: &Report, usage: Usage) -> Page {
+pub(super) fn page(report: &Report, purpose: Purpose) -> Page {
     let mut page = Page::new(
         "Schemas as written",
         report.summary(),
@@ -47,7 +47,7 @@ pub(super) fn page(report: &Report, usage: Usage) -> Page {
                 notes.collect(),
                 own,
                 profile,
-                usage,
+                purpose,
             ));
         }
         row

@@ -67,7 +67,7 @@ impl Diff {
         let [old, new] = [&self.old, &self.new].map(|path| {
             // An empty folder is a project before its first schema, or after its last.
             let mut inputs = Inputs::default();
-            inputs.add(path, &self.targets.purpose.reading);
+            inputs.add(path, &self.targets.schemas.reading);
             inputs
         });
         // A file that cannot be read would count as removed.
@@ -95,9 +95,9 @@ impl Diff {
                     .find(|input| key(input) == *file)
                     .map_or(&nothing, |input| &input.document)
             });
-            let diff = diff_documents(old, new, profiles, project.usage).with_context(|| {
+            let diff = diff_documents(old, new, profiles, project.purpose).with_context(|| {
                 // The error does not say which side is at fault, so the old one is tried alone.
-                let side = if diff_documents(old, old, &[], project.usage).is_err() {
+                let side = if diff_documents(old, old, &[], project.purpose).is_err() {
                     &self.old
                 } else {
                     &self.new
@@ -128,7 +128,9 @@ impl Diff {
                     + &render::summary(&compared)),
             ))?,
             Format::Markdown => io::print(render::markdown(&compared))?,
-            Format::Html => io::print(render::page(&compared, profiles, project.usage).render()?)?,
+            Format::Html => {
+                io::print(render::page(&compared, profiles, project.purpose).render()?)?
+            }
             Format::Json => {
                 let file = |own: &Compared| json!({"file": own.file, "schemas": own.diff.subjects, "providers": own.diff.impacts});
                 io::print_json(

@@ -4,7 +4,7 @@ use schemalect::diff::{
     Aspect, Compatibility, Difference, Direction, DocumentDiff, Impact, ImpactKind, SubjectChange,
     SubjectDiff,
 };
-use schemalect::{Document, Profile, Usage};
+use schemalect::{Document, Profile, Purpose};
 
 use super::Compared;
 use crate::cli::html::{Cell, Note, Page, Row};
@@ -206,7 +206,7 @@ pub(super) fn markdown(compared: &[Compared]) -> String {
     out.trim_end().to_owned()
 }
 
-pub(super) fn page(compared: &[Compared], profiles: &[Profile], usage: Usage) -> Page {
+pub(super) fn page(compared: &[Compared], profiles: &[Profile], purpose: Purpose) -> Page {
     let mut page = Page::new(
         "Schema changes",
         summary(compared),
@@ -235,7 +235,7 @@ pub(super) fn page(compared: &[Compared], profiles: &[Profile], usage: Usage) ->
                 .differences
                 .iter()
                 .map(|it| direction(it).verdict)
-                .max()
+                .reduce(Compatibility::and)
             {
                 Some(Compatibility::Breaking) => Mark::Bad,
                 Some(Compatibility::Unknown) => Mark::Doubtful,
@@ -245,7 +245,7 @@ pub(super) fn page(compared: &[Compared], profiles: &[Profile], usage: Usage) ->
             let notes = subject.differences.iter().map(|it| {
                 Note::new(
                     Some(&it.location),
-                    it.aspect.name(),
+                    it.aspect.into(),
                     format!("{}: {}", it.message, verdict(direction(it))),
                 )
             });
@@ -282,7 +282,7 @@ pub(super) fn page(compared: &[Compared], profiles: &[Profile], usage: Usage) ->
                     notes: Vec::new(),
                     beside: None,
                 },
-                |it| Cell::of_wire_form(mark, notes, it, profile, usage),
+                |it| Cell::of_wire_form(mark, notes, it, profile, purpose),
             ));
         }
         page.rows.push(row);

@@ -2,7 +2,7 @@
 //! beside the wire form. The template escapes what it prints, and the script sets only text.
 
 use anyhow::Result;
-use schemalect::{Compiled, Profile, Subject, Usage};
+use schemalect::{Compiled, Profile, Purpose, Subject};
 use serde::Serialize;
 
 use super::table::Mark;
@@ -64,11 +64,11 @@ impl Cell {
         mut notes: Vec<Note>,
         subject: &Subject,
         profile: &Profile,
-        usage: Usage,
+        purpose: Purpose,
     ) -> Self {
         let compiled = Compiled::from_text(
             &subject.spec.schema,
-            profile.dialect(subject.usage_given(usage)),
+            profile.dialect(subject.purpose_given(purpose)),
         )
         .ok();
         let changes = compiled.iter().flat_map(Compiled::changes);

@@ -1,7 +1,8 @@
 //! YAML as JSON. Words that need no quotes in YAML are read as a schema's author means them.
 
-use anyhow::{Result, anyhow, ensure};
-use serde_json::{Map, Value};
+use anyhow::{Result, anyhow, bail, ensure};
+use schemalect::{Arena, Holds, Json, Keyword, MAX_NESTING, Rewrite, rewrite_schemas};
+use serde_json::Value;
 use serde_saphyr::UserMessageFormatter;
 use serde_saphyr::granit_parser::{Event, Parser};
 
@@ -11,101 +12,68 @@ pub fn to_json(text: &str) -> Result<String> {
         strict_booleans: true,
         leading_zero_numbers_as_strings: true,
         with_snippet: false,
-        budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false, max_depth: schemalect::MAX_NESTING },
+        budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false, max_depth: MAX_NESTING },
     };
-    let mut value: Value = serde_saphyr::from_str_with_options(text, options)
+    let value: Value = serde_saphyr::from_str_with_options(text, options)
         .map_err(|error| anyhow!(error.render_with_formatter(&UserMessageFormatter)))?;
     ensure!(!value.is_null(), "the input holds no value");
-    let as_parsed = blank_type_line(text).map(|line| (line, value.clone()));
-    quote_names(&mut value);
-    if let Some((line, as_parsed)) = as_parsed {
-        ensure!(
-            count_null_types(&as_parsed) == count_null_types(&value),
-            "`type` has no value at line {line}"
-        );
+
+    let arena = Arena::new();
+    let mut has_null_type = false;
+    let json = rewrite_schemas(&arena, Json::from_value(&arena, &value), &mut |schema| {
+        has_null_type |= schema.get("type") == Some(Json::Null);
+        Rewrite::Enter(
+            schema.map_members(&arena, |key, value| as_meant(&arena, schema, key, value)),
+        )
+    });
+    if has_null_type && let Some(line) = blank_type_line(text) {
+        bail!("`type` has no value at line {line}");
     }
-    Ok(value.to_string())
+    Ok(json.to_string())
 }
 
-/// `type: null` names a type, and `required: [200]` a property.
-fn quote_names(schema: &mut Value) {
-    let Value::Object(keywords) = schema else {
-        for item in schema.as_array_mut().into_iter().flatten() {
-            quote_names(item);
-        }
-        return;
+/// `type: null` names a type, `required: [200]` a property, and `maximum: 010` a number.
+fn as_meant<'a>(arena: &'a Arena, schema: Json<'a>, key: &str, value: Json<'a>) -> Json<'a> {
+    let names = |list: Json<'a>| match list {
+        Json::Array(names) => Json::Array(
+            arena.alloc_slice_fill_iter(names.iter().map(|&name| as_name(arena, schema, name))),
+        ),
+        _ => list,
     };
-    restore_number_names(keywords);
-    for (keyword, value) in keywords {
-        match (keyword.as_str(), value) {
-            ("enum" | "const" | "default" | "examples" | "example", _) => {}
-            // `010` is a string to the parser, so that `enum: [02134]` keeps its zero.
-            (_, bound @ Value::String(_))
-                if keyword.starts_with("min")
-                    || keyword.starts_with("max")
-                    || keyword.starts_with("exclusive")
-                    || keyword == "multipleOf" =>
-            {
-                let number = bound
-                    .as_str()
-                    .filter(|text| text.starts_with('0'))
-                    .and_then(|text| text.parse::<u64>().ok());
-                if let Some(number) = number {
-                    *bound = number.into();
-                }
-            }
-            ("type", name @ Value::Null) => quote(name),
-            ("type" | "required" | "propertyOrdering", Value::Array(names)) => {
-                names.iter_mut().for_each(quote)
-            }
-            ("dependentRequired" | "dependencies", Value::Object(table)) => {
-                for needed in table.values_mut() {
-                    match needed {
-                        Value::Array(names) => names.iter_mut().for_each(quote),
-                        schema => quote_names(schema),
-                    }
-                }
-            }
-            (
-                "properties" | "patternProperties" | "$defs" | "definitions",
-                Value::Object(table),
-            ) => {
-                table.values_mut().for_each(quote_names);
-            }
-            (_, inner) => quote_names(inner),
+    let keyword = Keyword::of(key);
+    match (keyword.holds(), value) {
+        (Holds::TypeNames, Json::Null) => Json::String("null"),
+        (Holds::TypeNames | Holds::Names, _) => names(value),
+        (Holds::Dependencies, _) => value.map_members(arena, |_, needed| names(needed)),
+        // The parser gives a string, so that `enum: [02134]` keeps its zero.
+        (Holds::Count | Holds::Number, Json::String(digits)) if digits.starts_with('0') => {
+            digits.parse::<u64>().map_or(value, |number| {
+                Json::Number(arena.alloc_str(&number.to_string()))
+            })
         }
+        _ if keyword == Keyword::PropertyOrdering => names(value),
+        _ => value,
     }
 }
 
-fn quote(name: &mut Value) {
-    if matches!(name, Value::Null | Value::Bool(_) | Value::Number(_)) {
-        *name = name.to_string().into();
+fn as_name<'a>(arena: &'a Arena, schema: Json<'a>, name: Json<'a>) -> Json<'a> {
+    match name {
+        Json::Number(number) => Json::String(property_spelling(schema, number).unwrap_or(number)),
+        Json::Null | Json::Bool(_) => Json::String(arena.alloc_str(&name.to_string())),
+        _ => name,
     }
 }
 
 /// `required: [1.10]` was parsed as 1.1, and means the property that is written `1.10`.
-fn restore_number_names(keywords: &mut Map<String, Value>) {
-    let declared = keywords
-        .get("properties")
-        .and_then(Value::as_object)
-        .into_iter()
-        .flatten();
-    let numeric: Vec<(f64, String)> = declared
-        .filter_map(|(name, _)| Some((name.parse().ok()?, name.clone())))
-        .collect();
-    for required in keywords
-        .get_mut("required")
-        .and_then(Value::as_array_mut)
-        .into_iter()
-        .flatten()
-    {
-        let mut same = numeric
-            .iter()
-            .filter(|(number, _)| required.as_f64() == Some(*number));
-        if let (Some((_, name)), None) = (same.next(), same.next()) {
-            *required = name.as_str().into();
-        }
-    }
+fn property_spelling<'a>(schema: Json<'a>, number: &str) -> Option<&'a str> {
+    let number: f64 = number.parse().ok()?;
+    let names = schema
+        .get("properties")?
+        .members()
+        .iter()
+        .map(|&(name, _)| name);
+    let mut spellings = names.filter(|name| name.parse() == Ok(number));
+    spellings.next().filter(|_| spellings.next().is_none())
 }
 
 /// The line of the first `type:` with nothing after it. It parses as `null`, and does not mean that.
@@ -119,8 +87,4 @@ fn blank_type_line(text: &str) -> Option<usize> {
         };
     }
     None
-}
-
-fn count_null_types(value: &Value) -> usize {
-    value.to_string().matches(r#""type":null"#).count()
 }

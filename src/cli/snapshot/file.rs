@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use schemalect::wire::Recording;
 use schemalect::{
-    Arena, Compiled, CompiledDocument, Document, FoundKind, Json, Subject, ToolSpec, Usage,
+    Arena, Compiled, CompiledDocument, Document, FoundKind, Json, Purpose, Subject, ToolSpec,
     find_in_request,
 };
 use serde::{Deserialize, Serialize};
@@ -34,7 +34,7 @@ pub struct Snapshot {
 struct Written {
     name: String,
     #[serde(rename = "for")]
-    usage: Usage,
+    purpose: Purpose,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     description: Option<String>,
     /// Unset for a bare schema, which may be a tool's and still has no name.
@@ -97,7 +97,7 @@ impl Snapshot {
             let (name, description) = (own.spec.name.clone(), own.spec.description.clone());
             Ok(Written {
                 name,
-                usage: own.usage_given(project.usage),
+                purpose: own.purpose_given(project.purpose),
                 description,
                 is_tool: own.is_tool(),
                 schema: own.spec.schema.parse()?,
@@ -116,7 +116,7 @@ impl Snapshot {
             replies: earlier.to_vec(),
         };
         for profile in &project.profiles {
-            let compiled = document.compile(profile, project.usage)?;
+            let compiled = document.compile(profile, project.purpose)?;
             compiled.toolset.clone().whole()?;
             let form = |(name, schema, of_tool): (&str, &Compiled, &[schemalect::Change])| {
                 let changes = of_tool.iter().chain(schema.changes()).map(|own| {
@@ -206,11 +206,11 @@ impl Snapshot {
                 name: own.name.clone(),
                 description: own.description.clone(),
                 schema: own.schema.to_string(),
-                strict: own.usage != Usage::PlainTool,
+                strict: own.purpose != Purpose::PlainTool,
             };
             Subject {
                 spec,
-                usage: own.is_tool.then_some(own.usage),
+                purpose: own.is_tool.then_some(own.purpose),
                 pointer: String::new(),
                 name_pointer: String::new(),
             }

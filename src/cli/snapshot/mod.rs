@@ -285,7 +285,7 @@ fn explain(old: &File, new: &File, project: &Project) -> Result<(&'static str, S
             "the schema moved\n{}",
             super::diff::text(
                 &new.source,
-                &diff_documents(&before, &after, &project.profiles, project.usage)?
+                &diff_documents(&before, &after, &project.profiles, project.purpose)?
             )
         );
     }

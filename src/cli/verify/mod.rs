@@ -11,7 +11,7 @@ use indicatif::ProgressBar;
 use schemalect::client::Client;
 use schemalect::verify::{Cell, Flow, Status, Verifier, built_in, probe, probes, profile_of};
 use schemalect::wire::Recording;
-use schemalect::{Document, Profile, Usage};
+use schemalect::{Document, Profile, Purpose};
 
 use super::endpoint::{Endpoint, block_on};
 use super::input::{Input, Inputs, Source};
@@ -136,7 +136,7 @@ impl Verify {
                 Verifier::wire,
             ),
         };
-        (verifier.seed, verifier.strict) = (self.seed, project.usage != Usage::PlainTool);
+        (verifier.seed, verifier.strict) = (self.seed, project.purpose != Purpose::PlainTool);
         verifier.only.clone_from(&self.only);
         Ok(verifier)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use schemalect::Usage;
+use schemalect::Purpose;
 use schemalect::verify::{Flow, Status};
 use serde_json::{Value, json};
 
@@ -85,7 +85,7 @@ impl Report<'_> {
         } else {
             vec!["--seed", &seed]
         });
-        words.extend((self.project.usage == Usage::PlainTool).then_some("--no-strict"));
+        words.extend((self.project.purpose == Purpose::PlainTool).then_some("--no-strict"));
         shell_words::join(words)
     }
 
@@ -187,10 +187,10 @@ impl Report<'_> {
         );
         for (label, flow, cells) in self.rows() {
             let subject = &cells[0].input.document.subjects[cells[0].cell.subject];
-            let usage = if flow >= Flow::Tool {
-                self.project.usage.max(Usage::Tool)
+            let purpose = if flow >= Flow::Tool {
+                self.project.purpose.max(Purpose::Tool)
             } else {
-                Usage::Output
+                Purpose::Output
             };
             let mut row = Row::new(format!("{label} [{flow}]"), &subject.spec.schema);
             for own in cells {
@@ -205,7 +205,7 @@ impl Report<'_> {
                     notes,
                     subject,
                     &self.project.profiles[own.target],
-                    usage,
+                    purpose,
                 ));
             }
             page.rows.push(row);

@@ -1,0 +1,241 @@
+//! The steps of reading a reply, in order.
+
+use bumpalo::Bump;
+use foldhash::{HashMap, HashSet};
+use serde_json::Value;
+
+use super::Compiled;
+use crate::arena::with_arena;
+use crate::dialect::Role;
+use crate::error::FieldError;
+use crate::json::{Json, text_of};
+use crate::place::Place;
+use crate::read::Resolver;
+use crate::repair::{Branch, Repair, RepairKind};
+use crate::reply::{
+    DecodeError, Decoded, Explainer, Extracted, Inspector, Layer, MAX_ERRORS, MAX_REPLY_BYTES,
+    NotExtracted, exhaustive_cost, extract, repair,
+};
+
+/// The validator is asked for an error only if it would try no more schemas than this.
+const MAX_EXHAUSTIVE_COST: u64 = 200_000;
+
+/// A value in the user's shape that is yet to be validated.
+#[derive(Default)]
+pub(crate) struct Mapped {
+    pub value: Value,
+    /// The parts that could not be mapped. `null` stands in for each.
+    pub faults: Vec<FieldError>,
+    pub repairs: Vec<Repair>,
+    pub branches: Vec<Branch>,
+}
+
+impl Compiled {
+    /// Reads a model's reply, which may hold fences, prose and reasoning around its JSON.
+    ///
+    /// The value meets the user's schema, formats included. Otherwise every fault is returned.
+    pub fn decode(&self, reply: &str) -> Result<Decoded, DecodeError> {
+        if reply.len() > MAX_REPLY_BYTES {
+            return Err(DecodeError::too_long());
+        }
+        let mapped = with_arena(|arena| self.map_back(arena, reply))?;
+        self.conclude(mapped, reply)
+    }
+
+    /// Reads a reply that is already parsed, such as the arguments of a tool call.
+    pub fn decode_value(&self, reply: &Value) -> Result<Decoded, DecodeError> {
+        let text = text_of(reply).map_err(|too_deep| {
+            DecodeError::of_whole(Layer::Parse, FieldError::from(too_deep), "")
+        })?;
+        self.decode(&text)
+    }
+
+    /// Whether a value in the user's shape meets the user's schema.
+    pub fn is_valid(&self, value: &Value) -> bool {
+        self.schema().is_valid(value)
+    }
+
+    /// Every way in which a value in the user's shape breaks the user's schema.
+    pub fn validate(&self, value: &Value) -> Vec<FieldError> {
+        if self.is_valid(value) {
+            return Vec::new();
+        }
+        with_arena(|arena| {
+            self.errors(
+                arena,
+                &mut self.inspector(),
+                Json::from_value(arena, value),
+                value,
+            )
+        })
+    }
+
+    fn map_back(&self, arena: &Bump, reply: &str) -> Result<Mapped, DecodeError> {
+        let Extracted {
+            value: mut wire,
+            mut repairs,
+        } = self
+            .extract(arena, reply)
+            .map_err(|NotExtracted { layer, message }| {
+                DecodeError::of_whole(layer, message, reply)
+            })?;
+        if self.dialect().options.repairs {
+            wire = self.expected().unwrap(arena, wire, &mut repairs);
+        }
+        let mut decoder = self.decoder(arena);
+        decoder.repairs = repairs;
+        let mapped = decoder.value(self.program().wire.root, wire, Place::default());
+        let refused = |errors| DecodeError::new(Layer::Validate, errors, reply);
+        let value = mapped
+            .to_value()
+            .map_err(|inexact| refused(vec![inexact.into()]))?;
+        if let Some(refusal) = self.expected().refusal(mapped) {
+            return Err(refused(
+                [FieldError::new("", refusal)]
+                    .into_iter()
+                    .chain(self.validate(&value))
+                    .collect(),
+            ));
+        }
+        let faults = decoder.faults.into_iter().map(FieldError::from).collect();
+        Ok(Mapped {
+            value,
+            faults,
+            repairs: decoder.repairs,
+            branches: decoder.branches,
+        })
+    }
+
+    fn extract<'a>(&self, arena: &'a Bump, reply: &'a str) -> Result<Extracted<'a>, NotExtracted> {
+        let may_repair = self.dialect().options.repairs;
+        let says_nothing = match reply.trim() {
+            "" => true,
+            "null" | "\"\"" => !self.expected().takes_scalars(),
+            _ => false,
+        };
+        if may_repair && says_nothing && self.dialect().role == Role::Tool {
+            let value = Json::Object(&[]);
+            let repair = Repair::between(
+                String::new(),
+                RepairKind::EmptyArguments,
+                Json::String(reply),
+                value,
+            );
+            return Ok(Extracted {
+                value,
+                repairs: vec![repair],
+            });
+        }
+        extract(arena, reply, self.expected(), may_repair)
+    }
+
+    /// Validates a value that has been mapped back, and repairs it if need be.
+    pub(crate) fn conclude(&self, mapped: Mapped, raw: &str) -> Result<Decoded, DecodeError> {
+        let Mapped {
+            value,
+            mut faults,
+            repairs,
+            branches,
+        } = mapped;
+        let mut decoded = Decoded {
+            value,
+            repairs,
+            unchecked: self.unchecked(),
+            branches,
+            raw: raw.to_owned(),
+        };
+        let errors = if self.is_valid(&decoded.value) {
+            Vec::new()
+        } else {
+            self.repair(&mut decoded)
+        };
+        if !faults.is_empty() {
+            let unmapped: HashSet<String> = faults.iter().map(|fault| fault.path.clone()).collect();
+            faults.extend(
+                errors
+                    .into_iter()
+                    .filter(|error| !unmapped.contains(&error.path)),
+            );
+            return Err(DecodeError::new(Layer::Validate, faults, raw));
+        }
+        if errors.is_empty() {
+            return Ok(decoded);
+        }
+        Err(DecodeError {
+            invalid: Some(Box::new(decoded)),
+            ..DecodeError::new(Layer::Validate, errors, raw)
+        })
+    }
+
+    /// Repairs an invalid value, and gives the errors that remain.
+    fn repair(&self, decoded: &mut Decoded) -> Vec<FieldError> {
+        let written = std::mem::take(&mut decoded.value);
+        with_arena(|arena| {
+            let mut inspector = self.inspector();
+            let mut json = Json::from_value(arena, &written);
+            if self.dialect().options.repairs {
+                json = repair(
+                    arena,
+                    &mut inspector,
+                    self.program().source.root,
+                    json,
+                    &mut decoded.repairs,
+                );
+            }
+            decoded.value = match json.to_value() {
+                Ok(value) => value,
+                Err(inexact) => return vec![inexact.into()],
+            };
+            if self.is_valid(&decoded.value) {
+                return Vec::new();
+            }
+            self.errors(arena, &mut inspector, json, &decoded.value)
+        })
+    }
+
+    fn inspector(&self) -> Inspector<'_> {
+        Inspector::new(&self.program().tree, self.dialect().options.asserts_formats)
+    }
+
+    /// The errors of a value that is known to be invalid. There is at least one.
+    fn errors<'v>(
+        &'v self,
+        arena: &'v Bump,
+        inspector: &mut Inspector<'v>,
+        json: Json<'v>,
+        value: &Value,
+    ) -> Vec<FieldError> {
+        let validators = match self.schema().validators() {
+            Ok(validators) => validators,
+            Err(unusable) => return vec![FieldError::new("", unusable.to_string())],
+        };
+        let program = self.program();
+        let root = program.source.root;
+        let resolver = Resolver::new(arena, program.json, program.source.draft);
+        let mut explainer = Explainer {
+            arena,
+            inspector,
+            resolver,
+            errors: Vec::new(),
+        };
+        explainer.explain(root, json, Place::default());
+        let mut errors = explainer.errors;
+        let mut seen = HashSet::default();
+        errors.retain(|error| seen.insert((error.path.clone(), error.message.clone())));
+        errors.truncate(MAX_ERRORS);
+        // The fault lies in what only the validator follows, such as `unevaluatedProperties`.
+        if errors.is_empty()
+            && exhaustive_cost(inspector, &mut HashMap::default(), root, json)
+                <= MAX_EXHAUSTIVE_COST
+        {
+            errors.extend(validators.first_error(value));
+        }
+        if errors.is_empty() {
+            errors.push(FieldError::new(
+                "",
+                "the value breaks the schema in a place that is too costly to find",
+            ));
+        }
+        errors
+    }
+}

@@ -1,0 +1,403 @@
+//! JSON as models write it: with comments, trailing commas, bare keys, or as a Python literal.
+//!
+//! Only what has one reading is forgiven, and each departure from JSON is reported. A missing comma,
+//! quote or bracket is always an error. The JSON5 and JSONC crates read no Python and do not say what
+//! they forgave, and the "repair" crates complete cut text.
+
+use std::ops::Range;
+
+use bumpalo::Bump;
+
+use crate::json::{Json, MAX_NESTING, OffsetError, SyntaxFault, repeated_key};
+use crate::repair::RepairKind;
+
+/// A piece of text that is not JSON, and was read all the same.
+pub(crate) struct Departure {
+    pub kind: RepairKind,
+    pub span: Range<usize>,
+}
+
+impl Departure {
+    /// Whether it is a comment that stands for data.
+    pub fn leaves_out_data(&self, text: &str) -> bool {
+        self.kind == RepairKind::Comment && is_omission(&text[self.span.clone()])
+    }
+}
+
+/// Whether a comment says that there is more data, as in `// and 40 more`.
+pub(crate) fn is_omission(comment: &str) -> bool {
+    const TELLING: [&str; 10] = [
+        "omitted",
+        "truncated",
+        "elided",
+        "snip",
+        "remaining",
+        "rest",
+        "etc",
+        "continued",
+        "continues",
+        "brevity",
+    ];
+    let comment = comment.to_lowercase();
+    let words: Vec<&str> = comment
+        .split(|letter: char| !letter.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+    let counts_more = |pair: &[&str]| {
+        pair[1] == "more"
+            && (pair[0].parse::<u32>().is_ok() || ["add", "and", "many"].contains(&pair[0]))
+    };
+    comment.contains("...")
+        || comment.contains('…')
+        || comment.contains("and so on")
+        || words.first() == Some(&"more")
+        || words.iter().any(|word| TELLING.contains(word))
+        || words.windows(2).any(counts_more)
+}
+
+pub(crate) struct Parsed<'a> {
+    pub value: Json<'a>,
+    pub end: usize,
+    pub departures: Vec<Departure>,
+}
+
+/// Text that has no one reading.
+pub(crate) struct Unparsed {
+    pub error: OffsetError,
+    /// How far the parser got.
+    pub end: usize,
+    /// The arrays and objects that are open there.
+    pub open_brackets: usize,
+}
+
+/// Parses the value that starts at `start`, and says where it ends.
+pub(crate) fn parse_at<'a>(
+    arena: &'a Bump,
+    text: &'a str,
+    start: usize,
+) -> Result<Parsed<'a>, Unparsed> {
+    if let Ok((value, length)) = Json::parse_prefix(arena, &text[start..]) {
+        return Ok(Parsed {
+            value,
+            end: start + length,
+            departures: Vec::new(),
+        });
+    }
+    let mut parser = Parser {
+        arena,
+        text,
+        at: start,
+        depth: 0,
+        departures: Vec::new(),
+    };
+    match parser.value() {
+        Ok(value) => Ok(Parsed {
+            value,
+            end: parser.at,
+            departures: parser.departures,
+        }),
+        Err(error) => Err(Unparsed {
+            error,
+            end: parser.at,
+            open_brackets: parser.depth,
+        }),
+    }
+}
+
+/// The array or object that is the whole of a string, as in `"[1, 2]"`.
+pub(crate) fn container_in<'a>(arena: &'a Bump, text: &'a str) -> Option<Json<'a>> {
+    let text = Some(text.trim()).filter(|text| text.starts_with(['{', '[']))?;
+    let parsed = parse_at(arena, text, 0).ok()?;
+    let is_whole = parsed.end == text.len()
+        && !parsed
+            .departures
+            .iter()
+            .any(|departure| departure.leaves_out_data(text));
+    is_whole.then_some(parsed.value)
+}
+
+/// Writes spaces over the comments and trailing commas of a JSON text. Everything else keeps its line
+/// and its offset, and any other fault stays for [`Json::parse`] to report.
+pub fn blank_comments(text: &str) -> String {
+    let arena = Bump::new();
+    let mut parser = Parser {
+        arena: &arena,
+        text,
+        at: 0,
+        depth: 0,
+        departures: Vec::new(),
+    };
+    _ = parser.value().and_then(|_| parser.skip_blanks());
+    let mut bytes = text.as_bytes().to_vec();
+    for Departure { kind, span } in parser.departures {
+        if matches!(kind, RepairKind::Comment | RepairKind::TrailingComma) {
+            for byte in bytes[span].iter_mut().filter(|byte| **byte != b'\n') {
+                *byte = b' ';
+            }
+        }
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+struct Parser<'a> {
+    arena: &'a Bump,
+    text: &'a str,
+    at: usize,
+    depth: usize,
+    departures: Vec<Departure>,
+}
+
+impl<'a> Parser<'a> {
+    fn rest(&self) -> &'a str {
+        &self.text[self.at..]
+    }
+
+    fn forgive(&mut self, kind: RepairKind, span: Range<usize>) {
+        self.departures.push(Departure { kind, span });
+    }
+
+    fn malformed(&self, cause: &str) -> OffsetError {
+        OffsetError(SyntaxFault::Malformed(cause.to_owned()), self.at)
+    }
+
+    fn truncated(&mut self) -> OffsetError {
+        self.at = self.text.len();
+        OffsetError(SyntaxFault::Truncated, self.at)
+    }
+
+    /// Passes white space and comments.
+    fn skip_blanks(&mut self) -> Result<(), OffsetError> {
+        loop {
+            let rest = self.rest().trim_start();
+            self.at = self.text.len() - rest.len();
+            // Without the space, `#13` or `#rust` may be a value that lacks its quotes.
+            let length = if rest.starts_with("//") || rest.starts_with("# ") {
+                rest.find('\n').unwrap_or(rest.len())
+            } else if let Some(body) = rest.strip_prefix("/*") {
+                body.find("*/").ok_or_else(|| self.truncated())? + "/**/".len()
+            } else {
+                return Ok(());
+            };
+            self.forgive(RepairKind::Comment, self.at..self.at + length);
+            self.at += length;
+        }
+    }
+
+    /// The first character of the next token.
+    fn peek(&mut self) -> Result<char, OffsetError> {
+        self.skip_blanks()?;
+        self.rest().chars().next().ok_or_else(|| self.truncated())
+    }
+
+    fn value(&mut self) -> Result<Json<'a>, OffsetError> {
+        match self.peek()? {
+            '{' => self.object(),
+            '[' => {
+                let items = self.sequence(']', Self::value)?;
+                Ok(Json::Array(self.arena.alloc_slice_copy(&items)))
+            }
+            quote @ ('"' | '\'') => self.string(quote).map(Json::String),
+            _ => self.literal(),
+        }
+    }
+
+    fn object(&mut self) -> Result<Json<'a>, OffsetError> {
+        let start = self.at;
+        let members = self.sequence('}', |parser| {
+            let key = parser.key()?;
+            if parser.peek()? != ':' {
+                return Err(parser.malformed("expected `:`"));
+            }
+            parser.at += 1;
+            Ok((key, parser.value()?))
+        })?;
+        match repeated_key(&members) {
+            Some(key) => Err(OffsetError(SyntaxFault::RepeatedKey(key.to_owned()), start)),
+            None => Ok(Json::Object(self.arena.alloc_slice_copy(&members))),
+        }
+    }
+
+    /// Reads from an opening bracket to its `closer`.
+    fn sequence<T>(
+        &mut self,
+        closer: char,
+        mut element: impl FnMut(&mut Self) -> Result<T, OffsetError>,
+    ) -> Result<Vec<T>, OffsetError> {
+        if self.depth == MAX_NESTING {
+            return Err(OffsetError(SyntaxFault::TooDeep, self.at));
+        }
+        self.at += 1;
+        self.depth += 1;
+        let mut elements = Vec::new();
+        while self.peek()? != closer {
+            elements.push(element(self)?);
+            match self.peek()? {
+                ',' => {
+                    let comma = self.at;
+                    self.at += 1;
+                    if self.peek()? == closer {
+                        self.forgive(RepairKind::TrailingComma, comma..comma + 1);
+                    }
+                }
+                next if next == closer => {}
+                _ => return Err(self.malformed(&format!("expected `,` or `{closer}`"))),
+            }
+        }
+        self.at += 1;
+        self.depth -= 1;
+        Ok(elements)
+    }
+
+    fn key(&mut self) -> Result<&'a str, OffsetError> {
+        if let quote @ ('"' | '\'') = self.peek()? {
+            return self.string(quote);
+        }
+        let word = self.word()?;
+        if !word.contains(char::is_alphanumeric) {
+            return Err(self.malformed("expected a key"));
+        }
+        self.forgive(RepairKind::BareKey, self.at..self.at + word.len());
+        self.at += word.len();
+        Ok(word)
+    }
+
+    /// The number or name that comes next. One that the text ends in may have been cut.
+    fn word(&mut self) -> Result<&'a str, OffsetError> {
+        let rest = self.rest();
+        match rest.find(|letter: char| !letter.is_alphanumeric() && !"_$-+.".contains(letter)) {
+            Some(end) => Ok(&rest[..end]),
+            None if self.depth == 0 => Ok(rest),
+            None => Err(self.truncated()),
+        }
+    }
+
+    fn literal(&mut self) -> Result<Json<'a>, OffsetError> {
+        let word = self.word()?;
+        let value = match word {
+            "True" | "False" | "None" => {
+                self.forgive(RepairKind::PythonLiteral, self.at..self.at + word.len());
+                if word == "None" {
+                    Json::Null
+                } else {
+                    Json::Bool(word == "True")
+                }
+            }
+            _ => Json::parse(self.arena, word).map_err(|_| self.malformed("expected a value"))?,
+        };
+        self.at += word.len();
+        Ok(value)
+    }
+
+    fn string(&mut self, quote: char) -> Result<&'a str, OffsetError> {
+        let start = self.at;
+        self.at += 1;
+        let mut text = String::new();
+        let mut has_escape = false;
+        let mut stray_backslash = None;
+        loop {
+            let rest = self.rest();
+            let is_special = |letter: char| letter == quote || letter == '\\' || letter < ' ';
+            let plain = rest.find(is_special).ok_or_else(|| self.truncated())?;
+            text.push_str(&rest[..plain]);
+            self.at += plain;
+            let special = char::from(rest.as_bytes()[plain]);
+            match special {
+                _ if special == quote => break,
+                '\n' | '\r' | '\t' => self.forgive(RepairKind::RawLineBreak, self.at..self.at + 1),
+                '\\' if let Some((letter, length)) = escape(self.rest(), quote) => {
+                    if letter == '\'' && quote == '"' {
+                        self.forgive(RepairKind::StrayBackslash, self.at..self.at + length);
+                    }
+                    has_escape |= text.is_empty() || !starts_command(self.rest());
+                    text.push(letter);
+                    self.at += length;
+                    continue;
+                }
+                '\\' if quote == '"' && is_literal_backslash(self.rest()) => {
+                    stray_backslash = Some(self.at)
+                }
+                '\\' if !self.rest().contains(quote) => return Err(self.truncated()),
+                '\\' => return Err(self.malformed("invalid escape")),
+                _ => return Err(self.malformed("a control character in a string")),
+            }
+            text.push(special);
+            self.at += 1;
+        }
+        self.at += 1;
+        match stray_backslash {
+            // In `c:\work\new`, nobody can tell whether `\n` is a line break.
+            Some(at) if has_escape => {
+                return Err(OffsetError(
+                    SyntaxFault::Malformed("invalid escape".into()),
+                    at,
+                ));
+            }
+            Some(at) => self.forgive(RepairKind::StrayBackslash, at..at + 2),
+            None => {}
+        }
+        if quote == '\'' {
+            self.forgive(RepairKind::SingleQuotes, start..self.at);
+        }
+        Ok(self.arena.alloc_str(&text))
+    }
+}
+
+/// The character that an escape stands for, and the escape's length.
+fn escape(text: &str, quote: char) -> Option<(char, usize)> {
+    let letter = match text.as_bytes().get(1)? {
+        &same @ (b'"' | b'\'' | b'\\' | b'/') => char::from(same),
+        b'b' => '\u{8}',
+        b'f' => '\u{c}',
+        b'n' => '\n',
+        b'r' => '\r',
+        b't' => '\t',
+        b'u' => return utf16_escape(text),
+        // Python's `repr` writes these two.
+        b'x' if quote == '\'' => return Some((char::from_u32(hex(text, 2..4)?)?, 4)),
+        b'U' if quote == '\'' => return Some((char::from_u32(hex(text, 2..10)?)?, 10)),
+        _ => return None,
+    };
+    Some((letter, 2))
+}
+
+fn utf16_escape(text: &str) -> Option<(char, usize)> {
+    let first = hex(text, 2..6)?;
+    if let Some(letter) = char::from_u32(first) {
+        return Some((letter, 6));
+    }
+    let second = hex(text, 8..12).filter(|_| text[6..].starts_with("\\u"))?;
+    let letter = char::decode_utf16([first as u16, second as u16])
+        .next()?
+        .ok()?;
+    Some((letter, 12))
+}
+
+fn hex(text: &str, digits: Range<usize>) -> Option<u32> {
+    let digits = text
+        .get(digits)
+        .filter(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
+    u32::from_str_radix(digits, 16).ok()
+}
+
+/// Whether a backslash can only mean itself, as in `\sigma` and `\(`. Markdown's `\_`, and Python's
+/// `\x41`, `\a` and `\v`, could mean something else.
+fn is_literal_backslash(text: &str) -> bool {
+    match text.as_bytes().get(1) {
+        Some(b'u' | b'U' | b'x') => hex(text, 2..4).is_none(),
+        Some(b'a' | b'v') => false,
+        Some(byte) => byte.is_ascii_alphabetic() || b"()".contains(byte),
+        None => false,
+    }
+}
+
+/// Whether two backslashes start a TeX command, and so are one for certain: `\\mapsto` beside `\sigma`.
+/// In `a\\b` and `\\server\share` they may be two.
+fn starts_command(text: &str) -> bool {
+    let Some(name) = text.strip_prefix(r"\\") else {
+        return false;
+    };
+    let after = name.trim_start_matches(char::is_alphanumeric);
+    name.starts_with(char::is_alphabetic)
+        && name.len() - after.len() > 1
+        && !after.starts_with(['\\', '.', '-'])
+}

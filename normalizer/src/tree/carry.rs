@@ -1,0 +1,102 @@
+//! How a wire value stands for a value in the user's shape.
+//!
+//! The rule that gives a node its [`Carry`] also holds both directions of the mapping, under `lower/`.
+//! A stream asks [`Carry::streaming`] how much it has to wait for, and uses that same mapping.
+
+use crate::json::Json;
+use crate::types::Types;
+
+/// How a wire property relates to the user's object.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Presence {
+    Plain,
+    /// `null` stands for absence.
+    NullIsAbsent,
+    /// The same, and the user's own `null` is merged with absence.
+    NullByDefault,
+    /// It holds the undeclared members of the user's object.
+    Spread,
+}
+
+impl Presence {
+    pub fn reads_null_as_absence(self) -> bool {
+        self != Presence::Plain
+    }
+}
+
+/// How a wire value stands for the user's value. The rule that sets it holds both directions.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Carry<'a> {
+    /// As itself, part by part.
+    #[default]
+    Itself,
+    /// A string holds the JSON text of a value of these types.
+    Text(Types),
+    /// Strings stand for other literals: the wire's first, then the user's.
+    Aliases(&'a [(&'a str, Json<'a>)]),
+    /// An array of key and value entries stands for the members whose keys match.
+    Entries(Option<&'a str>),
+    /// An object with a field per position stands for an array.
+    Tuple,
+    /// An object stands for the value of its one field.
+    Wrapped,
+    /// An object stands for an explicit `null`.
+    NullMarker,
+    /// An array stands for its one item, or if empty for this.
+    Listed(Emptiness),
+}
+
+/// What a list with no item stands for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Emptiness {
+    Absent,
+    Null,
+    Forbidden,
+}
+
+/// How a value that is still arriving reaches the user's shape.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Streaming {
+    /// It grows as it comes.
+    PartByPart,
+    /// Its one field or item takes its place, and grows there.
+    Unwrapped,
+    /// Each entry becomes a member once it has closed.
+    EntryByEntry,
+    /// It is held back, and mapped once it has closed.
+    Whole,
+}
+
+impl<'a> Carry<'a> {
+    pub fn streaming(self) -> Streaming {
+        match self {
+            Carry::Itself => Streaming::PartByPart,
+            Carry::Wrapped | Carry::Listed(_) => Streaming::Unwrapped,
+            Carry::Entries(_) => Streaming::EntryByEntry,
+            Carry::Text(_) | Carry::Aliases(_) | Carry::Tuple | Carry::NullMarker => {
+                Streaming::Whole
+            }
+        }
+    }
+
+    /// The user's literal that a wire literal stands for.
+    pub fn meaning(self, literal: Json<'a>) -> Json<'a> {
+        let Carry::Aliases(aliases) = self else {
+            return literal;
+        };
+        aliases
+            .iter()
+            .find(|own| Json::String(own.0) == literal)
+            .map_or(literal, |own| own.1)
+    }
+
+    /// The type of the wire values that it applies to.
+    pub fn wire_type(self) -> Types {
+        match self {
+            Carry::Itself => Types::NONE,
+            Carry::Text(_) | Carry::Aliases(_) => Types::STRING,
+            Carry::Entries(_) | Carry::Listed(_) => Types::ARRAY,
+            Carry::Tuple | Carry::Wrapped | Carry::NullMarker => Types::OBJECT,
+        }
+    }
+}

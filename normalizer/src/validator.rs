@@ -1,0 +1,72 @@
+//! The verdict on a value, from validators for the user's own schema.
+
+use jsonschema::PatternOptions;
+use serde_json::Value;
+
+use crate::draft::Draft;
+use crate::error::{FieldError, SchemaError, SchemaErrorKind};
+use crate::format;
+use crate::keyword::Keyword;
+use crate::pattern::MAX_COMPILED_BYTES;
+
+/// The schema as written, as mended, or both. A value has to meet each.
+pub(crate) struct Validators(pub Vec<jsonschema::Validator>);
+
+impl Validators {
+    pub fn build(
+        schema: &Value,
+        draft: Draft,
+        asserts_formats: bool,
+    ) -> Result<jsonschema::Validator, SchemaError> {
+        let draft = match draft {
+            Draft::V4 => jsonschema::Draft::Draft4,
+            Draft::V6 => jsonschema::Draft::Draft6,
+            Draft::V7 => jsonschema::Draft::Draft7,
+            Draft::V2019 => jsonschema::Draft::Draft201909,
+            Draft::V2020 => jsonschema::Draft::Draft202012,
+        };
+        let mut options = jsonschema::options()
+            .with_draft(draft)
+            .should_validate_formats(asserts_formats)
+            .offline();
+        // Generators write `uuid` under draft 7, and mean it.
+        for name in format::FORMATS {
+            if asserts_formats && !options.is_known_format(draft, name) {
+                options = options.with_format(name, move |text: &str| format::holds(name, text));
+            }
+        }
+        // Any limit turns off the library's shortcuts for simple patterns, so it is set only on need.
+        let with_room = |_| {
+            let patterns = PatternOptions::fancy_regex().size_limit(MAX_COMPILED_BYTES);
+            options.clone().with_pattern_options(patterns).build(schema)
+        };
+        options.build(schema).or_else(with_room).map_err(|error| {
+            let location = error.instance_path().as_str().to_owned();
+            let cause = match error.instance().as_str() {
+                Some(pattern) if location.ends_with("/pattern") => {
+                    format!("the pattern {pattern} is too large to compile")
+                }
+                _ => error.masked_with("the value").to_string(),
+            };
+            SchemaErrorKind::Unusable { cause }.at(location)
+        })
+    }
+
+    pub fn is_valid(&self, value: &Value) -> bool {
+        self.0.iter().all(|validator| validator.is_valid(value))
+    }
+
+    /// The first error in the library's own words. On nested unions this takes exponential time.
+    pub fn first_error(&self, value: &Value) -> Option<FieldError> {
+        let error = self
+            .0
+            .iter()
+            .find_map(|validator| validator.validate(value).err())?;
+        let keyword = Keyword::of(error.kind().keyword());
+        let field = FieldError::new(
+            error.instance_path().as_str(),
+            error.masked_with("the value").to_string(),
+        );
+        Some(field.caused_by(keyword, error.schema_path().as_str().to_owned()))
+    }
+}
