@@ -10,11 +10,11 @@ use crate::{
 };
 
 /// The result of any call.
-pub type Result<T> = std::result::Result<T, Failure>;
+pub type Result<T> = std::result::Result<T, BridgeError>;
 
 /// Any error, from which the host makes an exception of its own.
 #[derive(Debug, Serialize)]
-pub struct Failure {
+pub struct BridgeError {
     kind: Kind,
     message: String,
     layer: Option<Layer>,
@@ -31,9 +31,9 @@ enum Kind {
     Decode,
 }
 
-impl Failure {
+impl BridgeError {
     fn new(kind: Kind, message: impl ToString, errors: Vec<FieldError>) -> Self {
-        Failure {
+        BridgeError {
             kind,
             message: message.to_string(),
             layer: None,
@@ -48,15 +48,15 @@ impl Failure {
     }
 }
 
-impl From<ProfileError> for Failure {
+impl From<ProfileError> for BridgeError {
     fn from(error: ProfileError) -> Self {
-        Failure::new(Kind::Option, error, Vec::new())
+        BridgeError::new(Kind::Option, error, Vec::new())
     }
 }
 
-impl From<SchemaError> for Failure {
+impl From<SchemaError> for BridgeError {
     fn from(error: SchemaError) -> Self {
-        Failure::new(
+        BridgeError::new(
             Kind::Schema,
             &error,
             vec![FieldError::new(error.location(), error.to_string())],
@@ -64,7 +64,7 @@ impl From<SchemaError> for Failure {
     }
 }
 
-impl From<DocumentError> for Failure {
+impl From<DocumentError> for BridgeError {
     fn from(error: DocumentError) -> Self {
         let message = match error {
             DocumentError::Ambiguous => {
@@ -72,26 +72,26 @@ impl From<DocumentError> for Failure {
             }
             _ => error.to_string(),
         };
-        Failure::new(Kind::Schema, message, Vec::new())
+        BridgeError::new(Kind::Schema, message, Vec::new())
     }
 }
 
-impl From<ToolsetError> for Failure {
+impl From<ToolsetError> for BridgeError {
     fn from(error: ToolsetError) -> Self {
-        Failure::new(Kind::Schema, error, Vec::new())
+        BridgeError::new(Kind::Schema, error, Vec::new())
     }
 }
 
-impl From<EncodeError> for Failure {
+impl From<EncodeError> for BridgeError {
     fn from(error: EncodeError) -> Self {
-        Failure::new(Kind::Encode, error.to_string(), error.errors)
+        BridgeError::new(Kind::Encode, error.to_string(), error.errors)
     }
 }
 
-impl From<DecodeError> for Failure {
+impl From<DecodeError> for BridgeError {
     fn from(error: DecodeError) -> Self {
-        let failure = Failure::new(Kind::Decode, error.to_string(), error.errors);
-        Failure {
+        let failure = BridgeError::new(Kind::Decode, error.to_string(), error.errors);
+        BridgeError {
             layer: Some(error.layer),
             raw: error.raw,
             ..failure
@@ -355,7 +355,7 @@ pub fn check(
         .map(|target| profile(target, model))
         .collect::<Result<Vec<_>>>()?;
     if profiles.is_empty() {
-        return Err(Failure::new(
+        return Err(BridgeError::new(
             Kind::Option,
             "name at least one target",
             Vec::new(),
@@ -388,7 +388,7 @@ fn profile(target: &str, model: Option<&str>) -> Result<Profile> {
 
 fn option<T: serde::de::DeserializeOwned>(name: &str, word: &str) -> Result<T> {
     T::deserialize(serde::de::value::StrDeserializer::<serde::de::value::Error>::new(word))
-        .map_err(|error| Failure::new(Kind::Option, format!("`{name}`: {error}"), Vec::new()))
+        .map_err(|error| BridgeError::new(Kind::Option, format!("`{name}`: {error}"), Vec::new()))
 }
 
 fn text(value: &impl Serialize) -> String {

@@ -28,9 +28,9 @@ pub use schemalect_providers::*;
 
 /// What a change to a schema does.
 pub mod diff {
-    #[cfg(feature = "harness")]
-    pub use schemalect_harness::diff::*;
     pub use schemalect_normalizer::diff::*;
+    #[cfg(feature = "project")]
+    pub use schemalect_project::diff::*;
 }
 
 #[cfg(doctest)]

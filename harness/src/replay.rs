@@ -2,25 +2,43 @@
 //! the provider did.
 
 use schemalect_normalizer::{Arena, Json};
-use schemalect_providers::wire::{Ending, Failure, Recording, Tokens};
-use schemalect_providers::{Profile, Wire, spelt};
+use schemalect_providers::wire::{CallErrorKind, Ending, Recording, TokenUsage};
+use schemalect_providers::{Profile, Wire};
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::mock::Inspected;
 
-spelt! {
-    /// How a profile's verdict on a request compares with the provider's.
-    Agreement {
-        /// Both took the schemas, or both refused them.
-        Agrees "agrees",
-        /// The profile refuses what the provider took.
-        TooStrict "too-strict",
-        /// The profile takes what the provider refused.
-        TooLax "too-lax",
-        /// There is no profile, or the exchange says nothing about schemas.
-        Untested "untested",
-    }
+/// How a profile's verdict on a request compares with the provider's.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    serde::Serialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Agreement {
+    /// Both took the schemas, or both refused them.
+    Agrees,
+    /// The profile refuses what the provider took.
+    TooStrict,
+    /// The profile takes what the provider refused.
+    TooLax,
+    /// There is no profile, or the exchange says nothing about schemas.
+    Untested,
+}
+
+impl Agreement {
+    /// Every variant.
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
 }
 
 /// One exchange, read.
@@ -37,9 +55,9 @@ pub struct Replayed {
     /// How the reply ended.
     pub ending: Option<Ending>,
     /// The tokens used.
-    pub usage: Tokens,
+    pub usage: TokenUsage,
     /// The kind of error that the client would give.
-    pub failure: Option<Failure>,
+    pub failure: Option<CallErrorKind>,
     /// That error's words.
     pub message: Option<String>,
     /// Whether the provider's profile agrees.
@@ -86,7 +104,7 @@ pub fn replay(recording: &Recording, profile: Option<&Profile>) -> Result<Replay
         });
     let was_refused = failure
         .as_ref()
-        .is_some_and(|own| own.kind == Failure::RefusedSchema);
+        .is_some_and(|own| own.kind == CallErrorKind::RefusedSchema);
     let agreement = match (&verdict, recording.response.status == 200, was_refused) {
         (Some(Some(_)), _, true) | (Some(None), true, false) => Agreement::Agrees,
         (Some(Some(_)), true, _) => Agreement::TooStrict,

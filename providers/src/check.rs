@@ -9,15 +9,25 @@ use schemalect_normalizer::{
 use serde::Serialize;
 
 use crate::document::dialect_of;
-use crate::{Document, Profile, Purpose, Slip, Subject, spelt};
+use crate::{Document, Profile, Purpose, Slip, Subject};
 
-spelt! {
-    /// How grave a finding is.
-    Severity {
-        /// A provider takes the schema but does not enforce it, or may not take it.
-        Warning "warning",
-        /// A provider refuses the schema.
-        Error "error",
+/// How grave a finding is.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, strum::Display, strum::IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Severity {
+    /// A provider takes the schema but does not enforce it, or may not take it.
+    Warning,
+    /// A provider refuses the schema.
+    Error,
+}
+
+impl Severity {
+    /// The graver of two.
+    pub fn graver(self, other: Severity) -> Severity {
+        if self == Severity::Error { self } else { other }
     }
 }
 
@@ -245,7 +255,7 @@ impl Report<'_> {
             });
         }
         let finding = &mut self.findings[position];
-        finding.severity = finding.severity.max(concern.severity());
+        finding.severity = finding.severity.graver(concern.severity());
         if finding
             .targets
             .last()

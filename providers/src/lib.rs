@@ -5,7 +5,7 @@ pub mod check;
 pub mod client;
 mod document;
 mod profile;
-#[cfg(feature = "client")]
+#[cfg(feature = "wire")]
 pub mod wire;
 
 pub use document::{

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::input::Input;
-use super::options::{Format, Reading, Repairs, SchemaOptions, Target};
+use super::options::{Reading, Repairs, SchemaOptions, Target, TextOrJson};
 use super::{Outcome, io};
 
 /// Map a value to the form in which the model would give it
@@ -70,7 +70,7 @@ struct Common {
     lines: bool,
     /// With json, print {"value", "repairs", "unchecked"} or {"error", "layer", "errors"}
     #[arg(long, default_value = "text")]
-    format: Format,
+    format: TextOrJson,
 }
 
 /// The result for one input, as scripts read it.
@@ -285,7 +285,7 @@ impl Common {
         let named = convert(&io::read(&self.path)?);
         let answer = &named.answer;
         match answer {
-            _ if self.format == Format::Json => io::print_json(&named)?,
+            _ if self.format == TextOrJson::Json => io::print_json(&named)?,
             Answer::Value {
                 value,
                 repairs,

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use schemalect::client::{Attempt, CallError, Client, Failure, Generated, Output, Prompt};
+use schemalect::client::{Attempt, CallError, CallErrorKind, Client, Generated, Output, Prompt};
 use schemalect::{Mode, Options};
 use serde_json::{Value, json};
 
 use super::endpoint::{Endpoint, block_on};
 use super::input::Input;
-use super::options::{Format, NullsChoice, Reading, Repairs, Target};
+use super::options::{NullsChoice, Reading, Repairs, Target, TextOrJson};
 use super::{Outcome, io};
 
 /// Ask a model for a value of a schema, and print it validated
@@ -54,7 +54,7 @@ pub struct Generate {
     endpoint: Endpoint,
     /// With json, print {"value", "mode", "usage", "trace"} or {"error", "kind", "errors", "raw"}
     #[arg(long, default_value = "text")]
-    format: Format,
+    format: TextOrJson,
 }
 
 impl Generate {
@@ -95,12 +95,12 @@ impl Generate {
             Err(error) => error.downcast::<CallError>()?,
         };
         match self.format {
-            Format::Json => io::print_json(
+            TextOrJson::Json => io::print_json(
                 &json!({"error": error.message, "kind": error.kind, "errors": error.errors, "raw": error.raw}),
             )?,
-            Format::Text => io::note(format_args!("error[{}]: {}", error.kind, error.message)),
+            TextOrJson::Text => io::note(format_args!("error[{}]: {}", error.kind, error.message)),
         }
-        Ok(if error.kind == Failure::Setup {
+        Ok(if error.kind == CallErrorKind::Setup {
             Outcome::BadInput
         } else {
             Outcome::Finding
@@ -131,7 +131,7 @@ impl Generate {
     }
 
     fn print(&self, generated: &Generated<impl serde::Serialize>) -> Result<()> {
-        if self.format == Format::Json {
+        if self.format == TextOrJson::Json {
             return io::print_json(generated);
         }
         note_trace(&generated.trace);

@@ -12,7 +12,7 @@ use schemalect::{
 use serde_json::{Value, json};
 
 use super::input::{Input, Inputs};
-use super::options::{Format, SchemaOptions, Target};
+use super::options::{SchemaOptions, Target, TextOrJson};
 use super::{Outcome, io};
 
 /// Rewrite a schema or a list of tools so that a provider takes it
@@ -43,7 +43,7 @@ pub struct Normalize {
     lines: bool,
     /// With json, print {"schema", "changes"}, or {"tools", "names", "changes"}
     #[arg(long, default_value = "text")]
-    format: Format,
+    format: TextOrJson,
 }
 
 /// What to print for one input, and the notes that go with it.
@@ -251,7 +251,7 @@ impl Normalize {
             }));
             parts.insert("tools".to_owned(), list.into());
         }
-        if self.format == Format::Text {
+        if self.format == TextOrJson::Text {
             notes.extend(account(&changes));
             let result = if parts.len() == 1 {
                 parts.into_values().next().unwrap_or_default()

@@ -119,7 +119,7 @@ impl SchemaOptions {
 
 /// For people, or for scripts.
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-pub enum Format {
+pub enum TextOrJson {
     #[default]
     Text,
     Json,

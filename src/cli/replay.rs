@@ -9,7 +9,7 @@ use schemalect::replay::{Agreement, Replayed, replay};
 use schemalect::wire::Recording;
 use serde_json::json;
 
-use super::options::Format;
+use super::options::TextOrJson;
 use super::{Outcome, io};
 
 /// Read recorded exchanges: how each reply reads, and whether the profile agrees with the provider
@@ -24,7 +24,7 @@ pub struct Replay {
     target: Option<String>,
     /// With json, print one object a line
     #[arg(long, default_value = "text")]
-    format: Format,
+    format: TextOrJson,
 }
 
 impl Replay {
@@ -42,7 +42,7 @@ impl Replay {
                 {
                     Ok(replayed) => {
                         counts[replayed.profile as usize] += 1;
-                        let text = if self.format == Format::Json {
+                        let text = if self.format == TextOrJson::Json {
                             json!(replayed).to_string()
                         } else {
                             in_words(&replayed)
@@ -61,7 +61,7 @@ impl Replay {
                             format!("{}:{number}: {cause}", io::name_of(path)),
                         );
                         (
-                            if self.format == Format::Json {
+                            if self.format == TextOrJson::Json {
                                 json!({"id": id, "error": error}).to_string()
                             } else {
                                 io::inert(&format!("error: {error}"))

@@ -5,7 +5,7 @@ use clap::Args;
 use schemalect::{Fact, Feature, Profile, Purpose};
 use serde_json::{Value, json};
 
-use super::options::{Format, Target};
+use super::options::{Target, TextOrJson};
 use super::{Outcome, io};
 
 /// List the built-in providers, or show one with its facts and sources
@@ -18,7 +18,7 @@ pub struct Targets {
     #[arg(long, short, requires = "name")]
     model: Option<String>,
     #[arg(long, default_value = "text")]
-    format: Format,
+    format: TextOrJson,
 }
 
 const PURPOSES: [(Purpose, &str); 3] = [
@@ -41,10 +41,10 @@ impl Targets {
             .transpose()?;
         let summary = |profile: &Profile| json!({"name": profile.name(), "title": profile.title(), "wires": profile.api().wires});
         match (one, self.format) {
-            (None, Format::Json) => {
+            (None, TextOrJson::Json) => {
                 io::print_json(&Profile::all().iter().map(summary).collect::<Value>())?
             }
-            (None, Format::Text) => Profile::all().iter().try_for_each(|own| {
+            (None, TextOrJson::Text) => Profile::all().iter().try_for_each(|own| {
                 io::print(format_args!(
                     "{:<19}{:<44}{}",
                     own.name(),
@@ -52,7 +52,7 @@ impl Targets {
                     wires(own)
                 ))
             })?,
-            (Some(profile), Format::Json) => {
+            (Some(profile), TextOrJson::Json) => {
                 let mut whole = summary(&profile);
                 whole["api"] = json!(profile.api());
                 whole["sources"] = profile.sources().collect();
@@ -62,7 +62,7 @@ impl Targets {
                     .collect();
                 io::print_json(&whole)?;
             }
-            (Some(profile), Format::Text) => io::print(io::inert(&in_words(&profile)))?,
+            (Some(profile), TextOrJson::Text) => io::print(io::inert(&in_words(&profile)))?,
         }
         Ok(Outcome::Success)
     }
@@ -73,7 +73,7 @@ fn wires(profile: &Profile) -> String {
         .api()
         .wires
         .iter()
-        .map(|wire| wire.name())
+        .map(|wire| <&str>::from(wire))
         .collect::<Vec<_>>()
         .join(", ")
 }

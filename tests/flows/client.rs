@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rstest::rstest;
-use schemalect::client::{CancellationToken, Client, Failure, Output, Prompt};
+use schemalect::client::{CallErrorKind, CancellationToken, Client, Output, Prompt};
 use schemalect::mock::{Fault, Mock, Step};
 use schemalect::wire::{Framing, RecordedResponse};
 use schemalect::{FieldError, Mode, Wire};
@@ -136,7 +136,7 @@ async fn each_mode_gives_the_value(
         );
         assert_eq!(
             request.contains("Answer with only"),
-            mode >= Mode::Json,
+            matches!(mode, Mode::Json | Mode::Prompt),
             "{request}"
         );
     }
@@ -169,7 +169,7 @@ async fn an_invalid_reply_goes_back_once(#[values(Mode::Schema, Mode::Tool)] mod
             .unwrap_err();
         assert_eq!(
             (error.kind, error.errors.len()),
-            (Failure::InvalidValue, 2),
+            (CallErrorKind::InvalidValue, 2),
             "{error}"
         );
         assert_eq!(bench.statuses(), [200; 4]);
@@ -202,7 +202,7 @@ async fn a_business_rule_is_corrected_like_the_schema_and_fails_as_itself() {
                 .await
                 .unwrap_err()
                 .kind,
-            Failure::BusinessRule
+            CallErrorKind::BusinessRule
         );
     }
     bench.mean(&output, json!([order(), small]));
@@ -243,7 +243,7 @@ async fn the_tries_run_out() {
     .unwrap_err();
     assert_eq!(
         (error.kind, bench.statuses()),
-        (Failure::Server, vec![500, 500])
+        (CallErrorKind::Server, vec![500, 500])
     );
 }
 
@@ -259,7 +259,7 @@ async fn a_refused_schema_is_never_sent_again() {
         .unwrap_err();
     assert_eq!(
         (error.kind, error.status, mock.requests().len()),
-        (Failure::RefusedSchema, Some(400), 1)
+        (CallErrorKind::RefusedSchema, Some(400), 1)
     );
     assert!(
         error.message.contains("'uniqueItems' is not permitted"),
@@ -277,7 +277,7 @@ async fn a_silent_provider_is_left_on_a_timeout_or_a_cancellation() {
     let hasty = bench.client.clone().timeout(Duration::from_millis(50));
     assert_eq!(
         get(&hasty, &output, false).await.unwrap_err().kind,
-        Failure::Timeout
+        CallErrorKind::Timeout
     );
 
     let token = CancellationToken::new();
@@ -285,7 +285,7 @@ async fn a_silent_provider_is_left_on_a_timeout_or_a_cancellation() {
         .client
         .generate_object(&output, Prompt::new("Go").cancel_with(token.clone()));
     let (result, ()) = tokio::join!(call, async { token.cancel() });
-    assert_eq!(result.unwrap_err().kind, Failure::Cancelled);
+    assert_eq!(result.unwrap_err().kind, CallErrorKind::Cancelled);
 }
 
 #[rstest]
@@ -336,7 +336,10 @@ async fn the_key_does_not_follow_a_redirect_to_another_origin() {
         let error = get(&client, &Output::raw(&order_schema()), false)
             .await
             .unwrap_err();
-        assert_eq!((error.kind, error.status), (Failure::Transport, Some(307)));
+        assert_eq!(
+            (error.kind, error.status),
+            (CallErrorKind::Transport, Some(307))
+        );
     }
     assert!(second.received_requests().await.unwrap().is_empty());
 }
@@ -351,7 +354,10 @@ async fn without_a_key_nothing_is_sent() {
     )
     .await
     .unwrap_err();
-    assert_eq!((error.kind, bench.statuses().len()), (Failure::Setup, 0));
+    assert_eq!(
+        (error.kind, bench.statuses().len()),
+        (CallErrorKind::Setup, 0)
+    );
     assert!(error.message.contains("ANTHROPIC_API_KEY"));
 }
 

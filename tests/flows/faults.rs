@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use rstest::rstest;
-use schemalect::client::{Failure, Output};
+use schemalect::client::{CallErrorKind, Output};
 use schemalect::mock::{Fault, Mock, Scenario, Step};
 use schemalect::{Mode, Quirk, Wire};
 use serde_json::{Value, json};
@@ -11,16 +11,17 @@ use serde_json::{Value, json};
 use crate::support::{client_of, get, order, order_schema, profile_of};
 use crate::tools::{converse, ordering};
 
-fn expected(fault: Fault, streamed: bool) -> Result<Value, Failure> {
+fn expected(fault: Fault, streamed: bool) -> Result<Value, CallErrorKind> {
     Err(match fault {
         Fault::Fenced | Fault::WrongCase => return Ok(order()),
-        Fault::Refusal => Failure::Refusal,
-        Fault::Cut if !streamed => Failure::Transport,
-        Fault::Truncation | Fault::Cut => Failure::Truncated,
-        Fault::Stall => Failure::Timeout,
-        Fault::ErrorInSuccess | Fault::ServerError => Failure::Server,
-        Fault::RateLimit => Failure::RateLimit,
-        Fault::Unenforced => Failure::InvalidValue,
+        Fault::Refusal => CallErrorKind::Refusal,
+        Fault::Cut if !streamed => CallErrorKind::Transport,
+        Fault::Truncation | Fault::Cut => CallErrorKind::Truncated,
+        Fault::Stall => CallErrorKind::Timeout,
+        Fault::ErrorInSuccess | Fault::ServerError => CallErrorKind::Server,
+        Fault::RateLimit => CallErrorKind::RateLimit,
+        Fault::Unenforced => CallErrorKind::InvalidValue,
+        other => panic!("no outcome is known for {other}"),
     })
 }
 

@@ -1,8 +1,8 @@
 //! What the mock refuses and in whose words, and what it remembers.
 
 use rstest::rstest;
-use schemalect::client::{CallError, Failure};
-use schemalect::mock::{Incoming, Mock, Step};
+use schemalect::client::{CallError, CallErrorKind};
+use schemalect::mock::{Mock, MockRequest, Step};
 use schemalect::{Feature, Keyword, Profile, Purpose, Shape};
 use serde_json::{Value, json};
 
@@ -14,7 +14,7 @@ const GEMINI: &str = "/v1beta/models/mock:generateContent";
 const CONVERSE: &str = "/model/mock/converse";
 
 fn send(mock: &Mock, method: &str, path: &str, has_key: bool, body: &Value) -> (u16, Value) {
-    let response = mock.respond(Incoming {
+    let response = mock.respond(MockRequest {
         method,
         path,
         has_key,
@@ -109,7 +109,7 @@ fn the_client_knows_every_profiles_words_for_a_refused_schema() {
                     .replace("<proto>", "response_schema")
                     .replace("<keyed>", "response_schema");
                 let body = json!({"error": {"message": message}}).to_string();
-                if CallError::from_body(400, body.as_bytes()).kind != Failure::RefusedSchema {
+                if CallError::from_body(400, body.as_bytes()).kind != CallErrorKind::RefusedSchema {
                     unknown.insert(format!("{}: {message}", profile.name()));
                 }
             }
@@ -212,7 +212,7 @@ fn the_journal_keeps_the_latest_requests_without_their_queries() {
 fn the_journal_is_bounded_in_bytes() {
     let (mock, body) = (Mock::new(profile("openai")), vec![b'x'; 5 << 20]);
     for _ in 0..5 {
-        mock.respond(Incoming {
+        mock.respond(MockRequest {
             method: "POST",
             path: "/nowhere",
             has_key: true,

@@ -5,7 +5,7 @@
 use std::path::PathBuf;
 
 use rayon::prelude::*;
-use schemalect::client::Failure;
+use schemalect::client::CallErrorKind;
 use schemalect::wire::RecordedResponse;
 use schemalect::{Sampler, Schema, Wire};
 use serde_json::Value;
@@ -67,13 +67,15 @@ fn every_recorded_failure_has_its_kind() {
         let is_rejection = record["schema_rejection"] == true;
         let kind = error.as_ref().map(|error| error.kind);
         let is_right = match response.status {
-            _ if is_rejection => kind == Some(Failure::RefusedSchema),
-            429 => kind == Some(Failure::RateLimit),
-            401 => kind == Some(Failure::Unauthorized),
-            400.. => kind.is_some_and(|kind| kind != Failure::Transport),
-            _ if has("error_in_success") => kind.is_some_and(|kind| kind != Failure::Transport),
-            _ if has("refusal") => kind == Some(Failure::Refusal),
-            _ if has("truncation") => kind == Some(Failure::Truncated),
+            _ if is_rejection => kind == Some(CallErrorKind::RefusedSchema),
+            429 => kind == Some(CallErrorKind::RateLimit),
+            401 => kind == Some(CallErrorKind::Unauthorized),
+            400.. => kind.is_some_and(|kind| kind != CallErrorKind::Transport),
+            _ if has("error_in_success") => {
+                kind.is_some_and(|kind| kind != CallErrorKind::Transport)
+            }
+            _ if has("refusal") => kind == Some(CallErrorKind::Refusal),
+            _ if has("truncation") => kind == Some(CallErrorKind::Truncated),
             _ => continue,
         };
         failures += 1;

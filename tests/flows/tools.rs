@@ -8,7 +8,8 @@ use std::time::Duration;
 use rstest::rstest;
 use schemalect::Wire;
 use schemalect::client::{
-    CallError, CancellationToken, Client, Failure, Finished, Prompt, Tool, Tools, raw_tool, tool,
+    CallError, CallErrorKind, CancellationToken, Client, Finished, Prompt, Tool, Tools, raw_tool,
+    tool,
 };
 use schemalect::mock::{Scenario, Step};
 use schemalect::wire::Message;
@@ -175,7 +176,7 @@ async fn a_model_that_keeps_calling_meets_the_step_limit() {
         .unwrap_err();
     assert_eq!(
         (error.kind, bench.statuses().len()),
-        (Failure::StepLimit, 3)
+        (CallErrorKind::StepLimit, 3)
     );
 }
 
@@ -206,7 +207,7 @@ async fn cancellation_reaches_the_handler(#[values(false, true)] streamed: bool)
     let (result, ()) = tokio::time::timeout(PATIENCE, async { tokio::join!(call, user) })
         .await
         .unwrap();
-    assert_eq!(result.unwrap_err().kind, Failure::Cancelled);
+    assert_eq!(result.unwrap_err().kind, CallErrorKind::Cancelled);
 }
 
 #[rstest]
@@ -247,7 +248,7 @@ async fn signatures_go_back_and_the_mock_refuses_a_turn_without_them(
             .err();
         assert_eq!(
             refused.map(|error| error.kind),
-            Some(Failure::BadRequest),
+            Some(CallErrorKind::BadRequest),
             "{}",
             bench.wire
         );

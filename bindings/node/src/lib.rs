@@ -4,10 +4,10 @@
 
 use napi::{Error, Result};
 use napi_derive::napi;
-use schemalect::bridge::{self, Failure, Reply};
+use schemalect::bridge::{self, BridgeError, Reply};
 
 /// The package makes an error of its own from this one's message.
-fn throw(failure: Failure) -> Error {
+fn throw(failure: BridgeError) -> Error {
     Error::from_reason(failure.to_json())
 }
 

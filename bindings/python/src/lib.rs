@@ -8,10 +8,10 @@ mod _native {
     use std::ffi::OsString;
 
     use pyo3::prelude::*;
-    use schemalect::bridge::{self, Failure, Reply};
+    use schemalect::bridge::{self, BridgeError, Reply};
 
     /// The package's own exception for a failure.
-    fn raise(failure: Failure) -> PyErr {
+    fn raise(failure: BridgeError) -> PyErr {
         Python::attach(|py| {
             let errors = py.import("schemalect._errors");
             let error =

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use crate::mock::wire::{Demand, Problem};
 use fastrand::Rng;
 use schemalect_normalizer::Treatment;
 use schemalect_providers::FoundKind;
 use schemalect_providers::wire::Call;
-use schemalect_providers::wire::serve::{Demand, Problem};
 use serde_json::{Value, json};
 
 use super::inspect::SIGNED_CALL;

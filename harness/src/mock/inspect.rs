@@ -1,8 +1,8 @@
 //! Whether a provider would refuse a request, and in what words.
 
+use super::wire::{self, Asked, Problem};
 use schemalect_normalizer::lint::{Finding, Part, Written, lint_request};
 use schemalect_normalizer::{Arena, Dialect, Json, pointer_steps};
-use schemalect_providers::wire::serve::{Asked, Problem};
 use schemalect_providers::{
     Found, FoundKind, Profile, Purpose, Reasoning, StrictTools, Wire, find_in_request,
 };
@@ -69,7 +69,7 @@ impl<'a> Inspected<'a> {
             Some((index, finding)) => Err(refusal(finding, &found, *index, wire, profile)),
             None => Ok(Inspected {
                 wire,
-                asked: wire.asked(body),
+                asked: wire::asked(wire, body),
                 found,
                 dialects,
             }),

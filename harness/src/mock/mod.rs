@@ -12,6 +12,7 @@ mod responder;
 mod scenario;
 mod server;
 mod values;
+pub(crate) mod wire;
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -29,7 +30,7 @@ pub const MAX_REQUEST_BYTES: usize = 32 << 20;
 
 /// A request to the mock.
 #[derive(Clone, Copy, Debug)]
-pub struct Incoming<'r> {
+pub struct MockRequest<'r> {
     /// The HTTP method.
     pub method: &'r str,
     /// The path, with any query.
@@ -40,7 +41,7 @@ pub struct Incoming<'r> {
     pub body: &'r [u8],
 }
 
-impl Incoming<'_> {
+impl MockRequest<'_> {
     /// Whether a header of this name and value carries a key.
     pub fn is_key(name: &str, value: &[u8]) -> bool {
         ["authorization", "x-api-key", "api-key", "x-goog-api-key"].contains(&name)
@@ -50,7 +51,7 @@ impl Incoming<'_> {
 
 /// The mock's response.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Outgoing {
+pub struct MockResponse {
     /// The HTTP status.
     pub status: u16,
     /// The headers.

@@ -4,14 +4,14 @@ use std::convert::Infallible;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
+use super::wire::{self, Answer, Problem, Route};
 use schemalect_normalizer::{Arena, Json};
-use schemalect_providers::wire::serve::{Answer, Problem, Route};
 use schemalect_providers::wire::{Ending, Framing, RecordedResponse};
 use schemalect_providers::{Profile, Reasoning, Wire};
 use serde_json::{Value, json};
 
 use super::answer::Model;
-use super::{Fault, Incoming, Inspected, MAX_REQUEST_BYTES, Mock, Outgoing, locked};
+use super::{Fault, Inspected, MAX_REQUEST_BYTES, Mock, MockRequest, MockResponse, locked};
 
 const JOURNAL_PATH: &str = "/_mock/requests";
 /// The characters in each piece of a stream; more in a long answer, so that it has at most
@@ -19,9 +19,9 @@ const JOURNAL_PATH: &str = "/_mock/requests";
 const PIECE_LENGTH: usize = 12;
 const MAX_PIECES: usize = 200;
 
-impl Outgoing {
+impl MockResponse {
     fn new(status: u16, framing: Framing, chunks: Vec<Vec<u8>>) -> Self {
-        Outgoing {
+        MockResponse {
             status,
             headers: vec![("content-type", framing.content_type())],
             chunks,
@@ -31,7 +31,7 @@ impl Outgoing {
     }
 
     fn json(status: u16, body: &Value) -> Self {
-        Outgoing::new(
+        MockResponse::new(
             status,
             Framing::Whole,
             vec![serde_json::to_vec(body).unwrap_or_default()],
@@ -41,7 +41,7 @@ impl Outgoing {
 
 impl Mock {
     /// Answers one request.
-    pub fn respond(&self, request: Incoming) -> Outgoing {
+    pub fn respond(&self, request: MockRequest) -> MockResponse {
         let path = request.path.split('?').next().unwrap_or_default();
         let wires = &self.profile.api().wires;
         let response = match (
@@ -49,11 +49,11 @@ impl Mock {
             Route::of(path).filter(|route| wires.contains(&route.wire)),
         ) {
             ("GET", _) if path == JOURNAL_PATH => {
-                return Outgoing::json(200, &json!(self.requests()));
+                return MockResponse::json(200, &json!(self.requests()));
             }
             ("DELETE", _) if path == JOURNAL_PATH => {
                 *locked(&self.shared.journal) = Default::default();
-                return Outgoing::json(200, &json!([]));
+                return MockResponse::json(200, &json!([]));
             }
             ("POST", Some(route)) => self
                 .serve(request, &route)
@@ -70,7 +70,7 @@ impl Mock {
         response
     }
 
-    fn serve(&self, request: Incoming, route: &Route) -> Result<Outgoing, Problem> {
+    fn serve(&self, request: MockRequest, route: &Route) -> Result<MockResponse, Problem> {
         let wire = route.wire;
         let has_key =
             request.has_key || request.path.contains("?key=") || request.path.contains("&key=");
@@ -171,27 +171,27 @@ impl Mock {
         let response = match streams {
             // Without `alt=sse`, Gemini streams one JSON array.
             true if wire == Wire::Gemini && !request.path.contains("alt=sse") => {
-                Outgoing::json(200, &json!([wire.whole(&answer)]))
+                MockResponse::json(200, &json!([wire::whole(wire, &answer)]))
             }
-            true => Outgoing {
+            true => MockResponse {
                 pause: self.pause,
-                ..Outgoing::new(200, wire.framing(), wire.chunks(&answer))
+                ..MockResponse::new(200, wire::framing(wire), wire::chunks(wire, &answer))
             },
-            false => Outgoing::json(200, &wire.whole(&answer)),
+            false => MockResponse::json(200, &wire::whole(wire, &answer)),
         };
         Ok(broken(response, step.fault, wire))
     }
 
-    fn played_back(&self, recorded: &RecordedResponse) -> Outgoing {
+    fn played_back(&self, recorded: &RecordedResponse) -> MockResponse {
         let (framing, bytes) = recorded.bytes();
         let size = if framing == Framing::Whole {
             bytes.len().max(1)
         } else {
             (bytes.len() / MAX_PIECES).max(256)
         };
-        Outgoing {
+        MockResponse {
             pause: self.pause,
-            ..Outgoing::new(
+            ..MockResponse::new(
                 recorded.status,
                 framing,
                 bytes.chunks(size).map(<[u8]>::to_vec).collect(),
@@ -199,9 +199,9 @@ impl Mock {
         }
     }
 
-    fn refuse(&self, wire: Wire, problem: &Problem) -> Outgoing {
+    fn refuse(&self, wire: Wire, problem: &Problem) -> MockResponse {
         let mut body = self.profile.api().error_body.parse().map_or_else(
-            |_| wire.error_body(problem),
+            |_| wire::error_body(wire, problem),
             |own| filled(own, problem, wire),
         );
         let hints: &[_] = match (problem.status, wire) {
@@ -213,7 +213,7 @@ impl Mock {
             (501, _) => &[("x-should-retry", "false")],
             _ => &[],
         };
-        let mut response = Outgoing::json(problem.status, &body);
+        let mut response = MockResponse::json(problem.status, &body);
         response.headers.extend(hints);
         response.headers.extend(
             (wire == Wire::BedrockConverse).then(|| ("x-amzn-errortype", problem.kind(wire))),
@@ -239,7 +239,7 @@ fn filled(template: Value, problem: &Problem, wire: Wire) -> Value {
 }
 
 /// Applies a fault of delivery.
-fn broken(mut response: Outgoing, fault: Option<Fault>, wire: Wire) -> Outgoing {
+fn broken(mut response: MockResponse, fault: Option<Fault>, wire: Wire) -> MockResponse {
     let overloaded = Problem::new(500, "Overloaded");
     match (fault, &mut response.chunks[..]) {
         (Some(Fault::ErrorInSuccess), [whole]) => {
@@ -252,12 +252,13 @@ fn broken(mut response: Outgoing, fault: Option<Fault>, wire: Wire) -> Outgoing 
             let kept = (chunks.len() - 1) / 2;
             response.chunks.truncate(kept.max(1));
             response.chunks.extend(
-                (fault == Some(Fault::ErrorInSuccess)).then(|| wire.error_chunk(&overloaded)),
+                (fault == Some(Fault::ErrorInSuccess))
+                    .then(|| wire::error_chunk(wire, &overloaded)),
             );
         }
         _ => {}
     }
-    Outgoing {
+    MockResponse {
         stalls: fault == Some(Fault::Stall),
         ..response
     }

@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use wiremock::{MockServer, Request, Respond, ResponseTemplate};
 
-use super::{Incoming, Mock};
+use super::{Mock, MockRequest};
 
 impl Respond for Mock {
     fn respond(&self, request: &Request) -> ResponseTemplate {
         let has_key = request
             .headers
             .iter()
-            .any(|(name, value)| Incoming::is_key(name.as_str(), value.as_bytes()));
+            .any(|(name, value)| MockRequest::is_key(name.as_str(), value.as_bytes()));
         let path = format!(
             "{}?{}",
             request.url.path(),
@@ -19,7 +19,7 @@ impl Respond for Mock {
         );
         let response = Mock::respond(
             self,
-            Incoming {
+            MockRequest {
                 method: request.method.as_str(),
                 path: &path,
                 has_key,

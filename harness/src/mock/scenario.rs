@@ -1,34 +1,54 @@
 //! What the mock is to do, request by request.
 
+use schemalect_providers::Quirk;
 use schemalect_providers::wire::RecordedResponse;
-use schemalect_providers::{Quirk, spelt};
 use serde::Deserialize;
 use serde_json::Value;
 
-spelt! {
-    /// Something that goes wrong with a reply.
-    Fault {
-        /// The model declines.
-        Refusal "refusal",
-        /// The token limit cuts the answer short.
-        Truncation "truncation",
-        /// The response closes halfway.
-        Cut "cut",
-        /// The response goes silent halfway.
-        Stall "stall",
-        /// An error comes inside a 200.
-        ErrorInSuccess "error-in-success",
-        /// A 429 that asks to wait a second.
-        RateLimit "rate-limit",
-        /// A 500.
-        ServerError "server-error",
-        /// The JSON comes in a fence between sentences.
-        Fenced "fenced",
-        /// An enum value comes in the wrong letter case.
-        WrongCase "wrong-case",
-        /// The value breaks a constraint that the provider does not enforce.
-        Unenforced "unenforced",
-    }
+/// Something that goes wrong with a reply.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::EnumString,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Fault {
+    /// The model declines.
+    Refusal,
+    /// The token limit cuts the answer short.
+    Truncation,
+    /// The response closes halfway.
+    Cut,
+    /// The response goes silent halfway.
+    Stall,
+    /// An error comes inside a 200.
+    ErrorInSuccess,
+    /// A 429 that asks to wait a second.
+    RateLimit,
+    /// A 500.
+    ServerError,
+    /// The JSON comes in a fence between sentences.
+    Fenced,
+    /// An enum value comes in the wrong letter case.
+    WrongCase,
+    /// The value breaks a constraint that the provider does not enforce.
+    Unenforced,
+}
+
+impl Fault {
+    /// Every variant.
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
 }
 
 /// The answer to one request that is not refused. What is left out, the mock makes up.

@@ -14,7 +14,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{JoinHandle, JoinSet};
 
-use super::{Incoming, MAX_REQUEST_BYTES, Mock, Outgoing};
+use super::{MAX_REQUEST_BYTES, Mock, MockRequest, MockResponse};
 
 /// How long a client may take over a request's head, and again over its body.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -69,7 +69,7 @@ async fn accept(listener: TcpListener, mock: Mock) {
     }
 }
 
-async fn serve(socket: TcpStream, mock: Mock) -> Result<(), Failure> {
+async fn serve(socket: TcpStream, mock: Mock) -> Result<(), BoxedError> {
     let (reader, writer) = socket.into_split();
     let (mut reader, mut first_line) = (BufReader::new(reader), String::new());
     tokio::time::timeout(
@@ -90,12 +90,12 @@ async fn serve(socket: TcpStream, mock: Mock) -> Result<(), Failure> {
         .await?)
 }
 
-type Failure = Box<dyn std::error::Error + Send + Sync>;
+type BoxedError = Box<dyn std::error::Error + Send + Sync>;
 
 async fn handle(
     mock: &Mock,
     request: Request<hyper::body::Incoming>,
-) -> Result<Response<UnsyncBoxBody<Bytes, Infallible>>, Failure> {
+) -> Result<Response<UnsyncBoxBody<Bytes, Infallible>>, BoxedError> {
     let ((head, mut incoming), mut body) = (request.into_parts(), Vec::new());
     let read = async {
         while body.len() <= MAX_REQUEST_BYTES
@@ -109,15 +109,15 @@ async fn handle(
     let has_key = head
         .headers
         .iter()
-        .any(|(name, value)| Incoming::is_key(name.as_str(), value.as_bytes()));
+        .any(|(name, value)| MockRequest::is_key(name.as_str(), value.as_bytes()));
     let path = head.uri.path_and_query().map_or("/", |path| path.as_str());
-    let Outgoing {
+    let MockResponse {
         status,
         headers,
         mut chunks,
         pause,
         stalls,
-    } = mock.respond(Incoming {
+    } = mock.respond(MockRequest {
         method: head.method.as_str(),
         path,
         has_key,

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use schemalect_normalizer::{Compiled, EncodeError};
 use schemalect_providers::client::Client;
 use schemalect_providers::wire::Recording;
-use schemalect_providers::{Document, Mode, Profile, Purpose, spelt};
+use schemalect_providers::{Document, Mode, Profile, Purpose};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -16,38 +16,62 @@ pub use probe::{Probe, Probed, probe, probes, profile_of};
 
 use crate::mock::{Mock, Server};
 
-spelt! {
-    /// A whole exchange.
-    Flow {
-        /// One value in one piece.
-        Generate "generate",
-        /// One value, streamed.
-        Stream "stream",
-        /// An array, an element at a time.
-        Elements "elements",
-        /// A tool call and its result.
-        Tool "tool",
-        /// The same, streamed.
-        StreamedTool "streamed-tool",
-    }
+/// A whole exchange.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::EnumString,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Flow {
+    /// One value in one piece.
+    Generate,
+    /// One value, streamed.
+    Stream,
+    /// An array, an element at a time.
+    Elements,
+    /// A tool call and its result.
+    Tool,
+    /// The same, streamed.
+    StreamedTool,
 }
 
 impl Flow {
-    fn calls_tools(self) -> bool {
-        self >= Flow::Tool
+    /// Every variant.
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
+}
+
+impl Flow {
+    /// Whether the schema is a tool's in this flow, and not the output's.
+    pub fn calls_tools(self) -> bool {
+        matches!(self, Flow::Tool | Flow::StreamedTool)
     }
 }
 
-spelt! {
-    /// How a cell came out.
-    Status {
-        /// The right value came through.
-        Passed "passed",
-        /// The provider has no such flow.
-        NotOffered "not-offered",
-        /// Something else came through, or nothing.
-        Failed "failed",
-    }
+/// How a cell came out.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, strum::Display, strum::IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Status {
+    /// The right value came through.
+    Passed,
+    /// The provider has no such flow.
+    NotOffered,
+    /// Something else came through, or nothing.
+    Failed,
 }
 
 /// One schema through one flow at one provider.

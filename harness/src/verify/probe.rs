@@ -2,8 +2,8 @@
 
 use schemalect_normalizer::lint::{Part, Written, lint_request};
 use schemalect_normalizer::{Arena, Compiled, Fact, Feature, Json, Verdict};
-use schemalect_providers::client::{CallError, Client, Failure};
-use schemalect_providers::wire::{Ending, Format, Message, Request};
+use schemalect_providers::client::{CallError, CallErrorKind, Client};
+use schemalect_providers::wire::{Ending, Message, Request, ResponseFormat};
 use schemalect_providers::{Profile, Purpose, find_in_request};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -64,12 +64,12 @@ pub async fn probe(client: &Client, probe: &Probe) -> Result<Probed, CallError> 
 
     let dialect = client.profile().dialect(Purpose::Output);
     let stand_in = Compiled::from_text("{}", dialect)
-        .map_err(|error| CallError::new(Failure::Setup, error))?;
+        .map_err(|error| CallError::new(CallErrorKind::Setup, error))?;
     let mut outgoing = client.outgoing(Request {
         messages: vec![Message::User(
             "Answer with a very short JSON value.".to_owned(),
         )],
-        format: Format::Schema {
+        format: ResponseFormat::Schema {
             name: "probe".to_owned(),
             description: None,
             schema: stand_in,
@@ -125,10 +125,20 @@ pub async fn probe(client: &Client, probe: &Probe) -> Result<Probed, CallError> 
             )
         }
         Ok(reply) => (None, reply.text),
-        Err(error) if matches!(error.kind, Failure::RefusedSchema | Failure::BadRequest) => {
+        Err(error)
+            if matches!(
+                error.kind,
+                CallErrorKind::RefusedSchema | CallErrorKind::BadRequest
+            ) =>
+        {
             (Some(Verdict::Rejected), error.message)
         }
-        Err(error) if matches!(error.kind, Failure::Server | Failure::BadGeneration) => {
+        Err(error)
+            if matches!(
+                error.kind,
+                CallErrorKind::Server | CallErrorKind::BadGeneration
+            ) =>
+        {
             (None, error.message)
         }
         Err(error) => return Err(error),

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use super::{CallError, Client, Output, Prompt};
 use crate::Mode;
-use crate::wire::{Message, Reply, Tokens, ToolResult};
+use crate::wire::{Message, Reply, TokenUsage, ToolResult};
 
 /// A value that meets its schema and the caller's rules.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -16,7 +16,7 @@ pub struct Generated<T> {
     /// The way in which it was asked for.
     pub mode: Mode,
     /// The tokens of all attempts.
-    pub usage: Tokens,
+    pub usage: TokenUsage,
     /// Each reply, of which the last gave the value.
     pub trace: Vec<Attempt>,
 }
@@ -85,7 +85,7 @@ impl Client {
             self.plan(output, is_array, &mut request)?,
             self.guard(&cancel),
         );
-        let (mut usage, mut trace) = (Tokens::default(), Vec::new());
+        let (mut usage, mut trace) = (TokenUsage::default(), Vec::new());
         loop {
             let reply = self.complete(&request, &guard).await?;
             usage += reply.tokens;

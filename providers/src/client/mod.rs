@@ -32,12 +32,12 @@ pub use output::Output;
 pub use prompt::Prompt;
 pub use stream::{ElementStream, ObjectStream};
 pub use tokio_util::sync::CancellationToken;
-pub use tools::{Finished, Step, Tool, Tools, raw_tool, tool};
+pub use tools::{Finished, Tool, ToolStep, Tools, raw_tool, tool};
 #[doc(hidden)]
 pub use transport::http_client;
 
 use crate::wire::Recording;
-pub use crate::wire::{CallError, Failure};
+pub use crate::wire::{CallError, CallErrorKind};
 use crate::{Profile, Wire};
 
 /// A provider and a model. Cloning is cheap, and clones share their connections.
@@ -133,5 +133,5 @@ impl std::fmt::Debug for Client {
 }
 
 fn setup_error(cause: impl ToString) -> CallError {
-    CallError::new(Failure::Setup, cause)
+    CallError::new(CallErrorKind::Setup, cause)
 }

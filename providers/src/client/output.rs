@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{CallError, Client, setup_error};
-use crate::wire::{Choice, Format, Reply, Request};
+use crate::wire::{Choice, Reply, Request, ResponseFormat};
 use crate::{Mode, Purpose, StrictTools, Wire};
 
 type Rule<T> = Arc<dyn Fn(&T) -> Vec<FieldError> + Send + Sync>;
@@ -276,14 +276,14 @@ impl Client {
         let strict = dialect.treatment == Treatment::Enforced;
         match mode {
             Mode::Schema => {
-                request.format = Format::Schema {
+                request.format = ResponseFormat::Schema {
                     name,
                     description,
                     schema: schema.clone(),
                     strict,
                 }
             }
-            Mode::Json => request.format = Format::Json,
+            Mode::Json => request.format = ResponseFormat::Json,
             Mode::Prompt => {}
             Mode::Tool => {
                 request.choice = Choice::Tool(name.clone());

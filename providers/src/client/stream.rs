@@ -9,7 +9,7 @@ use super::output::Plan;
 use super::transport::Turn;
 use super::{CallError, Client, Generated, Output, Prompt};
 use crate::Mode;
-use crate::wire::Tokens;
+use crate::wire::TokenUsage;
 
 /// A reply on its way through the decoder.
 struct Flow {
@@ -18,7 +18,7 @@ struct Flow {
     decoder: StreamDecoder,
     /// How much of the reply's text the decoder has had.
     fed: usize,
-    end: Option<Result<(Decoded, Tokens), CallError>>,
+    end: Option<Result<(Decoded, TokenUsage), CallError>>,
 }
 
 impl Flow {
@@ -32,7 +32,7 @@ impl Flow {
         })
     }
 
-    async fn read(&mut self) -> Result<Option<(Decoded, Tokens)>, CallError> {
+    async fn read(&mut self) -> Result<Option<(Decoded, TokenUsage)>, CallError> {
         while self.turn.advance().await? {
             let reply = self.turn.reply();
             let text = if self.plan.mode == Mode::Tool {

@@ -14,9 +14,9 @@ use serde_json::Value;
 use super::generate::bullets;
 use super::output::deserialize;
 use super::transport::Guard;
-use super::{CallError, CancellationToken, Client, Failure, Prompt, setup_error};
+use super::{CallError, CallErrorKind, CancellationToken, Client, Prompt, setup_error};
 use crate::Purpose;
-use crate::wire::{Call, Choice, Ending, Message, Reply, Request, Tokens, ToolResult};
+use crate::wire::{Call, Choice, Ending, Message, Reply, Request, TokenUsage, ToolResult};
 
 type Outcome = BoxFuture<'static, Result<String, String>>;
 type Handler = dyn Fn(&Value, CancellationToken) -> Result<Outcome, FieldError> + Send + Sync;
@@ -150,7 +150,7 @@ impl Tools {
 
 /// One call that the model made.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Step {
+pub struct ToolStep {
     /// The tool's name as written, or the unknown name that the model used.
     pub tool: String,
     /// The arguments in the user's shape, if they were valid.
@@ -171,9 +171,9 @@ pub struct Finished {
     /// The answer.
     pub text: String,
     /// Every call, in order.
-    pub steps: Vec<Step>,
+    pub steps: Vec<ToolStep>,
     /// The tokens of all replies.
-    pub usage: Tokens,
+    pub usage: TokenUsage,
     /// The whole conversation, to go on with.
     pub messages: Vec<Message>,
 }
@@ -229,7 +229,7 @@ impl Client {
         let guard = self.guard(&cancel);
         // Handlers hear of it too if the caller drops the call.
         let on_drop = guard.cancel.clone().drop_guard();
-        let (mut steps, mut usage) = (Vec::new(), Tokens::default());
+        let (mut steps, mut usage) = (Vec::new(), TokenUsage::default());
         for step in 1..=tools.max_steps {
             let reply = self.next_reply(&request, &guard, &mut on_text).await?;
             usage += reply.tokens;
@@ -259,7 +259,7 @@ impl Client {
             }
         }
         Err(CallError::new(
-            Failure::StepLimit,
+            CallErrorKind::StepLimit,
             format!(
                 "the model was still calling tools after {} replies",
                 tools.max_steps
@@ -289,7 +289,7 @@ impl Client {
     }
 }
 
-async fn run(call: &Call, tools: &Tools, toolset: &Toolset, guard: &Guard) -> Step {
+async fn run(call: &Call, tools: &Tools, toolset: &Toolset, guard: &Guard) -> ToolStep {
     let Some(tool) = toolset.by_wire_name(&call.name) else {
         let known: Vec<&str> = toolset
             .tools
@@ -301,7 +301,7 @@ async fn run(call: &Call, tools: &Tools, toolset: &Toolset, guard: &Guard) -> St
             call.name,
             known.join(", ")
         );
-        return Step::refused(&call.name, message);
+        return ToolStep::refused(&call.name, message);
     };
     let started = tool
         .schema
@@ -313,7 +313,7 @@ async fn run(call: &Call, tools: &Tools, toolset: &Toolset, guard: &Guard) -> St
             Ok((outcome.map_err(|error| vec![error])?, decoded))
         });
     match started {
-        Ok((outcome, decoded)) => Step {
+        Ok((outcome, decoded)) => ToolStep {
             tool: tool.name.clone(),
             arguments: Some(decoded.value),
             repairs: decoded.repairs,
@@ -325,7 +325,7 @@ async fn run(call: &Call, tools: &Tools, toolset: &Toolset, guard: &Guard) -> St
         },
         Err(errors) => {
             let faults = bullets(&errors);
-            Step::refused(
+            ToolStep::refused(
                 &tool.name,
                 format!(
                     "The arguments are not valid. Call again with these faults corrected:\n{faults}"
@@ -335,10 +335,10 @@ async fn run(call: &Call, tools: &Tools, toolset: &Toolset, guard: &Guard) -> St
     }
 }
 
-impl Step {
+impl ToolStep {
     /// A call that no handler saw.
     fn refused(tool: &str, message: String) -> Self {
-        Step {
+        ToolStep {
             tool: tool.to_owned(),
             arguments: None,
             repairs: Vec::new(),
@@ -348,7 +348,7 @@ impl Step {
     }
 }
 
-fn result((call, step): (Call, &Step)) -> ToolResult {
+fn result((call, step): (Call, &ToolStep)) -> ToolResult {
     let content = step
         .result
         .clone()

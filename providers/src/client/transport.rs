@@ -11,9 +11,9 @@ use rustls_platform_verifier::BuilderVerifierExt;
 use tokio::time::Instant;
 
 use super::redact::{redact_frames, redact_text};
-use super::{CallError, CancellationToken, Client, Failure, setup_error};
+use super::{CallError, CallErrorKind, CancellationToken, Client, setup_error};
 use crate::wire::{
-    Framing, Outgoing, RecordedRequest, RecordedResponse, Recording, Reply, ReplyReader, Request,
+    Framing, RecordedRequest, RecordedResponse, Recording, Reply, ReplyReader, Request, WireRequest,
 };
 
 /// A provider that asks for a longer wait is not tried again.
@@ -34,10 +34,10 @@ impl Guard {
     ) -> Result<T, CallError> {
         tokio::select! {
             biased;
-            () = self.cancel.cancelled() => Err(CallError::new(Failure::Cancelled, "the call was cancelled")),
+            () = self.cancel.cancelled() => Err(CallError::new(CallErrorKind::Cancelled, "the call was cancelled")),
             () = tokio::time::sleep_until(self.deadline) => {
                 self.cancel.cancel();
-                Err(CallError::new(Failure::Timeout, "the time allowed for the call ran out"))
+                Err(CallError::new(CallErrorKind::Timeout, "the time allowed for the call ran out"))
             }
             result = work => result,
         }
@@ -65,7 +65,7 @@ impl Client {
     }
 
     /// Sends a request as it is, with retries. The reply's ending is for the caller to judge.
-    pub async fn send(&self, outgoing: &Outgoing) -> Result<Reply, CallError> {
+    pub async fn send(&self, outgoing: &WireRequest) -> Result<Reply, CallError> {
         let guard = self.guard(&CancellationToken::new());
         self.retrying(&guard, || async {
             self.open(outgoing, &guard).await?.finish().await
@@ -74,7 +74,7 @@ impl Client {
     }
 
     /// Builds a request for this client's model and wire.
-    pub fn outgoing(&self, mut request: Request) -> Outgoing {
+    pub fn outgoing(&self, mut request: Request) -> WireRequest {
         request.model.clone_from(&self.model);
         self.wire.request(&request, self.profile.api())
     }
@@ -124,7 +124,7 @@ impl Client {
         attempt().await
     }
 
-    async fn open(&self, outgoing: &Outgoing, guard: &Guard) -> Result<Turn, CallError> {
+    async fn open(&self, outgoing: &WireRequest, guard: &Guard) -> Result<Turn, CallError> {
         let (url, headers) = (self.url(&outgoing.path)?, self.wire.headers());
         let tape = self.recorder.as_ref().map(|_| {
             let path = url.path().to_owned()
@@ -343,7 +343,7 @@ fn transport_error(error: reqwest::Error) -> CallError {
         cause.source()
     });
     CallError::new(
-        Failure::Transport,
+        CallErrorKind::Transport,
         causes
             .map(ToString::to_string)
             .collect::<Vec<_>>()
@@ -376,7 +376,7 @@ impl Turn {
             .and_then(|chunk| chunk.map(|bytes| self.reader.push(&bytes)).transpose());
         read.map(|pushed| pushed.is_some()).map_err(|error| {
             self.client.scrubbed(match error.kind {
-                Failure::Transport if self.framing != Framing::Whole => self
+                CallErrorKind::Transport if self.framing != Framing::Whole => self
                     .reader
                     .cut(&format!("the stream broke: {}", error.message)),
                 _ => error,
@@ -415,7 +415,7 @@ impl Drop for Turn {
         };
         let recording = Recording {
             provider: client.profile.name().to_owned(),
-            wire: client.wire.name().to_owned(),
+            wire: client.wire.to_string(),
             model: Some(client.model.clone()),
             request,
             response: RecordedResponse::new(self.response.status().as_u16(), self.framing, &bytes),

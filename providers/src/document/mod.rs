@@ -12,16 +12,36 @@ pub use find::{Found, FoundKind, find_in_request};
 pub use print::tool_list;
 pub use slips::Slip;
 
-use crate::{Profile, Purpose, spelt};
+use crate::{Profile, Purpose};
 
-spelt! {
-    /// What a document is, where its keys leave a doubt.
-    InputKind {
-        /// One JSON Schema.
-        Schema "schema",
-        /// A tool, a list of tools or a request body.
-        Tools "tools",
-    }
+/// What a document is, where its keys leave a doubt.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::EnumString,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum InputKind {
+    /// One JSON Schema.
+    Schema,
+    /// A tool, a list of tools or a request body.
+    Tools,
+}
+
+impl InputKind {
+    /// Every variant.
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
 }
 
 /// One schema of a document.

@@ -2,128 +2,174 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Declares an enum that is spelt in kebab case in profiles, reports and on the command line.
-#[macro_export]
-#[doc(hidden)]
-macro_rules! spelt {
-    ($(#[$meta:meta])* $kind:ident { $($(#[$doc:meta])* $variant:ident $name:literal,)* }) => {
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
-        pub enum $kind {
-            $($(#[$doc])* #[serde(rename = $name)] $variant,)*
-        }
-
-        impl $kind {
-            /// Every variant.
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-
-            /// The name in files and reports.
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name,)* }
-            }
-        }
-
-        impl std::fmt::Display for $kind {
-            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                formatter.pad(self.name())
-            }
-        }
-
-        impl std::str::FromStr for $kind {
-            type Err = String;
-
-            fn from_str(name: &str) -> Result<Self, String> {
-                let known = Self::ALL.iter().copied().find(|own| own.name() == name);
-                known.ok_or_else(|| format!("`{name}` is none of: {}", [$($name),*].join(", ")))
-            }
-        }
-    };
+/// A wire format.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::EnumString,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Wire {
+    /// OpenAI Chat Completions, which most other providers speak too.
+    OpenaiChat,
+    /// OpenAI Responses.
+    OpenaiResponses,
+    /// Anthropic Messages.
+    AnthropicMessages,
+    /// Gemini's `generateContent`, on the Developer API and on Vertex.
+    Gemini,
+    /// Amazon Bedrock Converse.
+    BedrockConverse,
 }
 
-spelt! {
-    /// A wire format.
-    Wire {
-        /// OpenAI Chat Completions, which most other providers speak too.
-        OpenaiChat "openai-chat",
-        /// OpenAI Responses.
-        OpenaiResponses "openai-responses",
-        /// Anthropic Messages.
-        AnthropicMessages "anthropic-messages",
-        /// Gemini's `generateContent`, on the Developer API and on Vertex.
-        Gemini "gemini",
-        /// Amazon Bedrock Converse.
-        BedrockConverse "bedrock-converse",
-    }
+impl Wire {
+    /// Every variant.
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
 }
 
-spelt! {
-    /// A way to get a value of a schema from a model.
-    Mode {
-        /// The provider's own structured output.
-        Schema "schema",
-        /// A tool that the model is made to call.
-        Tool "tool",
-        /// JSON mode, with the schema in the instructions.
-        Json "json",
-        /// Instructions alone.
-        Prompt "prompt",
-    }
+/// A way to get a value of a schema from a model.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::EnumString,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Mode {
+    /// The provider's own structured output.
+    Schema,
+    /// A tool that the model is made to call.
+    Tool,
+    /// JSON mode, with the schema in the instructions.
+    Json,
+    /// Instructions alone.
+    Prompt,
 }
 
-spelt! {
-    /// Whether a provider enforces the schemas of tools.
-    StrictTools {
-        /// For each tool that has `strict: true`.
-        Flag "flag",
-        /// By a setting of the whole request, with no flag on the tool.
-        Implicit "implicit",
-        /// Whatever the request says.
-        Always "always",
-        /// Not at all, as far as is known.
-        Never "never",
-    }
+impl Mode {
+    /// Every variant.
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
 }
 
-spelt! {
-    /// Whether reasoning and its signatures go back with a tool call.
-    Reasoning {
-        /// They are sent back if they came.
-        Optional "optional",
-        /// A tool call without them is refused.
-        Required "required",
-        /// A request with them is refused.
-        Forbidden "forbidden",
-    }
+/// Whether a provider enforces the schemas of tools.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum StrictTools {
+    /// For each tool that has `strict: true`.
+    Flag,
+    /// By a setting of the whole request, with no flag on the tool.
+    Implicit,
+    /// Whatever the request says.
+    Always,
+    /// Not at all, as far as is known.
+    Never,
 }
 
-spelt! {
-    /// A way in which a Chat Completions stream departs from OpenAI's.
-    Quirk {
-        /// Pieces of tool calls have no `index`.
-        NoIndex "no-index",
-        /// `index` starts at 1, and changes inside a call.
-        ShiftingIndex "shifting-index",
-        /// Tool calls have no `id`.
-        NoId "no-id",
-        /// Arguments arrive before the tool's name.
-        LateName "late-name",
-        /// The first piece of a call already holds arguments.
-        EarlyArguments "early-arguments",
-        /// `arguments` is an object, not a string.
-        ObjectArguments "object-arguments",
-        /// The finish reason is `stop` in spite of tool calls.
-        StopWithCalls "stop-with-calls",
-        /// The first chunk has no choices.
-        EmptyChoices "empty-choices",
-        /// Purpose rides on a chunk that has choices.
-        UsageWithChoices "usage-with-choices",
-        /// Comment lines and empty `data:` lines come between events.
-        Comments "comments",
-        /// No `[DONE]` follows a normal ending.
-        NoDone "no-done",
-        /// Reasoning text comes before the answer.
-        ReasoningText "reasoning-text",
-    }
+/// Whether reasoning and its signatures go back with a tool call.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Reasoning {
+    /// They are sent back if they came.
+    Optional,
+    /// A tool call without them is refused.
+    Required,
+    /// A request with them is refused.
+    Forbidden,
+}
+
+/// A way in which a Chat Completions stream departs from OpenAI's.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Quirk {
+    /// Pieces of tool calls have no `index`.
+    NoIndex,
+    /// `index` starts at 1, and changes inside a call.
+    ShiftingIndex,
+    /// Tool calls have no `id`.
+    NoId,
+    /// Arguments arrive before the tool's name.
+    LateName,
+    /// The first piece of a call already holds arguments.
+    EarlyArguments,
+    /// `arguments` is an object, not a string.
+    ObjectArguments,
+    /// The finish reason is `stop` in spite of tool calls.
+    StopWithCalls,
+    /// The first chunk has no choices.
+    EmptyChoices,
+    /// Purpose rides on a chunk that has choices.
+    UsageWithChoices,
+    /// Comment lines and empty `data:` lines come between events.
+    Comments,
+    /// No `[DONE]` follows a normal ending.
+    NoDone,
+    /// Reasoning text comes before the answer.
+    ReasoningText,
+}
+
+impl Quirk {
+    /// Every variant.
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
 }
 
 /// The `[api]` table of a profile.

@@ -5,15 +5,15 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::{
-    Call, Choice, Ending, Format, Message, Outgoing, Reply, Request, ToolResult, append, items,
-    present, text,
+    Call, Choice, Ending, Message, Reply, Request, ResponseFormat, ToolResult, WireRequest, append,
+    items, present, text,
 };
 use crate::{Api, Wire, tool_list};
 
 /// The API has no default, and every current model can give this many.
 const MAX_TOKENS: u32 = 8192;
 
-pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
+pub(super) fn request(request: &Request, api: &Api) -> WireRequest {
     let result = |own: &ToolResult| json!({"type": "tool_result", "tool_use_id": own.call.id, "content": own.content, "is_error": own.is_error});
     let message = |message: &Message| match message {
         Message::User(text) => json!({"role": "user", "content": text}),
@@ -28,7 +28,7 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
         "system": request.system,
         "messages": request.messages.iter().map(message).collect::<Value>(),
         "output_config": match &request.format {
-            Format::Schema { schema, .. } => json!({"format": {"type": "json_schema", "schema": schema.wire_schema()}}),
+            ResponseFormat::Schema { schema, .. } => json!({"format": {"type": "json_schema", "schema": schema.wire_schema()}}),
             _ => Value::Null,
         },
         "tools": (!request.tools.is_empty()).then(|| tool_list(&request.tools, Wire::AnthropicMessages, api)),
@@ -39,7 +39,7 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
         "temperature": request.temperature,
         "stream": request.stream.then_some(true),
     }));
-    Outgoing {
+    WireRequest {
         path: "/messages".to_owned(),
         body,
     }

@@ -6,12 +6,12 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::{
-    Call, Choice, Format, Message, Outgoing, Reply, Request, ToolResult, append, items, present,
-    segment, text,
+    Call, Choice, Message, Reply, Request, ResponseFormat, ToolResult, WireRequest, append, items,
+    present, segment, text,
 };
 use crate::{Api, Wire, tool_list};
 
-pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
+pub(super) fn request(request: &Request, api: &Api) -> WireRequest {
     // Not every model takes `status`, so the text alone says that a call failed.
     let result = |own: &ToolResult| json!({"toolResult": {"toolUseId": own.call.id, "content": [{"text": own.content}]}});
     let message = |message: &Message| match message {
@@ -37,7 +37,7 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
         "messages": request.messages.iter().map(message).collect::<Value>(),
         "inferenceConfig": present(json!({"maxTokens": request.max_tokens, "temperature": request.temperature})),
         "outputConfig": match &request.format {
-            Format::Schema { name, description, schema, .. } => {
+            ResponseFormat::Schema { name, description, schema, .. } => {
                 let named = present(json!({"schema": schema.wire_text(), "name": name, "description": description}));
                 json!({"textFormat": {"type": "json_schema", "structure": {"jsonSchema": named}}})
             }
@@ -50,7 +50,7 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
     } else {
         "converse"
     };
-    Outgoing {
+    WireRequest {
         path: format!("/model/{}/{method}", segment(&request.model)),
         body,
     }

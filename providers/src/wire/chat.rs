@@ -3,13 +3,14 @@
 use serde_json::{Value, json};
 
 use super::{
-    Call, Choice, Ending, Format, Message, Outgoing, Reply, Request, append, items, present, text,
+    Call, Choice, Ending, Message, Reply, Request, ResponseFormat, WireRequest, append, items,
+    present, text,
 };
 use crate::{Api, Reasoning, Wire, tool_list};
 
 const REASONING_FIELDS: [&str; 2] = ["reasoning_content", "reasoning"];
 
-pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
+pub(super) fn request(request: &Request, api: &Api) -> WireRequest {
     let mut messages = Vec::from_iter(
         request
             .system
@@ -30,9 +31,9 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
         }
     }
     let format = match &request.format {
-        Format::Text => Value::Null,
-        Format::Json => json!({"type": "json_object"}),
-        Format::Schema {
+        ResponseFormat::Text => Value::Null,
+        ResponseFormat::Json => json!({"type": "json_object"}),
+        ResponseFormat::Schema {
             name,
             description,
             schema,
@@ -59,7 +60,7 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
         "stream": request.stream.then_some(true),
         "stream_options": (request.stream && api.usage_option).then(|| json!({"include_usage": true})),
     }));
-    Outgoing {
+    WireRequest {
         path: "/chat/completions".to_owned(),
         body,
     }

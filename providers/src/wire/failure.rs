@@ -6,43 +6,45 @@ use schemalect_normalizer::{DecodeError, FieldError, Layer};
 use serde_json::Value;
 
 use super::{items, text};
-use crate::spelt;
 
-spelt! {
-    /// The kinds of failure.
-    #[non_exhaustive]
-    Failure {
-        /// The call cannot be made: no key, no base URL, an unreadable schema, a mode not on offer.
-        Setup "setup",
-        /// The provider refused a schema or a tool's definition.
-        RefusedSchema "refused-schema",
-        /// The provider refused the key, or the account may not do this.
-        Unauthorized "unauthorized",
-        /// The provider refused the request for another reason.
-        BadRequest "bad-request",
-        /// Too many requests or tokens, or no quota left.
-        RateLimit "rate-limit",
-        /// The provider failed, or is overloaded.
-        Server "server",
-        /// The connection failed, or what came back is not the wire format.
-        Transport "transport",
-        /// The model declined, or a filter stopped it.
-        Refusal "refusal",
-        /// The reply was cut short, by a token limit or a broken stream.
-        Truncated "truncated",
-        /// The provider could not make a well-formed answer or call of what the model wrote.
-        BadGeneration "bad-generation",
-        /// The reply does not meet the schema.
-        InvalidValue "invalid-value",
-        /// The value breaks one of the caller's rules.
-        BusinessRule "business-rule",
-        /// The model was still calling tools at the last step allowed.
-        StepLimit "step-limit",
-        /// The time allowed for the call ran out.
-        Timeout "timeout",
-        /// The caller cancelled it.
-        Cancelled "cancelled",
-    }
+/// The kinds of failure.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, strum::Display, strum::IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum CallErrorKind {
+    /// The call cannot be made: no key, no base URL, an unreadable schema, a mode not on offer.
+    Setup,
+    /// The provider refused a schema or a tool's definition.
+    RefusedSchema,
+    /// The provider refused the key, or the account may not do this.
+    Unauthorized,
+    /// The provider refused the request for another reason.
+    BadRequest,
+    /// Too many requests or tokens, or no quota left.
+    RateLimit,
+    /// The provider failed, or is overloaded.
+    Server,
+    /// The connection failed, or what came back is not the wire format.
+    Transport,
+    /// The model declined, or a filter stopped it.
+    Refusal,
+    /// The reply was cut short, by a token limit or a broken stream.
+    Truncated,
+    /// The provider could not make a well-formed answer or call of what the model wrote.
+    BadGeneration,
+    /// The reply does not meet the schema.
+    InvalidValue,
+    /// The value breaks one of the caller's rules.
+    BusinessRule,
+    /// The model was still calling tools at the last step allowed.
+    StepLimit,
+    /// The time allowed for the call ran out.
+    Timeout,
+    /// The caller cancelled it.
+    Cancelled,
 }
 
 /// Why a call gave no result.
@@ -51,7 +53,7 @@ spelt! {
 #[non_exhaustive]
 pub struct CallError {
     /// What to act on.
-    pub kind: Failure,
+    pub kind: CallErrorKind,
     /// The provider's words, or ours.
     pub message: String,
     /// The HTTP status, or the one that an error inside a 200 names.
@@ -103,10 +105,13 @@ const OF_OTHER_THINGS: &[&str] = &[
 
 impl CallError {
     /// An error of a kind, with nothing more to it.
-    pub fn new(kind: Failure, message: impl ToString) -> Self {
+    pub fn new(kind: CallErrorKind, message: impl ToString) -> Self {
         let is_transient = matches!(
             kind,
-            Failure::Transport | Failure::Server | Failure::RateLimit | Failure::BadGeneration
+            CallErrorKind::Transport
+                | CallErrorKind::Server
+                | CallErrorKind::RateLimit
+                | CallErrorKind::BadGeneration
         );
         CallError {
             kind,
@@ -201,12 +206,12 @@ impl CallError {
             .or(self.retry_after);
         let hint = header("x-should-retry").and_then(|hint| hint.parse().ok());
         self.is_transient =
-            hint.unwrap_or(self.is_transient) && self.kind != Failure::RefusedSchema;
+            hint.unwrap_or(self.is_transient) && self.kind != CallErrorKind::RefusedSchema;
         self
     }
 }
 
-fn classify(status: Option<u16>, names: &str, message: &str) -> Failure {
+fn classify(status: Option<u16>, names: &str, message: &str) -> CallErrorKind {
     let is_named = |words: &[&str]| words.iter().any(|word| names.contains(word));
     let says = |words: &[&str]| words.iter().any(|word| message.contains(word));
     match status {
@@ -216,40 +221,44 @@ fn classify(status: Option<u16>, names: &str, message: &str) -> Failure {
                 "failed to generate tool_calls",
             ]) =>
         {
-            Failure::BadGeneration
+            CallErrorKind::BadGeneration
         }
         _ if is_named(&["content_filter", "content_policy", "data_inspection_failed"]) => {
-            Failure::Refusal
+            CallErrorKind::Refusal
         }
-        _ if says(&["datainspectionfailed"]) => Failure::Refusal,
-        _ if says(&["token limit reached", "model output limit was reached"]) => Failure::Truncated,
-        Some(429) => Failure::RateLimit,
-        Some(401..=403) => Failure::Unauthorized,
-        Some(400) if says(&["api key not valid", "incorrect api key"]) => Failure::Unauthorized,
-        Some(408 | 424 | 500..) => Failure::Server,
-        Some(..400) => Failure::Transport,
+        _ if says(&["datainspectionfailed"]) => CallErrorKind::Refusal,
+        _ if says(&["token limit reached", "model output limit was reached"]) => {
+            CallErrorKind::Truncated
+        }
+        Some(429) => CallErrorKind::RateLimit,
+        Some(401..=403) => CallErrorKind::Unauthorized,
+        Some(400) if says(&["api key not valid", "incorrect api key"]) => {
+            CallErrorKind::Unauthorized
+        }
+        Some(408 | 424 | 500..) => CallErrorKind::Server,
+        Some(..400) => CallErrorKind::Transport,
         None if is_named(&["rate_limit", "throttling", "quota", "resource_exhausted"]) => {
-            Failure::RateLimit
+            CallErrorKind::RateLimit
         }
         None if is_named(&["authentication", "permission", "accessdenied"]) => {
-            Failure::Unauthorized
+            CallErrorKind::Unauthorized
         }
-        None if !is_named(&["invalid", "validation", "context_length"]) => Failure::Server,
+        None if !is_named(&["invalid", "validation", "context_length"]) => CallErrorKind::Server,
         _ if is_named(&["invalid_function_parameters", "invalid_json_schema"])
             || says(OF_SCHEMAS) && !says(OF_OTHER_THINGS) =>
         {
-            Failure::RefusedSchema
+            CallErrorKind::RefusedSchema
         }
-        _ => Failure::BadRequest,
+        _ => CallErrorKind::BadRequest,
     }
 }
 
 impl From<DecodeError> for CallError {
     fn from(error: DecodeError) -> Self {
         let kind = if error.layer == Layer::BusinessRule {
-            Failure::BusinessRule
+            CallErrorKind::BusinessRule
         } else {
-            Failure::InvalidValue
+            CallErrorKind::InvalidValue
         };
         let plain = CallError::new(kind, &error);
         CallError {

@@ -5,7 +5,7 @@ use schemalect_normalizer::MAX_REPLY_BYTES;
 use serde_json::{Value, json};
 use sse_core::{SseDecoder, SseEvent};
 
-use super::{CallError, Ending, Failure, Reader, Reply, items};
+use super::{CallError, CallErrorKind, Ending, Reader, Reply, items};
 use crate::Wire;
 
 /// How a response's body is cut into events.
@@ -99,7 +99,7 @@ impl ReplyReader {
                     self.held.drain(..self.held.len() - TAIL_BYTES);
                 }
                 while let Some(event) = self.events.next(&mut bytes) {
-                    match event.map_err(|error| CallError::new(Failure::Transport, error))? {
+                    match event.map_err(|error| CallError::new(CallErrorKind::Transport, error))? {
                         SseEvent::Message(message) if message.data.trim() == "[DONE]" => {
                             self.reply.ending.get_or_insert(Ending::Complete);
                         }
@@ -124,7 +124,7 @@ impl ReplyReader {
         while let DecodedFrame::Complete(frame) = self
             .frames
             .decode_frame(&mut bytes)
-            .map_err(|error| CallError::new(Failure::Transport, error))?
+            .map_err(|error| CallError::new(CallErrorKind::Transport, error))?
         {
             let header = |name: &str| {
                 let header = frame
@@ -177,7 +177,7 @@ impl ReplyReader {
             }
             // The last event may lack its blank line, or be cut.
             Framing::Events => self.push(b"\n\n").or_else(|error| {
-                if error.kind == Failure::Transport {
+                if error.kind == CallErrorKind::Transport {
                     Ok(())
                 } else {
                     Err(error)
@@ -195,7 +195,7 @@ impl ReplyReader {
         match (self.reply.ending, self.framing) {
             (None, Framing::Whole) if self.reply == Reply::default() => {
                 return Err(CallError::new(
-                    Failure::Transport,
+                    CallErrorKind::Transport,
                     "the response holds no reply in this wire format",
                 ));
             }
@@ -217,14 +217,14 @@ impl ReplyReader {
     }
 
     pub(crate) fn cut(&self, why: &str) -> CallError {
-        CallError::new(Failure::Truncated, why).with_raw(&self.reply.text)
+        CallError::new(CallErrorKind::Truncated, why).with_raw(&self.reply.text)
     }
 }
 
 fn parse(bytes: &[u8]) -> Result<Value, CallError> {
     serde_json::from_slice(bytes).map_err(|error| {
         CallError::new(
-            Failure::Transport,
+            CallErrorKind::Transport,
             format!("the response is not JSON: {error}"),
         )
     })
@@ -235,17 +235,19 @@ impl Reply {
     pub fn failure(&self) -> Option<CallError> {
         let (kind, message) = match self.ending? {
             Ending::Complete | Ending::Paused => return None,
-            Ending::Refused if !self.refusal.is_empty() => (Failure::Refusal, self.refusal.clone()),
+            Ending::Refused if !self.refusal.is_empty() => {
+                (CallErrorKind::Refusal, self.refusal.clone())
+            }
             Ending::Refused => (
-                Failure::Refusal,
+                CallErrorKind::Refusal,
                 format!("the reply was refused or filtered ({})", self.reason),
             ),
             Ending::Truncated => (
-                Failure::Truncated,
+                CallErrorKind::Truncated,
                 format!("the reply was cut short ({})", self.reason),
             ),
             Ending::Malformed => (
-                Failure::BadGeneration,
+                CallErrorKind::BadGeneration,
                 format!("the provider gave the reply up ({})", self.reason),
             ),
         };

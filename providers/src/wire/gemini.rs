@@ -3,15 +3,15 @@
 use serde_json::{Value, json};
 
 use super::{
-    Call, Choice, Ending, Format, Message, Outgoing, Reply, Request, ToolResult, items, present,
-    segment, text,
+    Call, Choice, Ending, Message, Reply, Request, ResponseFormat, ToolResult, WireRequest, items,
+    present, segment, text,
 };
 use crate::{Api, Wire, tool_list};
 
 /// What stands in for the signature of a call that Gemini did not make.
 const NO_SIGNATURE: &str = "skip_thought_signature_validator";
 
-pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
+pub(super) fn request(request: &Request, api: &Api) -> WireRequest {
     let (mut contents, mut last_reply) = (Vec::new(), None);
     for message in &request.messages {
         let (role, parts) = match message {
@@ -28,7 +28,7 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
         contents.push(json!({"role": role, "parts": parts}));
     }
     let schema = match &request.format {
-        Format::Schema { schema, .. } => Some(schema.wire_schema()),
+        ResponseFormat::Schema { schema, .. } => Some(schema.wire_schema()),
         _ => None,
     };
     let schema_field = if api.openapi_fields {
@@ -37,7 +37,7 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
         "responseJsonSchema"
     };
     let config = present(json!({
-        "responseMimeType": (!matches!(request.format, Format::Text)).then_some("application/json"),
+        "responseMimeType": (!matches!(request.format, ResponseFormat::Text)).then_some("application/json"),
         schema_field: schema,
         "maxOutputTokens": request.max_tokens,
         "temperature": request.temperature,
@@ -62,7 +62,7 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
     } else {
         "generateContent"
     };
-    Outgoing {
+    WireRequest {
         path: format!(
             "/models/{}:{method}",
             segment(request.model.trim_start_matches("models/"))

@@ -1,6 +1,6 @@
 //! The wire formats as pure code: building a request, and reading a reply or a stream.
 //!
-//! Each format is one file here, and has its mirror image for the mock under [`serve`].
+//! Each format is one file here. The mock has the mirror image of each.
 
 mod anthropic;
 mod bedrock;
@@ -11,20 +11,21 @@ mod gemini;
 mod model;
 mod recording;
 mod responses;
-pub mod serve;
 
 use serde_json::Value;
 
-pub use failure::{CallError, Failure};
+pub use failure::{CallError, CallErrorKind};
 pub use framing::{Framing, ReplyReader};
-pub use model::{Call, Choice, Ending, Format, Message, Reply, Request, Tokens, ToolResult};
+pub use model::{
+    Call, Choice, Ending, Message, Reply, Request, ResponseFormat, TokenUsage, ToolResult,
+};
 pub use recording::{RecordedRequest, RecordedResponse, Recording};
 
 use crate::{Api, Wire};
 
 /// A request as HTTP has it, less the host and the key.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Outgoing {
+pub struct WireRequest {
     /// The path below the base URL, with any query.
     pub path: String,
     /// The JSON body.
@@ -33,7 +34,7 @@ pub struct Outgoing {
 
 impl Wire {
     /// Builds a request.
-    pub fn request(self, request: &Request, api: &Api) -> Outgoing {
+    pub fn request(self, request: &Request, api: &Api) -> WireRequest {
         let mut outgoing = match self {
             Wire::OpenaiChat => chat::request(request, api),
             Wire::OpenaiResponses => responses::request(request, api),

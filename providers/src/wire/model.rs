@@ -4,8 +4,6 @@ use schemalect_normalizer::{Compiled, CompiledTool};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::spelt;
-
 /// One call to a model.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -16,7 +14,7 @@ pub struct Request {
     /// The conversation so far.
     pub messages: Vec<Message>,
     /// What the answer's text has to be.
-    pub format: Format,
+    pub format: ResponseFormat,
     /// The tools on offer.
     pub tools: Vec<CompiledTool>,
     /// Whether one of them has to be called.
@@ -33,7 +31,7 @@ pub struct Request {
 
 /// What the answer's text has to be.
 #[derive(Clone, Debug, Default)]
-pub enum Format {
+pub enum ResponseFormat {
     /// Anything.
     #[default]
     Text,
@@ -115,33 +113,45 @@ impl Call {
     }
 }
 
-spelt! {
-    /// How a reply ended.
-    Ending {
-        /// The model finished its answer or its calls.
-        Complete "complete",
-        /// A limit on tokens cut it short.
-        Truncated "truncated",
-        /// The model declined, or a filter stopped it.
-        Refused "refused",
-        /// The provider could not make a well-formed answer or call of it.
-        Malformed "malformed",
-        /// The provider wants the turn sent back so that it can go on.
-        Paused "paused",
-    }
+/// How a reply ended.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Ending {
+    /// The model finished its answer or its calls.
+    Complete,
+    /// A limit on tokens cut it short.
+    Truncated,
+    /// The model declined, or a filter stopped it.
+    Refused,
+    /// The provider could not make a well-formed answer or call of it.
+    Malformed,
+    /// The provider wants the turn sent back so that it can go on.
+    Paused,
 }
 
 /// Tokens used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Tokens {
+pub struct TokenUsage {
     /// In the request.
     pub input: u64,
     /// In the reply, reasoning included.
     pub output: u64,
 }
 
-impl std::ops::AddAssign for Tokens {
-    fn add_assign(&mut self, other: Tokens) {
+impl std::ops::AddAssign for TokenUsage {
+    fn add_assign(&mut self, other: TokenUsage) {
         (self.input, self.output) = (
             self.input.saturating_add(other.input),
             self.output.saturating_add(other.output),
@@ -149,7 +159,7 @@ impl std::ops::AddAssign for Tokens {
     }
 }
 
-impl Tokens {
+impl TokenUsage {
     /// Takes the counts that an event has. Streams repeat them, and the last is right.
     pub(super) fn update(&mut self, usage: &Value, input: &str, output: &str) {
         self.input = usage[input].as_u64().unwrap_or(self.input);
@@ -171,7 +181,7 @@ pub struct Reply {
     /// The provider's own word for the ending.
     pub reason: String,
     /// Tokens used.
-    pub tokens: Tokens,
+    pub tokens: TokenUsage,
     /// The reply's blocks in the wire's own form, with the reasoning and signatures that have to
     /// go back unchanged. Empty in a reply that was written by hand.
     pub blocks: Vec<Value>,

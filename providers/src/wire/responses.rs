@@ -5,11 +5,12 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::{
-    Call, Choice, Ending, Format, Message, Outgoing, Reply, Request, items, present, text,
+    Call, Choice, Ending, Message, Reply, Request, ResponseFormat, WireRequest, items, present,
+    text,
 };
 use crate::{Api, Wire, tool_list};
 
-pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
+pub(super) fn request(request: &Request, api: &Api) -> WireRequest {
     let mut input = Vec::new();
     for message in &request.messages {
         match message {
@@ -31,13 +32,13 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
         }
     }
     let format = match &request.format {
-        Format::Text => None,
-        Format::Json => {
+        ResponseFormat::Text => None,
+        ResponseFormat::Json => {
             // JSON mode looks for this word in the input, and not in the instructions.
             input.insert(0, json!({"role": "system", "content": "Answer in JSON."}));
             Some(json!({"type": "json_object"}))
         }
-        Format::Schema {
+        ResponseFormat::Schema {
             name,
             description,
             schema,
@@ -60,7 +61,7 @@ pub(super) fn request(request: &Request, api: &Api) -> Outgoing {
         "temperature": request.temperature,
         "stream": request.stream.then_some(true),
     }));
-    Outgoing {
+    WireRequest {
         path: "/responses".to_owned(),
         body,
     }

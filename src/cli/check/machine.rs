@@ -25,7 +25,7 @@ pub(super) fn json(report: &Report) -> Value {
             .zip(
                 cells
                     .into_iter()
-                    .map(|cell| cell.map_or("ok", Severity::name).into()),
+                    .map(|cell| cell.map_or("ok", <&str>::from).into()),
             )
             .collect();
         let subject = &input.document.subjects[subject];

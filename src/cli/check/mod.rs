@@ -34,7 +34,7 @@ pub struct Check {
     #[arg(long)]
     all: bool,
     #[arg(long, default_value = "text")]
-    format: Format,
+    format: CheckFormat,
 }
 
 #[derive(Clone, Copy, ValueEnum, serde::Deserialize)]
@@ -44,7 +44,7 @@ pub enum Deny {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum CheckFormat {
     Text,
     Json,
     Sarif,
@@ -117,12 +117,12 @@ impl Check {
         }
         report.findings.sort_by_key(|own| (own.row, own.span.start));
         match self.format {
-            Format::Text if inputs.read.is_empty() => {}
-            Format::Text => text::print(&report, self.all)?,
-            Format::Html => io::print(page::page(&report, project.purpose).render()?)?,
-            Format::Json => io::print_json(&machine::json(&report))?,
-            Format::Sarif => io::print_json(&machine::sarif(&report))?,
-            Format::Github => machine::github(&report).try_for_each(io::print)?,
+            CheckFormat::Text if inputs.read.is_empty() => {}
+            CheckFormat::Text => text::print(&report, self.all)?,
+            CheckFormat::Html => io::print(page::page(&report, project.purpose).render()?)?,
+            CheckFormat::Json => io::print_json(&machine::json(&report))?,
+            CheckFormat::Sarif => io::print_json(&machine::sarif(&report))?,
+            CheckFormat::Github => machine::github(&report).try_for_each(io::print)?,
         }
         let least = if self.deny.is_some() || !project.config.deny.is_empty() {
             Severity::Warning
@@ -132,7 +132,7 @@ impl Check {
         let has_finding = report
             .findings
             .iter()
-            .any(|own| own.finding.severity >= least);
+            .any(|own| own.finding.severity.graver(least) == own.finding.severity);
         Ok(inputs
             .report_failures()
             .max(Outcome::finding_if(has_finding)))
@@ -169,7 +169,11 @@ impl Report<'_> {
                     .targets
                     .iter()
                     .find(|concern| concern.target == profile.name());
-                *cell = concern.map(|concern| concern.severity()).max(*cell);
+                *cell = concern
+                    .map(|concern| concern.severity())
+                    .into_iter()
+                    .chain(*cell)
+                    .reduce(Severity::graver);
             }
         }
         matrix

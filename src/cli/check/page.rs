@@ -33,7 +33,11 @@ pub(super) fn page(report: &Report, purpose: Purpose) -> Page {
                         .find(|it| it.target == profile.name())?,
                 ))
             });
-            let mark = concerns.clone().map(|it| it.1.severity()).max().into();
+            let mark = concerns
+                .clone()
+                .map(|it| it.1.severity())
+                .reduce(Severity::graver)
+                .into();
             let notes = concerns.map(|(finding, concern)| {
                 let text = format!("{} (evidence: {})", finding.message, concern.evidence);
                 Note::new(

@@ -32,7 +32,7 @@ pub struct Diff {
     #[arg(long)]
     deny: Option<Deny>,
     #[arg(long, default_value = "text")]
-    format: Format,
+    format: DiffFormat,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -41,7 +41,7 @@ enum Deny {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum DiffFormat {
     Text,
     Json,
     Markdown,
@@ -120,18 +120,18 @@ impl Diff {
 
         let breaks = compared.iter().any(|own| own.diff.breaks());
         match self.format {
-            Format::Text => io::print(io::inert(
+            DiffFormat::Text => io::print(io::inert(
                 &(compared
                     .iter()
                     .map(|own| text(&own.file, &own.diff))
                     .collect::<String>()
                     + &render::summary(&compared)),
             ))?,
-            Format::Markdown => io::print(render::markdown(&compared))?,
-            Format::Html => {
+            DiffFormat::Markdown => io::print(render::markdown(&compared))?,
+            DiffFormat::Html => {
                 io::print(render::page(&compared, profiles, project.purpose).render()?)?
             }
-            Format::Json => {
+            DiffFormat::Json => {
                 let file = |own: &Compared| json!({"file": own.file, "schemas": own.diff.subjects, "providers": own.diff.impacts});
                 io::print_json(
                     &json!({"breaking": breaks, "basis": "profile", "files": compared.iter().map(file).collect::<Vec<_>>()}),

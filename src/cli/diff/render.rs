@@ -274,7 +274,7 @@ pub(super) fn page(compared: &[Compared], profiles: &[Profile], purpose: Purpose
                 .max()
                 .unwrap_or(Mark::Good);
             let notes = impacts
-                .map(|it| Note::new(None, it.kind.name(), it.message.clone()))
+                .map(|it| Note::new(None, it.kind.into(), it.message.clone()))
                 .collect();
             row.push(new.map_or_else(
                 || Cell {

@@ -14,7 +14,7 @@ use serde_json::json;
 use walkdir::WalkDir;
 
 use super::input::Input;
-use super::options::Format;
+use super::options::TextOrJson;
 use super::project::{Project, Scope};
 use super::replay::read_recordings;
 use super::{Outcome, io};
@@ -40,7 +40,7 @@ pub struct Snapshot {
     #[arg(long, value_name = "PATH")]
     recordings: Vec<PathBuf>,
     #[arg(long, default_value = "text")]
-    format: Format,
+    format: TextOrJson,
 }
 
 /// A snapshot that does not match.
@@ -145,7 +145,7 @@ impl Snapshot {
     }
 
     fn print(&self, mismatches: &[Mismatch], count: usize, failed: usize) -> Result<()> {
-        if self.format == Format::Json {
+        if self.format == TextOrJson::Json {
             return io::print_json(
                 &json!({"snapshots": count, "updated": self.update, "failed": failed, "mismatches": mismatches}),
             );

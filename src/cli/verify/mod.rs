@@ -45,11 +45,11 @@ pub struct Verify {
     #[arg(long, requires = "live", conflicts_with_all = ["paths", "flows", "record", "format"])]
     probe: bool,
     #[arg(long, default_value = "text")]
-    format: Format,
+    format: VerifyFormat,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum VerifyFormat {
     Text,
     Json,
     Junit,
@@ -107,10 +107,10 @@ impl Verify {
             cells: &cells,
         };
         match self.format {
-            Format::Text => io::print_styled(&report.text())?,
-            Format::Json => io::print_json(&report.json())?,
-            Format::Html => io::print(report.page().render()?)?,
-            Format::Junit => io::print(report.junit())?,
+            VerifyFormat::Text => io::print_styled(&report.text())?,
+            VerifyFormat::Json => io::print_json(&report.json())?,
+            VerifyFormat::Html => io::print(report.page().render()?)?,
+            VerifyFormat::Junit => io::print(report.junit())?,
         }
         Ok(inputs.report_failures().max(Outcome::finding_if(
             cells.iter().any(|own| own.cell.status == Status::Failed),

@@ -65,11 +65,11 @@ impl Report<'_> {
         } else {
             ""
         };
-        let wire = command.endpoint.wire.map_or("", |wire| wire.name());
+        let wire = command.endpoint.wire.map_or("", |wire| wire.into());
         let options = [
             ("--only", only),
             ("--target", &self.project.targets[own.target]),
-            ("--flow", own.cell.flow.name()),
+            ("--flow", own.cell.flow.into()),
             ("--model", model),
             ("--wire", wire),
             ("--base-url", url),
@@ -121,7 +121,7 @@ impl Report<'_> {
             rows.entry((
                 std::ptr::from_ref(own.input),
                 own.cell.subject,
-                own.cell.flow,
+                Flow::ALL.iter().position(|&flow| flow == own.cell.flow),
             ))
             .or_default()
             .push(own);
@@ -187,8 +187,12 @@ impl Report<'_> {
         );
         for (label, flow, cells) in self.rows() {
             let subject = &cells[0].input.document.subjects[cells[0].cell.subject];
-            let purpose = if flow >= Flow::Tool {
-                self.project.purpose.max(Purpose::Tool)
+            let purpose = if flow.calls_tools() {
+                if self.project.purpose == Purpose::PlainTool {
+                    Purpose::PlainTool
+                } else {
+                    Purpose::Tool
+                }
             } else {
                 Purpose::Output
             };

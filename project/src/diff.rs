@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use schemalect_normalizer::lint::{Part, Written, count_request};
 use schemalect_normalizer::{Arena, Json, SchemaError, Verdict};
 use schemalect_providers::check::{Concern, Finding, check};
-use schemalect_providers::{Document, Profile, Purpose, Subject, spelt};
+use schemalect_providers::{Document, Profile, Purpose, Subject};
 use serde::Serialize;
 
 use schemalect_normalizer::diff::{Aspect, Compatibility, Difference, diff};
@@ -13,30 +13,37 @@ use schemalect_normalizer::diff::{Aspect, Compatibility, Difference, diff};
 /// A count of at least this share of its limit is near it.
 const NEAR: f64 = 0.8;
 
-spelt! {
-    /// What became of a tool or a schema.
-    SubjectChange {
-        /// It is new.
-        Added "added",
-        /// It is gone.
-        Removed "removed",
-        /// It differs.
-        Changed "changed",
-    }
+/// What became of a tool or a schema.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, strum::Display, strum::IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum SubjectChange {
+    /// It is new.
+    Added,
+    /// It is gone.
+    Removed,
+    /// It differs.
+    Changed,
 }
 
-spelt! {
-    /// What a change means at one provider, by its profile.
-    ImpactKind {
-        /// The provider took the schema as written, and now refuses it.
-        NewlyRefused "newly-refused",
-        /// The provider refused it already, and has one more cause.
-        StillRefused "still-refused",
-        /// A constraint is not enforced, or may not be.
-        NewlyUnenforced "newly-unenforced",
-        /// A count has grown close to its limit.
-        NearLimit "near-limit",
-    }
+/// What a change means at one provider, by its profile.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, strum::Display, strum::IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ImpactKind {
+    /// The provider took the schema as written, and now refuses it.
+    NewlyRefused,
+    /// The provider refused it already, and has one more cause.
+    StillRefused,
+    /// A constraint is not enforced, or may not be.
+    NewlyUnenforced,
+    /// A count has grown close to its limit.
+    NearLimit,
 }
 
 /// What a change means at one provider.

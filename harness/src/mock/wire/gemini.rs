@@ -3,8 +3,9 @@
 use schemalect_normalizer::Json;
 use serde_json::{Value, json};
 
+use super::present;
 use super::{Answer, Asked, Demand, Event, History, SIGNATURE};
-use crate::wire::{Call, Ending, present};
+use schemalect_providers::wire::{Call, Ending};
 
 /// A field by its name in camel case. Protobuf takes snake case as well.
 fn field<'a>(json: Json<'a>, name: &str) -> Json<'a> {

@@ -4,7 +4,7 @@ use schemalect_normalizer::Json;
 use serde_json::{Value, json};
 
 use super::{Answer, Asked, Event, History, SIGNATURE, at, typed, word};
-use crate::wire::{Ending, items, text};
+use schemalect_providers::wire::Ending;
 
 pub(super) fn asked(body: Json<'_>) -> Asked<'_> {
     let (mut history, mut has_reasoning) = (History::default(), false);
@@ -112,7 +112,7 @@ pub(super) fn events(answer: &Answer) -> Vec<Event> {
                 json!({"arguments": arguments, "name": item["name"]}),
             );
         }
-        for part in items(&item["content"]) {
+        for part in item["content"].as_array().into_iter().flatten() {
             let (field, delta, done) = match answer.ending {
                 Ending::Refused => ("refusal", "response.refusal.delta", "response.refusal.done"),
                 _ => (
@@ -125,12 +125,14 @@ pub(super) fn events(answer: &Answer) -> Vec<Event> {
                 "response.content_part.added",
                 json!({"content_index": 0, "part": {"type": part["type"], field: "", "annotations": []}}),
             );
-            answer.pieces(text(&part[field])).for_each(|piece| {
-                about(
-                    delta,
-                    json!({"content_index": 0, "delta": piece, "logprobs": []}),
-                )
-            });
+            answer
+                .pieces(part[field].as_str().unwrap_or_default())
+                .for_each(|piece| {
+                    about(
+                        delta,
+                        json!({"content_index": 0, "delta": piece, "logprobs": []}),
+                    )
+                });
             about(
                 done,
                 json!({"content_index": 0, field: part[field], "logprobs": []}),

@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 
 pub use history::History;
 
-use super::{Call, Ending, Framing};
-use crate::{Quirk, Wire};
+use schemalect_providers::wire::{Call, Ending, Framing};
+use schemalect_providers::{Quirk, Wire};
 
 /// What a path asks for.
 #[derive(Clone, Debug, PartialEq)]
@@ -222,112 +222,110 @@ impl Problem {
 /// One event of a stream: its name, where the wire gives it one, and its data.
 type Event = (&'static str, Value);
 
-impl Wire {
-    /// Reads what a request's body asks for.
-    pub fn asked<'a>(self, body: Json<'a>) -> Asked<'a> {
-        match self {
-            Wire::OpenaiChat => chat::asked(body),
-            Wire::OpenaiResponses => responses::asked(body),
-            Wire::AnthropicMessages => anthropic::asked(body),
-            Wire::Gemini => gemini::asked(body),
-            Wire::BedrockConverse => bedrock::asked(body),
+/// Reads what a request's body asks for.
+pub fn asked<'a>(wire: Wire, body: Json<'a>) -> Asked<'a> {
+    match wire {
+        Wire::OpenaiChat => chat::asked(body),
+        Wire::OpenaiResponses => responses::asked(body),
+        Wire::AnthropicMessages => anthropic::asked(body),
+        Wire::Gemini => gemini::asked(body),
+        Wire::BedrockConverse => bedrock::asked(body),
+    }
+}
+
+/// The body of a reply in one piece.
+pub fn whole(wire: Wire, answer: &Answer) -> Value {
+    match wire {
+        Wire::OpenaiChat => chat::whole(answer),
+        Wire::OpenaiResponses => responses::whole(answer),
+        Wire::AnthropicMessages => anthropic::whole(answer),
+        Wire::Gemini => gemini::whole(answer),
+        Wire::BedrockConverse => bedrock::whole(answer),
+    }
+}
+
+/// The framing of its streams.
+pub fn framing(wire: Wire) -> Framing {
+    if wire == Wire::BedrockConverse {
+        Framing::Frames
+    } else {
+        Framing::Events
+    }
+}
+
+/// A streamed reply, an event in each chunk.
+pub fn chunks(wire: Wire, answer: &Answer) -> Vec<Vec<u8>> {
+    let events = match wire {
+        Wire::OpenaiChat => return chat::chunks(answer),
+        Wire::OpenaiResponses => responses::events(answer),
+        Wire::AnthropicMessages => anthropic::events(answer),
+        Wire::Gemini => gemini::events(answer),
+        Wire::BedrockConverse => bedrock::events(answer),
+    };
+    events
+        .iter()
+        .map(|event| frame(wire, event, "event"))
+        .collect()
+}
+
+/// The body of an error.
+pub fn error_body(wire: Wire, problem: &Problem) -> Value {
+    let (
+        Problem {
+            status,
+            message,
+            param,
+            code,
+        },
+        kind,
+    ) = (problem, problem.kind(wire));
+    match wire {
+        Wire::OpenaiChat | Wire::OpenaiResponses => {
+            json!({"error": {"message": message, "type": kind, "param": param, "code": code}})
         }
-    }
-
-    /// The body of a reply in one piece.
-    pub fn whole(self, answer: &Answer) -> Value {
-        match self {
-            Wire::OpenaiChat => chat::whole(answer),
-            Wire::OpenaiResponses => responses::whole(answer),
-            Wire::AnthropicMessages => anthropic::whole(answer),
-            Wire::Gemini => gemini::whole(answer),
-            Wire::BedrockConverse => bedrock::whole(answer),
+        Wire::AnthropicMessages => {
+            json!({"type": "error", "error": {"type": kind, "message": message}, "request_id": "req_mock"})
         }
+        Wire::Gemini => json!({"error": {"code": status, "message": message, "status": kind}}),
+        Wire::BedrockConverse => json!({"message": message}),
     }
+}
 
-    /// The framing of its streams.
-    pub fn framing(self) -> Framing {
-        if self == Wire::BedrockConverse {
-            Framing::Frames
-        } else {
-            Framing::Events
+/// An error inside a stream.
+pub fn error_chunk(wire: Wire, problem: &Problem) -> Vec<u8> {
+    let event = match wire {
+        Wire::OpenaiResponses => (
+            "error",
+            json!({"type": "error", "code": problem.kind(wire), "message": problem.message, "param": null}),
+        ),
+        Wire::AnthropicMessages => ("error", error_body(wire, problem)),
+        Wire::BedrockConverse => ("internalServerException", error_body(wire, problem)),
+        _ => ("", error_body(wire, problem)),
+    };
+    frame(wire, &event, "exception")
+}
+
+fn frame(wire: Wire, (name, data): &Event, kind: &'static str) -> Vec<u8> {
+    match wire {
+        Wire::BedrockConverse => {
+            let headers = [
+                (format!(":{kind}-type"), *name),
+                (":content-type".to_owned(), "application/json"),
+                (":message-type".to_owned(), kind),
+            ];
+            let headers =
+                headers.map(|(name, value)| Header::new(name, HeaderValue::String(value.into())));
+            let (message, mut bytes) = (
+                Message::new_from_parts(headers.into(), data.to_string()),
+                Vec::new(),
+            );
+            // Only a payload of gigabytes could fail.
+            _ = aws_smithy_eventstream::frame::write_message_to(&message, &mut bytes);
+            bytes
         }
-    }
-
-    /// A streamed reply, an event in each chunk.
-    pub fn chunks(self, answer: &Answer) -> Vec<Vec<u8>> {
-        let events = match self {
-            Wire::OpenaiChat => return chat::chunks(answer),
-            Wire::OpenaiResponses => responses::events(answer),
-            Wire::AnthropicMessages => anthropic::events(answer),
-            Wire::Gemini => gemini::events(answer),
-            Wire::BedrockConverse => bedrock::events(answer),
-        };
-        events
-            .iter()
-            .map(|event| self.frame(event, "event"))
-            .collect()
-    }
-
-    /// The body of an error.
-    pub fn error_body(self, problem: &Problem) -> Value {
-        let (
-            Problem {
-                status,
-                message,
-                param,
-                code,
-            },
-            kind,
-        ) = (problem, problem.kind(self));
-        match self {
-            Wire::OpenaiChat | Wire::OpenaiResponses => {
-                json!({"error": {"message": message, "type": kind, "param": param, "code": code}})
-            }
-            Wire::AnthropicMessages => {
-                json!({"type": "error", "error": {"type": kind, "message": message}, "request_id": "req_mock"})
-            }
-            Wire::Gemini => json!({"error": {"code": status, "message": message, "status": kind}}),
-            Wire::BedrockConverse => json!({"message": message}),
-        }
-    }
-
-    /// An error inside a stream.
-    pub fn error_chunk(self, problem: &Problem) -> Vec<u8> {
-        let event = match self {
-            Wire::OpenaiResponses => (
-                "error",
-                json!({"type": "error", "code": problem.kind(self), "message": problem.message, "param": null}),
-            ),
-            Wire::AnthropicMessages => ("error", self.error_body(problem)),
-            Wire::BedrockConverse => ("internalServerException", self.error_body(problem)),
-            _ => ("", self.error_body(problem)),
-        };
-        self.frame(&event, "exception")
-    }
-
-    fn frame(self, (name, data): &Event, kind: &'static str) -> Vec<u8> {
-        match self {
-            Wire::BedrockConverse => {
-                let headers = [
-                    (format!(":{kind}-type"), *name),
-                    (":content-type".to_owned(), "application/json"),
-                    (":message-type".to_owned(), kind),
-                ];
-                let headers = headers
-                    .map(|(name, value)| Header::new(name, HeaderValue::String(value.into())));
-                let (message, mut bytes) = (
-                    Message::new_from_parts(headers.into(), data.to_string()),
-                    Vec::new(),
-                );
-                // Only a payload of gigabytes could fail.
-                _ = aws_smithy_eventstream::frame::write_message_to(&message, &mut bytes);
-                bytes
-            }
-            Wire::Gemini => format!("data: {data}\r\n\r\n").into_bytes(),
-            _ if name.is_empty() => format!("data: {data}\n\n").into_bytes(),
-            _ => format!("event: {name}\ndata: {data}\n\n").into_bytes(),
-        }
+        Wire::Gemini => format!("data: {data}\r\n\r\n").into_bytes(),
+        _ if name.is_empty() => format!("data: {data}\n\n").into_bytes(),
+        _ => format!("event: {name}\ndata: {data}\n\n").into_bytes(),
     }
 }
 
@@ -347,4 +345,12 @@ fn typed(name: &'static str, data: Value) -> Event {
     let mut members = serde_json::Map::from_iter([("type".to_owned(), name.into())]);
     members.extend(data.as_object().cloned().unwrap_or_default());
     (name, members.into())
+}
+
+/// An object without its `null` members, so that a body can be written as one literal.
+fn present(mut object: Value) -> Value {
+    if let Value::Object(members) = &mut object {
+        members.retain(|_, value| !value.is_null());
+    }
+    object
 }

@@ -3,9 +3,10 @@
 use schemalect_normalizer::Json;
 use serde_json::{Value, json};
 
+use super::present;
 use super::{Answer, Asked, Demand, History, THOUGHT, at, word};
-use crate::Quirk::{self, *};
-use crate::wire::{Call, Ending, present};
+use schemalect_providers::Quirk::{self, *};
+use schemalect_providers::wire::{Call, Ending};
 
 pub(super) fn asked(body: Json<'_>) -> Asked<'_> {
     let mut history = History::default();
