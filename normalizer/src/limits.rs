@@ -167,8 +167,9 @@ impl Budgeted {
     }
 }
 
+/// Whether it is written with `anyOf` or with a list of types.
 fn is_union(node: &Node) -> bool {
-    !node.union.is_empty()
+    !node.union.is_empty() && !node.exclusive
         || node
             .types
             .is_some_and(|types| types.each().nth(1).is_some())
@@ -197,7 +198,8 @@ fn list_inner_first(tree: &Tree, id: Id, seen: &mut [bool], order: &mut Vec<Id>)
     }
 }
 
-/// Counts the schemas written under a node. An inlined schema is shared, so its counts are kept.
+/// Counts the schemas written under a node. Those of a check such as `not` are no part of a grammar.
+/// An inlined schema is shared, so its counts are kept.
 struct Counter<'a, 't> {
     tree: &'t Tree<'a>,
     /// By node: the position of its counts in `known`.
@@ -215,7 +217,11 @@ impl Counter<'_, '_> {
         let node = &self.tree[id];
         let mut counts = Counts::of_node(self.tree, node);
         self.targets.extend(node.reference);
-        if node.shapes_objects() || node.shapes_arrays() || node.has_logic() {
+        if node.shapes_objects()
+            || node.shapes_arrays()
+            || !node.union.is_empty()
+            || !node.all_of.is_empty()
+        {
             with_stack(|| self.add_children(id, node, &mut counts));
             self.positions[id.index()] = Some(self.known.len() as u32);
             self.known.push(counts);
@@ -247,8 +253,7 @@ impl Counter<'_, '_> {
             below.nesting += 1;
             counts.add(&below);
         }
-        let checked = node.checks.iter().flat_map(|check| check.subschemas());
-        for beside in node.union.iter().chain(node.all_of).copied().chain(checked) {
+        for &beside in node.union.iter().chain(node.all_of) {
             counts.add(&self.count(beside));
         }
     }

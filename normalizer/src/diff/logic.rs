@@ -103,9 +103,22 @@ impl<'s> Walk<'s> {
                 },
             ) => {
                 self.compare_later(under(old, new).without_proofs());
-                if (min, max) != (new_min, new_max) {
-                    self.report(pair, "the count of `contains` changed", Claim::BOTH_DOUBTED);
-                }
+                self.count(
+                    pair,
+                    Keyword::MinContains,
+                    Sides {
+                        old: Some(min),
+                        new: Some(new_min),
+                    },
+                );
+                self.count(
+                    pair,
+                    Keyword::MaxContains,
+                    Sides {
+                        old: max,
+                        new: new_max,
+                    },
+                );
             }
             (
                 If {
@@ -138,6 +151,18 @@ impl<'s> Walk<'s> {
                 );
             }
             _ => self.report(pair, format!("`{keyword}` changed"), Claim::BOTH_DOUBTED),
+        }
+    }
+
+    fn count(&mut self, pair: &Pair<'s>, keyword: Keyword, counts: Sides<Option<usize>>) {
+        if !counts.are_equal() {
+            let Sides { old, new } =
+                counts.map(|count| count.map_or("none".to_owned(), |count| count.to_string()));
+            self.report(
+                pair,
+                format!("`{keyword}` went from {old} to {new}"),
+                Claim::BOTH_DOUBTED,
+            );
         }
     }
 

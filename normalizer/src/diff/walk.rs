@@ -102,16 +102,23 @@ pub(super) fn compare(samplers: &Sides<Sampler>) -> Vec<Difference> {
         pending: [root].into(),
         differences: Vec::new(),
     };
-    let mut compared = HashSet::default();
+    let mut definitions_compared = HashSet::default();
+    let mut pairs_compared = 0;
     // Nearest first, so that a shared definition gets its smallest example.
     while let Some(pair) = walk.pending.pop_front() {
-        if compared.len() > MAX_PAIRS {
+        pairs_compared += 1;
+        if pairs_compared > MAX_PAIRS {
             let message = "the schemas are too large to compare further";
             walk.report(&pair, message, Sides::from_fn(|_| Claim::Undeclared));
             break;
         }
+        // Only the root and definitions can be reached again, by a reference.
+        let may_come_again =
+            pairs_compared == 1 || pair.schemas.any(|schema| schema.resolved() != *schema);
         let pair = walk.follow_references(pair);
-        if compared.insert((pair.schemas, pair.is_monotone)) {
+        if !may_come_again
+            || definitions_compared.insert((pair.schemas.map(Subschema::id), pair.is_monotone))
+        {
             walk.schemas(pair);
         }
     }

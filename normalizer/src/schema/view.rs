@@ -117,6 +117,11 @@ impl<'s> Subschema<'s> {
         Subschema { tree, document, id }
     }
 
+    /// What tells it from the other parts of its whole.
+    pub(crate) fn id(self) -> Id {
+        self.id
+    }
+
     fn node(self) -> &'s Node<'s> {
         &self.tree[self.id]
     }
@@ -374,12 +379,6 @@ impl PartialEq for Subschema<'_> {
 }
 
 impl Eq for Subschema<'_> {}
-
-impl std::hash::Hash for Subschema<'_> {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        self.id.hash(state);
-    }
-}
 
 impl std::fmt::Debug for Subschema<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
