@@ -1,11 +1,13 @@
 //! Schemas as users have them: bare, as tools in any provider's form, or inside a request body.
 
 mod find;
+mod guess;
+mod places;
 mod print;
 mod slips;
 
 use schemalect_normalizer::{
-    Arena, Compiled, Dialect, Json, SchemaError, SchemaErrorKind, ToolSpec, Toolset, ensure_schema,
+    Arena, Compiled, Dialect, Json, SchemaError, ToolSpec, Toolset, ensure_schema,
 };
 
 pub use find::{Found, FoundKind, find_in_request};
@@ -14,7 +16,11 @@ pub use slips::Slip;
 
 use crate::{Profile, Purpose};
 
-/// What a document is, where its keys leave a doubt.
+/// The schema of a tool that gives none.
+const NO_ARGUMENTS: &str = r#"{"type":"object","properties":{}}"#;
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// What a document is, for when its keys leave a doubt.
 #[derive(
     Clone,
     Copy,
@@ -63,12 +69,33 @@ impl Subject {
         matches!(self.purpose, Some(Purpose::Tool | Purpose::PlainTool))
     }
 
-    /// What it is for, given what the caller says of bare schemas and of strictness.
+    /// What it is for. A bare schema takes `default`, and a `default` of [`Purpose::PlainTool`]
+    /// also makes a strict tool plain.
     pub fn purpose_given(&self, default: Purpose) -> Purpose {
         match self.purpose {
             Some(Purpose::Tool) if default == Purpose::PlainTool => default,
-            own => own.unwrap_or(default),
+            Some(stated) => stated,
+            None => default,
         }
+    }
+
+    /// The name, if it is a tool.
+    pub(crate) fn tool_name(&self) -> Option<&str> {
+        if self.is_tool() {
+            Some(&self.spec.name)
+        } else {
+            None
+        }
+    }
+
+    /// Compiles its schema alone, without the limits that span a request.
+    pub(crate) fn compile(
+        &self,
+        profile: &Profile,
+        default: Purpose,
+    ) -> Result<Compiled, SchemaError> {
+        let dialect = dialect_of(profile, self.purpose_given(default));
+        Compiled::from_text(&self.spec.schema, &dialect)
     }
 }
 
@@ -95,12 +122,13 @@ pub enum DocumentError {
     /// It has the keys of both a schema and a tool.
     #[error("this could be a schema or a tool; say which with `--input schema` or `--input tools`")]
     Ambiguous,
-    /// What stands in the place of a schema is none. The error's location is in the document.
+    /// Something else stands where a schema belongs. The location starts at the document's root.
     #[error(transparent)]
     NotASchema(SchemaError),
     /// A tool's schema is under a key that nothing reads.
     #[error(
-        "#{location}: `{key}` is no key of a tool, which would have no arguments; did you mean `{meant}`?"
+        "#{location}: `{key}` is no key of a tool, which would have no arguments; \
+         did you mean `{meant}`?"
     )]
     StrayArguments {
         /// The tool's JSON Pointer.
@@ -110,7 +138,7 @@ pub enum DocumentError {
         /// The key that a provider reads.
         meant: &'static str,
     },
-    /// Something in the place of a tool is none.
+    /// Something else stands where a tool belongs.
     #[error("#{location}: {cause}")]
     NotATool {
         /// Its JSON Pointer.
@@ -122,6 +150,7 @@ pub enum DocumentError {
 
 /// A document compiled for one provider.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct CompiledDocument {
     /// The bare schema or the request's output schema.
     pub schema: Option<Compiled>,
@@ -130,76 +159,93 @@ pub struct CompiledDocument {
 }
 
 impl Document {
-    /// Reads JSON text. `kind` settles a doubt; with [`InputKind::Schema`], any object is a schema.
+    /// Reads JSON text. Without a `kind`, its keys tell what it is. With [`InputKind::Schema`],
+    /// any object is taken for a schema.
+    ///
+    /// ```
+    /// use schemalect_providers::Document;
+    ///
+    /// let tools = r#"[{"name": "search", "input_schema": {"type": "object"}}]"#;
+    /// let document = Document::parse(tools, None)?;
+    /// assert_eq!(document.subjects[0].spec.name, "search");
+    /// assert_eq!(document.subjects[0].pointer, "/0/input_schema");
+    /// # Ok::<(), schemalect_providers::DocumentError>(())
+    /// ```
     pub fn parse(text: &str, kind: Option<InputKind>) -> Result<Self, DocumentError> {
         let arena = Arena::new();
-        let json = Json::parse(&arena, text.trim_start_matches('\u{feff}'))?;
-        let not_a_schema =
-            |location: &str, cause: SchemaError| DocumentError::NotASchema(cause.within(location));
-        if kind.map_or_else(|| find::guess(json), Ok)? == InputKind::Schema {
-            if kind.is_none() {
-                ensure_schema(json).map_err(|cause| not_a_schema("", cause))?;
+        let json = Json::parse(&arena, text.trim_start_matches(BYTE_ORDER_MARK))?;
+        match kind {
+            Some(InputKind::Schema) => Ok(Document::of_schema(json.to_string())),
+            None if guess::input_kind(json)? == InputKind::Schema => {
+                ensure_schema_at("", json)?;
+                Ok(Document::of_schema(json.to_string()))
             }
-            return Ok(Document::of_schema(json.to_string()));
+            Some(InputKind::Tools) | None => Document::of_found(find::find_anywhere(&arena, json)?),
         }
-        let found = find::find_anywhere(&arena, json)?;
-        let lists_tools = found.iter().any(|own| own.kind != FoundKind::Output) || found.is_empty();
+    }
+
+    fn of_found(entries: Vec<Found>) -> Result<Self, DocumentError> {
+        let has_tools = entries.iter().any(|found| found.kind != FoundKind::Output);
         let mut document = Document {
-            lists_tools,
+            lists_tools: has_tools || entries.is_empty(),
             ..Document::default()
         };
-        for mut own in found {
-            let purpose = match own.kind {
-                FoundKind::Hosted => {
-                    document
-                        .hosted_tools
-                        .extend(own.schema.map(|tool| tool.to_string()));
-                    continue;
-                }
-                FoundKind::Output => Purpose::Output,
-                FoundKind::Tool if own.strict == Some(false) => Purpose::PlainTool,
-                FoundKind::Tool => Purpose::Tool,
-            };
-            if own.kind == FoundKind::Tool {
-                document
-                    .slips
-                    .extend(slips::slips_of(&own, document.subjects.len()));
-                if own.schema.is_none() {
-                    slips::find_stray_schema(&mut own)?;
-                }
+        for found in entries {
+            match found.kind {
+                FoundKind::Output => document.add_subject(found, Purpose::Output)?,
+                FoundKind::Tool => document.add_tool(found)?,
+                FoundKind::Hosted => document
+                    .hosted_tools
+                    .extend(found.schema.map(|tool| tool.to_string())),
             }
-            if let Some(schema @ Json::Object(_)) = own.schema {
-                ensure_schema(schema).map_err(|cause| not_a_schema(&own.pointer, cause))?;
-            }
-            let spec = ToolSpec {
-                name: own.name.to_owned(),
-                description: own.description.map(str::to_owned),
-                schema: own.schema.map_or_else(
-                    || r#"{"type":"object","properties":{}}"#.to_owned(),
-                    |schema| schema.to_string(),
-                ),
-                strict: purpose != Purpose::PlainTool,
-            };
-            document.subjects.push(Subject {
-                spec,
-                purpose: Some(purpose),
-                pointer: own.pointer,
-                name_pointer: own.name_pointer,
-            });
         }
         Ok(document)
     }
 
-    /// Whether a JSON text may hold schemas, unlike a `package.json`. A broken text may.
+    fn add_tool(&mut self, mut tool: Found) -> Result<(), DocumentError> {
+        self.slips
+            .extend(slips::slips_of(&tool, self.subjects.len()));
+        if tool.schema.is_none() {
+            slips::find_stray_schema(&mut tool)?;
+        }
+        let purpose = match tool.strict {
+            Some(false) => Purpose::PlainTool,
+            Some(true) | None => Purpose::Tool,
+        };
+        self.add_subject(tool, purpose)
+    }
+
+    fn add_subject(&mut self, found: Found, purpose: Purpose) -> Result<(), DocumentError> {
+        if let Some(schema @ Json::Object(_)) = found.schema {
+            ensure_schema_at(&found.pointer, schema)?;
+        }
+        let schema = match found.schema {
+            Some(schema) => schema.to_string(),
+            None => NO_ARGUMENTS.to_owned(),
+        };
+        let spec = ToolSpec {
+            name: found.name.to_owned(),
+            description: found.description.map(str::to_owned),
+            schema,
+            strict: purpose != Purpose::PlainTool,
+        };
+        self.subjects.push(Subject {
+            spec,
+            purpose: Some(purpose),
+            pointer: found.pointer,
+            name_pointer: found.name_pointer,
+        });
+        Ok(())
+    }
+
+    /// Whether a text may hold schemas, unlike a `package.json`. Broken JSON counts, so that its
+    /// error is reported.
     pub fn is_plausible(text: &str) -> bool {
         let arena = Arena::new();
-        let is_misspelt = |json| {
-            ensure_schema(json)
-                .is_err_and(|error| matches!(error.kind(), SchemaErrorKind::MisspeltKeyword { .. }))
+        let Ok(json) = Json::parse(&arena, text) else {
+            return true;
         };
-        Json::parse(&arena, text).map_or(true, |json| {
-            find::is_plausible(json) || find::allows_anything(json) || is_misspelt(json)
-        })
+        guess::is_plausible(json) || guess::allows_anything(json) || guess::is_misspelt_schema(json)
     }
 
     /// A document of one bare schema, from its JSON text.
@@ -223,44 +269,47 @@ impl Document {
     }
 
     /// Compiles everything. `purpose` says what a bare schema is for, and whether tools are strict.
+    ///
+    /// ```
+    /// use schemalect_providers::{Document, Profile, Purpose};
+    ///
+    /// let tools = r#"[{"name": "web search", "input_schema": {"type": "object"}}]"#;
+    /// let document = Document::parse(tools, None)?;
+    /// let compiled = document.compile(&Profile::load("openai")?, Purpose::Tool)?;
+    /// assert_eq!(compiled.toolset.tools[0].wire_name, "web_search");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn compile(
         &self,
         profile: &Profile,
         purpose: Purpose,
     ) -> Result<CompiledDocument, SchemaError> {
-        let compile = |own: &Subject| {
-            Compiled::from_text(
-                &own.spec.schema,
-                &dialect_of(profile, own.purpose_given(purpose)),
-            )
+        let schema = match self.subjects.iter().find(|subject| !subject.is_tool()) {
+            Some(output) => Some(output.compile(profile, purpose)?),
+            None => None,
         };
-        let schema = self
-            .subjects
-            .iter()
-            .find(|own| !own.is_tool())
-            .map(compile)
-            .transpose()?;
-        let spec = |own: &Subject| ToolSpec {
-            strict: own.purpose_given(purpose) == Purpose::Tool,
-            ..own.spec.clone()
-        };
-        let specs: Vec<ToolSpec> = self
-            .subjects
-            .iter()
-            .filter(|own| own.is_tool())
-            .map(spec)
+        let tools = self.subjects.iter().filter(|subject| subject.is_tool());
+        let specs: Vec<ToolSpec> = tools
+            .map(|tool| ToolSpec {
+                strict: tool.purpose_given(purpose) == Purpose::Tool,
+                ..tool.spec.clone()
+            })
             .collect();
         let strict = dialect_of(profile, Purpose::Tool);
         let plain = dialect_of(profile, Purpose::PlainTool);
-        Ok(CompiledDocument {
-            toolset: Toolset::new(&specs, schema.as_ref(), &strict, &plain),
-            schema,
-        })
+        let toolset = Toolset::new(&specs, schema.as_ref(), &strict, &plain);
+        Ok(CompiledDocument { schema, toolset })
     }
 }
 
-/// The dialect for a document's schemas. Whether they are schemas was settled when it was read.
-pub(crate) fn dialect_of(profile: &Profile, purpose: Purpose) -> Dialect {
+/// Refuses JSON that is plainly no schema. `pointer` is its place in the document.
+fn ensure_schema_at(pointer: &str, json: Json) -> Result<(), DocumentError> {
+    ensure_schema(json).map_err(|cause| DocumentError::NotASchema(cause.within(pointer)))
+}
+
+/// The dialect for a document's schemas. It does not ask again whether they are schemas, since
+/// [`Document::parse`] has settled that.
+fn dialect_of(profile: &Profile, purpose: Purpose) -> Dialect {
     let mut dialect = profile.dialect(purpose).clone();
     dialect.options.refuses_lookalikes = false;
     dialect

@@ -16,13 +16,13 @@ pub fn tool_list(tools: &[CompiledTool], wire: Wire, api: &Api) -> Vec<Value> {
     }
 }
 
+/// One tool, as an entry of that list.
 fn entry(tool: &CompiledTool, wire: Wire, api: &Api) -> Value {
     let schema = tool.schema.wire_schema();
-    let mut entry = if wire == Wire::OpenaiResponses {
-        json!({"type": "function"})
-    } else {
-        json!({})
-    };
+    let mut entry = json!({});
+    if wire == Wire::OpenaiResponses {
+        entry["type"] = "function".into();
+    }
     entry["name"] = tool.wire_name.as_str().into();
     // Bedrock refuses an empty description.
     if let Some(description) = tool.description.as_deref().filter(|text| !text.is_empty()) {
@@ -37,10 +37,13 @@ fn entry(tool: &CompiledTool, wire: Wire, api: &Api) -> Value {
         Wire::Gemini if schema["properties"] == json!({}) => {}
         Wire::Gemini => entry["parameters"] = schema.clone(),
     }
-    // Responses makes a tool strict if the flag is missing, so `false` is spelt out too.
-    if api.strict_tools == StrictTools::Flag && wire != Wire::Gemini
-        || wire == Wire::OpenaiResponses
-    {
+    let has_strict_flag = match wire {
+        // Responses makes a tool strict if the flag is missing, so `false` is spelt out too.
+        Wire::OpenaiResponses => true,
+        Wire::Gemini => false,
+        _ => api.strict_tools == StrictTools::Flag,
+    };
+    if has_strict_flag {
         entry["strict"] = tool.strict.into();
     }
     match wire {

@@ -1,4 +1,6 @@
-//! Keys of a tool that no provider knows. A schema under one would leave the tool without arguments.
+//! Keys of a tool that no provider knows, such as `paramters`.
+//!
+//! A provider would ignore a schema under such a key, and the tool would have no arguments.
 
 use schemalect_normalizer::{Change, Json, Rule, near_miss, push_step};
 
@@ -6,6 +8,7 @@ use super::{DocumentError, Found};
 
 /// Where LangChain keeps a tool's schema.
 const LIBRARY_ARGUMENTS: [&str; 3] = ["schema", "args_schema", "argsSchema"];
+/// The keys under which providers read a tool's schema.
 const ARGUMENTS: [&str; 5] = [
     "parameters",
     "inputSchema",
@@ -13,10 +16,12 @@ const ARGUMENTS: [&str; 5] = [
     "parametersJsonSchema",
     "parameters_json_schema",
 ];
+/// The other keys of a tool whose typos are worth a warning.
 const OTHER_KEYS: [&str; 3] = ["description", "strict", "annotations"];
 
-/// A key of a tool that is one slip from a known one.
+/// A key of a tool that looks like a typo of a known one.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Slip {
     /// The index of the tool among the document's subjects.
     pub subject: usize,
@@ -31,48 +36,54 @@ fn meant_arguments(key: &str) -> Option<&'static str> {
         .find(|&known| near_miss(key, [known]).is_some())
 }
 
-/// Whether a key holds a tool's arguments by a library's custom, or by a slip.
+/// Whether a key holds a tool's arguments by a library's convention, or by a typo.
 pub(super) fn may_hold_arguments(key: &str) -> bool {
     LIBRARY_ARGUMENTS.contains(&key) || meant_arguments(key).is_some()
 }
 
-/// For a tool with no schema in a provider's place: takes one from a library's, and refuses one that
-/// stands anywhere else.
+/// Looks for the schema of a tool that has none where providers read it. A schema under one of
+/// LangChain's keys is taken, and one under any other key is an error.
 pub(super) fn find_stray_schema(tool: &mut Found) -> Result<(), DocumentError> {
     let members = tool.holder.members();
-    if let Some(&(key, schema)) = members
-        .iter()
-        .find(|(key, value)| LIBRARY_ARGUMENTS.contains(key) && !value.is_null())
-    {
-        tool.schema = Some(schema);
-        push_step(&mut tool.pointer, key);
-        return Ok(());
-    }
-    for &(key, value) in members
-        .iter()
-        .filter(|(_, value)| matches!(value, Json::Object(_)))
-    {
-        let is_of_result = ["output", "response", "return", "result"]
-            .iter()
-            .any(|word| key.starts_with(word));
-        let has_typed_member = value
-            .members()
-            .iter()
-            .any(|(_, member)| member.get("type").is_some());
-        let is_named_so = ["arguments", "args", "params", "input", "inputs"].contains(&key);
-        let is_schema =
-            value.get("properties").is_some() && !is_of_result || is_named_so && has_typed_member;
-        if let Some(meant) = meant_arguments(key).or(is_schema.then_some(ARGUMENTS[0])) {
-            return Err(DocumentError::StrayArguments {
-                location: tool.pointer.clone(),
-                key: key.to_owned(),
-                meant,
-            });
+    for &(key, schema) in members {
+        if LIBRARY_ARGUMENTS.contains(&key) && !schema.is_null() {
+            tool.schema = Some(schema);
+            push_step(&mut tool.pointer, key);
+            return Ok(());
         }
+    }
+    for &(key, value) in members {
+        if !matches!(value, Json::Object(_)) {
+            continue;
+        }
+        let meant = match meant_arguments(key) {
+            Some(meant) => meant,
+            None if looks_like_arguments(key, value) => "parameters",
+            None => continue,
+        };
+        return Err(DocumentError::StrayArguments {
+            location: tool.pointer.clone(),
+            key: key.to_owned(),
+            meant,
+        });
     }
     Ok(())
 }
 
+/// Whether a member describes arguments, as `"args": {"city": {"type": "string"}}` does.
+fn looks_like_arguments(key: &str, value: Json) -> bool {
+    const RESULT_PREFIXES: [&str; 4] = ["output", "response", "return", "result"];
+    const INFORMAL_KEYS: [&str; 5] = ["arguments", "args", "params", "input", "inputs"];
+    let describes_result = RESULT_PREFIXES.iter().any(|prefix| key.starts_with(prefix));
+    let has_typed_member = value
+        .members()
+        .iter()
+        .any(|(_, member)| member.get("type").is_some());
+    (value.get("properties").is_some() && !describes_result)
+        || (INFORMAL_KEYS.contains(&key) && has_typed_member)
+}
+
+/// The misspelt keys of the tool that has the index `subject`.
 pub(super) fn slips_of(tool: &Found, subject: usize) -> impl Iterator<Item = Slip> {
     tool.holder.members().iter().filter_map(move |&(key, _)| {
         let meant = near_miss(key, OTHER_KEYS).filter(|meant| tool.holder.get(meant).is_none())?;

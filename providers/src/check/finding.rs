@@ -1,0 +1,91 @@
+//! What a check reports.
+
+use schemalect_normalizer::Verdict;
+use serde::Serialize;
+
+use crate::Profile;
+
+/// How grave a finding is.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, strum::Display, strum::IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Severity {
+    /// A provider takes the schema but does not enforce it, or may not take it.
+    Warning,
+    /// A provider refuses the schema.
+    Error,
+}
+
+impl Severity {
+    /// The graver of two.
+    pub fn graver(self, other: Severity) -> Severity {
+        if self == Severity::Error { self } else { other }
+    }
+}
+
+/// The rule of a schema that cannot be normalized for any provider.
+pub const UNREADABLE: &str = "unreadable-schema";
+
+/// The rule of a key, or a name in `required`, that looks like a typo.
+pub const MISSPELT: &str = "misspelt";
+
+/// One fault, with every provider that it concerns.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The rule's stable name.
+    pub rule: &'static str,
+    /// The gravest of the providers' verdicts.
+    pub severity: Severity,
+    /// The index of the schema among the document's subjects.
+    #[serde(skip)]
+    pub subject: usize,
+    /// The tool's name, if the schema is a tool's.
+    pub tool: Option<String>,
+    /// The JSON Pointer of the fault in the document.
+    pub location: String,
+    /// What was found.
+    pub message: String,
+    /// The providers concerned, in the order given.
+    pub targets: Vec<Concern>,
+}
+
+/// What one provider does about a finding, according to its profile.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Concern {
+    /// The profile's name.
+    pub target: String,
+    /// What the provider does.
+    pub verdict: Verdict,
+    /// How that is known.
+    pub evidence: String,
+    /// When it was last known to hold.
+    pub date: String,
+    /// What `normalize` would do about it.
+    pub fix: Option<String>,
+}
+
+impl Concern {
+    /// A concern that follows from the schema alone, and so is the same for every provider.
+    pub(super) fn of_the_schema(profile: &Profile, verdict: Verdict) -> Self {
+        Concern {
+            target: profile.name().to_owned(),
+            verdict,
+            evidence: "the schema itself".to_owned(),
+            date: String::new(),
+            fix: None,
+        }
+    }
+
+    /// How grave the verdict is.
+    pub fn severity(&self) -> Severity {
+        if self.verdict == Verdict::Rejected {
+            Severity::Error
+        } else {
+            Severity::Warning
+        }
+    }
+}
