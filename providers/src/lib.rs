@@ -1,4 +1,8 @@
-//! What each LLM provider takes, as profiles, and the forms in which it takes it.
+//! What each LLM provider accepts, and how to talk to it.
+//!
+//! A [`Profile`] holds the facts about one provider. A [`Document`] is a schema, a list of tools or
+//! a request, which can be compiled for a profile or [checked](check::check) against several. The
+//! `wire` feature adds the formats of requests and replies, and `client` adds an HTTP client.
 
 pub mod check;
 #[cfg(feature = "client")]

@@ -157,7 +157,7 @@ pub enum Quirk {
     StopWithCalls,
     /// The first chunk has no choices.
     EmptyChoices,
-    /// Purpose rides on a chunk that has choices.
+    /// Token usage comes in a chunk that also has choices.
     UsageWithChoices,
     /// Comment lines and empty `data:` lines come between events.
     Comments,
@@ -175,6 +175,7 @@ impl Quirk {
 /// The `[api]` table of a profile.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Api {
     /// The wire formats that it serves. The first is the default.
     pub wires: Vec<Wire>,
@@ -186,7 +187,8 @@ pub struct Api {
     pub key_variable: String,
     /// Whether a request may go without a key.
     pub key_optional: bool,
-    /// The header that carries the key, if not the wire's own. `authorization` takes a bearer token.
+    /// The header that carries the key, if not the wire's own. In `authorization` the key goes as
+    /// a bearer token.
     pub key_header: String,
     /// The ways to get a value that it offers, best first.
     pub modes: Vec<Mode>,
@@ -196,13 +198,13 @@ pub struct Api {
     pub strict_output: bool,
     /// Whether its own structured output can be streamed.
     pub streams_schema: bool,
-    /// Whether the model is blind to the output schema, so that the instructions have to hold it.
+    /// Whether the schema has to be in the instructions too, as the model does not see it.
     pub schema_in_prompt: bool,
     /// On the Gemini wire: whether schemas go in the OpenAPI fields.
     pub openapi_fields: bool,
     /// On the Gemini wire: the profile whose facts hold for the other set of fields.
     pub other_fields: String,
-    /// The rules of that profile which this provider is known not to apply.
+    /// The rules of the `other_fields` profile that this provider is known not to apply.
     pub other_fields_waived: Vec<schemalect_normalizer::Feature>,
     /// On the Chat wire: the field for the most tokens to generate.
     pub length_field: String,

@@ -7,20 +7,21 @@ use super::Purpose;
 
 /// A profile's file, or one of its `[[models]]` tables.
 ///
-/// `Api` is the typed table where the file is checked, and a plain one where it is merged.
+/// A user's file is read twice. With the typed [`Api`](super::Api), a mistake in `[api]` is
+/// reported with its line. With a plain table, the keys that it sets can be merged over others.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct File<Api> {
+pub(super) struct File<ApiTable> {
     pub format: Option<u32>,
     pub name: Option<String>,
     pub title: Option<String>,
     pub extends: Option<String>,
     pub verbatim: Option<bool>,
     pub sources: Vec<String>,
-    pub api: Api,
+    pub api: ApiTable,
     /// In a `[[models]]` table: patterns of model names, in which `*` is any text.
     pub matching: Vec<String>,
-    pub models: Vec<File<Api>>,
+    pub models: Vec<File<ApiTable>>,
     all: Vec<Fact>,
     strict: Vec<Fact>,
     plain: Vec<Fact>,
@@ -28,7 +29,7 @@ pub(super) struct File<Api> {
     tools: Vec<Fact>,
 }
 
-impl<Api> File<Api> {
+impl<ApiTable> File<ApiTable> {
     /// The facts for a use, from the general to the particular.
     pub fn facts(&self, purpose: Purpose) -> [&[Fact]; 3] {
         match purpose {
@@ -38,6 +39,7 @@ impl<Api> File<Api> {
         }
     }
 
+    /// Whether this `[[models]]` table applies to a model.
     pub fn matches(&self, model: &str) -> bool {
         self.matching
             .iter()

@@ -2,8 +2,8 @@
 
 mod api;
 mod file;
+mod load;
 
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use schemalect_normalizer::{
@@ -12,36 +12,10 @@ use schemalect_normalizer::{
 use serde_json::Value;
 
 pub use api::{Api, Mode, Quirk, Reasoning, StrictTools, Wire};
+pub use load::ProfileError;
 
-type File = file::File<toml::Table>;
-
-macro_rules! built_in {
-    ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../../profiles/", $name, ".toml")))),*] };
-}
-
-const BUILT_IN: &[(&str, &str)] = &built_in![
-    "openai",
-    "anthropic",
-    "gemini",
-    "gemini-openapi",
-    "openai-compatible",
-    "azure",
-    "vertex",
-    "bedrock",
-    "xai",
-    "groq",
-    "deepseek",
-    "mistral",
-    "moonshot",
-    "cerebras",
-    "llamacpp",
-    "ollama",
-    "vllm"
-];
-
-/// The version of the profile format.
-const FORMAT: u32 = 1;
-const MAX_EXTENDS: usize = 16;
+/// A file or one of its `[[models]]` tables. A later layer overrides an earlier one.
+type Layer = file::File<toml::Table>;
 
 /// What a schema is for. A provider has a dialect for each.
 #[derive(
@@ -58,168 +32,80 @@ pub enum Purpose {
     PlainTool,
 }
 
-/// Why a profile cannot be loaded.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum ProfileError {
-    /// No built-in profile has the name.
-    #[error("unknown target `{0}`; give the path of a .toml profile, or one of: {known}", known = Profile::names().collect::<Vec<_>>().join(", "))]
-    Unknown(String),
-    /// The file cannot be read.
-    #[error("{}: {cause}", path.display())]
-    Unreadable {
-        /// The file.
-        path: PathBuf,
-        /// Why not.
-        cause: std::io::Error,
-    },
-    /// The file is no valid profile.
-    #[error("{origin}: {message}")]
-    Invalid {
-        /// The file or the name.
-        origin: String,
-        /// What is wrong, with its line where there is one.
-        message: String,
-    },
-}
-
 /// One provider, perhaps narrowed to one model. Cloning is cheap.
 #[derive(Clone, Debug)]
-pub struct Profile(Arc<Resolved>);
+pub struct Profile {
+    resolved: Arc<Resolved>,
+}
 
+/// A profile with its layers merged.
 #[derive(Clone, Debug)]
 struct Resolved {
     name: String,
-    /// The files that it extends, and then its own.
-    files: Vec<Arc<File>>,
+    /// The files that it extends, and last the profile's file.
+    files: Vec<Arc<Layer>>,
     model: Option<String>,
     api: Api,
     options: Options,
-    dialects: [OnceLock<Dialect>; 3],
+    dialects: Dialects,
+}
+
+/// The dialect for each [`Purpose`], built when it is first needed.
+#[derive(Clone, Debug, Default)]
+struct Dialects {
+    output: OnceLock<Dialect>,
+    tool: OnceLock<Dialect>,
+    plain_tool: OnceLock<Dialect>,
 }
 
 impl Profile {
-    /// The names of the built-in profiles.
-    pub fn names() -> impl Iterator<Item = &'static str> {
-        BUILT_IN.iter().map(|entry| entry.0)
-    }
-
-    /// Every built-in profile.
-    pub fn all() -> Vec<Profile> {
-        Profile::names()
-            .filter_map(|name| Profile::built_in(name).ok())
-            .collect()
-    }
-
-    /// A built-in profile by its name, or a user's by a path that ends in `.toml`.
-    pub fn load(target: &str) -> Result<Profile, ProfileError> {
-        Profile::load_from(target, Path::new(""), 0)
-    }
-
-    /// A built-in profile. No file is read.
-    pub fn built_in(name: &str) -> Result<Profile, ProfileError> {
-        static LOADED: [OnceLock<Profile>; BUILT_IN.len()] = [const { OnceLock::new() }; _];
-        let index = Profile::names()
-            .position(|own| own == name)
-            .ok_or_else(|| ProfileError::Unknown(name.to_owned()))?;
-        if let Some(profile) = LOADED[index].get() {
-            return Ok(profile.clone());
-        }
-        let profile = Profile::parse(BUILT_IN[index].1, Path::new(name), 0)?;
-        Ok(LOADED[index].get_or_init(|| profile).clone())
-    }
-
-    /// A profile from its TOML text.
-    pub fn from_toml(text: &str) -> Result<Profile, ProfileError> {
-        Profile::check_and_parse(text, Path::new("profile"), 0)
-    }
-
-    fn load_from(target: &str, folder: &Path, depth: usize) -> Result<Profile, ProfileError> {
-        if !target.ends_with(".toml") {
-            return Profile::built_in(target);
-        }
-        let path = folder.join(target);
-        match std::fs::read_to_string(&path) {
-            Ok(text) => Profile::check_and_parse(&text, &path, depth),
-            Err(cause) => Err(ProfileError::Unreadable { path, cause }),
-        }
-    }
-
-    fn check_and_parse(text: &str, path: &Path, depth: usize) -> Result<Profile, ProfileError> {
-        let file: file::File<Api> = toml::from_str(text).map_err(|error| invalid(path, error))?;
-        match file.format {
-            Some(format) if format > FORMAT => Err(invalid(
-                path,
-                format!("format {format} needs a newer Schemalect"),
-            )),
-            _ if file.models.iter().any(|own| own.matching.is_empty()) => {
-                Err(invalid(path, "each [[models]] table needs `matching`"))
-            }
-            _ if depth > MAX_EXTENDS => Err(invalid(path, "`extends` goes round in a circle")),
-            _ => Profile::parse(text, path, depth),
-        }
-    }
-
-    fn parse(text: &str, path: &Path, depth: usize) -> Result<Profile, ProfileError> {
-        let file: File = toml::from_str(text).map_err(|error| invalid(path, error))?;
-        let folder = path.parent().unwrap_or(Path::new(""));
-        let parent = file
-            .extends
-            .as_deref()
-            .map(|parent| Profile::load_from(parent, folder, depth + 1))
-            .transpose()?;
-        let name = file.name.clone().unwrap_or_else(|| {
-            path.file_stem()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned()
-        });
-        let files = parent
-            .iter()
-            .flat_map(|parent| parent.0.files.iter().cloned())
-            .chain([Arc::new(file)])
-            .collect();
-        let profile = Profile::resolve(name, files, None, Options::default());
-        match profile.api().wires.is_empty() {
-            true => Err(invalid(
-                path,
-                "a profile needs `extends`, or `wires` in its [api] table",
-            )),
-            false => Ok(profile),
-        }
-    }
-
     fn resolve(
         name: String,
-        files: Vec<Arc<File>>,
+        files: Vec<Arc<Layer>>,
         model: Option<String>,
         options: Options,
-    ) -> Profile {
+    ) -> Result<Profile, toml::de::Error> {
         let mut resolved = Resolved {
             name,
             files,
             model,
             api: Api::default(),
             options,
-            dialects: Default::default(),
+            dialects: Dialects::default(),
         };
         let merged: toml::Table = resolved
             .layers()
             .flat_map(|layer| layer.api.clone())
             .collect();
-        // Each layer was checked on its own, and no key depends on another.
-        resolved.api = merged.try_into().unwrap_or_default();
-        Profile(Arc::new(resolved))
+        resolved.api = merged.try_into()?;
+        Ok(Profile {
+            resolved: Arc::new(resolved),
+        })
     }
 
     /// The profile with its overrides for a model.
+    ///
+    /// ```
+    /// use schemalect_providers::Profile;
+    ///
+    /// let profile = Profile::load("openai")?.for_model("gpt-5-mini");
+    /// assert_eq!(profile.model(), "gpt-5-mini");
+    /// # Ok::<(), schemalect_providers::ProfileError>(())
+    /// ```
     pub fn for_model(&self, model: &str) -> Profile {
+        let Resolved {
+            name,
+            files,
+            options,
+            ..
+        } = &*self.resolved;
         Profile::resolve(
-            self.0.name.clone(),
-            self.0.files.clone(),
+            name.clone(),
+            files.clone(),
             Some(model.to_owned()),
-            self.0.options,
+            *options,
         )
+        .expect("each [api] table was checked on loading, and no key depends on another")
     }
 
     /// The profile with the user's choices, which hold for all that is compiled with it.
@@ -234,46 +120,56 @@ impl Profile {
     /// # Ok::<(), schemalect_providers::ProfileError>(())
     /// ```
     pub fn with_options(&self, options: Options) -> Profile {
-        if options == self.0.options {
+        if options == self.resolved.options {
             return self.clone();
         }
         let mut resolved = Resolved {
             options,
-            ..Resolved::clone(&self.0)
+            ..Resolved::clone(&self.resolved)
         };
-        for dialect in resolved.dialects.iter_mut().filter_map(OnceLock::get_mut) {
+        let Dialects {
+            output,
+            tool,
+            plain_tool,
+        } = &mut resolved.dialects;
+        for dialect in [output, tool, plain_tool]
+            .into_iter()
+            .filter_map(OnceLock::get_mut)
+        {
             dialect.options = options;
         }
-        Profile(Arc::new(resolved))
+        Profile {
+            resolved: Arc::new(resolved),
+        }
     }
 
     /// The user's choices.
     pub fn options(&self) -> Options {
-        self.0.options
+        self.resolved.options
     }
 
     /// The short name, such as `openai`.
     pub fn name(&self) -> &str {
-        &self.0.name
+        &self.resolved.name
     }
 
     /// The model that it was narrowed to; empty if none.
     pub fn model(&self) -> &str {
-        self.0.model.as_deref().unwrap_or_default()
+        self.resolved.model.as_deref().unwrap_or_default()
     }
 
     /// The name for people.
     pub fn title(&self) -> &str {
-        self.0
+        self.resolved
             .files
             .last()
-            .and_then(|own| own.title.as_deref())
+            .and_then(|file| file.title.as_deref())
             .unwrap_or(self.name())
     }
 
     /// The pages and code that its facts come from.
     pub fn sources(&self) -> impl Iterator<Item = &str> {
-        self.0
+        self.resolved
             .files
             .iter()
             .rev()
@@ -283,7 +179,7 @@ impl Profile {
 
     /// How to reach the provider.
     pub fn api(&self) -> &Api {
-        &self.0.api
+        &self.resolved.api
     }
 
     /// What the provider takes for one use.
@@ -293,39 +189,48 @@ impl Profile {
             (Purpose::PlainTool, StrictTools::Always) => Purpose::Tool,
             _ => purpose,
         };
-        self.0.dialects[purpose as usize].get_or_init(|| {
-            let is_verbatim = self
-                .0
-                .layers()
-                .filter_map(|layer| layer.verbatim)
-                .last()
-                .unwrap_or(false);
-            let treatment = match purpose {
-                _ if is_verbatim => Treatment::Verbatim,
-                Purpose::PlainTool => Treatment::Advice,
-                _ => Treatment::Enforced,
-            };
-            let role = if purpose == Purpose::Output {
-                Role::Output
-            } else {
-                Role::Tool
-            };
-            let mut dialect = Dialect::new(
-                role,
-                treatment,
-                self.0.layers().flat_map(|layer| layer.facts(purpose)),
-            );
-            dialect.options = self.0.options;
-            dialect
-        })
+        let dialects = &self.resolved.dialects;
+        let dialect = match purpose {
+            Purpose::Output => &dialects.output,
+            Purpose::Tool => &dialects.tool,
+            Purpose::PlainTool => &dialects.plain_tool,
+        };
+        dialect.get_or_init(|| self.resolved.build_dialect(purpose))
     }
 
     /// Compiles a schema for one use.
+    ///
+    /// ```
+    /// use schemalect_providers::{Profile, Purpose};
+    /// use serde_json::json;
+    ///
+    /// let schema = json!({"type": "object", "properties": {"note": {"type": "string"}}});
+    /// let compiled = Profile::load("openai")?.compile(&schema, Purpose::Output)?;
+    /// // OpenAI wants every property required, so `null` stands for a missing one.
+    /// assert_eq!(compiled.wire_schema()["required"], json!(["note"]));
+    /// assert_eq!(compiled.decode(r#"{"note": null}"#)?.value, json!({}));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn compile(&self, schema: &Value, purpose: Purpose) -> Result<Compiled, SchemaError> {
         Compiled::new(schema, self.dialect(purpose))
     }
 
     /// Compiles the tools of one request, which may also have an `output` schema.
+    ///
+    /// ```
+    /// use schemalect_normalizer::ToolSpec;
+    /// use schemalect_providers::Profile;
+    ///
+    /// let search = ToolSpec {
+    ///     name: "web search".to_owned(),
+    ///     description: None,
+    ///     schema: r#"{"properties": {"query": {"type": "string"}}}"#.to_owned(),
+    ///     strict: true,
+    /// };
+    /// let toolset = Profile::load("openai")?.toolset(&[search], None);
+    /// assert_eq!(toolset.by_wire_name("web_search").unwrap().name, "web search");
+    /// # Ok::<(), schemalect_providers::ProfileError>(())
+    /// ```
     pub fn toolset(&self, tools: &[ToolSpec], output: Option<&Compiled>) -> Toolset {
         Toolset::new(
             tools,
@@ -338,21 +243,31 @@ impl Profile {
 
 impl Resolved {
     /// Each file, followed by its overrides for the model.
-    fn layers(&self) -> impl Iterator<Item = &File> {
-        let applies = |own: &&File| {
-            self.model
-                .as_deref()
-                .is_some_and(|model| own.matches(model))
-        };
+    fn layers(&self) -> impl Iterator<Item = &Layer> {
+        let model = self.model.as_deref();
         self.files.iter().flat_map(move |file| {
-            std::iter::once(&**file).chain(file.models.iter().filter(applies))
+            let overrides = file
+                .models
+                .iter()
+                .filter(move |table| model.is_some_and(|model| table.matches(model)));
+            std::iter::once(&**file).chain(overrides)
         })
     }
-}
 
-fn invalid(path: &Path, message: impl ToString) -> ProfileError {
-    ProfileError::Invalid {
-        origin: path.display().to_string(),
-        message: message.to_string().trim_end().to_owned(),
+    fn build_dialect(&self, purpose: Purpose) -> Dialect {
+        let verbatim = self.layers().filter_map(|layer| layer.verbatim).last();
+        let treatment = match purpose {
+            _ if verbatim == Some(true) => Treatment::Verbatim,
+            Purpose::PlainTool => Treatment::Advice,
+            Purpose::Output | Purpose::Tool => Treatment::Enforced,
+        };
+        let role = match purpose {
+            Purpose::Output => Role::Output,
+            Purpose::Tool | Purpose::PlainTool => Role::Tool,
+        };
+        let facts = self.layers().flat_map(|layer| layer.facts(purpose));
+        let mut dialect = Dialect::new(role, treatment, facts);
+        dialect.options = self.options;
+        dialect
     }
 }
