@@ -32,10 +32,11 @@ fn shelf() -> Shelf {
 impl Bench {
     /// Makes the mock answer with a value that is given in the user's shape.
     fn mean<T>(&self, output: &Output<T>, value: Value) {
-        let compiled = self
-            .client
-            .compiled(output, value.is_array(), false)
-            .unwrap();
+        let method = match value {
+            Value::Array(_) => schemalect::client::Method::GenerateArray,
+            _ => schemalect::client::Method::GenerateObject,
+        };
+        let compiled = self.client.compiled(output, method).unwrap();
         self.mock
             .play(Step::value(compiled.encode(&value).unwrap()));
     }

@@ -7,6 +7,7 @@ mod faults;
 #[expect(dead_code, reason = "the other target uses the rest")]
 #[path = "../it/folder.rs"]
 mod folder;
+mod futures;
 mod mock;
 mod real_world;
 mod recordings;

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use schemalect_normalizer::{Arena, Compiled, CompiledTool, Json, Rule, ToolSpec};
-use schemalect_providers::client::{CallError, Output, Prompt, Tools, raw_tool};
+use schemalect_providers::client::{CallError, Method, Output, Prompt, Tools, raw_tool};
 use schemalect_providers::{Document, Mode, Subject};
 use serde_json::Value;
 
@@ -31,9 +31,14 @@ impl Verifier {
             .parse()
             .map_err(|error| format!("the schema cannot be read: {error}"))?;
         let output = Output::raw(&schema).strict(self.strict).corrections(0);
+        let method = match flow {
+            Flow::Generate => Method::GenerateObject,
+            Flow::Elements => Method::StreamArray,
+            _ => Method::StreamObject,
+        };
         let compiled = self
             .client
-            .compiled(&output, flow == Flow::Elements, flow != Flow::Generate)
+            .compiled(&output, method)
             .map_err(|error| error.to_string())?;
         let mut meant = None;
         if let Some((mock, _)) = &self.mock {

@@ -10,35 +10,46 @@
 //!     title: String,
 //! }
 //!
-//! let client = Client::new(Profile::load("openai")?, "gpt-4o-mini");
+//! let client = Client::new(Profile::load("openai")?, "gpt-5-mini");
 //! let event = client.generate_object(&Output::<Event>::of(), "Lunch with Lin on Friday").await?;
 //! println!("{}", event.value.title);
 //! # Ok(()) }
 //! ```
 
 mod generate;
+mod guard;
+mod http;
+mod incoming;
 mod output;
+mod plan;
 mod prompt;
 mod redact;
 mod stream;
-mod tools;
+mod tool;
+mod tool_loop;
 mod transport;
+mod turn;
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 pub use generate::{Attempt, Generated};
-pub use output::Output;
-pub use prompt::Prompt;
-pub use stream::{ElementStream, ObjectStream};
-pub use tokio_util::sync::CancellationToken;
-pub use tools::{Finished, Tool, ToolStep, Tools, raw_tool, tool};
 #[doc(hidden)]
-pub use transport::http_client;
+pub use http::http_client;
+pub use output::Output;
+pub use plan::Method;
+pub use prompt::Prompt;
+pub use stream::{ElementStream, ObjectStream, PatchStream};
+pub use tokio_util::sync::CancellationToken;
+pub use tool::{Tool, Tools, raw_tool, tool};
+pub use tool_loop::{Finished, ToolStep};
 
 use crate::wire::Recording;
 pub use crate::wire::{CallError, CallErrorKind};
 use crate::{Profile, Wire};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+const DEFAULT_TRIES: u32 = 3;
 
 /// A provider and a model. Cloning is cheap, and clones share their connections.
 #[derive(Clone)]
@@ -51,6 +62,7 @@ pub struct Client {
     timeout: Duration,
     tries: u32,
     recorder: Option<Arc<dyn Fn(Recording) + Send + Sync>>,
+    /// Built for the first request, from the host of its URL.
     http: Arc<OnceLock<Result<reqwest::Client, CallError>>>,
 }
 
@@ -59,16 +71,17 @@ impl Client {
     pub fn new(profile: Profile, model: impl Into<String>) -> Self {
         let model = model.into();
         let profile = profile.for_model(&model);
+        // A missing key is reported by the first call, since `api_key` may still give one.
         let key = std::env::var(&profile.api().key_variable).ok();
-        let (wire, timeout) = (profile.api().wires[0], Duration::from_secs(600));
+        let wire = profile.api().wires[0];
         Client {
             profile,
             model,
             wire,
             base_url: None,
             key,
-            timeout,
-            tries: 3,
+            timeout: DEFAULT_TIMEOUT,
+            tries: DEFAULT_TRIES,
             recorder: None,
             http: Arc::default(),
         }
@@ -96,12 +109,13 @@ impl Client {
         Client { wire, ..self }
     }
 
-    /// The time allowed for a whole call, with its retries, streams and tools. The default is ten minutes.
+    /// The time allowed for a whole call, with its retries, streams and tools. The default is ten
+    /// minutes.
     pub fn timeout(self, timeout: Duration) -> Self {
         Client { timeout, ..self }
     }
 
-    /// How often to send a request that fails in passing. The default is three times in all.
+    /// How often in all to send a request whose failure may be temporary. The default is three.
     pub fn tries(self, tries: u32) -> Self {
         Client { tries, ..self }
     }
@@ -123,8 +137,8 @@ impl Client {
 /// The key and the URL, which may hold one, are left out.
 impl std::fmt::Debug for Client {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let mut fields = formatter.debug_struct("Client");
-        fields
+        formatter
+            .debug_struct("Client")
             .field("profile", &self.profile.name())
             .field("model", &self.model)
             .field("wire", &self.wire)

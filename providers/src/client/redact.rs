@@ -33,9 +33,9 @@ pub(super) fn redact_text(text: &str, key: &str) -> String {
     String::from_utf8_lossy(&redact(text.as_bytes(), key)).into_owned()
 }
 
-/// Takes one character off the front, as `/`, `\/`, `\u002f` or `%2F`.
+/// The text after `letter`, if it starts with any spelling of it: `/`, `\/`, `\u002f` or `%2F`.
 fn strip_spelling(text: &[u8], letter: u8) -> Option<&[u8]> {
-    /// JSON within JSON within JSON has this many.
+    /// Each level of JSON within a JSON string doubles the backslashes. This allows for four.
     const MAX_BACKSLASHES: usize = 8;
     let backslashes = text
         .iter()
@@ -43,23 +43,24 @@ fn strip_spelling(text: &[u8], letter: u8) -> Option<&[u8]> {
         .take_while(|&&byte| byte == b'\\')
         .count();
     let escaped = &text[backslashes..];
-    let after_code = |prefix: &[u8]| {
+    let after_hex_code = |prefix: &[u8]| {
         let (digits, after) = escaped.strip_prefix(prefix)?.split_at_checked(2)?;
-        (u8::from_str_radix(str::from_utf8(digits).ok()?, 16) == Ok(letter)).then_some(after)
+        let code = u8::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?;
+        if code == letter { Some(after) } else { None }
     };
     match backslashes {
-        0 => after_code(b"%").or_else(|| text.strip_prefix(&[letter])),
-        _ if letter.is_ascii_alphanumeric() => after_code(b"u00"),
-        _ => after_code(b"u00").or_else(|| escaped.strip_prefix(&[letter])),
+        0 => after_hex_code(b"%").or_else(|| text.strip_prefix(&[letter])),
+        _ if letter.is_ascii_alphanumeric() => after_hex_code(b"u00"),
+        _ => after_hex_code(b"u00").or_else(|| escaped.strip_prefix(&[letter])),
     }
 }
 
-/// The same for AWS's frames, which have lengths and checksums to be made anew.
+/// Replaces a key in AWS's frames. Each is written anew, since it holds its length and checksums.
 pub(super) fn redact_frames(mut bytes: &[u8], key: &str) -> Vec<u8> {
     let mut redacted = Vec::with_capacity(bytes.len());
     let mut reader = bytes;
     while let Ok(frame) = read_message_from(&mut reader) {
-        let header = |header: &Header| match header.value().as_string() {
+        let redact_header = |header: &Header| match header.value().as_string() {
             Ok(text) => Header::new(
                 header.name().clone(),
                 HeaderValue::String(redact_text(text.as_str(), key).into()),
@@ -67,11 +68,13 @@ pub(super) fn redact_frames(mut bytes: &[u8], key: &str) -> Vec<u8> {
             Err(_) => header.clone(),
         };
         let frame = Message::new_from_parts(
-            frame.headers().iter().map(header).collect(),
+            frame.headers().iter().map(redact_header).collect(),
             redact(frame.payload(), key),
         );
-        // Only a payload of gigabytes could fail.
-        _ = write_message_to(&frame, &mut redacted);
+        // Only a length that overflows can fail. The recording then ends here, without the key.
+        if write_message_to(&frame, &mut redacted).is_err() {
+            return redacted;
+        }
         bytes = reader;
     }
     // A frame that was cut, or a body that is no frame.

@@ -4,40 +4,34 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use super::{
-    Call, Choice, Ending, Message, Reply, Request, ResponseFormat, ToolResult, WireRequest, append,
-    items, present, text,
-};
-use crate::{Api, Wire, tool_list};
+use super::json::{append, items, text, without_nulls};
+use super::{Choice, Ending, Message, Reply, Request, ResponseFormat, ToolResult, WireRequest};
+use crate::{Api, Wire};
 
 /// The API has no default, and every current model can give this many.
 const MAX_TOKENS: u32 = 8192;
 
 pub(super) fn request(request: &Request, api: &Api) -> WireRequest {
-    let result = |own: &ToolResult| json!({"type": "tool_result", "tool_use_id": own.call.id, "content": own.content, "is_error": own.is_error});
-    let message = |message: &Message| match message {
-        Message::User(text) => json!({"role": "user", "content": text}),
-        Message::Assistant(reply) => json!({"role": "assistant", "content": blocks(reply)}),
-        Message::Results(results) => {
-            json!({"role": "user", "content": results.iter().map(result).collect::<Value>()})
+    let output_config = match &request.format {
+        ResponseFormat::Schema { schema, .. } => {
+            json!({"format": {"type": "json_schema", "schema": schema.wire_schema()}})
         }
+        _ => Value::Null,
     };
-    let body = present(json!({
+    let tool_choice = match &request.choice {
+        Choice::Auto => Value::Null,
+        Choice::Tool(name) => json!({"type": "tool", "name": name}),
+    };
+    let body = without_nulls(json!({
         "model": request.model,
         "max_tokens": request.max_tokens.unwrap_or(MAX_TOKENS),
         "system": request.system,
         "messages": request.messages.iter().map(message).collect::<Value>(),
-        "output_config": match &request.format {
-            ResponseFormat::Schema { schema, .. } => json!({"format": {"type": "json_schema", "schema": schema.wire_schema()}}),
-            _ => Value::Null,
-        },
-        "tools": (!request.tools.is_empty()).then(|| tool_list(&request.tools, Wire::AnthropicMessages, api)),
-        "tool_choice": match &request.choice {
-            Choice::Auto => Value::Null,
-            Choice::Tool(name) => json!({"type": "tool", "name": name}),
-        },
+        "output_config": output_config,
+        "tools": Wire::AnthropicMessages.tools(request, api),
+        "tool_choice": tool_choice,
         "temperature": request.temperature,
-        "stream": request.stream.then_some(true),
+        "stream": request.stream_flag(),
     }));
     WireRequest {
         path: "/messages".to_owned(),
@@ -45,15 +39,38 @@ pub(super) fn request(request: &Request, api: &Api) -> WireRequest {
     }
 }
 
+fn message(message: &Message) -> Value {
+    match message {
+        Message::User(text) => json!({"role": "user", "content": text}),
+        Message::Assistant(reply) => json!({"role": "assistant", "content": blocks(reply)}),
+        Message::Results(results) => {
+            json!({"role": "user", "content": results.iter().map(tool_result).collect::<Value>()})
+        }
+    }
+}
+
+fn tool_result(result: &ToolResult) -> Value {
+    json!({
+        "type": "tool_result",
+        "tool_use_id": result.call.id,
+        "content": result.content,
+        "is_error": result.is_error,
+    })
+}
+
+/// A reply's blocks as they came, or new ones for a reply that was written by hand.
 fn blocks(reply: &Reply) -> Vec<Value> {
-    let call = |own: &Call| json!({"type": "tool_use", "id": own.id, "name": own.name, "input": own.arguments_object()});
     let mut blocks = reply.blocks.clone();
     if blocks.is_empty() {
-        blocks.extend(
-            [json!({"type": "text", "text": reply.text})]
-                .into_iter()
-                .chain(reply.calls.iter().map(call)),
-        );
+        blocks.push(json!({"type": "text", "text": reply.text}));
+        for call in &reply.calls {
+            blocks.push(json!({
+                "type": "tool_use",
+                "id": call.id,
+                "name": call.name,
+                "input": call.arguments_object(),
+            }));
+        }
     }
     // An empty text block is refused.
     blocks.retain(|block| block["type"] != "text" || block["text"] != "");
@@ -62,83 +79,100 @@ fn blocks(reply: &Reply) -> Vec<Value> {
 
 #[derive(Default)]
 pub(super) struct Reader {
-    /// By the stream's index: the block's position, the call's, and the input so far.
-    open: HashMap<Option<u64>, (usize, Option<usize>, String)>,
+    /// The blocks that have started, by the stream's `index`.
+    blocks: HashMap<Option<u64>, StreamedBlock>,
+}
+
+/// A content block that arrives in pieces.
+struct StreamedBlock {
+    /// Its position in the reply's blocks.
+    position: usize,
+    /// Its position in the reply's calls, if it is a call.
+    call: Option<usize>,
+    /// The JSON text of its `input` so far.
+    input: String,
 }
 
 impl super::Reader for Reader {
     fn read(&mut self, event: &Value, reply: &mut Reply) {
-        let (index, delta) = (event["index"].as_u64(), &event["delta"]);
-        match (text(&event["type"]), self.open.get_mut(&index)) {
+        let index = event["index"].as_u64();
+        match (text(&event["type"]), self.blocks.get_mut(&index)) {
             ("content_block_start", _) => {
-                let call = start(&event["content_block"], reply);
-                self.open
-                    .insert(index, (reply.blocks.len() - 1, call, String::new()));
+                let block = start_block(&event["content_block"], reply);
+                self.blocks.insert(index, block);
             }
-            ("content_block_delta", Some((block, call, input))) => {
-                reply.text += text(&delta["text"]);
-                input.push_str(text(&delta["partial_json"]));
-                call.iter()
-                    .for_each(|&call| reply.calls[call].arguments += text(&delta["partial_json"]));
-                for field in ["text", "thinking", "signature"] {
-                    delta[field]
-                        .as_str()
-                        .into_iter()
-                        .for_each(|piece| append(&mut reply.blocks[*block], field, piece));
-                }
-            }
-            ("content_block_stop", Some((block, _, input))) => {
-                if let (Ok(input), Some(block)) =
-                    (input.parse::<Value>(), reply.blocks[*block].as_object_mut())
-                {
-                    block.insert("input".to_owned(), input);
-                }
-            }
-            ("message_start", _) => message(&event["message"], reply),
+            ("content_block_delta", Some(block)) => block.extend(&event["delta"], reply),
+            ("content_block_stop", Some(block)) => block.close(reply),
+            ("message_start", _) => read_message(&event["message"], reply),
             ("message_delta", _) => {
                 reply
                     .tokens
                     .update(&event["usage"], "input_tokens", "output_tokens");
-                reply.end(&delta["stop_reason"], ending);
+                reply.end(&event["delta"]["stop_reason"], ending);
             }
-            _ => message(event, reply),
+            _ => read_message(event, reply),
         }
     }
 }
 
-fn message(message: &Value, reply: &mut Reply) {
-    items(&message["content"])
-        .iter()
-        .for_each(|block| _ = start(block, reply));
+impl StreamedBlock {
+    fn extend(&mut self, delta: &Value, reply: &mut Reply) {
+        reply.text += text(&delta["text"]);
+        let input = text(&delta["partial_json"]);
+        self.input += input;
+        if let Some(call) = self.call {
+            reply.calls[call].arguments += input;
+        }
+        for field in ["text", "thinking", "signature"] {
+            if let Some(piece) = delta[field].as_str() {
+                append(&mut reply.blocks[self.position], field, piece);
+            }
+        }
+    }
+
+    /// Puts the whole input into the block. A broken one is reported when the call is decoded.
+    fn close(&self, reply: &mut Reply) {
+        if let Ok(input) = self.input.parse()
+            && let Some(block) = reply.blocks[self.position].as_object_mut()
+        {
+            block.insert("input".to_owned(), input);
+        }
+    }
+}
+
+fn read_message(message: &Value, reply: &mut Reply) {
+    for block in items(&message["content"]) {
+        start_block(block, reply);
+    }
     reply
         .tokens
         .update(&message["usage"], "input_tokens", "output_tokens");
     reply.end(&message["stop_reason"], ending);
 }
 
-/// Takes a block, and gives the position of its call if it is one.
-fn start(block: &Value, reply: &mut Reply) -> Option<usize> {
-    reply.text += if block["type"] == "text" {
-        text(&block["text"])
-    } else {
-        ""
-    };
+/// Adds a block to the reply, with its text or its call.
+fn start_block(block: &Value, reply: &mut Reply) -> StreamedBlock {
+    let mut call = None;
+    if block["type"] == "text" {
+        reply.text += text(&block["text"]);
+    } else if block["type"] == "tool_use" {
+        // A stream starts each call with `"input": {}`, which is no part of the arguments.
+        let arguments = match &block["input"] {
+            input @ Value::Object(members) if !members.is_empty() => input.to_string(),
+            _ => String::new(),
+        };
+        call = Some(reply.add_call(text(&block["id"]), text(&block["name"]), arguments));
+    }
+    let position = reply.blocks.len();
     reply.blocks.push(block.clone());
-    (block["type"] == "tool_use").then(|| {
-        let arguments = block["input"]
-            .as_object()
-            .filter(|input| !input.is_empty())
-            .map(|_| block["input"].to_string());
-        reply.calls.push(Call {
-            id: text(&block["id"]).to_owned(),
-            name: text(&block["name"]).to_owned(),
-            arguments: arguments.unwrap_or_default(),
-        });
-        reply.calls.len() - 1
-    })
+    StreamedBlock {
+        position,
+        call,
+        input: String::new(),
+    }
 }
 
-/// Bedrock's reasons are these and a few more.
+/// The ending for a stop reason of Anthropic's, or of Bedrock's, which has a few more.
 pub(super) fn ending(reason: &str) -> Ending {
     match reason {
         "max_tokens" | "model_context_window_exceeded" => Ending::Truncated,

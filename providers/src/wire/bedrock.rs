@@ -5,45 +5,22 @@ use std::collections::HashMap;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
+use super::json::{append, items, text, without_nulls};
 use super::{
-    Call, Choice, Message, Reply, Request, ResponseFormat, ToolResult, WireRequest, append, items,
-    present, segment, text,
+    Choice, Message, Reply, Request, ResponseFormat, ToolResult, WireRequest, path_segment,
 };
-use crate::{Api, Wire, tool_list};
+use crate::{Api, Wire};
 
 pub(super) fn request(request: &Request, api: &Api) -> WireRequest {
-    // Not every model takes `status`, so the text alone says that a call failed.
-    let result = |own: &ToolResult| json!({"toolResult": {"toolUseId": own.call.id, "content": [{"text": own.content}]}});
-    let message = |message: &Message| match message {
-        Message::User(text) => json!({"role": "user", "content": [{"text": text}]}),
-        Message::Assistant(reply) => json!({"role": "assistant", "content": blocks(reply)}),
-        Message::Results(results) => {
-            json!({"role": "user", "content": results.iter().map(result).collect::<Value>()})
-        }
-    };
-    let choice = match &request.choice {
-        Choice::Auto => Value::Null,
-        // More models know this form, and with one tool it says the same.
-        Choice::Tool(_) if request.tools.len() == 1 => json!({"any": {}}),
-        Choice::Tool(name) => json!({"tool": {"name": name}}),
-    };
-    let tools = || {
-        present(
-            json!({"tools": tool_list(&request.tools, Wire::BedrockConverse, api), "toolChoice": choice}),
-        )
-    };
-    let body = present(json!({
+    let body = without_nulls(json!({
         "system": request.system.as_ref().map(|text| json!([{"text": text}])),
         "messages": request.messages.iter().map(message).collect::<Value>(),
-        "inferenceConfig": present(json!({"maxTokens": request.max_tokens, "temperature": request.temperature})),
-        "outputConfig": match &request.format {
-            ResponseFormat::Schema { name, description, schema, .. } => {
-                let named = present(json!({"schema": schema.wire_text(), "name": name, "description": description}));
-                json!({"textFormat": {"type": "json_schema", "structure": {"jsonSchema": named}}})
-            }
-            _ => Value::Null,
-        },
-        "toolConfig": (!request.tools.is_empty()).then(tools),
+        "inferenceConfig": without_nulls(json!({
+            "maxTokens": request.max_tokens,
+            "temperature": request.temperature,
+        })),
+        "outputConfig": output_config(&request.format),
+        "toolConfig": tool_config(request, api),
     }));
     let method = if request.stream {
         "converse-stream"
@@ -51,45 +28,96 @@ pub(super) fn request(request: &Request, api: &Api) -> WireRequest {
         "converse"
     };
     WireRequest {
-        path: format!("/model/{}/{method}", segment(&request.model)),
+        path: format!("/model/{}/{method}", path_segment(&request.model)),
         body,
     }
 }
 
+fn output_config(format: &ResponseFormat) -> Value {
+    let ResponseFormat::Schema {
+        name,
+        description,
+        schema,
+        ..
+    } = format
+    else {
+        return Value::Null;
+    };
+    let json_schema = without_nulls(json!({
+        "schema": schema.wire_text(),
+        "name": name,
+        "description": description,
+    }));
+    json!({"textFormat": {"type": "json_schema", "structure": {"jsonSchema": json_schema}}})
+}
+
+fn tool_config(request: &Request, api: &Api) -> Value {
+    if request.tools.is_empty() {
+        return Value::Null;
+    }
+    let choice = match &request.choice {
+        Choice::Auto => Value::Null,
+        // More models know this form, and with one tool it says the same.
+        Choice::Tool(_) if request.tools.len() == 1 => json!({"any": {}}),
+        Choice::Tool(name) => json!({"tool": {"name": name}}),
+    };
+    let tools = Wire::BedrockConverse.tools(request, api);
+    without_nulls(json!({"tools": tools, "toolChoice": choice}))
+}
+
+fn message(message: &Message) -> Value {
+    match message {
+        Message::User(text) => json!({"role": "user", "content": [{"text": text}]}),
+        Message::Assistant(reply) => json!({"role": "assistant", "content": blocks(reply)}),
+        Message::Results(results) => {
+            json!({"role": "user", "content": results.iter().map(tool_result).collect::<Value>()})
+        }
+    }
+}
+
+/// Not every model takes `status`, so the text alone says that a call failed.
+fn tool_result(result: &ToolResult) -> Value {
+    json!({"toolResult": {"toolUseId": result.call.id, "content": [{"text": result.content}]}})
+}
+
 /// Reasoning goes back as it came. Text and calls are written anew, since a stream cuts them up.
 fn blocks(reply: &Reply) -> Vec<Value> {
-    let call = |own: &Call| json!({"toolUse": {"toolUseId": own.id, "name": own.name, "input": own.arguments_object()}});
-    let text = (!reply.text.trim().is_empty()).then(|| json!({"text": reply.text}));
-    reply
-        .blocks
-        .iter()
-        .cloned()
-        .chain(text)
-        .chain(reply.calls.iter().map(call))
-        .collect()
+    let mut blocks = reply.blocks.clone();
+    if !reply.text.trim().is_empty() {
+        blocks.push(json!({"text": reply.text}));
+    }
+    for call in &reply.calls {
+        blocks.push(json!({"toolUse": {
+            "toolUseId": call.id,
+            "name": call.name,
+            "input": call.arguments_object(),
+        }}));
+    }
+    blocks
 }
 
 #[derive(Default)]
 pub(super) struct Reader {
-    /// By `contentBlockIndex`: the position of the call, or of the block of reasoning.
+    /// By `contentBlockIndex`: the position in the reply's calls.
     calls: HashMap<Option<u64>, usize>,
+    /// By `contentBlockIndex`: the position in the reply's blocks.
     reasoning: HashMap<Option<u64>, usize>,
 }
 
 impl super::Reader for Reader {
     fn read(&mut self, event: &Value, reply: &mut Reply) {
+        // A whole response has `output`, and an event of a stream has `start` or `delta`.
         for (index, block) in (0..).zip(items(&event["output"]["message"]["content"])) {
-            self.piece(Some(index), block, reply);
-            reply
-                .blocks
-                .extend(block.get("reasoningContent").map(|_| block.clone()));
+            self.read_content(Some(index), block, reply);
+            if block.get("reasoningContent").is_some() {
+                reply.blocks.push(block.clone());
+            }
         }
         let index = event["contentBlockIndex"].as_u64();
-        for piece in [&event["start"], &event["delta"]] {
-            self.piece(index, piece, reply);
-        }
+        self.read_content(index, &event["start"], reply);
+        self.read_content(index, &event["delta"], reply);
         if let Some(piece) = event["delta"].get("reasoningContent") {
-            self.think(index, piece, reply);
+            self.read_reasoning(index, piece, reply);
         }
         reply
             .tokens
@@ -99,49 +127,54 @@ impl super::Reader for Reader {
 }
 
 impl Reader {
-    fn piece(&mut self, index: Option<u64>, piece: &Value, reply: &mut Reply) {
-        items(&piece["citationsContent"]["content"])
-            .iter()
-            .chain([piece])
-            .for_each(|part| reply.text += text(&part["text"]));
-        let tool = &piece["toolUse"];
-        if let Some(name) = tool["name"]
-            .as_str()
-            .filter(|_| tool["type"] != "server_tool_use")
-        {
-            self.calls.insert(index, reply.calls.len());
-            reply.calls.push(Call {
-                id: text(&tool["toolUseId"]).to_owned(),
-                name: name.to_owned(),
-                arguments: String::new(),
-            });
+    /// Takes the text or the call from a block, or from a piece of one.
+    fn read_content(&mut self, index: Option<u64>, content: &Value, reply: &mut Reply) {
+        for cited in items(&content["citationsContent"]["content"]) {
+            reply.text += text(&cited["text"]);
         }
-        match (self.calls.get(&index), &tool["input"]) {
-            (None, _) | (_, Value::Null) => {}
-            (Some(&call), Value::String(input)) => reply.calls[call].arguments += input,
-            (Some(&call), input) => reply.calls[call].arguments += &input.to_string(),
+        reply.text += text(&content["text"]);
+
+        let tool = &content["toolUse"];
+        if let Some(name) = tool["name"].as_str()
+            && tool["type"] != "server_tool_use"
+        {
+            let position = reply.add_call(text(&tool["toolUseId"]), name, String::new());
+            self.calls.insert(index, position);
+        }
+        if let Some(&position) = self.calls.get(&index) {
+            reply.calls[position].append_arguments(&tool["input"]);
         }
     }
 
-    fn think(&mut self, index: Option<u64>, piece: &Value, reply: &mut Reply) {
-        let at = *self.reasoning.entry(index).or_insert_with(|| {
-            reply
-                .blocks
-                .push(json!({"reasoningContent": {"reasoningText": {"text": ""}}}));
+    fn read_reasoning(&mut self, index: Option<u64>, piece: &Value, reply: &mut Reply) {
+        let position = *self.reasoning.entry(index).or_insert_with(|| {
+            let empty = json!({"reasoningContent": {"reasoningText": {"text": ""}}});
+            reply.blocks.push(empty);
             reply.blocks.len() - 1
         });
-        let block = &mut reply.blocks[at]["reasoningContent"];
+        let block = &mut reply.blocks[position]["reasoningContent"];
         if let Some(redacted) = piece["redactedContent"].as_str() {
-            let bytes = [text(&block["redactedContent"]), redacted]
-                .map(|own| BASE64_STANDARD.decode(own).unwrap_or_default());
-            *block = json!({"redactedContent": BASE64_STANDARD.encode(bytes.concat())});
+            let joined = join_base64(text(&block["redactedContent"]), redacted);
+            *block = json!({"redactedContent": joined});
         }
         for field in ["text", "signature"] {
-            if let (Some(piece), Some(reasoning)) =
-                (piece[field].as_str(), block.get_mut("reasoningText"))
+            if let Some(addition) = piece[field].as_str()
+                && let Some(reasoning) = block.get_mut("reasoningText")
             {
-                append(reasoning, field, piece);
+                append(reasoning, field, addition);
             }
         }
+    }
+}
+
+/// Joins the bytes of two base64 texts, each of which may end in padding. What is not base64 is
+/// kept as it came, for the provider to judge when it goes back.
+fn join_base64(first: &str, second: &str) -> String {
+    match (
+        BASE64_STANDARD.decode(first),
+        BASE64_STANDARD.decode(second),
+    ) {
+        (Ok(first), Ok(second)) => BASE64_STANDARD.encode([first, second].concat()),
+        _ => format!("{first}{second}"),
     }
 }

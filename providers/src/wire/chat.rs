@@ -1,36 +1,49 @@
 //! OpenAI Chat Completions, with the quirks of those who copy it.
+//!
+//! On this wire, a reply's first block holds its reasoning fields. Each call then has one block,
+//! which is its `extra_content` or `null`.
 
 use serde_json::{Value, json};
 
-use super::{
-    Call, Choice, Ending, Message, Reply, Request, ResponseFormat, WireRequest, append, items,
-    present, text,
-};
-use crate::{Api, Reasoning, Wire, tool_list};
+use super::json::{append, items, text, without_nulls};
+use super::{Call, Choice, Ending, Framing, Message, Reply, Request, ResponseFormat, WireRequest};
+use crate::{Api, Reasoning, Wire};
 
 const REASONING_FIELDS: [&str; 2] = ["reasoning_content", "reasoning"];
+const REASONING_BLOCK: usize = 0;
+const FIRST_CALL_BLOCK: usize = 1;
 
 pub(super) fn request(request: &Request, api: &Api) -> WireRequest {
-    let mut messages = Vec::from_iter(
-        request
-            .system
-            .iter()
-            .map(|text| json!({"role": "system", "content": text})),
-    );
-    for message in &request.messages {
-        match message {
-            Message::User(text) => messages.push(json!({"role": "user", "content": text})),
-            Message::Assistant(reply) => messages.push(assistant(reply, api)),
-            Message::Results(results) => {
-                messages.extend(
-                    results.iter().map(
-                        |own| json!({"role": "tool", "tool_call_id": own.call.id, "content": own.content}),
-                    ),
-                );
-            }
-        }
+    let tool_choice = match &request.choice {
+        Choice::Auto => Value::Null,
+        // More servers know this form, and with one tool it says the same.
+        Choice::Tool(_) if request.tools.len() == 1 => json!("required"),
+        Choice::Tool(name) => json!({"type": "function", "function": {"name": name}}),
+    };
+    let stream_options = if request.stream && api.usage_option {
+        json!({"include_usage": true})
+    } else {
+        Value::Null
+    };
+    let body = without_nulls(json!({
+        "model": request.model,
+        "messages": messages(request, api),
+        "response_format": response_format(&request.format, api),
+        "tools": Wire::OpenaiChat.tools(request, api),
+        "tool_choice": tool_choice,
+        &api.length_field: request.max_tokens,
+        "temperature": request.temperature,
+        "stream": request.stream_flag(),
+        "stream_options": stream_options,
+    }));
+    WireRequest {
+        path: "/chat/completions".to_owned(),
+        body,
     }
-    let format = match &request.format {
+}
+
+fn response_format(format: &ResponseFormat, api: &Api) -> Value {
+    match format {
         ResponseFormat::Text => Value::Null,
         ResponseFormat::Json => json!({"type": "json_object"}),
         ResponseFormat::Schema {
@@ -39,60 +52,70 @@ pub(super) fn request(request: &Request, api: &Api) -> WireRequest {
             schema,
             strict,
         } => {
-            let strict = api.strict_output.then_some(strict);
-            let named = json!({"name": name, "description": description, "schema": schema.wire_schema(), "strict": strict});
-            json!({"type": "json_schema", "json_schema": present(named)})
+            let mut json_schema = without_nulls(json!({
+                "name": name,
+                "description": description,
+                "schema": schema.wire_schema(),
+            }));
+            if api.strict_output {
+                json_schema["strict"] = json!(strict);
+            }
+            json!({"type": "json_schema", "json_schema": json_schema})
         }
-    };
-    let body = present(json!({
-        "model": request.model,
-        "messages": messages,
-        "response_format": format,
-        "tools": (!request.tools.is_empty()).then(|| tool_list(&request.tools, Wire::OpenaiChat, api)),
-        "tool_choice": match &request.choice {
-            Choice::Auto => Value::Null,
-            // More servers know this form, and with one tool it says the same.
-            Choice::Tool(_) if request.tools.len() == 1 => json!("required"),
-            Choice::Tool(name) => json!({"type": "function", "function": {"name": name}}),
-        },
-        &api.length_field: request.max_tokens,
-        "temperature": request.temperature,
-        "stream": request.stream.then_some(true),
-        "stream_options": (request.stream && api.usage_option).then(|| json!({"include_usage": true})),
-    }));
-    WireRequest {
-        path: "/chat/completions".to_owned(),
-        body,
     }
 }
 
-/// The first block holds the reasoning, and each further one the extras of a call.
-fn assistant(reply: &Reply, api: &Api) -> Value {
-    let call = |(index, call): (usize, &Call)| {
-        let function = json!({"name": call.name, "arguments": call.arguments_text()});
-        present(
-            json!({"id": call.id, "type": "function", "function": function, "extra_content": reply.blocks.get(index + 1)}),
-        )
-    };
+fn messages(request: &Request, api: &Api) -> Vec<Value> {
+    let mut messages = Vec::new();
+    if let Some(text) = &request.system {
+        messages.push(json!({"role": "system", "content": text}));
+    }
+    for message in &request.messages {
+        match message {
+            Message::User(text) => messages.push(json!({"role": "user", "content": text})),
+            Message::Assistant(reply) => messages.push(assistant_message(reply, api)),
+            Message::Results(results) => {
+                for result in results {
+                    messages.push(json!({
+                        "role": "tool",
+                        "tool_call_id": result.call.id,
+                        "content": result.content,
+                    }));
+                }
+            }
+        }
+    }
+    messages
+}
+
+/// An earlier reply. Its reasoning goes back only if it has calls.
+fn assistant_message(reply: &Reply, api: &Api) -> Value {
     let mut message = json!({"role": "assistant", "content": reply.text});
-    if !reply.calls.is_empty() {
-        message["tool_calls"] = reply.calls.iter().enumerate().map(call).collect();
-        let reasoning = reply
-            .blocks
-            .first()
-            .and_then(Value::as_object)
-            .filter(|_| api.reasoning != Reasoning::Forbidden);
-        reasoning
-            .into_iter()
-            .flatten()
-            .for_each(|(field, value)| message[field] = value.clone());
+    if reply.calls.is_empty() {
+        return message;
+    }
+    let tool_call = |(position, call): (usize, &Call)| {
+        without_nulls(json!({
+            "id": call.id,
+            "type": "function",
+            "function": {"name": call.name, "arguments": call.arguments_text()},
+            "extra_content": reply.blocks.get(FIRST_CALL_BLOCK + position),
+        }))
+    };
+    message["tool_calls"] = reply.calls.iter().enumerate().map(tool_call).collect();
+    if api.reasoning != Reasoning::Forbidden
+        && let Some(Value::Object(reasoning)) = reply.blocks.get(REASONING_BLOCK)
+    {
+        for (field, value) in reasoning {
+            message[field] = value.clone();
+        }
     }
     message
 }
 
 pub(super) struct Reader {
-    is_stream: bool,
-    /// The `index` that each call last had.
+    framing: Framing,
+    /// The `index` that each of the reply's calls last had.
     indexes: Vec<Option<u64>>,
 }
 
@@ -103,28 +126,123 @@ impl super::Reader for Reader {
                 .tokens
                 .update(usage, "prompt_tokens", "completion_tokens");
         }
-        for choice in items(&event["choices"])
+        for choice in items(&event["choices"]) {
+            let is_first_choice = matches!(choice["index"].as_u64(), None | Some(0));
+            if is_first_choice {
+                self.read_choice(choice, reply);
+            }
+        }
+    }
+}
+
+/// What tells the calls of a stream apart. Any of it may be missing from a piece.
+struct CallLabel<'e> {
+    id: &'e str,
+    index: Option<u64>,
+    name: &'e str,
+}
+
+impl Reader {
+    pub fn new(framing: Framing) -> Self {
+        Reader {
+            framing,
+            indexes: Vec::new(),
+        }
+    }
+
+    fn read_choice(&mut self, choice: &Value, reply: &mut Reply) {
+        // Some servers stream both the new piece and the message so far. Only the piece is read.
+        let is_piece = self.framing != Framing::Whole && choice["delta"].is_object();
+        let message = &choice[if is_piece { "delta" } else { "message" }];
+        // `content` is a string or a list of parts.
+        reply.text += text(&message["content"]);
+        for part in items(&message["content"]) {
+            reply.text += text(&part["text"]);
+        }
+        reply.refusal += text(&message["refusal"]);
+        keep_reasoning(message, reply);
+        for tool_call in items(&message["tool_calls"]) {
+            let label = CallLabel {
+                id: text(&tool_call["id"]),
+                index: tool_call["index"].as_u64(),
+                name: text(&tool_call["function"]["name"]),
+            };
+            let continued = if is_piece {
+                self.continued_call(&label, &reply.calls)
+            } else {
+                None
+            };
+            let position = continued.unwrap_or_else(|| self.start_call(reply));
+            self.extend_call(position, &label, tool_call, reply);
+        }
+        reply.end(&choice["finish_reason"], ending);
+    }
+
+    /// The position of the call that a piece belongs to, or `None` if it starts a new one.
+    ///
+    /// Servers leave out, reuse and shift both ids and indexes, so neither is trusted alone.
+    fn continued_call(&self, label: &CallLabel, calls: &[Call]) -> Option<usize> {
+        let &CallLabel { id, index, name } = label;
+        let has_same_id = |call: &Call| !id.is_empty() && call.id == id;
+        let by_id = calls.iter().rposition(has_same_id);
+        let by_index = self
+            .indexes
             .iter()
-            .filter(|choice| choice["index"].as_u64().unwrap_or(0) == 0)
-        {
-            // Some servers send both: the piece, and the message so far.
-            let is_piece = self.is_stream && choice["delta"].is_object();
-            let message = &choice[if is_piece { "delta" } else { "message" }];
-            reply.text += text(&message["content"]);
-            items(&message["content"])
-                .iter()
-                .for_each(|part| reply.text += text(&part["text"]));
-            reply.refusal += text(&message["refusal"]);
-            keep_reasoning(message, reply);
-            items(&message["tool_calls"])
-                .iter()
-                .for_each(|call| self.call(call, is_piece, reply));
-            reply.end(&choice["finish_reason"], |reason| match reason {
-                "length" | "model_length" => Ending::Truncated,
-                "content_filter" | "sensitive" => Ending::Refused,
-                "error" | "insufficient_system_resource" => Ending::Malformed,
-                _ => Ending::Complete,
-            });
+            .rposition(|&known| index.is_some() && known == index);
+        let by_both = by_index.filter(|&position| has_same_id(&calls[position]));
+        let by_being_last = || {
+            let last = calls.last()?;
+            let may_go_on = index.is_none() || (name.is_empty() && !has_whole_arguments(last));
+            if may_go_on {
+                Some(calls.len() - 1)
+            } else {
+                None
+            }
+        };
+        let position = by_both.or(by_id).or(by_index).or_else(by_being_last)?;
+
+        // A second name or another id starts a new call, whatever the index says. But some servers
+        // repeat the id and the name in every piece.
+        let call = &calls[position];
+        let is_repeat = by_id == Some(position)
+            && call.name == name
+            && (index.is_none() || by_index == Some(position));
+        let name_fits = name.is_empty() || call.name.is_empty() || is_repeat;
+        let id_fits = id.is_empty() || call.id.is_empty() || call.id == id;
+        if name_fits && id_fits {
+            Some(position)
+        } else {
+            None
+        }
+    }
+
+    /// Adds an empty call, and gives its position.
+    fn start_call(&mut self, reply: &mut Reply) -> usize {
+        self.indexes.push(None);
+        reply.blocks.push(Value::Null);
+        reply.add_call("", "", String::new())
+    }
+
+    fn extend_call(
+        &mut self,
+        position: usize,
+        label: &CallLabel,
+        tool_call: &Value,
+        reply: &mut Reply,
+    ) {
+        if label.index.is_some() {
+            self.indexes[position] = label.index;
+        }
+        let call = &mut reply.calls[position];
+        if call.id.is_empty() {
+            call.id += label.id;
+        }
+        if call.name.is_empty() {
+            call.name += label.name;
+        }
+        call.append_arguments(&tool_call["function"]["arguments"]);
+        if tool_call["extra_content"].is_object() {
+            reply.blocks[FIRST_CALL_BLOCK + position] = tool_call["extra_content"].clone();
         }
     }
 }
@@ -133,87 +251,30 @@ fn keep_reasoning(message: &Value, reply: &mut Reply) {
     if reply.blocks.is_empty() {
         reply.blocks.push(json!({}));
     }
+    let reasoning = &mut reply.blocks[REASONING_BLOCK];
     for field in REASONING_FIELDS {
-        message[field]
-            .as_str()
-            .into_iter()
-            .for_each(|piece| append(&mut reply.blocks[0], field, piece));
+        if let Some(piece) = message[field].as_str() {
+            append(reasoning, field, piece);
+        }
     }
     for detail in items(&message["reasoning_details"]) {
-        match &mut reply.blocks[0]["reasoning_details"] {
+        match &mut reasoning["reasoning_details"] {
             Value::Array(details) => details.push(detail.clone()),
-            none => *none = json!([detail]),
+            missing => *missing = json!([detail]),
         }
     }
 }
 
-impl Reader {
-    pub fn new(is_stream: bool) -> Self {
-        Reader {
-            is_stream,
-            indexes: Vec::new(),
-        }
-    }
-
-    fn call(&mut self, piece: &Value, is_piece: bool, reply: &mut Reply) {
-        let (id, index, name) = (
-            text(&piece["id"]),
-            piece["index"].as_u64(),
-            text(&piece["function"]["name"]),
-        );
-        let by_id = reply
-            .calls
-            .iter()
-            .rposition(|call| !id.is_empty() && call.id == id);
-        let by_index = self
-            .indexes
-            .iter()
-            .rposition(|own| index.is_some() && *own == index);
-        // A second name or a new id starts a new call, whatever the index says.
-        let continues = |&at: &usize| {
-            let call = &reply.calls[at];
-            let is_repeat =
-                by_id == Some(at) && call.name == name && (index.is_none() || by_index == Some(at));
-            is_piece
-                && (name.is_empty() || call.name.is_empty() || is_repeat)
-                && (id.is_empty() || call.id.is_empty() || call.id == id)
-        };
-        let same_id_and_index = by_index.filter(|&at| reply.calls[at].id == id && !id.is_empty());
-        let last = reply.calls.len().checked_sub(1).filter(|&at| {
-            name.is_empty() && !reply.calls[at].arguments_are_whole() || index.is_none()
-        });
-        let at = same_id_and_index
-            .or(by_id)
-            .or(by_index)
-            .or(last)
-            .filter(continues)
-            .unwrap_or_else(|| {
-                reply.calls.push(Call::default());
-                reply.blocks.push(Value::Null);
-                self.indexes.push(None);
-                reply.calls.len() - 1
-            });
-        self.indexes[at] = index.or(self.indexes[at]);
-        let call = &mut reply.calls[at];
-        for (own, given) in [(&mut call.id, id), (&mut call.name, name)] {
-            if own.is_empty() {
-                given.clone_into(own);
-            }
-        }
-        match &piece["function"]["arguments"] {
-            Value::Null => {}
-            Value::String(arguments) => call.arguments += arguments,
-            object => call.arguments += &object.to_string(),
-        }
-        if piece["extra_content"].is_object() {
-            reply.blocks[at + 1] = piece["extra_content"].clone();
-        }
-    }
+fn has_whole_arguments(call: &Call) -> bool {
+    call.arguments.ends_with('}')
+        && serde_json::from_str::<serde::de::IgnoredAny>(&call.arguments).is_ok()
 }
 
-impl Call {
-    fn arguments_are_whole(&self) -> bool {
-        self.arguments.ends_with('}')
-            && serde_json::from_str::<serde::de::IgnoredAny>(&self.arguments).is_ok()
+fn ending(reason: &str) -> Ending {
+    match reason {
+        "length" | "model_length" => Ending::Truncated,
+        "content_filter" | "sensitive" => Ending::Refused,
+        "error" | "insufficient_system_resource" => Ending::Malformed,
+        _ => Ending::Complete,
     }
 }

@@ -5,7 +5,8 @@ use schemalect_normalizer::MAX_REPLY_BYTES;
 use serde_json::{Value, json};
 use sse_core::{SseDecoder, SseEvent};
 
-use super::{CallError, CallErrorKind, Ending, Reader, Reply, items};
+use super::json::items;
+use super::{CallError, CallErrorKind, Ending, Reader, Reply};
 use crate::Wire;
 
 /// How a response's body is cut into events.
@@ -24,7 +25,7 @@ impl Framing {
     pub fn of(content_type: &str) -> Self {
         let named = [Framing::Events, Framing::Frames]
             .into_iter()
-            .find(|own| content_type.starts_with(own.content_type()));
+            .find(|framing| content_type.starts_with(framing.content_type()));
         named.unwrap_or(Framing::Whole)
     }
 
@@ -40,8 +41,10 @@ impl Framing {
 
 /// A stream spends many bytes on each token, so it may be longer than the reply that it carries.
 const MAX_STREAM_BYTES: usize = 8 * MAX_REPLY_BYTES;
-/// How much of a stream's end is kept, for an error that is no event.
+/// How much of an event stream's end is kept, to look there for an error outside any event.
 const TAIL_BYTES: usize = 4096;
+/// The length of an id that we make up. Nine letters and digits suit every provider's rule.
+const CALL_ID_LENGTH: usize = 9;
 
 /// Reads a successful response from pieces of any size.
 pub struct ReplyReader {
@@ -52,7 +55,18 @@ pub struct ReplyReader {
     frames: MessageFrameDecoder,
     /// The whole body, an unfinished frame, or the tail of an event stream.
     held: Vec<u8>,
-    received: usize,
+    received_bytes: usize,
+}
+
+/// What was received is left out, since a provider may quote the key in it.
+impl std::fmt::Debug for ReplyReader {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("ReplyReader")
+            .field("framing", &self.framing)
+            .field("received_bytes", &self.received_bytes)
+            .finish_non_exhaustive()
+    }
 }
 
 impl ReplyReader {
@@ -67,7 +81,7 @@ impl ReplyReader {
             events,
             frames: MessageFrameDecoder::new(),
             held: Vec::new(),
-            received: 0,
+            received_bytes: 0,
         }
     }
 
@@ -77,183 +91,182 @@ impl ReplyReader {
     }
 
     /// Takes the next bytes. An error inside the response ends it.
-    pub fn push(&mut self, mut bytes: &[u8]) -> Result<(), CallError> {
-        self.received += bytes.len();
+    pub fn push(&mut self, bytes: &[u8]) -> Result<(), CallError> {
+        self.received_bytes += bytes.len();
         self.held.extend_from_slice(bytes);
-        let gathered = self.held.len()
-            + self.reply.text.len()
-            + self
-                .reply
-                .calls
-                .last()
-                .map_or(0, |call| call.arguments.len());
-        if self.received > MAX_STREAM_BYTES || gathered > MAX_REPLY_BYTES {
-            return Err(self.cut(&format!(
-                "the response is past the limit of {MAX_REPLY_BYTES} bytes, or {MAX_STREAM_BYTES} on the wire"
+        self.check_size()?;
+        match self.framing {
+            Framing::Whole => Ok(()),
+            Framing::Events => self.read_server_events(bytes),
+            Framing::Frames => {
+                let mut held = std::mem::take(&mut self.held);
+                let unread = self.read_frames(&held)?.len();
+                held.drain(..held.len() - unread);
+                self.held = held;
+                Ok(())
+            }
+        }
+    }
+
+    fn check_size(&self) -> Result<(), CallError> {
+        let arguments = self
+            .reply
+            .calls
+            .last()
+            .map_or(0, |call| call.arguments.len());
+        let in_memory = self.held.len() + self.reply.text.len() + arguments;
+        if self.received_bytes > MAX_STREAM_BYTES || in_memory > MAX_REPLY_BYTES {
+            return Err(self.truncated(&format!(
+                "the response is past the limit of {MAX_REPLY_BYTES} bytes, \
+                 or {MAX_STREAM_BYTES} on the wire"
             )));
         }
-        match self.framing {
-            Framing::Whole => {}
-            Framing::Events => {
-                if self.held.len() > 2 * TAIL_BYTES {
-                    self.held.drain(..self.held.len() - TAIL_BYTES);
+        Ok(())
+    }
+
+    fn read_server_events(&mut self, mut bytes: &[u8]) -> Result<(), CallError> {
+        if self.held.len() > 2 * TAIL_BYTES {
+            self.held.drain(..self.held.len() - TAIL_BYTES);
+        }
+        while let Some(event) = self.events.next(&mut bytes) {
+            let SseEvent::Message(message) = event.map_err(not_the_wire_format)? else {
+                continue;
+            };
+            match message.data.trim() {
+                "" => {}
+                "[DONE]" => {
+                    self.reply.ending.get_or_insert(Ending::Complete);
                 }
-                while let Some(event) = self.events.next(&mut bytes) {
-                    match event.map_err(|error| CallError::new(CallErrorKind::Transport, error))? {
-                        SseEvent::Message(message) if message.data.trim() == "[DONE]" => {
-                            self.reply.ending.get_or_insert(Ending::Complete);
-                        }
-                        SseEvent::Message(message) if !message.data.trim().is_empty() => {
-                            self.event(&parse(message.data.as_bytes())?, message.event == "error")?;
-                        }
-                        _ => {}
+                _ => {
+                    let event = parse(message.data.as_bytes())?;
+                    if message.event == "error" {
+                        return Err(self.error_in(&event));
                     }
+                    self.read_event(&event)?;
                 }
-            }
-            Framing::Frames => {
-                let held = std::mem::take(&mut self.held);
-                let rest = self.read_frames(&held)?.len();
-                self.held = held;
-                self.held.drain(..self.held.len() - rest);
             }
         }
         Ok(())
     }
 
+    /// Reads each whole frame, and gives the bytes that are left.
     fn read_frames<'b>(&mut self, mut bytes: &'b [u8]) -> Result<&'b [u8], CallError> {
         while let DecodedFrame::Complete(frame) = self
             .frames
             .decode_frame(&mut bytes)
-            .map_err(|error| CallError::new(CallErrorKind::Transport, error))?
+            .map_err(not_the_wire_format)?
         {
             let header = |name: &str| {
-                let header = frame
-                    .headers()
-                    .iter()
-                    .find(|own| own.name().as_str() == name)?;
+                let mut headers = frame.headers().iter();
+                let header = headers.find(|header| header.name().as_str() == name)?;
                 Some(header.value().as_string().ok()?.as_str())
             };
-            match header(":exception-type").or(header(":error-code")) {
-                Some(kind) => {
-                    let payload = parse(frame.payload()).unwrap_or_default();
-                    let message = payload["message"].as_str().or(header(":error-message"));
-                    self.event(&json!({"type": kind, "message": message}), true)?;
-                }
-                None => self.event(&parse(frame.payload())?, false)?,
+            if let Some(kind) = header(":exception-type").or(header(":error-code")) {
+                // An exception has its message in a JSON payload, and an error in a header.
+                let payload = parse(frame.payload()).unwrap_or(Value::Null);
+                let message = payload["message"].as_str().or(header(":error-message"));
+                return Err(self.error_in(&json!({"type": kind, "message": message})));
             }
+            self.read_event(&parse(frame.payload())?)?;
         }
         Ok(bytes)
     }
 
-    fn event(&mut self, event: &Value, is_error: bool) -> Result<(), CallError> {
-        let holder = [event, &event["response"], &event["choices"][0]]
-            .into_iter()
-            .find(|own| own["error"].is_object() || own["error"].is_string());
-        if let Some(error) = holder.or((is_error || event["type"] == "error").then_some(event)) {
-            let error = CallError::from_json(None, error);
-            return Err(if error.raw.is_empty() {
-                error.with_raw(&self.reply.text)
-            } else {
-                error
-            });
+    fn read_event(&mut self, event: &Value) -> Result<(), CallError> {
+        if error_holder(event).is_some() || event["type"] == "error" {
+            return Err(self.error_in(event));
         }
         self.reader.read(event, &mut self.reply);
         Ok(())
     }
 
+    /// The error that an event reports, with the text so far unless it quotes the model itself.
+    fn error_in(&self, event: &Value) -> CallError {
+        let error = CallError::from_json(None, error_holder(event).unwrap_or(event));
+        if error.raw.is_empty() {
+            error.with_raw(&self.reply.text)
+        } else {
+            error
+        }
+    }
+
     /// Ends the response. One that stops before the provider's ending is an error.
     pub fn finish(&mut self) -> Result<Reply, CallError> {
-        match self.framing {
-            Framing::Whole => {
-                let body = parse(&std::mem::take(&mut self.held))?;
-                let events = if body.is_array() {
-                    items(&body)
-                } else {
-                    std::slice::from_ref(&body)
-                };
-                events
-                    .iter()
-                    .try_for_each(|event| self.event(event, false))?;
+        self.read_rest()?;
+        if let Some(error) = error_field(&self.held) {
+            return Err(self.error_in(&error));
+        }
+        if self.reply.ending.is_none() {
+            if self.framing != Framing::Whole {
+                return Err(self.truncated("the stream closed before its ending"));
             }
-            // The last event may lack its blank line, or be cut.
-            Framing::Events => self.push(b"\n\n").or_else(|error| {
-                if error.kind == CallErrorKind::Transport {
-                    Ok(())
-                } else {
-                    Err(error)
-                }
-            })?,
-            Framing::Frames => {}
-        }
-        // Older llama.cpp servers send a field named `error`, which is no event.
-        if let Some(error) = String::from_utf8_lossy(&self.held)
-            .lines()
-            .find_map(|line| parse(line.strip_prefix("error:")?.as_bytes()).ok())
-        {
-            self.event(&error, true)?;
-        }
-        match (self.reply.ending, self.framing) {
-            (None, Framing::Whole) if self.reply == Reply::default() => {
-                return Err(CallError::new(
-                    CallErrorKind::Transport,
+            if self.reply == Reply::default() {
+                return Err(not_the_wire_format(
                     "the response holds no reply in this wire format",
                 ));
             }
-            (None, Framing::Whole) => self.reply.ending = Some(Ending::Complete),
-            (None, _) => return Err(self.cut("the stream closed before its ending")),
-            _ => {}
+            self.reply.ending = Some(Ending::Complete);
         }
         let mut reply = std::mem::take(&mut self.reply);
         if !reply.refusal.is_empty() {
             reply.ending = Some(Ending::Refused);
         }
-        // Nine letters and digits suit every provider's rule for ids.
         for call in reply.calls.iter_mut().filter(|call| call.id.is_empty()) {
             call.id = std::iter::repeat_with(fastrand::alphanumeric)
-                .take(9)
+                .take(CALL_ID_LENGTH)
                 .collect();
         }
         Ok(reply)
     }
 
-    pub(crate) fn cut(&self, why: &str) -> CallError {
+    /// Reads what had to wait for the end of the response.
+    fn read_rest(&mut self) -> Result<(), CallError> {
+        match self.framing {
+            Framing::Whole => {
+                let body = parse(&std::mem::take(&mut self.held))?;
+                if !body.is_array() {
+                    return self.read_event(&body);
+                }
+                for event in items(&body) {
+                    self.read_event(event)?;
+                }
+                Ok(())
+            }
+            // The last event may lack its blank line. If it was cut and is no JSON, the missing
+            // ending is the better error.
+            Framing::Events => match self.push(b"\n\n") {
+                Err(error) if error.kind == CallErrorKind::Transport => Ok(()),
+                result => result,
+            },
+            Framing::Frames => Ok(()),
+        }
+    }
+
+    /// The error for a reply that was cut short, with the text so far.
+    pub(crate) fn truncated(&self, why: &str) -> CallError {
         CallError::new(CallErrorKind::Truncated, why).with_raw(&self.reply.text)
     }
 }
 
-fn parse(bytes: &[u8]) -> Result<Value, CallError> {
-    serde_json::from_slice(bytes).map_err(|error| {
-        CallError::new(
-            CallErrorKind::Transport,
-            format!("the response is not JSON: {error}"),
-        )
-    })
+/// The part of an event that has an `error` member, if one does.
+fn error_holder(event: &Value) -> Option<&Value> {
+    [event, &event["response"], &event["choices"][0]]
+        .into_iter()
+        .find(|part| part["error"].is_object() || part["error"].is_string())
 }
 
-impl Reply {
-    /// The error that its ending stands for, if it is no usable answer.
-    pub fn failure(&self) -> Option<CallError> {
-        let (kind, message) = match self.ending? {
-            Ending::Complete | Ending::Paused => return None,
-            Ending::Refused if !self.refusal.is_empty() => {
-                (CallErrorKind::Refusal, self.refusal.clone())
-            }
-            Ending::Refused => (
-                CallErrorKind::Refusal,
-                format!("the reply was refused or filtered ({})", self.reason),
-            ),
-            Ending::Truncated => (
-                CallErrorKind::Truncated,
-                format!("the reply was cut short ({})", self.reason),
-            ),
-            Ending::Malformed => (
-                CallErrorKind::BadGeneration,
-                format!("the provider gave the reply up ({})", self.reason),
-            ),
-        };
-        Some(
-            CallError::new(kind, message)
-                .with_raw(self.calls.last().map_or(&self.text, |call| &call.arguments)),
-        )
-    }
+/// Older llama.cpp servers send a line `error: {...}`, which a reader of events skips.
+fn error_field(tail: &[u8]) -> Option<Value> {
+    String::from_utf8_lossy(tail)
+        .lines()
+        .find_map(|line| parse(line.strip_prefix("error:")?.as_bytes()).ok())
+}
+
+fn parse(bytes: &[u8]) -> Result<Value, CallError> {
+    serde_json::from_slice(bytes)
+        .map_err(|error| not_the_wire_format(format!("the response is not JSON: {error}")))
+}
+
+fn not_the_wire_format(cause: impl ToString) -> CallError {
+    CallError::new(CallErrorKind::Transport, cause)
 }

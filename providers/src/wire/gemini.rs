@@ -2,145 +2,174 @@
 
 use serde_json::{Value, json};
 
+use super::json::{items, text, without_nulls};
 use super::{
-    Call, Choice, Ending, Message, Reply, Request, ResponseFormat, ToolResult, WireRequest, items,
-    present, segment, text,
+    Call, Choice, Ending, Message, Reply, Request, ResponseFormat, ToolResult, WireRequest,
+    path_segment,
 };
-use crate::{Api, Wire, tool_list};
+use crate::{Api, Wire};
 
 /// What stands in for the signature of a call that Gemini did not make.
 const NO_SIGNATURE: &str = "skip_thought_signature_validator";
 
 pub(super) fn request(request: &Request, api: &Api) -> WireRequest {
-    let (mut contents, mut last_reply) = (Vec::new(), None);
-    for message in &request.messages {
-        let (role, parts) = match message {
-            Message::User(text) => ("user", vec![json!({"text": text})]),
-            Message::Assistant(reply) => ("model", parts(last_reply.insert(reply))),
-            Message::Results(results) => (
-                "user",
-                results
-                    .iter()
-                    .map(|result| response(result, last_reply))
-                    .collect(),
-            ),
-        };
-        contents.push(json!({"role": role, "parts": parts}));
-    }
-    let schema = match &request.format {
-        ResponseFormat::Schema { schema, .. } => Some(schema.wire_schema()),
-        _ => None,
-    };
-    let schema_field = if api.openapi_fields {
-        "responseSchema"
-    } else {
-        "responseJsonSchema"
-    };
-    let config = present(json!({
-        "responseMimeType": (!matches!(request.format, ResponseFormat::Text)).then_some("application/json"),
-        schema_field: schema,
-        "maxOutputTokens": request.max_tokens,
-        "temperature": request.temperature,
-    }));
-    let calling = match &request.choice {
-        Choice::Tool(name) => Some(json!({"mode": "ANY", "allowedFunctionNames": [name]})),
-        Choice::Auto => request
-            .tools
-            .iter()
-            .any(|tool| tool.strict)
-            .then(|| json!({"mode": "VALIDATED"})),
-    };
-    let body = present(json!({
+    let body = without_nulls(json!({
         "systemInstruction": request.system.as_ref().map(|text| json!({"parts": [{"text": text}]})),
-        "contents": contents,
-        "generationConfig": config,
-        "tools": (!request.tools.is_empty()).then(|| tool_list(&request.tools, Wire::Gemini, api)),
-        "toolConfig": calling.map(|calling| json!({"functionCallingConfig": calling})),
+        "contents": contents(&request.messages),
+        "generationConfig": generation_config(request, api),
+        "tools": Wire::Gemini.tools(request, api),
+        "toolConfig": tool_config(request),
     }));
+    let model = path_segment(request.model.trim_start_matches("models/"));
     let method = if request.stream {
         "streamGenerateContent?alt=sse"
     } else {
         "generateContent"
     };
     WireRequest {
-        path: format!(
-            "/models/{}:{method}",
-            segment(request.model.trim_start_matches("models/"))
-        ),
+        path: format!("/models/{model}:{method}"),
         body,
     }
 }
 
-fn parts(reply: &Reply) -> Vec<Value> {
+fn generation_config(request: &Request, api: &Api) -> Value {
+    let mime_type = match request.format {
+        ResponseFormat::Text => None,
+        ResponseFormat::Json | ResponseFormat::Schema { .. } => Some("application/json"),
+    };
+    let schema = match &request.format {
+        ResponseFormat::Schema { schema, .. } => Some(schema.wire_schema()),
+        ResponseFormat::Text | ResponseFormat::Json => None,
+    };
+    let schema_field = if api.openapi_fields {
+        "responseSchema"
+    } else {
+        "responseJsonSchema"
+    };
+    without_nulls(json!({
+        "responseMimeType": mime_type,
+        schema_field: schema,
+        "maxOutputTokens": request.max_tokens,
+        "temperature": request.temperature,
+    }))
+}
+
+fn tool_config(request: &Request) -> Value {
+    let calling = match &request.choice {
+        Choice::Tool(name) => json!({"mode": "ANY", "allowedFunctionNames": [name]}),
+        Choice::Auto if request.tools.iter().any(|tool| tool.strict) => {
+            json!({"mode": "VALIDATED"})
+        }
+        Choice::Auto => return Value::Null,
+    };
+    json!({"functionCallingConfig": calling})
+}
+
+fn contents(messages: &[Message]) -> Vec<Value> {
+    let mut contents = Vec::new();
+    let mut last_reply = None;
+    for message in messages {
+        contents.push(match message {
+            Message::User(text) => json!({"role": "user", "parts": [{"text": text}]}),
+            Message::Assistant(reply) => {
+                last_reply = Some(reply);
+                json!({"role": "model", "parts": model_parts(reply)})
+            }
+            Message::Results(results) => {
+                let parts = results
+                    .iter()
+                    .map(|result| function_response(result, last_reply));
+                json!({"role": "user", "parts": parts.collect::<Value>()})
+            }
+        });
+    }
+    contents
+}
+
+/// A reply's parts as they came, or new ones for a reply that was written by hand.
+fn model_parts(reply: &Reply) -> Vec<Value> {
     if !reply.blocks.is_empty() {
         return reply.blocks.clone();
     }
-    let call = |own: &Call| json!({"functionCall": {"name": own.name, "args": own.arguments_object()}, "thoughtSignature": NO_SIGNATURE});
-    (!reply.text.is_empty())
-        .then(|| json!({"text": reply.text}))
-        .into_iter()
-        .chain(reply.calls.iter().map(call))
-        .collect()
+    let mut parts = Vec::new();
+    if !reply.text.is_empty() {
+        parts.push(json!({"text": reply.text}));
+    }
+    for call in &reply.calls {
+        parts.push(json!({
+            "functionCall": {"name": call.name, "args": call.arguments_object()},
+            "thoughtSignature": NO_SIGNATURE,
+        }));
+    }
+    parts
 }
 
 /// The result goes as a string, since a `$ref` key in an object would be read as a media reference.
-fn response(result: &ToolResult, reply: Option<&Reply>) -> Value {
+fn function_response(result: &ToolResult, reply: Option<&Reply>) -> Value {
     let Call { id, name, .. } = &result.call;
-    let is_own_id = reply.is_some_and(|reply| {
-        reply
-            .blocks
-            .iter()
-            .any(|part| part["functionCall"]["id"] == **id)
-    });
+    // An id goes back only if Gemini gave it, and not if we made it up.
+    let parts = reply.map_or(&[][..], |reply| &reply.blocks);
+    let given_id = parts
+        .iter()
+        .map(|part| &part["functionCall"]["id"])
+        .find(|given| *given == id);
     let key = if result.is_error { "error" } else { "output" };
-    json!({"functionResponse": present(json!({"id": is_own_id.then_some(id), "name": name, "response": {key: result.content}}))})
+    json!({"functionResponse": without_nulls(json!({
+        "id": given_id,
+        "name": name,
+        "response": {key: result.content},
+    }))})
 }
 
 pub(super) struct Reader;
 
 impl super::Reader for Reader {
     fn read(&mut self, event: &Value, reply: &mut Reply) {
-        let (candidate, usage) = (&event["candidates"][0], &event["usageMetadata"]);
+        let candidate = &event["candidates"][0];
         for part in items(&candidate["content"]["parts"]) {
-            reply.text += if part["thought"] == true {
-                ""
-            } else {
-                text(&part["text"])
-            };
-            let call = &part["functionCall"];
-            if let Some(name) = call["name"].as_str() {
-                let arguments = if call["args"].is_null() {
-                    String::new()
-                } else {
-                    call["args"].to_string()
-                };
-                reply.calls.push(Call {
-                    id: text(&call["id"]).to_owned(),
-                    name: name.to_owned(),
-                    arguments,
-                });
-            }
-            if part["text"] != "" || part.get("thoughtSignature").is_some() {
-                reply.blocks.push(part.clone());
-            }
+            read_part(part, reply);
         }
+        let usage = &event["usageMetadata"];
         reply
             .tokens
             .update(usage, "promptTokenCount", "candidatesTokenCount");
-        if let Some(thoughts) = usage["thoughtsTokenCount"].as_u64() {
-            reply.tokens.output = usage["candidatesTokenCount"]
-                .as_u64()
-                .unwrap_or(0)
-                .saturating_add(thoughts);
+        // Gemini counts reasoning apart from the answer.
+        if let Some(thought_tokens) = usage["thoughtsTokenCount"].as_u64() {
+            let answer_tokens = usage["candidatesTokenCount"].as_u64().unwrap_or(0);
+            reply.tokens.output = answer_tokens.saturating_add(thought_tokens);
         }
         reply.end(&event["promptFeedback"]["blockReason"], |_| Ending::Refused);
-        reply.end(&candidate["finishReason"], |reason| match reason {
-            "STOP" => Ending::Complete,
-            "MAX_TOKENS" => Ending::Truncated,
-            "SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII"
-            | "MODEL_ARMOR" => Ending::Refused,
-            _ if reason.starts_with("IMAGE_") => Ending::Refused,
-            _ => Ending::Malformed,
-        });
+        reply.end(&candidate["finishReason"], ending);
+    }
+}
+
+fn read_part(part: &Value, reply: &mut Reply) {
+    let is_thought = part["thought"] == true;
+    if !is_thought {
+        reply.text += text(&part["text"]);
+    }
+    let call = &part["functionCall"];
+    if let Some(name) = call["name"].as_str() {
+        let arguments = match &call["args"] {
+            Value::Null => String::new(),
+            arguments => arguments.to_string(),
+        };
+        reply.add_call(text(&call["id"]), name, arguments);
+    }
+    // An empty text is worth sending back only for its signature.
+    if part["text"] != "" || part.get("thoughtSignature").is_some() {
+        reply.blocks.push(part.clone());
+    }
+}
+
+fn ending(reason: &str) -> Ending {
+    match reason {
+        "STOP" => Ending::Complete,
+        "MAX_TOKENS" => Ending::Truncated,
+        "SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII" | "MODEL_ARMOR" => {
+            Ending::Refused
+        }
+        _ if reason.starts_with("IMAGE_") => Ending::Refused,
+        _ => Ending::Malformed,
     }
 }

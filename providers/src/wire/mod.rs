@@ -5,9 +5,11 @@
 mod anthropic;
 mod bedrock;
 mod chat;
+mod error_body;
 mod failure;
 mod framing;
 mod gemini;
+mod json;
 mod model;
 mod recording;
 mod responses;
@@ -21,10 +23,11 @@ pub use model::{
 };
 pub use recording::{RecordedRequest, RecordedResponse, Recording};
 
-use crate::{Api, Wire};
+use crate::{Api, Wire, tool_list};
 
-/// A request as HTTP has it, less the host and the key.
+/// A request as HTTP has it, without the host and the key.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct WireRequest {
     /// The path below the base URL, with any query.
     pub path: String,
@@ -42,7 +45,7 @@ impl Wire {
             Wire::Gemini => gemini::request(request, api),
             Wire::BedrockConverse => bedrock::request(request, api),
         };
-        merge(&mut outgoing.body, &request.extra);
+        json::merge(&mut outgoing.body, &request.extra);
         outgoing
     }
 
@@ -64,7 +67,7 @@ impl Wire {
         }
     }
 
-    /// The path that a base URL has unless it is given with one.
+    /// The path to add to a base URL that has none.
     pub fn base_path(self) -> &'static str {
         match self {
             Wire::Gemini => "/v1beta",
@@ -73,9 +76,18 @@ impl Wire {
         }
     }
 
+    /// The value of a request's `tools`, or `null` if it has none.
+    fn tools(self, request: &Request, api: &Api) -> Value {
+        if request.tools.is_empty() {
+            Value::Null
+        } else {
+            tool_list(&request.tools, self, api).into()
+        }
+    }
+
     fn reader(self, framing: Framing) -> Box<dyn Reader> {
         match self {
-            Wire::OpenaiChat => Box::new(chat::Reader::new(framing != Framing::Whole)),
+            Wire::OpenaiChat => Box::new(chat::Reader::new(framing)),
             Wire::OpenaiResponses => Box::<responses::Reader>::default(),
             Wire::AnthropicMessages => Box::<anthropic::Reader>::default(),
             Wire::Gemini => Box::new(gemini::Reader),
@@ -90,52 +102,8 @@ trait Reader: Send {
     fn read(&mut self, event: &Value, reply: &mut Reply);
 }
 
-/// Merges objects key by key. Anything else is replaced, and `null` removes a key.
-fn merge(body: &mut Value, extra: &Value) {
-    for (key, value) in extra.as_object().into_iter().flatten() {
-        match (body.get_mut(key), value) {
-            (Some(own @ Value::Object(_)), Value::Object(_)) => merge(own, value),
-            (_, Value::Null) => {
-                _ = body
-                    .as_object_mut()
-                    .map(|members| members.shift_remove(key))
-            }
-            _ => body[key] = value.clone(),
-        }
-    }
-}
-
-/// An object without its `null` members, so that a body can be written as one literal.
-fn present(mut object: Value) -> Value {
-    object
-        .as_object_mut()
-        .into_iter()
-        .for_each(|members| members.retain(|_, value| !value.is_null()));
-    object
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-/// Appends to a string member, which need not exist yet.
-fn append(object: &mut Value, key: &str, piece: &str) {
-    match object
-        .as_object_mut()
-        .map(|members| members.entry(key).or_insert(Value::Null))
-    {
-        Some(Value::String(own)) => own.push_str(piece),
-        Some(other) => *other = piece.into(),
-        None => {}
-    }
-}
-
 /// A model's name as one segment of a path.
-fn segment(model: &str) -> String {
+fn path_segment(model: &str) -> String {
     use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
     utf8_percent_encode(model, RESERVED).to_string()

@@ -4,6 +4,8 @@ use schemalect_normalizer::{Compiled, CompiledTool};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::{CallError, CallErrorKind};
+
 /// One call to a model.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -29,8 +31,20 @@ pub struct Request {
     pub extra: Value,
 }
 
+impl Request {
+    /// The value of a body's `stream`, which is left out unless it is `true`.
+    pub(super) fn stream_flag(&self) -> Value {
+        if self.stream {
+            Value::Bool(true)
+        } else {
+            Value::Null
+        }
+    }
+}
+
 /// What the answer's text has to be.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub enum ResponseFormat {
     /// Anything.
     #[default]
@@ -52,6 +66,7 @@ pub enum ResponseFormat {
 
 /// Whether a tool has to be called.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Choice {
     /// The model decides.
     #[default]
@@ -62,6 +77,7 @@ pub enum Choice {
 
 /// One turn of a conversation.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Message {
     /// What the user says.
     User(String),
@@ -103,13 +119,23 @@ impl Call {
         }
     }
 
-    /// The arguments where a wire needs an object; an empty one if they are broken.
+    /// The arguments for a wire that needs an object. Broken ones give `{}`, so that a faulty call
+    /// can still go back to the model beside its error.
     pub fn arguments_object(&self) -> Value {
         self.arguments
             .parse()
             .ok()
             .filter(Value::is_object)
             .unwrap_or_else(|| json!({}))
+    }
+
+    /// Adds a piece of the arguments' text, or arguments that came as a JSON value.
+    pub(super) fn append_arguments(&mut self, arguments: &Value) {
+        match arguments {
+            Value::Null => {}
+            Value::String(piece) => self.arguments += piece,
+            whole => self.arguments += &whole.to_string(),
+        }
     }
 }
 
@@ -143,6 +169,7 @@ pub enum Ending {
 
 /// Tokens used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct TokenUsage {
     /// In the request.
     pub input: u64,
@@ -152,18 +179,16 @@ pub struct TokenUsage {
 
 impl std::ops::AddAssign for TokenUsage {
     fn add_assign(&mut self, other: TokenUsage) {
-        (self.input, self.output) = (
-            self.input.saturating_add(other.input),
-            self.output.saturating_add(other.output),
-        );
+        self.input = self.input.saturating_add(other.input);
+        self.output = self.output.saturating_add(other.output);
     }
 }
 
 impl TokenUsage {
     /// Takes the counts that an event has. Streams repeat them, and the last is right.
-    pub(super) fn update(&mut self, usage: &Value, input: &str, output: &str) {
-        self.input = usage[input].as_u64().unwrap_or(self.input);
-        self.output = usage[output].as_u64().unwrap_or(self.output);
+    pub(super) fn update(&mut self, usage: &Value, input_key: &str, output_key: &str) {
+        self.input = usage[input_key].as_u64().unwrap_or(self.input);
+        self.output = usage[output_key].as_u64().unwrap_or(self.output);
     }
 }
 
@@ -172,7 +197,7 @@ impl TokenUsage {
 pub struct Reply {
     /// The answer, without reasoning.
     pub text: String,
-    /// The model's words, if it declined in a field of their own.
+    /// The model's words, if it declined and the wire has a separate field for that.
     pub refusal: String,
     /// Its tool calls.
     pub calls: Vec<Call>,
@@ -188,9 +213,46 @@ pub struct Reply {
 }
 
 impl Reply {
+    /// Takes the provider's word for the ending, if the event has one.
     pub(super) fn end(&mut self, reason: &Value, ending_of: fn(&str) -> Ending) {
         if let Some(reason) = reason.as_str().filter(|reason| !reason.is_empty()) {
-            (self.ending, self.reason) = (Some(ending_of(reason)), reason.to_owned());
+            self.ending = Some(ending_of(reason));
+            self.reason = reason.to_owned();
         }
+    }
+
+    /// Adds a call, and gives its position.
+    pub(super) fn add_call(&mut self, id: &str, name: &str, arguments: String) -> usize {
+        self.calls.push(Call {
+            id: id.to_owned(),
+            name: name.to_owned(),
+            arguments,
+        });
+        self.calls.len() - 1
+    }
+
+    /// The error that its ending stands for, if it is no usable answer.
+    pub fn failure(&self) -> Option<CallError> {
+        let reason = &self.reason;
+        let error = match self.ending? {
+            Ending::Complete | Ending::Paused => return None,
+            Ending::Refused if !self.refusal.is_empty() => {
+                CallError::new(CallErrorKind::Refusal, &self.refusal)
+            }
+            Ending::Refused => CallError::new(
+                CallErrorKind::Refusal,
+                format!("the reply was refused or filtered ({reason})"),
+            ),
+            Ending::Truncated => CallError::new(
+                CallErrorKind::Truncated,
+                format!("the reply was cut short ({reason})"),
+            ),
+            Ending::Malformed => CallError::new(
+                CallErrorKind::BadGeneration,
+                format!("the provider gave the reply up ({reason})"),
+            ),
+        };
+        let written = self.calls.last().map_or(&self.text, |call| &call.arguments);
+        Some(error.with_raw(written))
     }
 }

@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{CallError, Framing, Reply, ReplyReader};
+use super::{CallError, CallErrorKind, Framing, Reply, ReplyReader};
 use crate::Wire;
 
 /// One exchange with a provider. Other keys in a file are ignored.
@@ -23,7 +23,7 @@ pub struct Recording {
     /// The model that was asked for.
     #[serde(default)]
     pub model: Option<String>,
-    /// Whether the response was written, and came from no provider.
+    /// Whether the response was written by hand, and came from no provider.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub synthetic: bool,
     /// What was sent.
@@ -82,33 +82,40 @@ impl RecordedResponse {
         response
     }
 
-    /// The body as it came.
+    /// The body as it came. Damaged base64 is given undecoded; [`read`](Self::read) reports it.
     pub fn bytes(&self) -> (Framing, Vec<u8>) {
-        match (&self.text, &self.base64) {
-            (Some(text), _) => (Framing::Events, text.clone().into_bytes()),
-            (_, Some(frames)) => (
-                Framing::Frames,
-                BASE64_STANDARD.decode(frames).unwrap_or_default(),
-            ),
-            _ => (
-                Framing::Whole,
-                self.body
-                    .as_ref()
-                    .map(Value::to_string)
-                    .unwrap_or_default()
-                    .into_bytes(),
-            ),
+        self.decode()
+            .unwrap_or_else(|damage| (Framing::Frames, damage.base64.as_bytes().to_vec()))
+    }
+
+    fn decode(&self) -> Result<(Framing, Vec<u8>), Damage<'_>> {
+        if let Some(text) = &self.text {
+            Ok((Framing::Events, text.clone().into_bytes()))
+        } else if let Some(base64) = &self.base64 {
+            match BASE64_STANDARD.decode(base64) {
+                Ok(frames) => Ok((Framing::Frames, frames)),
+                Err(cause) => Err(Damage { base64, cause }),
+            }
+        } else if let Some(body) = &self.body {
+            Ok((Framing::Whole, body.to_string().into_bytes()))
+        } else {
+            Ok((Framing::Whole, Vec::new()))
         }
     }
 
     /// Reads it as the client would: the reply as far as it came, and why it is no answer.
     pub fn read(&self, wire: Wire) -> (Reply, Option<CallError>) {
-        let (framing, bytes) = self.bytes();
+        let (framing, bytes) = match self.decode() {
+            Ok(body) => body,
+            Err(Damage { cause, .. }) => {
+                let message = format!("the recording's `base64` is damaged: {cause}");
+                let error = CallError::new(CallErrorKind::Transport, message);
+                return (Reply::default(), Some(error));
+            }
+        };
         if !(200..300).contains(&self.status) {
-            return (
-                Reply::default(),
-                Some(CallError::from_body(self.status, &bytes)),
-            );
+            let error = CallError::from_body(self.status, &bytes);
+            return (Reply::default(), Some(error));
         }
         let mut reader = ReplyReader::new(wire, framing);
         match reader.push(&bytes).and_then(|()| reader.finish()) {
@@ -118,5 +125,27 @@ impl RecordedResponse {
             }
             Err(error) => (reader.reply().clone(), Some(error)),
         }
+    }
+}
+
+/// A `base64` field that cannot be decoded.
+struct Damage<'r> {
+    base64: &'r str,
+    cause: base64::DecodeError,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn damaged_base64_reads_as_an_error() {
+        let response = RecordedResponse {
+            status: 200,
+            base64: Some("not base64!".to_owned()),
+            ..RecordedResponse::default()
+        };
+        let (_, error) = response.read(Wire::BedrockConverse);
+        assert!(error.unwrap().message.contains("`base64` is damaged"));
     }
 }
