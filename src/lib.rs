@@ -14,7 +14,6 @@
 // The command is part of the library so that the Python and Node packages can run it too.
 #[cfg(feature = "cli")]
 extern crate self as schemalect;
-#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod bridge;
 #[cfg(feature = "cli")]

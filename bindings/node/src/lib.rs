@@ -4,15 +4,20 @@
 
 use napi::{Error, Result};
 use napi_derive::napi;
-use schemalect::bridge::{self, BridgeError, Reply};
+use schemalect::bridge::{self, BridgeError, CompiledTools, EncodeOptions, Reply, TargetOptions};
 
-/// The package makes an error of its own from this one's message.
+/// The value, the notes on it, and the raw reply. See [`Reply`].
+type ReplyTuple = (String, String, String);
+
+/// An error whose message is JSON, from which the package makes the error that users see.
 fn throw(failure: BridgeError) -> Error {
     Error::from_reason(failure.to_json())
 }
 
 #[napi]
-pub struct Target(bridge::Target);
+pub struct Target {
+    inner: bridge::Target,
+}
 
 #[napi]
 impl Target {
@@ -24,29 +29,38 @@ impl Target {
         nulls: String,
         repairs: bool,
     ) -> Result<Self> {
-        bridge::Target::new(&target, &purpose, model.as_deref(), &nulls, repairs)
-            .map(Target)
-            .map_err(throw)
+        let options = TargetOptions {
+            purpose: &purpose,
+            model: model.as_deref(),
+            nulls: &nulls,
+            repairs,
+        };
+        let inner = bridge::Target::new(&target, options).map_err(throw)?;
+        Ok(Target { inner })
     }
 
     #[napi(catch_unwind)]
     pub fn naming_branches(&self) -> Target {
-        Target(self.0.naming_branches())
+        Target {
+            inner: self.inner.naming_branches(),
+        }
     }
 
     #[napi(catch_unwind)]
     pub fn normalize(&self, schema: String) -> Result<String> {
-        self.0.normalize(&schema).map_err(throw)
+        self.inner.normalize(&schema).map_err(throw)
     }
 
     #[napi(catch_unwind)]
     pub fn compile(&self, schema: String) -> Result<Schema> {
-        self.0.compile(&schema).map(Schema).map_err(throw)
+        let inner = self.inner.compile(&schema).map_err(throw)?;
+        Ok(Schema { inner })
     }
 
     #[napi(catch_unwind)]
     pub fn compile_array(&self, element: String) -> Result<Schema> {
-        self.0.compile_array(&element).map(Schema).map_err(throw)
+        let inner = self.inner.compile_array(&element).map_err(throw)?;
+        Ok(Schema { inner })
     }
 
     #[napi(catch_unwind)]
@@ -55,68 +69,77 @@ impl Target {
         tools: String,
         wire: Option<String>,
     ) -> Result<(String, Vec<Schema>)> {
-        let (summary, schemas) = self
-            .0
+        let CompiledTools { summary, schemas } = self
+            .inner
             .compile_tools(&tools, wire.as_deref())
             .map_err(throw)?;
-        Ok((summary, schemas.into_iter().map(Schema).collect()))
+        let schemas = schemas.into_iter().map(|inner| Schema { inner });
+        Ok((summary, schemas.collect()))
     }
 }
 
 #[napi]
-pub struct Schema(bridge::Schema);
+pub struct Schema {
+    inner: bridge::Schema,
+}
 
 #[napi]
 impl Schema {
     #[napi(catch_unwind)]
     pub fn wire(&self) -> &str {
-        self.0.wire()
+        self.inner.wire()
     }
 
     #[napi(catch_unwind)]
     pub fn changes(&self) -> String {
-        self.0.changes()
+        self.inner.changes()
     }
 
     #[napi(catch_unwind)]
     pub fn encode(&self, value: String, has_receiver: bool) -> Result<String> {
-        self.0.encode(&value, has_receiver).map_err(throw)
+        let options = EncodeOptions { has_receiver };
+        self.inner.encode(&value, options).map_err(throw)
     }
 
     #[napi(catch_unwind)]
-    pub fn decode(&self, reply: String) -> Result<Reply> {
-        self.0.decode(&reply).map_err(throw)
+    pub fn decode(&self, reply: String) -> Result<ReplyTuple> {
+        Ok(self.inner.decode(&reply).map_err(throw)?.into_tuple())
     }
 
     #[napi(catch_unwind)]
     pub fn stream(&self) -> Stream {
-        Stream(self.0.stream())
+        Stream {
+            inner: self.inner.stream(),
+        }
     }
 }
 
 #[napi]
-pub struct Stream(bridge::Stream);
+pub struct Stream {
+    inner: bridge::Stream,
+}
 
 #[napi]
 impl Stream {
     #[napi(catch_unwind)]
     pub fn push(&mut self, piece: &[u8]) -> Result<()> {
-        self.0.push(piece).map_err(throw)
+        self.inner.push(piece).map_err(throw)
     }
 
     #[napi(catch_unwind)]
     pub fn take_patches(&mut self) -> Option<String> {
-        self.0.take_patches()
+        self.inner.take_patches()
     }
 
     #[napi(catch_unwind)]
-    pub fn next_element(&mut self) -> Result<Option<Reply>> {
-        self.0.next_element().map_err(throw)
+    pub fn next_element(&mut self) -> Result<Option<ReplyTuple>> {
+        let element = self.inner.next_element().map_err(throw)?;
+        Ok(element.map(Reply::into_tuple))
     }
 
     #[napi(catch_unwind)]
-    pub fn finish(&mut self) -> Result<Reply> {
-        self.0.finish().map_err(throw)
+    pub fn finish(&mut self) -> Result<ReplyTuple> {
+        Ok(self.inner.finish().map_err(throw)?.into_tuple())
     }
 }
 

@@ -8,20 +8,30 @@ mod _native {
     use std::ffi::OsString;
 
     use pyo3::prelude::*;
-    use schemalect::bridge::{self, BridgeError, Reply};
+    use schemalect::bridge::{
+        self, BridgeError, CompiledTools, EncodeOptions, Reply, TargetOptions,
+    };
 
-    /// The package's own exception for a failure.
+    /// The value, the notes on it, and the raw reply. See [`Reply`].
+    type ReplyTuple = (String, String, String);
+
+    /// The package's exception for a failure, or else the error that kept it from being made.
     fn raise(failure: BridgeError) -> PyErr {
         Python::attach(|py| {
-            let errors = py.import("schemalect._errors");
-            let error =
-                errors.and_then(|errors| errors.call_method1("from_json", (failure.to_json(),)));
-            error.map_or_else(|cause| cause, PyErr::from_value)
+            let exception = py
+                .import("schemalect._errors")
+                .and_then(|module| module.call_method1("from_json", (failure.to_json(),)));
+            match exception {
+                Ok(exception) => PyErr::from_value(exception),
+                Err(cause) => cause,
+            }
         })
     }
 
     #[pyclass(frozen)]
-    struct Target(bridge::Target);
+    struct Target {
+        inner: bridge::Target,
+    }
 
     #[pymethods]
     impl Target {
@@ -33,25 +43,34 @@ mod _native {
             nulls: &str,
             repairs: bool,
         ) -> PyResult<Self> {
-            bridge::Target::new(target, purpose, model, nulls, repairs)
-                .map(Target)
-                .map_err(raise)
+            let options = TargetOptions {
+                purpose,
+                model,
+                nulls,
+                repairs,
+            };
+            let inner = bridge::Target::new(target, options).map_err(raise)?;
+            Ok(Target { inner })
         }
 
         fn naming_branches(&self) -> Self {
-            Target(self.0.naming_branches())
+            Target {
+                inner: self.inner.naming_branches(),
+            }
         }
 
         fn normalize(&self, schema: &str) -> PyResult<String> {
-            self.0.normalize(schema).map_err(raise)
+            self.inner.normalize(schema).map_err(raise)
         }
 
         fn compile(&self, schema: &str) -> PyResult<Schema> {
-            self.0.compile(schema).map(Schema).map_err(raise)
+            let inner = self.inner.compile(schema).map_err(raise)?;
+            Ok(Schema { inner })
         }
 
         fn compile_array(&self, element: &str) -> PyResult<Schema> {
-            self.0.compile_array(element).map(Schema).map_err(raise)
+            let inner = self.inner.compile_array(element).map_err(raise)?;
+            Ok(Schema { inner })
         }
 
         fn compile_tools(
@@ -59,56 +78,66 @@ mod _native {
             tools: &str,
             wire: Option<&str>,
         ) -> PyResult<(String, Vec<Schema>)> {
-            let (summary, schemas) = self.0.compile_tools(tools, wire).map_err(raise)?;
-            Ok((summary, schemas.into_iter().map(Schema).collect()))
+            let CompiledTools { summary, schemas } =
+                self.inner.compile_tools(tools, wire).map_err(raise)?;
+            let schemas = schemas.into_iter().map(|inner| Schema { inner });
+            Ok((summary, schemas.collect()))
         }
     }
 
     #[pyclass(frozen)]
-    struct Schema(bridge::Schema);
+    struct Schema {
+        inner: bridge::Schema,
+    }
 
     #[pymethods]
     impl Schema {
         fn wire(&self) -> &str {
-            self.0.wire()
+            self.inner.wire()
         }
 
         fn changes(&self) -> String {
-            self.0.changes()
+            self.inner.changes()
         }
 
         fn encode(&self, value: &str, has_receiver: bool) -> PyResult<String> {
-            self.0.encode(value, has_receiver).map_err(raise)
+            let options = EncodeOptions { has_receiver };
+            self.inner.encode(value, options).map_err(raise)
         }
 
-        fn decode(&self, reply: &str) -> PyResult<Reply> {
-            self.0.decode(reply).map_err(raise)
+        fn decode(&self, reply: &str) -> PyResult<ReplyTuple> {
+            Ok(self.inner.decode(reply).map_err(raise)?.into_tuple())
         }
 
         fn stream(&self) -> Stream {
-            Stream(self.0.stream())
+            Stream {
+                inner: self.inner.stream(),
+            }
         }
     }
 
     #[pyclass]
-    struct Stream(bridge::Stream);
+    struct Stream {
+        inner: bridge::Stream,
+    }
 
     #[pymethods]
     impl Stream {
         fn push(&mut self, piece: &[u8]) -> PyResult<()> {
-            self.0.push(piece).map_err(raise)
+            self.inner.push(piece).map_err(raise)
         }
 
         fn take_patches(&mut self) -> Option<String> {
-            self.0.take_patches()
+            self.inner.take_patches()
         }
 
-        fn next_element(&mut self) -> PyResult<Option<Reply>> {
-            self.0.next_element().map_err(raise)
+        fn next_element(&mut self) -> PyResult<Option<ReplyTuple>> {
+            let element = self.inner.next_element().map_err(raise)?;
+            Ok(element.map(Reply::into_tuple))
         }
 
-        fn finish(&mut self) -> PyResult<Reply> {
-            self.0.finish().map_err(raise)
+        fn finish(&mut self) -> PyResult<ReplyTuple> {
+            Ok(self.inner.finish().map_err(raise)?.into_tuple())
         }
     }
 
