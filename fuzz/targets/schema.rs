@@ -5,9 +5,11 @@ use schemalect::{Document, Profile, Purpose, normalize_into};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     for name in ["openai", "anthropic", "gemini-openapi", "openai-compatible"] {
-        let (profile, mut wire) = (Profile::built_in(name).unwrap(), String::new());
-        if normalize_into(text, profile.dialect(Purpose::Output), &mut wire).is_ok() {
-            normalize_into(&wire, profile.dialect(Purpose::Output), &mut String::new()).unwrap();
+        let profile = Profile::built_in(name).unwrap();
+        let dialect = profile.dialect(Purpose::Output);
+        let mut wire = String::new();
+        if normalize_into(text, dialect, &mut wire).is_ok() {
+            normalize_into(&wire, dialect, &mut String::new()).unwrap();
         }
     }
     if let Ok(document) = Document::parse(text, None) {
