@@ -24,6 +24,8 @@ pub mod cli;
 #[cfg(feature = "harness")]
 pub use schemalect_harness::*;
 pub use schemalect_normalizer::*;
+#[cfg(feature = "project")]
+pub use schemalect_project as project;
 pub use schemalect_providers::*;
 
 /// What a change to a schema does.

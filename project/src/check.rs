@@ -1,218 +1,179 @@
-//! `schemalect check`.
-
-mod machine;
-mod page;
-mod text;
+//! What each provider would do with a project's schemas, and where in the files the causes are.
 
 use std::ops::Range;
 
-use anyhow::{Result, ensure};
-use clap::{Args, ValueEnum};
 use rayon::prelude::*;
-use schemalect::check::{Finding, MISSPELT, Severity, UNREADABLE, check};
-use schemalect::{Feature, Profile};
+use schemalect_normalizer::Feature;
+use schemalect_providers::check::{Concern, Finding, MISSPELT, Severity, UNREADABLE, check};
+use schemalect_providers::{Profile, Subject};
 
-use super::input::{Input, Inputs, Source};
-use super::project::Scope;
-use super::{Outcome, io};
+use crate::error::{Error, Result};
+use crate::input::{Input, Inputs, Source};
+use crate::project::Project;
+use crate::settings::Deny;
 
-/// Say what each provider would do with schemas and tools as they are written
-#[derive(Args)]
-#[command(
-    after_help = "Example:\n  schemalect check schemas/ tools.json --target openai --target anthropic"
-)]
-pub struct Check {
-    #[command(flatten)]
-    scope: Scope,
-    /// Silence a rule; may be repeated
-    #[arg(long, value_name = "RULE", value_delimiter = ',')]
-    allow: Vec<String>,
-    /// Exit 1 on these too
-    #[arg(long)]
-    deny: Option<Deny>,
-    /// Show every finding, also where one rule has many
-    #[arg(long)]
-    all: bool,
-    #[arg(long, default_value = "text")]
-    format: CheckFormat,
+/// Checks inputs against a project's providers.
+///
+/// ```
+/// use schemalect_project::check::Checker;
+/// use schemalect_project::{Inputs, Project, ReadOptions, Settings};
+///
+/// let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("event.yaml");
+/// std::fs::write(&path, "type: object\nproperties:\n  note: {type: string}")?;
+/// let targets = vec!["openai".to_owned()];
+/// let project = Project::find(Settings { targets, ..Settings::default() })?;
+/// let inputs = Inputs::load(&[path], &ReadOptions::default());
+///
+/// let report = Checker::new(&project)?.check(&inputs);
+/// assert!(report.fails());
+/// let optional = report.findings.last().unwrap();
+/// assert_eq!(optional.finding.rule, "optional-property");
+/// assert_eq!(optional.source.position(optional.span.start).line, 3);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct Checker<'p> {
+    project: &'p Project,
 }
 
-#[derive(Clone, Copy, ValueEnum, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Deny {
-    Warnings,
+/// The findings of a check.
+#[derive(Debug)]
+pub struct Report<'p> {
+    /// Each schema that was checked.
+    pub rows: Vec<Row<'p>>,
+    /// The findings, by row and then by their place in the file.
+    pub findings: Vec<Located<'p>>,
+    project: &'p Project,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum CheckFormat {
-    Text,
-    Json,
-    Sarif,
-    Github,
-    Html,
+/// One schema of an input.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Row<'p> {
+    /// The input.
+    pub input: &'p Input,
+    /// The schema.
+    pub subject: &'p Subject,
 }
 
-/// A finding, and where it is written.
-struct Located<'i> {
-    finding: Finding,
-    /// The row of its schema in the table.
-    row: usize,
-    source: &'i Source,
-    span: Range<usize>,
+/// A finding, and where its cause is written.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Located<'p> {
+    /// The finding. Its location is a JSON Pointer into `source`.
+    pub finding: Finding,
+    /// The index of its schema in [`Report::rows`].
+    pub row: usize,
+    /// The input's file, or one that it refers to.
+    pub source: &'p Source,
+    /// The bytes of the source's text to point at.
+    pub span: Range<usize>,
 }
 
-struct Report<'i> {
-    profiles: &'i [Profile],
-    inputs: &'i Inputs,
-    /// Each schema, as its input and its index there.
-    rows: Vec<(&'i Input, usize)>,
-    findings: Vec<Located<'i>>,
-}
-
-impl Check {
-    pub(super) fn run(self) -> Result<Outcome> {
-        let project = self.scope.targets.project()?;
-        let allowed: Vec<&str> = self
-            .allow
-            .iter()
-            .chain(&project.config.allow)
-            .map(String::as_str)
-            .collect();
-        for rule in &allowed {
-            ensure!(
-                [UNREADABLE, MISSPELT].contains(rule) || rule.parse::<Feature>().is_ok(),
-                "no rule is named `{rule}`; a finding shows its rule in brackets"
-            );
+impl<'p> Checker<'p> {
+    /// Fails if the project allows a rule that does not exist.
+    pub fn new(project: &'p Project) -> Result<Self> {
+        match project.settings.allow.iter().find(|name| !is_rule(name)) {
+            Some(unknown) => Err(Error::UnknownRule(unknown.clone())),
+            None => Ok(Checker { project }),
         }
-        let inputs = self.scope.required_inputs(&project)?;
-        let found: Vec<_> = inputs
+    }
+
+    /// Checks the inputs that could be read.
+    pub fn check(&self, inputs: &'p Inputs) -> Report<'p> {
+        let project = self.project;
+        let findings_by_input: Vec<Vec<Finding>> = inputs
             .read
             .par_iter()
-            .map(|input| check(&input.document, &project.profiles, project.purpose))
+            .map(|input| check(&input.document, project.profiles(), project.purpose()))
             .collect();
 
-        let mut report = Report {
-            profiles: &project.profiles,
-            inputs: &inputs,
-            rows: Vec::new(),
-            findings: Vec::new(),
-        };
-        for (input, findings) in inputs.read.iter().zip(found) {
-            for mut finding in findings
-                .into_iter()
-                .filter(|finding| !allowed.contains(&finding.rule))
-            {
-                let source;
-                (source, finding.location) = input.origin(&finding.location);
-                report.findings.push(Located {
-                    row: report.rows.len() + finding.subject,
-                    source,
-                    span: source.span(&finding.location),
-                    finding,
-                });
+        let mut rows = Vec::new();
+        let mut located = Vec::new();
+        for (input, findings) in inputs.read.iter().zip(findings_by_input) {
+            let first_row = rows.len();
+            let subjects = input.document.subjects.iter();
+            rows.extend(subjects.map(|subject| Row { input, subject }));
+            for finding in findings {
+                if !self.allows(finding.rule) {
+                    located.push(Located::new(finding, input, first_row));
+                }
             }
-            report
-                .rows
-                .extend((0..input.document.subjects.len()).map(|subject| (input, subject)));
         }
-        report.findings.sort_by_key(|own| (own.row, own.span.start));
-        match self.format {
-            CheckFormat::Text if inputs.read.is_empty() => {}
-            CheckFormat::Text => text::print(&report, self.all)?,
-            CheckFormat::Html => io::print(page::page(&report, project.purpose).render()?)?,
-            CheckFormat::Json => io::print_json(&machine::json(&report))?,
-            CheckFormat::Sarif => io::print_json(&machine::sarif(&report))?,
-            CheckFormat::Github => machine::github(&report).try_for_each(io::print)?,
+        located.sort_by_key(|located| (located.row, located.span.start));
+        Report {
+            rows,
+            findings: located,
+            project,
         }
-        let least = if self.deny.is_some() || !project.config.deny.is_empty() {
-            Severity::Warning
-        } else {
-            Severity::Error
-        };
-        let has_finding = report
-            .findings
-            .iter()
-            .any(|own| own.finding.severity.graver(least) == own.finding.severity);
-        Ok(inputs
-            .report_failures()
-            .max(Outcome::finding_if(has_finding)))
     }
+
+    fn allows(&self, rule: &str) -> bool {
+        self.project.settings.allow.iter().any(|name| name == rule)
+    }
+}
+
+fn is_rule(name: &str) -> bool {
+    [UNREADABLE, MISSPELT].contains(&name) || name.parse::<Feature>().is_ok()
 }
 
 impl Report<'_> {
-    fn count(&self, severity: Severity) -> usize {
+    /// The providers that were checked against.
+    pub fn profiles(&self) -> &[Profile] {
+        self.project.profiles()
+    }
+
+    /// How many findings have this severity.
+    pub fn count(&self, severity: Severity) -> usize {
         self.findings
             .iter()
-            .filter(|own| own.finding.severity == severity)
+            .filter(|located| located.finding.severity == severity)
             .count()
     }
 
-    fn summary(&self) -> String {
-        let (errors, warnings) = (
-            io::counted(self.count(Severity::Error), "error"),
-            io::counted(self.count(Severity::Warning), "warning"),
-        );
-        let (schemas, targets) = (
-            io::counted(self.rows.len(), "schema"),
-            io::counted(self.profiles.len(), "target"),
-        );
-        format!("{errors} and {warnings} in {schemas}, by the profiles of {targets}")
+    /// Whether there is an error, or a warning that the project denies.
+    pub fn fails(&self) -> bool {
+        let denies_warnings = self.project.settings.deny.contains(&Deny::Warnings);
+        self.count(Severity::Error) > 0 || (denies_warnings && self.count(Severity::Warning) > 0)
     }
 
-    /// The gravest finding of each schema at each provider.
-    fn matrix(&self) -> Vec<Vec<Option<Severity>>> {
-        let mut matrix = vec![vec![None; self.profiles.len()]; self.rows.len()];
-        for own in &self.findings {
-            for (cell, profile) in matrix[own.row].iter_mut().zip(self.profiles) {
-                let concern = own
-                    .finding
-                    .targets
-                    .iter()
-                    .find(|concern| concern.target == profile.name());
-                *cell = concern
-                    .map(|concern| concern.severity())
-                    .into_iter()
-                    .chain(*cell)
-                    .reduce(Severity::graver);
+    /// For each row, its gravest finding at each provider.
+    pub fn matrix(&self) -> Vec<Vec<Option<Severity>>> {
+        let mut matrix = vec![vec![None; self.profiles().len()]; self.rows.len()];
+        for located in &self.findings {
+            for (cell, profile) in matrix[located.row].iter_mut().zip(self.profiles()) {
+                if let Some(severity) = located.concern(profile).map(Concern::severity) {
+                    *cell = Some(cell.map_or(severity, |earlier| severity.graver(earlier)));
+                }
             }
         }
         matrix
     }
 }
 
-/// The providers, grouped by what is said of them, in the order in which each was first said.
-fn grouped<K: PartialEq>(
-    finding: &Finding,
-    key: impl Fn(&schemalect::check::Concern) -> Option<K>,
-) -> Vec<(K, String)> {
-    let mut groups: Vec<(K, String)> = Vec::new();
-    for (concern, key) in finding
-        .targets
-        .iter()
-        .filter_map(|concern| Some((concern, key(concern)?)))
-    {
-        match groups.iter_mut().find(|group| group.0 == key) {
-            Some(group) => group.1 += &format!(", {}", concern.target),
-            None => groups.push((key, concern.target.clone())),
-        }
+impl Row<'_> {
+    /// The file's name, and the schema's if it has one.
+    pub fn label(&self) -> String {
+        self.input.label(self.subject)
     }
-    groups
 }
 
-/// Who does what, as in "refused by openai, azure; not enforced by gemini".
-fn verdicts(finding: &Finding) -> String {
-    let mut groups = grouped(finding, |concern| {
-        Some(match concern.verdict {
-            _ if finding.rule == UNREADABLE => (0, "cannot be normalized for"),
-            schemalect::Verdict::Rejected => (0, "refused by"),
-            schemalect::Verdict::Ignored => (1, "not enforced by"),
-            _ => (2, "uncertain at"),
-        })
-    });
-    groups.sort();
-    groups
-        .iter()
-        .map(|((_, verb), targets)| format!("{verb} {targets}"))
-        .collect::<Vec<_>>()
-        .join("; ")
+impl<'p> Located<'p> {
+    fn new(mut finding: Finding, input: &'p Input, first_row: usize) -> Self {
+        let (source, pointer) = input.origin(&finding.location);
+        finding.location = pointer;
+        Located {
+            row: first_row + finding.subject,
+            source,
+            span: source.span(&finding.location),
+            finding,
+        }
+    }
+
+    /// What one provider does about the finding, if it minds.
+    pub fn concern(&self, profile: &Profile) -> Option<&Concern> {
+        let mut concerns = self.finding.targets.iter();
+        concerns.find(|concern| concern.target == profile.name())
+    }
 }

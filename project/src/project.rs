@@ -1,169 +1,121 @@
-//! What `check`, `verify` and `snapshot` work on: the command line, and behind it `schemalect.toml`.
+//! The providers and files that a run works on.
 
-use std::path::{Path, PathBuf};
+use std::collections::HashSet;
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use clap::Args;
-use schemalect::{Nulls, Options, Profile, Purpose};
-use serde::Deserialize;
+use schemalect_normalizer::Options;
+use schemalect_providers::{Profile, Purpose};
 
-use super::input::Inputs;
-use super::io;
-use super::options::{For, SchemaOptions};
+use crate::error::{Error, Result};
+use crate::settings::{SETTINGS_FILE, Settings};
 
-pub const CONFIG_FILE: &str = "schemalect.toml";
-
-/// The contents of `schemalect.toml`. Paths in it start at its folder.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Config {
-    paths: Vec<PathBuf>,
-    targets: Vec<String>,
-    model: Option<String>,
-    #[serde(rename = "for")]
-    role: Option<For>,
-    strict: Option<bool>,
-    nulls: Nulls,
-    pub snapshots: Option<PathBuf>,
-    pub recordings: Vec<PathBuf>,
-    pub allow: Vec<String>,
-    pub deny: Vec<super::check::Deny>,
-    #[serde(skip)]
-    folder: PathBuf,
-}
-
-impl Config {
-    /// Reads the nearest file, from the working folder upwards.
-    fn find() -> Result<Self> {
-        let levels = std::env::current_dir()?
-            .ancestors()
-            .position(|folder| folder.join(CONFIG_FILE).is_file());
-        let Some(levels) = levels else {
-            return Ok(Config::default());
-        };
-        let folder: PathBuf = std::iter::repeat_n("..", levels).collect();
-        let path = folder.join(CONFIG_FILE);
-        let config: Config =
-            toml::from_str(&io::read(&path)?).with_context(|| io::name_of(&path))?;
-        Ok(Config { folder, ..config })
-    }
-
-    pub fn path(&self, written: impl AsRef<Path>) -> PathBuf {
-        self.folder.join(written)
-    }
-}
-
-/// Providers, and what the schemas are for.
-#[derive(Args)]
-pub struct Targets {
-    /// A provider's name or .toml profile; may be repeated [default: those in schemalect.toml, or all]
-    #[arg(long = "target", short, value_name = "TARGET", value_delimiter = ',')]
-    targets: Vec<String>,
-    /// Apply the profiles' overrides for this model
-    #[arg(long, short)]
-    pub model: Option<String>,
-    #[command(flatten)]
-    pub schemas: SchemaOptions,
-}
-
+/// A caller's settings, completed by `schemalect.toml`, with the profiles loaded.
+#[derive(Debug)]
 pub struct Project {
-    pub config: Config,
-    /// The targets as they were named, and their profiles.
-    pub targets: Vec<String>,
-    pub profiles: Vec<Profile>,
-    /// Unset where all targets stand in for none.
-    pub has_own_targets: bool,
-    pub purpose: Purpose,
+    /// The folder of `schemalect.toml`, or else the working folder. It is a path such as `../..`,
+    /// which keeps the names in reports short, and is empty for the working folder.
+    pub(crate) folder: PathBuf,
+    pub(crate) settings: Settings,
+    /// Whether the caller named the paths, which may then be only some of the project's.
+    pub(crate) has_given_paths: bool,
+    targets: Vec<String>,
+    profiles: Vec<Profile>,
 }
 
-impl Targets {
-    pub fn project(&self) -> Result<Project> {
-        let config = Config::find()?;
-        let beside_config = |target: &String| {
-            if target.ends_with(".toml") {
-                config.path(target).display().to_string()
-            } else {
-                target.clone()
-            }
+impl Project {
+    /// Completes the settings by the nearest `schemalect.toml`, from the working folder upwards.
+    /// There need not be one.
+    ///
+    /// ```
+    /// use schemalect_project::{Project, Settings};
+    ///
+    /// let targets = vec!["openai".to_owned()];
+    /// let project = Project::find(Settings { targets, ..Settings::default() })?;
+    /// assert_eq!(project.profiles()[0].name(), "openai");
+    /// # Ok::<(), schemalect_project::Error>(())
+    /// ```
+    pub fn find(given: Settings) -> Result<Self> {
+        let has_given_paths = given.paths.is_some();
+        let folder = find_settings_folder()?;
+        let settings = match &folder {
+            Some(folder) => given.or(Settings::read_in(folder)?),
+            None => given,
         };
-        let mut names: Vec<String> = match (&self.targets[..], &config.targets[..]) {
-            ([], []) => Profile::names().map(str::to_owned).collect(),
-            ([], configured) => configured.iter().map(beside_config).collect(),
-            (given, _) => given.to_vec(),
-        };
-        let mut seen = std::collections::HashSet::new();
-        names.retain(|name| seen.insert(name.clone()));
-        let model = self.model.as_ref().or(config.model.as_ref());
-        // What is no schema is refused as it is read, unless `--input schema` says that it is one.
-        let options = Options {
-            refuses_lookalikes: false,
-            ..self.schemas.nulls.options_or(config.nulls)
-        };
-        let load = |name: &String| {
-            Profile::load(name)
-                .map(|profile| profile.with_options(options))
-                .map(|own| model.map_or(own.clone(), |model| own.for_model(model)))
-        };
-        let profiles = names.iter().map(load).collect::<Result<Vec<_>, _>>()?;
-        let distinct: std::collections::HashSet<&str> =
-            profiles.iter().map(Profile::name).collect();
-        ensure!(
-            distinct.len() == profiles.len(),
-            "two targets have one name; give each profile a `name` of its own"
-        );
-        let purpose = self.schemas.purpose_or(config.role, config.strict);
+        let targets = distinct_targets(&settings);
+        let profiles = load_profiles(&targets, &settings)?;
         Ok(Project {
-            has_own_targets: !self.targets.is_empty() || !config.targets.is_empty(),
-            config,
-            targets: names,
+            folder: folder.unwrap_or_default(),
+            settings,
+            has_given_paths,
+            targets,
             profiles,
-            purpose,
         })
     }
-}
 
-/// Inputs and providers.
-#[derive(Args)]
-pub struct Scope {
-    /// Schemas, tool lists or folders, or - for standard input [default: those in schemalect.toml]
-    #[arg(value_name = "PATH")]
-    pub paths: Vec<PathBuf>,
-    /// An MCP server whose tools to list, as a command line or a URL; may be repeated
-    #[arg(long, value_name = "SERVER")]
-    pub mcp: Vec<String>,
-    #[command(flatten)]
-    pub targets: Targets,
-}
+    /// The files and folders to work on, for [`Inputs::load`](crate::Inputs::load).
+    pub fn paths(&self) -> &[PathBuf] {
+        self.settings.paths.as_deref().unwrap_or_default()
+    }
 
-impl Scope {
-    /// The inputs; `None` if neither the command line nor the project names any.
-    pub fn inputs(&self, project: &Project) -> Option<Inputs> {
-        let configured = || {
-            project
-                .config
-                .paths
-                .iter()
-                .map(|path| project.config.path(path))
-                .collect()
-        };
-        let paths: Vec<PathBuf> = if self.names_nothing() {
-            configured()
+    /// The targets as they were named, in the order of [`profiles`](Self::profiles).
+    pub fn targets(&self) -> &[String] {
+        &self.targets
+    }
+
+    /// The profiles of the targets, or all built-in ones if no target is named.
+    pub fn profiles(&self) -> &[Profile] {
+        &self.profiles
+    }
+
+    /// The profiles of the targets, or none if no target is named.
+    pub fn named_profiles(&self) -> &[Profile] {
+        if self.settings.targets.is_empty() {
+            &[]
         } else {
-            self.paths.clone()
-        };
-        let mut inputs = Inputs::load(&paths, &self.targets.schemas.reading);
-        self.mcp
-            .iter()
-            .for_each(|server| inputs.push(super::mcp::load(server)));
-        (!paths.is_empty() || !self.mcp.is_empty()).then_some(inputs)
+            &self.profiles
+        }
     }
 
-    pub fn names_nothing(&self) -> bool {
-        self.paths.is_empty() && self.mcp.is_empty()
+    /// What a bare schema is for.
+    pub fn purpose(&self) -> Purpose {
+        self.settings.purpose()
     }
+}
 
-    pub fn required_inputs(&self, project: &Project) -> Result<Inputs> {
-        self.inputs(project)
-            .context("name a file or a folder, or list `paths` in schemalect.toml")
+fn find_settings_folder() -> Result<Option<PathBuf>> {
+    let levels_up = std::env::current_dir()?
+        .ancestors()
+        .position(|folder| folder.join(SETTINGS_FILE).is_file());
+    Ok(levels_up.map(|levels| std::iter::repeat_n("..", levels).collect()))
+}
+
+fn distinct_targets(settings: &Settings) -> Vec<String> {
+    if settings.targets.is_empty() {
+        return Profile::names().map(str::to_owned).collect();
     }
+    let mut seen = HashSet::new();
+    let targets = settings.targets.iter();
+    targets.filter(|name| seen.insert(*name)).cloned().collect()
+}
+
+fn load_profiles(targets: &[String], settings: &Settings) -> Result<Vec<Profile>> {
+    let options = Options {
+        nulls: settings.nulls.unwrap_or_default(),
+        // Reading an input already refuses what is no schema, unless the caller says it is one.
+        refuses_lookalikes: false,
+        ..Options::default()
+    };
+    let mut profiles = Vec::new();
+    for target in targets {
+        let profile = Profile::load(target)?.with_options(options);
+        profiles.push(match &settings.model {
+            Some(model) => profile.for_model(model),
+            None => profile,
+        });
+    }
+    let names: HashSet<&str> = profiles.iter().map(Profile::name).collect();
+    if names.len() != profiles.len() {
+        return Err(Error::SameTargetName);
+    }
+    Ok(profiles)
 }

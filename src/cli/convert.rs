@@ -3,14 +3,17 @@
 use std::io::BufRead;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
-use schemalect::{Change, Compiled, DecodeError, FieldError, InputKind, Layer, Options, Repair};
+use schemalect::{
+    Change, Compiled, DecodeError, FieldError, InputKind, Layer, Options, Repair, StreamDecoder,
+};
+use schemalect_normalizer::parse_value;
+use schemalect_project::{Input, Pick, Picked, file};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::input::Input;
-use super::options::{Reading, Repairs, SchemaOptions, Target, TextOrJson};
+use super::options::{Repairs, SchemaOptions, Target, TextOrJson};
 use super::{Outcome, io};
 
 /// Map a value to the form in which the model would give it
@@ -20,7 +23,7 @@ use super::{Outcome, io};
 )]
 pub struct Encode {
     #[command(flatten)]
-    common: Common,
+    conversion: Conversion,
 }
 
 /// Map a model's reply back to the schema's own shape, and validate it
@@ -30,7 +33,7 @@ pub struct Encode {
 )]
 pub struct Decode {
     #[command(flatten)]
-    common: Common,
+    conversion: Conversion,
     /// Print JSON Patch operations as the text comes, or with --array an element a line
     #[arg(long, conflicts_with_all = ["lines", "format"])]
     stream: bool,
@@ -38,8 +41,9 @@ pub struct Decode {
     repairs: Repairs,
 }
 
+/// What to convert, and by which schema.
 #[derive(Args)]
-struct Common {
+struct Conversion {
     /// The input, or - for standard input
     #[arg(default_value = "-")]
     path: PathBuf,
@@ -91,8 +95,9 @@ enum Answer {
     },
 }
 
+/// An answer, with the tool's name as written if the schema is a tool's.
 #[derive(Serialize)]
-struct Named<'n> {
+struct NamedAnswer<'n> {
     #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<&'n str>,
     #[serde(flatten)]
@@ -100,201 +105,167 @@ struct Named<'n> {
 }
 
 impl Answer {
+    fn of_encoding(schema: &Compiled, text: &str) -> Self {
+        let value = match parse_value(text) {
+            Ok(value) => value,
+            Err(error) => {
+                return Answer::Error {
+                    error: error.to_string(),
+                    layer: Layer::Parse,
+                    errors: vec![error],
+                };
+            }
+        };
+        match schema.encode(&value) {
+            Ok(value) => Answer::Value {
+                value,
+                repairs: Vec::new(),
+                unchecked: Vec::new(),
+            },
+            Err(error) => Answer::Error {
+                error: error.to_string(),
+                layer: Layer::Validate,
+                errors: error.errors,
+            },
+        }
+    }
+
+    fn of_decoding(schema: &Compiled, text: &str) -> Self {
+        match schema.decode(text) {
+            Ok(decoded) => Answer::Value {
+                value: decoded.value,
+                repairs: decoded.repairs,
+                unchecked: decoded.unchecked.to_vec(),
+            },
+            Err(error) => Answer::Error {
+                error: error.to_string(),
+                layer: error.layer,
+                errors: error.errors,
+            },
+        }
+    }
+
     fn outcome(&self) -> Outcome {
-        if matches!(self, Answer::Value { .. }) {
-            Outcome::Success
-        } else {
-            Outcome::Finding
+        match self {
+            Answer::Value { .. } => Outcome::Success,
+            Answer::Error { .. } => Outcome::Finding,
         }
     }
 }
 
 impl Encode {
     pub(super) fn run(self) -> Result<Outcome> {
-        self.common
-            .run(self.common.schemas.nulls.options(), |compiled, text| {
-                match schemalect::parse_value(text).map(|value| compiled.encode(&value)) {
-                    Ok(Ok(value)) => Answer::Value {
-                        value,
-                        repairs: Vec::new(),
-                        unchecked: Vec::new(),
-                    },
-                    Ok(Err(error)) => Answer::Error {
-                        error: error.to_string(),
-                        layer: Layer::Validate,
-                        errors: error.errors,
-                    },
-                    Err(error) => Answer::Error {
-                        error: error.to_string(),
-                        layer: Layer::Parse,
-                        errors: vec![error],
-                    },
-                }
-            })
+        let picked = self
+            .conversion
+            .pick(self.conversion.schemas.nulls.options())?;
+        self.conversion.run(&picked, Answer::of_encoding)
     }
 }
 
 impl Decode {
-    fn options(&self) -> Options {
-        Options {
+    pub(super) fn run(self) -> Result<Outcome> {
+        let picked = self.conversion.pick(Options {
             repairs: !self.repairs.no_repairs,
-            ..self.common.schemas.nulls.options()
+            ..self.conversion.schemas.nulls.options()
+        })?;
+        if !self.stream {
+            return self.conversion.run(&picked, Answer::of_decoding);
         }
+        let Err(error) = self.decode_stream(&picked.schema) else {
+            return Ok(Outcome::Success);
+        };
+        // A faulty reply is a finding. Any other error is passed on.
+        let DecodeError { layer, errors, .. } = error.downcast()?;
+        note_errors(layer, &errors);
+        Ok(Outcome::Finding)
     }
 
-    fn stream(&self) -> Result<()> {
-        let (mut decoder, mut input) = (
-            self.common.compile(self.options())?.0.stream(),
-            io::open(&self.common.path)?,
-        );
-        if !self.common.array {
+    fn decode_stream(&self, schema: &Compiled) -> Result<()> {
+        let path = &self.conversion.path;
+        let mut input = file::open(path)?;
+        let mut decoder = schema.stream();
+        if !self.conversion.array {
             decoder.collect_patches();
         }
         loop {
-            let piece = input
-                .fill_buf()
-                .with_context(|| io::name_of(&self.common.path))?;
+            let piece = input.fill_buf().with_context(|| file::name_of(path))?;
+            if piece.is_empty() {
+                break;
+            }
             let length = piece.len();
-            match length {
-                0 => {
-                    let decoded = decoder.finish()?;
-                    io::note_reading("", &decoded.repairs, &decoded.unchecked);
-                }
-                _ => decoder.push(piece)?,
-            }
+            decoder.push(piece)?;
             input.consume(length);
-            io::print_lines(decoder.take_patches())?;
-            while self.common.array
-                && let Some(element) = decoder.next_element()
-            {
-                io::print(element?.value)?;
-            }
-            if length == 0 {
-                return Ok(());
-            }
+            self.print_progress(&mut decoder)?;
         }
+        let decoded = decoder.finish()?;
+        io::note_reading("", &decoded.repairs, &decoded.unchecked);
+        self.print_progress(&mut decoder)
     }
 
-    pub(super) fn run(self) -> Result<Outcome> {
-        if self.stream {
-            let Err(error) = self.stream() else {
-                return Ok(Outcome::Success);
-            };
-            let DecodeError { layer, errors, .. } = error.downcast()?;
-            note_errors(layer, &errors);
-            return Ok(Outcome::Finding);
+    /// Prints the elements or the patches that have come since the last call.
+    fn print_progress(&self, decoder: &mut StreamDecoder) -> Result<()> {
+        if !self.conversion.array {
+            return io::print_lines(decoder.take_patches());
         }
-        self.common.run(self.options(), |compiled, text| {
-            match compiled.decode(text) {
-                Ok(decoded) => Answer::Value {
-                    value: decoded.value,
-                    repairs: decoded.repairs,
-                    unchecked: decoded.unchecked.to_vec(),
-                },
-                Err(error) => Answer::Error {
-                    error: error.to_string(),
-                    layer: error.layer,
-                    errors: error.errors,
-                },
-            }
-        })
+        while let Some(element) = decoder.next_element() {
+            io::print(element?.value)?;
+        }
+        Ok(())
     }
 }
 
-impl Common {
-    /// The schema, and the name as written if it is a tool's.
-    fn compile(&self, options: Options) -> Result<(Compiled, Option<String>)> {
-        let file = self
-            .schema
-            .as_ref()
-            .or(self.tools.as_ref())
-            .context("give --schema or --tools")?;
+impl Conversion {
+    fn pick(&self, options: Options) -> Result<Picked> {
+        let schema_path = self.schema.as_ref().or(self.tools.as_ref());
+        let schema_path = schema_path.context("give --schema or --tools")?;
         ensure!(
-            *file != *"-" || self.path != *"-",
+            !(file::is_stdin(schema_path) && file::is_stdin(&self.path)),
             "the schema and the input cannot both be standard input"
         );
-        let kind = self
-            .schemas
-            .reading
-            .input
-            .or(self.tools.as_ref().map(|_| InputKind::Tools));
-        let input = Input::load(
-            file,
-            &Reading {
-                input: kind,
-                ..self.schemas.reading.clone()
-            },
-        )?;
-        let compiled = input
-            .document
-            .compile(&self.target.profile(options)?, self.schemas.purpose())
-            .with_context(|| input.name())?;
-        let tools = &compiled.toolset;
-        let tool = match (&self.name, compiled.schema, &tools.tools[..]) {
-            (None, Some(element), _) if self.array => {
-                let list = Compiled::array_of(element.schema().source_text(), element.dialect());
-                return Ok((list.with_context(|| input.name())?, None));
-            }
-            (None, Some(schema), _) => {
-                return Ok((schema.for_decoding().with_context(|| input.name())?, None));
-            }
-            (None, None, [only]) => only,
-            (None, None, _) => bail!(
-                "{} holds tools; pick one with --tools and --name",
-                input.name()
-            ),
-            (Some(name), ..) => tools.by_wire_name(name).with_context(|| {
-                let known: Vec<&str> = tools
-                    .tools
-                    .iter()
-                    .map(|tool| tool.wire_name.as_str())
-                    .collect();
-                format!(
-                    "no tool in {} goes by `{name}`; the names are: {}",
-                    input.name(),
-                    known.join(", ")
-                )
-            })?,
+        let mut read_options = self.schemas.files.options();
+        if self.tools.is_some() {
+            read_options.kind.get_or_insert(InputKind::Tools);
+        }
+        let input = Input::load(schema_path, &read_options)?;
+        let pick = match &self.name {
+            Some(name) => Pick::Tool(name),
+            None if self.array => Pick::Array,
+            None => Pick::Schema,
         };
-        Ok((
-            tool.schema
-                .clone()
-                .for_decoding()
-                .with_context(|| input.name())?,
-            Some(tool.name.clone()),
-        ))
+        Ok(input.pick(pick, &self.target.profile(options)?, self.schemas.purpose())?)
     }
 
-    fn run(
-        &self,
-        options: Options,
-        convert: impl Fn(&Compiled, &str) -> Answer,
-    ) -> Result<Outcome> {
-        let (compiled, tool) = self.compile(options)?;
-        let convert = |text: &str| Named {
-            name: tool.as_deref(),
-            answer: convert(&compiled, text),
+    fn run(&self, picked: &Picked, convert: impl Fn(&Compiled, &str) -> Answer) -> Result<Outcome> {
+        let convert = |text: &str| NamedAnswer {
+            name: picked.tool.as_deref(),
+            answer: convert(&picked.schema, text),
         };
         if self.lines {
             return io::map_lines(&self.path, |_, line, out| {
                 let named = convert(line);
-                *out = serde_json::to_string(&named).unwrap_or_default();
+                *out = serde_json::to_string(&named).expect("each key of an answer is a string");
                 named.answer.outcome()
             });
         }
-        let named = convert(&io::read(&self.path)?);
-        let answer = &named.answer;
-        match answer {
-            _ if self.format == TextOrJson::Json => io::print_json(&named)?,
+        let named = convert(&file::read(&self.path)?);
+        match self.format {
+            TextOrJson::Json => io::print_json(&named)?,
+            TextOrJson::Text => self.print_text(&named)?,
+        }
+        Ok(named.answer.outcome())
+    }
+
+    fn print_text(&self, named: &NamedAnswer) -> Result<()> {
+        match &named.answer {
             Answer::Value {
                 value,
                 repairs,
                 unchecked,
             } => {
                 io::print_json(value)?;
-                if let Some(name) = named
-                    .name
-                    .filter(|&name| self.name.as_ref().is_some_and(|wire| wire != name))
+                if let Some(name) = named.name
+                    && let Some(wire_name) = &self.name
+                    && wire_name != name
                 {
                     io::note(format_args!("the tool is `{name}`"));
                 }
@@ -302,12 +273,12 @@ impl Common {
             }
             Answer::Error { layer, errors, .. } => note_errors(*layer, errors),
         }
-        Ok(answer.outcome())
+        Ok(())
     }
 }
 
 fn note_errors(layer: Layer, errors: &[FieldError]) {
-    errors
-        .iter()
-        .for_each(|error| io::note(format_args!("error[{layer}]: {error}")));
+    for error in errors {
+        io::note(format_args!("error[{layer}]: {error}"));
+    }
 }

@@ -6,13 +6,15 @@ use clap::Args;
 use schemalect::client::Client;
 use schemalect::{Profile, Wire};
 
+use super::options::by_name;
+
 #[derive(Args)]
 pub struct Endpoint {
     /// Where to send requests, in place of the provider's own URL
     #[arg(long, value_name = "URL")]
     pub base_url: Option<String>,
     /// A wire format other than the provider's first, as for a gateway
-    #[arg(long)]
+    #[arg(long, value_parser = by_name::<Wire>())]
     pub wire: Option<Wire>,
     /// The seconds allowed for one call
     #[arg(long, value_name = "SECONDS", default_value = "600")]
@@ -21,9 +23,14 @@ pub struct Endpoint {
 
 impl Endpoint {
     pub fn client(&self, profile: Profile, model: &str) -> Client {
-        let client = Client::new(profile, model).timeout(Duration::from_secs(self.timeout));
-        let client = self.base_url.iter().fold(client, Client::base_url);
-        self.wire.into_iter().fold(client, Client::wire)
+        let mut client = Client::new(profile, model).timeout(Duration::from_secs(self.timeout));
+        if let Some(url) = &self.base_url {
+            client = client.base_url(url);
+        }
+        if let Some(wire) = self.wire {
+            client = client.wire(wire);
+        }
+        client
     }
 }
 

@@ -1,16 +1,16 @@
 //! `schemalect generate`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use schemalect::client::{Attempt, CallError, CallErrorKind, Client, Generated, Output, Prompt};
 use schemalect::{Mode, Options};
+use schemalect_project::{Input, file};
 use serde_json::{Value, json};
 
 use super::endpoint::{Endpoint, block_on};
-use super::input::Input;
-use super::options::{NullsChoice, Reading, Repairs, Target, TextOrJson};
+use super::options::{FileOptions, NullsChoice, Repairs, Target, TextOrJson, by_name};
 use super::{Outcome, io};
 
 /// Ask a model for a value of a schema, and print it validated
@@ -35,8 +35,8 @@ pub struct Generate {
     /// Instructions for the model
     #[arg(long, value_name = "TEXT")]
     system: Option<String>,
-    /// Ask by schema, tool, json or prompt, in place of the best that the provider has
-    #[arg(long)]
+    /// Ask in this way, in place of the best that the provider has
+    #[arg(long, value_parser = by_name::<Mode>())]
     mode: Option<Mode>,
     /// Do not ask the provider to enforce the schema
     #[arg(long)]
@@ -49,7 +49,7 @@ pub struct Generate {
     #[command(flatten)]
     repairs: Repairs,
     #[command(flatten)]
-    reading: Reading,
+    files: FileOptions,
     #[command(flatten)]
     endpoint: Endpoint,
     /// With json, print {"value", "mode", "usage", "trace"} or {"error", "kind", "errors", "raw"}
@@ -59,75 +59,85 @@ pub struct Generate {
 
 impl Generate {
     pub(super) fn run(self) -> Result<Outcome> {
-        // What is no schema is refused as it is read, unless `--input schema` says that it is one.
-        let options = Options {
+        let client = self.client()?;
+        let output = self.output()?;
+        let prompt = self.prompt()?;
+        match block_on(self.ask(&client, &output, prompt)) {
+            Ok(()) => Ok(Outcome::Success),
+            Err(error) => self.print_failure(&error.downcast()?),
+        }
+    }
+
+    fn client(&self) -> Result<Client> {
+        let profile = self.target.profile(Options {
             repairs: !self.repairs.no_repairs,
+            // Reading the file already refuses what is no schema, unless `--input` says it is one.
             refuses_lookalikes: false,
             ..self.nulls.options()
-        };
-        let client = self.endpoint.client(
-            self.target.profile(options)?,
-            self.target
-                .model
-                .as_deref()
-                .context("name a model with --model")?,
-        );
-        let input = Input::load(&self.schema, &self.reading)?;
+        })?;
+        let model = self.target.model.as_deref();
+        let model = model.context("name a model with --model")?;
+        Ok(self.endpoint.client(profile, model))
+    }
+
+    fn output(&self) -> Result<Output<Value>> {
+        let input = Input::load(&self.schema, &self.files.options())?;
         let [subject] = &input.document.subjects[..] else {
             bail!("{} must hold one schema", input.name())
         };
         let schema = subject.spec.schema.parse()?;
-        let output = self
-            .mode
-            .into_iter()
-            .fold(Output::raw(&schema).strict(!self.no_strict), Output::mode);
-        let prompt = Prompt::new(if self.prompt == "-" {
-            io::read("-".as_ref())?
-        } else {
-            self.prompt.clone()
-        });
-        let prompt = self.max_tokens.into_iter().fold(
-            self.system.iter().fold(prompt, Prompt::system),
-            Prompt::max_tokens,
-        );
-        let error = match block_on(self.ask(&client, &output, prompt)) {
-            Ok(()) => return Ok(Outcome::Success),
-            Err(error) => error.downcast::<CallError>()?,
-        };
-        match self.format {
-            TextOrJson::Json => io::print_json(
-                &json!({"error": error.message, "kind": error.kind, "errors": error.errors, "raw": error.raw}),
-            )?,
-            TextOrJson::Text => io::note(format_args!("error[{}]: {}", error.kind, error.message)),
-        }
-        Ok(if error.kind == CallErrorKind::Setup {
-            Outcome::BadInput
-        } else {
-            Outcome::Finding
+        let output = Output::raw(&schema).strict(!self.no_strict);
+        Ok(match self.mode {
+            Some(mode) => output.mode(mode),
+            None => output,
         })
     }
 
-    async fn ask(&self, client: &Client, output: &Output<Value>, prompt: Prompt) -> Result<()> {
-        match (self.stream, self.array) {
-            (false, false) => self.print(&client.generate_object(output, prompt).await?),
-            (false, true) => self.print(&client.generate_array(output, prompt).await?),
-            (true, false) => {
-                let mut stream = client.stream_object(output, prompt).await?;
-                while let Some(patches) = stream.next_patches().await? {
-                    io::print_lines(patches)?;
-                }
-                note_trace(&stream.finish().await?.trace);
-                Ok(())
-            }
-            (true, true) => {
-                let mut stream = client.stream_array(output, prompt).await?;
-                while let Some(element) = stream.next().await? {
-                    io::print(element)?;
-                }
-                note_trace(&stream.finish().await?.trace);
-                Ok(())
-            }
+    fn prompt(&self) -> Result<Prompt> {
+        let mut prompt = Prompt::new(if self.prompt == "-" {
+            file::read(Path::new("-"))?
+        } else {
+            self.prompt.clone()
+        });
+        if let Some(system) = &self.system {
+            prompt = prompt.system(system);
         }
+        if let Some(max_tokens) = self.max_tokens {
+            prompt = prompt.max_tokens(max_tokens);
+        }
+        Ok(prompt)
+    }
+
+    async fn ask(&self, client: &Client, output: &Output<Value>, prompt: Prompt) -> Result<()> {
+        if self.stream {
+            self.stream_answer(client, output, prompt).await
+        } else if self.array {
+            self.print(&client.generate_array(output, prompt).await?)
+        } else {
+            self.print(&client.generate_object(output, prompt).await?)
+        }
+    }
+
+    async fn stream_answer(
+        &self,
+        client: &Client,
+        output: &Output<Value>,
+        prompt: Prompt,
+    ) -> Result<()> {
+        if self.array {
+            let mut stream = client.stream_array(output, prompt).await?;
+            while let Some(element) = stream.next().await? {
+                io::print(element)?;
+            }
+            note_trace(&stream.finish().await?.trace);
+        } else {
+            let mut stream = client.stream_object(output, prompt).await?;
+            while let Some(patches) = stream.next_patches().await? {
+                io::print_lines(patches)?;
+            }
+            note_trace(&stream.finish().await?.trace);
+        }
+        Ok(())
     }
 
     fn print(&self, generated: &Generated<impl serde::Serialize>) -> Result<()> {
@@ -136,6 +146,22 @@ impl Generate {
         }
         note_trace(&generated.trace);
         io::print_json(&generated.value)
+    }
+
+    fn print_failure(&self, error: &CallError) -> Result<Outcome> {
+        match self.format {
+            TextOrJson::Json => io::print_json(&json!({
+                "error": error.message,
+                "kind": error.kind,
+                "errors": error.errors,
+                "raw": error.raw,
+            }))?,
+            TextOrJson::Text => io::note(format_args!("error[{}]: {}", error.kind, error.message)),
+        }
+        Ok(match error.kind {
+            CallErrorKind::Setup => Outcome::BadInput,
+            _ => Outcome::Finding,
+        })
     }
 }
 

@@ -9,10 +9,10 @@ use rmcp::service::{ClientLifecycleMode, ClientServiceExt};
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::transport::{StreamableHttpClientTransport, TokioChildProcess};
 use schemalect::InputKind;
+use schemalect_project::{Input, Source};
 use serde_json::json;
 
 use super::endpoint::block_on;
-use super::input::{Input, Source};
 
 /// A server that is started with `npx` may have to be installed first.
 const PATIENCE: Duration = Duration::from_secs(120);

@@ -8,10 +8,10 @@ use anyhow::{Context, Result};
 use clap::Args;
 use schemalect::Profile;
 use schemalect::mock::{Fault, Scenario, Step};
+use schemalect_project::{read_data, recordings};
 
 use super::endpoint::block_on;
-use super::input::Source;
-use super::replay::read_recordings;
+use super::options::by_name;
 use super::{Outcome, io};
 
 /// Serve a provider that refuses what the real one refuses, and answers by the request's schema
@@ -30,8 +30,8 @@ pub struct Mock {
     /// Scripted steps in JSON, YAML or TOML, or recordings in a .jsonl file
     #[arg(long, value_name = "FILE")]
     scenario: Option<PathBuf>,
-    /// Answer with this fault once the scenario is over; a wrong name lists them
-    #[arg(long)]
+    /// Answer with this fault once the scenario is over
+    #[arg(long, value_parser = by_name::<Fault>())]
     fault: Option<Fault>,
     /// The seed of the values
     #[arg(long, default_value = "0")]
@@ -46,12 +46,10 @@ impl Mock {
         let mock = schemalect::mock::Mock::new(Profile::load(&self.target)?)
             .seed(self.seed)
             .pause(Duration::from_millis(self.pause));
-        let mut scenario = self
-            .scenario
-            .as_deref()
-            .map(read_scenario)
-            .transpose()?
-            .unwrap_or_default();
+        let mut scenario = match &self.scenario {
+            Some(path) => read_scenario(path)?,
+            None => Scenario::default(),
+        };
         scenario.otherwise.fault = self.fault.or(scenario.otherwise.fault);
         mock.play(scenario);
         block_on(async {
@@ -67,18 +65,16 @@ impl Mock {
 }
 
 fn read_scenario(path: &Path) -> Result<Scenario> {
-    match path.extension().and_then(|own| own.to_str()) {
-        Some("jsonl" | "gz") => {
-            let steps = read_recordings(path)?.into_iter().map(|own| Step {
-                response: Some(own.response),
-                ..Step::default()
-            });
-            Ok(Scenario {
-                steps: steps.collect(),
-                ..Scenario::default()
-            })
-        }
-        Some("toml") => toml::from_str(&io::read(path)?).with_context(|| io::name_of(path)),
-        _ => serde_json::from_str(Source::read(path)?.json()).with_context(|| io::name_of(path)),
+    let extension = path.extension().and_then(|extension| extension.to_str());
+    if !matches!(extension, Some("jsonl" | "gz")) {
+        return Ok(read_data(path)?);
     }
+    let steps = recordings::read(path)?.into_iter().map(|recording| Step {
+        response: Some(recording.response),
+        ..Step::default()
+    });
+    Ok(Scenario {
+        steps: steps.collect(),
+        ..Scenario::default()
+    })
 }

@@ -1,5 +1,6 @@
 //! The command line: one file for each command.
 //!
+//! The work is done in the other crates; a command parses its options and prints.
 //! Results go to standard output and notes to standard error. Exit 0 is success, 1 a finding, and
 //! 2 a wrong call or unreadable input.
 
@@ -9,7 +10,6 @@ mod diff;
 mod endpoint;
 mod generate;
 mod html;
-mod input;
 mod io;
 mod mcp;
 mod mock;
@@ -25,7 +25,7 @@ mod verify;
 
 use std::ffi::OsString;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Rewrites JSON Schema into each LLM provider's dialect, and maps replies back.
 #[derive(Parser)]
@@ -62,7 +62,7 @@ enum Command {
 }
 
 /// How a command that ran to its end came out.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Outcome {
     Success,
     Finding,
@@ -77,40 +77,61 @@ impl Outcome {
             Outcome::Success
         }
     }
+
+    /// The outcome of a run that had both.
+    fn worse(self, other: Outcome) -> Outcome {
+        match (self, other) {
+            (Outcome::BadInput, _) | (_, Outcome::BadInput) => Outcome::BadInput,
+            (Outcome::Finding, _) | (_, Outcome::Finding) => Outcome::Finding,
+            (Outcome::Success, Outcome::Success) => Outcome::Success,
+        }
+    }
+
+    fn exit_status(self) -> u8 {
+        match self {
+            Outcome::Success => 0,
+            Outcome::Finding => 1,
+            Outcome::BadInput => 2,
+        }
+    }
 }
 
 /// Runs the command that the arguments name, and gives its exit status.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let cli = match Cli::try_parse_from(arguments) {
-        Ok(cli) => cli,
-        Err(usage) => return usage.print().map_or(2, |()| usage.exit_code() as u8),
+    let outcome = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli.command.run().unwrap_or_else(|error| io::fail(&*error)),
+        // To clap, `--help` and `--version` are errors too. They go to standard output.
+        Err(usage) => match usage.print() {
+            Ok(()) if !usage.use_stderr() => Outcome::Success,
+            _ => Outcome::BadInput,
+        },
     };
-    let outcome = match cli.command {
-        Command::Normalize(command) => command.run(),
-        Command::Encode(command) => command.run(),
-        Command::Decode(command) => command.run(),
-        Command::Check(command) => command.run(),
-        Command::Verify(command) => command.run(),
-        Command::Diff(command) => command.run(),
-        Command::Snapshot(command) => command.run(),
-        Command::Mock(command) => command.run(),
-        Command::Proxy(command) => command.run(),
-        Command::Completions { shell } => completions(shell),
-        Command::Generate(command) => command.run(),
-        Command::Replay(command) => command.run(),
-        Command::Targets(command) => command.run(),
-    };
-    outcome.unwrap_or_else(|error| io::fail(&error)) as u8
+    outcome.exit_status()
+}
+
+impl Command {
+    fn run(self) -> anyhow::Result<Outcome> {
+        match self {
+            Command::Normalize(command) => command.run(),
+            Command::Encode(command) => command.run(),
+            Command::Decode(command) => command.run(),
+            Command::Check(command) => command.run(),
+            Command::Verify(command) => command.run(),
+            Command::Diff(command) => command.run(),
+            Command::Snapshot(command) => command.run(),
+            Command::Mock(command) => command.run(),
+            Command::Proxy(command) => command.run(),
+            Command::Generate(command) => command.run(),
+            Command::Replay(command) => command.run(),
+            Command::Targets(command) => command.run(),
+            Command::Completions { shell } => completions(shell),
+        }
+    }
 }
 
 fn completions(shell: clap_complete::Shell) -> anyhow::Result<Outcome> {
     let mut script = Vec::new();
-    clap_complete::generate(
-        shell,
-        &mut <Cli as clap::CommandFactory>::command(),
-        "schemalect",
-        &mut script,
-    );
+    clap_complete::generate(shell, &mut Cli::command(), "schemalect", &mut script);
     io::print(String::from_utf8_lossy(&script))?;
     Ok(Outcome::Success)
 }

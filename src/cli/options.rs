@@ -2,8 +2,23 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use schemalect::{InputKind, Nulls, Options, Profile, ProfileError, Purpose};
+use schemalect_project::{ReadOptions, SchemaUse, Settings};
+
+/// Parses a library's enum by its variants' names, which `--help` and a wrong call then list.
+pub fn by_name<T>() -> impl TypedValueParser<Value = T>
+where
+    T: strum::VariantArray + Into<&'static str> + Copy + Send + Sync,
+{
+    let variants = || T::VARIANTS.iter().copied();
+    PossibleValuesParser::new(variants().map(Into::<&str>::into)).map(move |name| {
+        variants()
+            .find(|&variant| variant.into() == name)
+            .expect("clap lets only the possible values through")
+    })
+}
 
 /// One provider.
 #[derive(Args)]
@@ -19,10 +34,10 @@ pub struct Target {
 impl Target {
     pub fn profile(&self, options: Options) -> Result<Profile, ProfileError> {
         let profile = Profile::load(&self.target)?.with_options(options);
-        Ok(self
-            .model
-            .as_ref()
-            .map_or(profile.clone(), |model| profile.for_model(model)))
+        Ok(match &self.model {
+            Some(model) => profile.for_model(model),
+            None => profile,
+        })
     }
 }
 
@@ -42,22 +57,19 @@ enum NullsWord {
 }
 
 impl NullsChoice {
-    /// The options, with `otherwise` where the command line is silent.
-    pub fn options_or(&self, otherwise: Nulls) -> Options {
-        let nulls = match self.nulls {
-            None => otherwise,
-            Some(NullsWord::Auto) => Nulls::Auto,
-            Some(NullsWord::Merge) => Nulls::Merge,
-            Some(NullsWord::Distinct) => Nulls::Distinct,
-        };
-        Options {
-            nulls,
-            ..Options::default()
-        }
+    fn chosen(&self) -> Option<Nulls> {
+        self.nulls.map(|word| match word {
+            NullsWord::Auto => Nulls::Auto,
+            NullsWord::Merge => Nulls::Merge,
+            NullsWord::Distinct => Nulls::Distinct,
+        })
     }
 
     pub fn options(&self) -> Options {
-        self.options_or(Nulls::Auto)
+        Options {
+            nulls: self.chosen().unwrap_or(Nulls::Auto),
+            ..Options::default()
+        }
     }
 }
 
@@ -70,57 +82,59 @@ pub struct Repairs {
 }
 
 /// How files are read.
-#[derive(Args, Clone)]
-pub struct Reading {
+#[derive(Args)]
+pub struct FileOptions {
     /// Settle whether an input is a `schema` or `tools`
-    #[arg(long, value_name = "KIND")]
-    pub input: Option<InputKind>,
+    #[arg(long, value_name = "KIND", value_parser = by_name::<InputKind>())]
+    input: Option<InputKind>,
     /// Let a $ref lead into this folder too, outside the project; may be repeated
     #[arg(long = "ref-dir", value_name = "DIR")]
-    pub ref_dirs: Vec<PathBuf>,
+    ref_dirs: Vec<PathBuf>,
+}
+
+impl FileOptions {
+    pub fn options(&self) -> ReadOptions {
+        ReadOptions {
+            kind: self.input,
+            ref_dirs: self.ref_dirs.clone(),
+        }
+    }
 }
 
 /// What a bare schema is for.
 #[derive(Args)]
 pub struct SchemaOptions {
     /// What a bare schema describes [default: output]
-    #[arg(long = "for", value_name = "USE")]
-    role: Option<For>,
+    #[arg(long = "for", value_name = "USE", value_parser = by_name::<SchemaUse>())]
+    schema_use: Option<SchemaUse>,
     /// Use the dialect of tools that the provider does not enforce
     #[arg(long)]
     no_strict: bool,
     #[command(flatten)]
     pub nulls: NullsChoice,
     #[command(flatten)]
-    pub reading: Reading,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum For {
-    Output,
-    Tool,
+    pub files: FileOptions,
 }
 
 impl SchemaOptions {
-    pub fn purpose(&self) -> Purpose {
-        self.purpose_or(None, None)
+    pub fn settings(&self) -> Settings {
+        Settings {
+            schema_use: self.schema_use,
+            strict: if self.no_strict { Some(false) } else { None },
+            nulls: self.nulls.chosen(),
+            ..Settings::default()
+        }
     }
 
-    /// The purpose, with a project's settings where the command line is silent.
-    pub fn purpose_or(&self, role: Option<For>, strict: Option<bool>) -> Purpose {
-        match self.role.or(role) {
-            _ if self.no_strict || strict == Some(false) => Purpose::PlainTool,
-            Some(For::Tool) => Purpose::Tool,
-            Some(For::Output) | None => Purpose::Output,
-        }
+    /// The purpose, for a command that does not read `schemalect.toml`.
+    pub fn purpose(&self) -> Purpose {
+        self.settings().purpose()
     }
 }
 
 /// For people, or for scripts.
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum TextOrJson {
-    #[default]
     Text,
     Json,
 }

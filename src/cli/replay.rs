@@ -1,16 +1,21 @@
 //! `schemalect replay`.
 
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 use schemalect::Profile;
 use schemalect::replay::{Agreement, Replayed, replay};
 use schemalect::wire::Recording;
+use schemalect_project::escape::inert;
+use schemalect_project::file::name_of;
 use serde_json::json;
 
 use super::options::TextOrJson;
 use super::{Outcome, io};
+
+const MAX_QUOTED_CHARACTERS: usize = 60;
 
 /// Read recorded exchanges: how each reply reads, and whether the profile agrees with the provider
 #[derive(Args)]
@@ -27,58 +32,39 @@ pub struct Replay {
     format: TextOrJson,
 }
 
+/// Why a line could not be replayed.
+struct BadLine {
+    /// The recording's name, if the line is a recording at all.
+    id: Option<String>,
+    cause: String,
+}
+
 impl Replay {
     pub(super) fn run(self) -> Result<Outcome> {
         let profile = self.target.as_deref().map(Profile::load).transpose()?;
-        let (mut worst, mut counts) = (Outcome::Success, [0; Agreement::ALL.len()]);
+        let mut worst = Outcome::Success;
+        let mut counts: HashMap<Agreement, usize> = HashMap::new();
         for path in &self.paths {
             let outcome = io::map_lines(path, |number, line, out| {
-                let recording =
-                    serde_json::from_str::<Recording>(line).map_err(|error| error.to_string());
-                let (text, outcome) = match recording
-                    .as_ref()
-                    .map_err(Clone::clone)
-                    .and_then(|own| replay(own, profile.as_ref()))
-                {
+                match replay_line(line, profile.as_ref()) {
                     Ok(replayed) => {
-                        counts[replayed.profile as usize] += 1;
-                        let text = if self.format == TextOrJson::Json {
-                            json!(replayed).to_string()
-                        } else {
-                            in_words(&replayed)
-                        };
-                        (
-                            text,
-                            Outcome::finding_if(matches!(
-                                replayed.profile,
-                                Agreement::TooLax | Agreement::TooStrict
-                            )),
-                        )
+                        *counts.entry(replayed.profile).or_default() += 1;
+                        *out = self.show(&replayed);
+                        let disagrees =
+                            matches!(replayed.profile, Agreement::TooLax | Agreement::TooStrict);
+                        Outcome::finding_if(disagrees)
                     }
-                    Err(cause) => {
-                        let (id, error) = (
-                            recording.map(|own| own.id).ok(),
-                            format!("{}:{number}: {cause}", io::name_of(path)),
-                        );
-                        (
-                            if self.format == TextOrJson::Json {
-                                json!({"id": id, "error": error}).to_string()
-                            } else {
-                                io::inert(&format!("error: {error}"))
-                            },
-                            Outcome::BadInput,
-                        )
+                    Err(bad) => {
+                        *out = self.show_bad(&bad, &format!("{}:{number}", name_of(path)));
+                        Outcome::BadInput
                     }
-                };
-                *out = text;
-                outcome
-            });
-            worst = worst.max(outcome?);
+                }
+            })?;
+            worst = worst.worse(outcome);
         }
         let tally: Vec<String> = Agreement::ALL
             .iter()
-            .zip(counts)
-            .map(|(kind, count)| format!("{count} {kind}"))
+            .map(|agreement| format!("{} {agreement}", counts.get(agreement).unwrap_or(&0)))
             .collect();
         io::note(format_args!(
             "profiles against recordings: {}",
@@ -86,45 +72,60 @@ impl Replay {
         ));
         Ok(worst)
     }
+
+    fn show(&self, replayed: &Replayed) -> String {
+        match self.format {
+            TextOrJson::Json => json!(replayed).to_string(),
+            TextOrJson::Text => inert(&in_words(replayed)),
+        }
+    }
+
+    fn show_bad(&self, bad: &BadLine, place: &str) -> String {
+        let error = format!("{place}: {}", bad.cause);
+        match self.format {
+            TextOrJson::Json => json!({"id": bad.id, "error": error}).to_string(),
+            TextOrJson::Text => inert(&format!("error: {error}")),
+        }
+    }
+}
+
+fn replay_line(line: &str, profile: Option<&Profile>) -> Result<Replayed, BadLine> {
+    let recording: Recording = serde_json::from_str(line).map_err(|error| BadLine {
+        id: None,
+        cause: error.to_string(),
+    })?;
+    replay(&recording, profile).map_err(|cause| BadLine {
+        id: Some(recording.id),
+        cause,
+    })
 }
 
 fn in_words(replayed: &Replayed) -> String {
-    let short = |text: &str| format!("{:?}", text.chars().take(60).collect::<String>());
-    let reads = match (&replayed.failure, &replayed.calls[..]) {
-        (Some(failure), _) => format!(
-            "{failure} {}",
-            short(replayed.message.as_deref().unwrap_or_default())
-        ),
-        (None, []) => format!("text {}", short(&replayed.text)),
-        (None, calls) => format!(
-            "calls {:?}",
-            calls.iter().map(|call| &call.name).collect::<Vec<_>>()
-        ),
+    let reading = match (&replayed.failure, &replayed.calls[..]) {
+        (Some(failure), _) => {
+            let message = replayed.message.as_deref().unwrap_or_default();
+            format!("{failure} {}", quoted(message))
+        }
+        (None, []) => format!("text {}", quoted(&replayed.text)),
+        (None, calls) => {
+            let names: Vec<_> = calls.iter().map(|call| &call.name).collect();
+            format!("calls {names:?}")
+        }
     };
-    let objection = replayed
-        .profile_says
-        .as_deref()
-        .filter(|_| replayed.profile == Agreement::TooStrict)
-        .map(short)
-        .unwrap_or_default();
-    io::inert(
-        format!(
-            "{} ({}): {reads}; profile {} {objection}",
-            replayed.id, replayed.basis, replayed.profile
-        )
-        .trim_end(),
-    )
+    let mut line = format!(
+        "{} ({}): {reading}; profile {}",
+        replayed.id, replayed.basis, replayed.profile
+    );
+    if replayed.profile == Agreement::TooStrict
+        && let Some(objection) = &replayed.profile_says
+    {
+        line += &format!(" {}", quoted(objection));
+    }
+    line
 }
 
-/// Every exchange of a file.
-pub fn read_recordings(path: &Path) -> Result<Vec<Recording>> {
-    let text = io::read(path)?;
-    let lines = (1..)
-        .zip(text.lines())
-        .filter(|line| !line.1.trim().is_empty());
-    lines
-        .map(|(number, line)| {
-            serde_json::from_str(line).with_context(|| format!("{}:{number}", io::name_of(path)))
-        })
-        .collect()
+/// The start of a text, in quotes.
+fn quoted(text: &str) -> String {
+    let start: String = text.chars().take(MAX_QUOTED_CHARACTERS).collect();
+    format!("{start:?}")
 }

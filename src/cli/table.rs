@@ -1,11 +1,11 @@
 //! A table with one narrow column for each provider.
 
 use anstyle::{AnsiColor, Style};
-
-use super::io::inert;
+use schemalect::check::Severity;
+use schemalect_project::escape::{inert, one_line};
 
 /// A cell. Its character says as much as its colour.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[derive(Clone, Copy, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Mark {
     Good,
@@ -15,6 +15,15 @@ pub enum Mark {
 }
 
 impl Mark {
+    /// The mark of a cell with this as its gravest finding.
+    pub fn of_gravest(finding: Option<Severity>) -> Self {
+        match finding {
+            None => Mark::Good,
+            Some(Severity::Error) => Mark::Bad,
+            Some(_) => Mark::Doubtful,
+        }
+    }
+
     fn look(self) -> (char, Style) {
         match self {
             Mark::Good => ('.', AnsiColor::Green.on_default()),
@@ -25,23 +34,27 @@ impl Mark {
     }
 }
 
-/// The headings form a staircase, so that many columns fit a terminal.
+/// Each row is a label and its marks. The headings form a staircase, so that many columns fit:
+///
+/// ```text
+/// openai
+/// | gemini
+/// x .  event.json
+/// ```
 pub fn matrix<'n>(
     columns: impl Iterator<Item = &'n str>,
     rows: impl Iterator<Item = (String, Vec<Mark>)>,
 ) -> String {
-    let mut out: String = columns
-        .enumerate()
-        .map(|(index, name)| format!("{}{}\n", "| ".repeat(index), inert(name)))
-        .collect();
-    for (label, marks) in rows {
-        out.extend(
-            marks
-                .into_iter()
-                .map(Mark::look)
-                .map(|(sign, style)| format!("{style}{sign}{style:#} ")),
-        );
-        out += &format!(" {}\n", inert(&label).replace('\n', "\\n"));
+    let mut table = String::new();
+    for (index, name) in columns.enumerate() {
+        table += &format!("{}{}\n", "| ".repeat(index), inert(name));
     }
-    out
+    for (label, marks) in rows {
+        for mark in marks {
+            let (sign, style) = mark.look();
+            table += &format!("{style}{sign}{style:#} ");
+        }
+        table += &format!(" {}\n", one_line(&label));
+    }
+    table
 }

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use clap::Args;
-use schemalect::{Fact, Feature, Profile, Purpose};
+use schemalect::{Fact, Feature, Options, Profile, Purpose};
+use schemalect_project::escape::inert;
 use serde_json::{Value, json};
 
 use super::options::{Target, TextOrJson};
@@ -27,116 +28,118 @@ const PURPOSES: [(Purpose, &str); 3] = [
     (Purpose::PlainTool, "plain tools"),
 ];
 
+/// A fact of a profile, and the names of the purposes that it holds for.
+struct UsedFact {
+    fact: Fact,
+    uses: Vec<&'static str>,
+}
+
 impl Targets {
     pub(super) fn run(self) -> Result<Outcome> {
-        let one = self
-            .name
-            .map(|target| {
-                Target {
-                    target,
-                    model: self.model,
-                }
-                .profile(schemalect::Options::default())
-            })
-            .transpose()?;
-        let summary = |profile: &Profile| json!({"name": profile.name(), "title": profile.title(), "wires": profile.api().wires});
-        match (one, self.format) {
-            (None, TextOrJson::Json) => {
-                io::print_json(&Profile::all().iter().map(summary).collect::<Value>())?
-            }
-            (None, TextOrJson::Text) => Profile::all().iter().try_for_each(|own| {
-                io::print(format_args!(
-                    "{:<19}{:<44}{}",
-                    own.name(),
-                    own.title(),
-                    wires(own)
-                ))
-            })?,
-            (Some(profile), TextOrJson::Json) => {
-                let mut whole = summary(&profile);
-                whole["api"] = json!(profile.api());
-                whole["sources"] = profile.sources().collect();
-                whole["facts"] = facts(&profile)
-                    .into_iter()
-                    .map(|(fact, uses)| json!({"for": uses, "fact": fact}))
-                    .collect();
-                io::print_json(&whole)?;
-            }
-            (Some(profile), TextOrJson::Text) => io::print(io::inert(&in_words(&profile)))?,
+        let Some(target) = self.name else {
+            print_all(self.format)?;
+            return Ok(Outcome::Success);
+        };
+        let model = self.model;
+        let profile = Target { target, model }.profile(Options::default())?;
+        match self.format {
+            TextOrJson::Json => io::print_json(&json_details(&profile))?,
+            TextOrJson::Text => io::print(inert(&in_words(&profile)))?,
         }
         Ok(Outcome::Success)
     }
 }
 
-fn wires(profile: &Profile) -> String {
-    profile
-        .api()
-        .wires
-        .iter()
-        .map(|wire| <&str>::from(wire))
-        .collect::<Vec<_>>()
-        .join(", ")
+fn print_all(format: TextOrJson) -> Result<()> {
+    let profiles = Profile::all();
+    if format == TextOrJson::Json {
+        return io::print_json(&profiles.iter().map(json_summary).collect::<Value>());
+    }
+    for profile in &profiles {
+        io::print(format_args!(
+            "{:<19}{:<44}{}",
+            profile.name(),
+            profile.title(),
+            wires(profile)
+        ))?;
+    }
+    Ok(())
 }
 
-/// Each fact that holds, narrowed to the features for which it does, with the uses that it covers.
-fn facts(profile: &Profile) -> Vec<(Fact, Vec<&'static str>)> {
-    let mut all: Vec<(Fact, Vec<&str>)> = Vec::new();
+fn json_summary(profile: &Profile) -> Value {
+    json!({"name": profile.name(), "title": profile.title(), "wires": profile.api().wires})
+}
+
+fn json_details(profile: &Profile) -> Value {
+    let mut details = json_summary(profile);
+    details["api"] = json!(profile.api());
+    details["sources"] = profile.sources().collect();
+    details["facts"] = facts(profile)
+        .into_iter()
+        .map(|UsedFact { fact, uses }| json!({"for": uses, "fact": fact}))
+        .collect();
+    details
+}
+
+fn wires(profile: &Profile) -> String {
+    let names: Vec<&str> = profile.api().wires.iter().map(<&str>::from).collect();
+    names.join(", ")
+}
+
+/// Each fact that is in force, without the features for which another fact overrides it.
+fn facts(profile: &Profile) -> Vec<UsedFact> {
+    let mut facts: Vec<UsedFact> = Vec::new();
     for (purpose, name) in PURPOSES {
         let dialect = profile.dialect(purpose);
-        for fact in Feature::all().flat_map(|feature| dialect.facts(feature)) {
-            let holds = |feature: &Feature| dialect.facts(*feature).any(|own| own == fact);
-            let fact = Fact {
-                about: fact.about.iter().copied().filter(holds).collect(),
-                ..fact.clone()
-            };
-            match all.iter_mut().find(|own| own.0 == fact) {
-                Some((_, uses)) if uses.contains(&name) => {}
-                Some((_, uses)) => uses.push(name),
-                None => all.push((fact, vec![name])),
+        for written in Feature::all().flat_map(|feature| dialect.facts(feature)) {
+            let mut fact = written.clone();
+            fact.about
+                .retain(|&feature| dialect.facts(feature).any(|in_force| in_force == written));
+            match facts.iter_mut().find(|known| known.fact == fact) {
+                Some(known) if known.uses.contains(&name) => {}
+                Some(known) => known.uses.push(name),
+                None => facts.push(UsedFact {
+                    fact,
+                    uses: vec![name],
+                }),
             }
         }
     }
-    all.sort_by_key(|(fact, uses)| (uses.clone(), fact.verdict.gravity()));
-    all
+    facts.sort_by_key(|used| (used.uses.clone(), used.fact.verdict.gravity()));
+    facts
 }
 
 fn in_words(profile: &Profile) -> String {
     let api = profile.api();
-    let or_none = |text: &str| {
-        if text.is_empty() {
-            "none by default".to_owned()
-        } else {
-            text.to_owned()
-        }
-    };
-    let mut out = format!(
-        "{} ({})\nwires: {}\n",
-        profile.title(),
-        profile.name(),
-        wires(profile)
-    );
-    out += &format!(
-        "base URL: {}\nkey variable: {}\n",
-        or_none(&api.base_url),
-        or_none(&api.key_variable)
-    );
-    let mut heading = Vec::new();
-    for (fact, uses) in facts(profile) {
-        if uses != heading {
-            out += &format!("\nFor {}:\n", uses.join(", "));
-            heading = uses;
-        }
-        let about: Vec<&str> = fact.about.iter().map(|feature| feature.name()).collect();
-        out += &format!(
-            "  {:<9}{}{}\n           {} ({})\n",
-            fact.verdict.name(),
-            about.join(", "),
-            fact.scope(),
-            fact.evidence,
-            fact.date
-        );
+    let mut text = format!("{} ({})\n", profile.title(), profile.name());
+    text += &format!("wires: {}\n", wires(profile));
+    text += &format!("base URL: {}\n", or_none(&api.base_url));
+    text += &format!("key variable: {}\n", or_none(&api.key_variable));
+    for section in facts(profile).chunk_by(|first, next| first.uses == next.uses) {
+        text += &format!("\nFor {}:\n", section[0].uses.join(", "));
+        text.extend(section.iter().map(|used| fact_in_words(&used.fact)));
     }
-    out += "\nSources:";
-    out.extend(profile.sources().map(|source| format!("\n  {source}")));
-    out
+    text += "\nSources:";
+    text.extend(profile.sources().map(|source| format!("\n  {source}")));
+    text
+}
+
+fn or_none(setting: &str) -> &str {
+    if setting.is_empty() {
+        "none by default"
+    } else {
+        setting
+    }
+}
+
+fn fact_in_words(fact: &Fact) -> String {
+    let about: Vec<&str> = fact.about.iter().map(|feature| feature.name()).collect();
+    format!(
+        "  {:<9}{}{}\n           {} ({})\n",
+        fact.verdict.name(),
+        about.join(", "),
+        fact.scope(),
+        fact.evidence,
+        fact.date
+    )
 }

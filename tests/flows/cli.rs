@@ -172,7 +172,7 @@ fn verify_reports_in_each_format() {
         (&report["passed"], &report["failed"]),
         (&json!(5), &json!(0))
     );
-    verify("-t openai --format junit").assert(0, &["tests=\"5\" failures=\"0\""]);
+    verify("-t openai --format junit").assert(0, &["tests=\"5\"", "failures=\"0\""]);
 }
 
 #[test]

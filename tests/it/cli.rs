@@ -165,3 +165,21 @@ fn an_unknown_target_lists_the_known_ones() {
         run.stderr
     );
 }
+
+#[rstest]
+#[case::wire("normalize", "--wire", "bedrock-converse")]
+#[case::endpoint_wire("generate", "--wire", "bedrock-converse")]
+#[case::input("check", "--input", "schema, tools")]
+#[case::mode("generate", "--mode", "schema, tool, json, prompt")]
+#[case::flow("verify", "--flow", "streamed-tool")]
+#[case::fault("mock", "--fault", "rate-limit")]
+fn a_wrong_name_and_the_help_list_the_possible_ones(
+    #[case] command: &str,
+    #[case] option: &str,
+    #[case] names: &str,
+) {
+    run(&format!("{command} {option} nothing"), "").assert(2, &["possible values", names]);
+    let help = run(&format!("{command} --help"), "").stdout;
+    let unwrapped = help.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(unwrapped.contains(names), "{help}");
+}

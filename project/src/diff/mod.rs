@@ -1,17 +1,16 @@
 //! Two versions of a document: its tools and schemas, and what each provider makes of the change.
 
-use std::collections::{BTreeMap, HashSet};
+mod impacts;
+mod paths;
+pub mod text;
 
-use schemalect_normalizer::lint::{Part, Written, count_request};
-use schemalect_normalizer::{Arena, Json, SchemaError, Verdict};
-use schemalect_providers::check::{Concern, Finding, check};
+use schemalect_normalizer::SchemaError;
+use schemalect_normalizer::diff::{Aspect, Compatibility, Difference, diff};
 use schemalect_providers::{Document, Profile, Purpose, Subject};
 use serde::Serialize;
 
-use schemalect_normalizer::diff::{Aspect, Compatibility, Difference, diff};
-
-/// A count of at least this share of its limit is near it.
-const NEAR: f64 = 0.8;
+pub use impacts::{Impact, ImpactGroup, ImpactKind};
+pub use paths::{FileDiff, Versions};
 
 /// What became of a tool or a schema.
 #[derive(
@@ -28,41 +27,9 @@ pub enum SubjectChange {
     Changed,
 }
 
-/// What a change means at one provider, by its profile.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, strum::Display, strum::IntoStaticStr,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-#[non_exhaustive]
-pub enum ImpactKind {
-    /// The provider took the schema as written, and now refuses it.
-    NewlyRefused,
-    /// The provider refused it already, and has one more cause.
-    StillRefused,
-    /// A constraint is not enforced, or may not be.
-    NewlyUnenforced,
-    /// A count has grown close to its limit.
-    NearLimit,
-}
-
-/// What a change means at one provider.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Impact {
-    /// The profile's name.
-    pub target: String,
-    /// The kind.
-    pub kind: ImpactKind,
-    /// The tool's name; empty for a bare schema, or for the whole request.
-    pub tool: String,
-    /// The lint rule.
-    pub rule: &'static str,
-    /// What was found.
-    pub message: String,
-}
-
 /// One tool or schema that differs.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct SubjectDiff {
     /// The tool's name; empty for a schema.
     pub tool: String,
@@ -74,6 +41,7 @@ pub struct SubjectDiff {
 
 /// Everything that differs between two documents.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct DocumentDiff {
     /// The tools and schemas.
     pub subjects: Vec<SubjectDiff>,
@@ -82,204 +50,120 @@ pub struct DocumentDiff {
 }
 
 impl DocumentDiff {
-    fn differences(&self) -> impl Iterator<Item = &Difference> {
+    /// Whether old values stop being valid, a tool is removed or a provider newly refuses.
+    pub fn breaks(&self) -> bool {
+        self.count_differences(Compatibility::Breaking) > 0
+            || self.count_subjects(SubjectChange::Removed) > 0
+            || self.count_impacts(ImpactKind::NewlyRefused) > 0
+    }
+
+    /// Whether there is a change of which it is unknown if old values stay valid.
+    pub fn has_unknown(&self) -> bool {
+        self.count_differences(Compatibility::Unknown) > 0
+    }
+
+    /// How many differences have this verdict on old values.
+    pub fn count_differences(&self, verdict: Compatibility) -> usize {
         self.subjects
             .iter()
             .flat_map(|subject| &subject.differences)
+            .filter(|difference| difference.old_values.verdict == verdict)
+            .count()
     }
 
-    /// Whether old values stop being valid, a tool is removed or a provider newly refuses.
-    pub fn breaks(&self) -> bool {
-        self.differences()
-            .any(|own| own.old_values.verdict == Compatibility::Breaking)
-            || self
-                .subjects
-                .iter()
-                .any(|subject| subject.change == SubjectChange::Removed)
-            || self
-                .impacts
-                .iter()
-                .any(|impact| impact.kind == ImpactKind::NewlyRefused)
+    /// How many tools and schemas had this happen to them.
+    pub fn count_subjects(&self, change: SubjectChange) -> usize {
+        let subjects = self.subjects.iter();
+        subjects.filter(|subject| subject.change == change).count()
     }
 
-    /// Whether it is unknown of some change if old values stay valid.
-    pub fn has_unknown(&self) -> bool {
-        self.differences()
-            .any(|own| own.old_values.verdict == Compatibility::Unknown)
+    /// How many impacts are of this kind.
+    pub fn count_impacts(&self, kind: ImpactKind) -> usize {
+        let impacts = self.impacts.iter();
+        impacts.filter(|impact| impact.kind == kind).count()
+    }
+
+    /// Each impact once, with all the providers that it holds for.
+    pub fn impact_groups(&self) -> Vec<ImpactGroup<'_>> {
+        impacts::group(&self.impacts)
     }
 }
 
-fn tool_name(subject: &Subject) -> &str {
-    if subject.is_tool() {
-        &subject.spec.name
-    } else {
-        ""
+impl SubjectDiff {
+    fn new(subject: &Subject, change: SubjectChange, differences: Vec<Difference>) -> Self {
+        SubjectDiff {
+            tool: tool_name(subject).to_owned(),
+            change,
+            differences,
+        }
     }
 }
 
 /// Compares two documents. Tools are paired by name.
+///
+/// ```
+/// use schemalect_project::diff::diff_documents;
+/// use schemalect_providers::{Document, Purpose};
+///
+/// let old = Document::parse(r#"{"enum": ["low", "high"]}"#, None)?;
+/// let new = Document::parse(r#"{"enum": ["high"]}"#, None)?;
+/// assert!(diff_documents(&old, &new, &[], Purpose::Output)?.breaks());
+/// # Ok::<(), schemalect_project::Error>(())
+/// ```
 pub fn diff_documents(
     old: &Document,
     new: &Document,
     profiles: &[Profile],
     purpose: Purpose,
 ) -> Result<DocumentDiff, SchemaError> {
-    let (mut subjects, mut unpaired): (Vec<SubjectDiff>, Vec<&Subject>) =
-        (Vec::new(), old.subjects.iter().collect());
-    let mut add = |own: &Subject, change, differences| {
-        subjects.push(SubjectDiff {
-            tool: tool_name(own).to_owned(),
-            change,
-            differences,
-        })
-    };
-    for own in &new.subjects {
-        let Some(earlier) = unpaired
-            .iter()
-            .position(|other| tool_name(other) == tool_name(own))
-            .map(|at| unpaired.remove(at))
-        else {
-            add(own, SubjectChange::Added, Vec::new());
-            continue;
-        };
-        let mut differences = diff(&earlier.spec.schema, &own.spec.schema)?;
-        if earlier.spec.description != own.spec.description {
-            differences.push(Difference::harmless(
-                "",
-                Aspect::Annotation,
-                "the tool's description changed".to_owned(),
-            ));
-        }
-        if !differences.is_empty() {
-            add(own, SubjectChange::Changed, differences);
-        }
-    }
-    unpaired
-        .into_iter()
-        .for_each(|own| add(own, SubjectChange::Removed, Vec::new()));
-    let impacts = if old == new {
-        Vec::new()
-    } else {
-        [
-            new_findings(old, new, profiles, purpose),
-            near_limits(old, new, profiles, purpose),
-        ]
-        .concat()
-    };
-    Ok(DocumentDiff { subjects, impacts })
-}
-
-fn concerns(findings: &[Finding]) -> impl Iterator<Item = (&Finding, &Concern)> {
-    findings.iter().flat_map(|finding| {
-        finding
-            .targets
-            .iter()
-            .map(move |concern| (finding, concern))
+    Ok(DocumentDiff {
+        subjects: diff_subjects(old, new)?,
+        impacts: impacts::of_change(old, new, profiles, purpose),
     })
 }
 
-fn new_findings(
-    old: &Document,
-    new: &Document,
-    profiles: &[Profile],
-    purpose: Purpose,
-) -> Vec<Impact> {
-    let [before, after] = [old, new].map(|document| check(document, profiles, purpose));
-    let refused: HashSet<_> = concerns(&before)
-        .filter(|own| own.1.verdict == Verdict::Rejected)
-        .map(|(finding, concern)| (&finding.tool, &concern.target))
-        .collect();
-    // Findings are counted and not located, since a moved definition makes none of them new.
-    let mut known = BTreeMap::new();
-    let key = |finding: &Finding, concern: &Concern| {
-        (
-            finding.tool.clone(),
-            finding.message.clone(),
-            concern.target.clone(),
-        )
-    };
-    concerns(&before)
-        .for_each(|(finding, concern)| *known.entry(key(finding, concern)).or_insert(0_i64) += 1);
-    let is_new = |&(finding, concern): &(&Finding, &Concern)| {
-        *known
-            .entry(key(finding, concern))
-            .and_modify(|count| *count -= 1)
-            .or_insert(-1)
-            < 0
-    };
-    let impact = |(finding, concern): (&Finding, &Concern)| {
-        let kind = match concern.verdict {
-            Verdict::Rejected if refused.contains(&(&finding.tool, &concern.target)) => {
-                ImpactKind::StillRefused
-            }
-            Verdict::Rejected => ImpactKind::NewlyRefused,
-            _ => ImpactKind::NewlyUnenforced,
+fn diff_subjects(old: &Document, new: &Document) -> Result<Vec<SubjectDiff>, SchemaError> {
+    let mut diffs = Vec::new();
+    let mut unpaired: Vec<&Subject> = old.subjects.iter().collect();
+    for subject in &new.subjects {
+        let has_same_name = |earlier: &&Subject| tool_name(earlier) == tool_name(subject);
+        let Some(index) = unpaired.iter().position(has_same_name) else {
+            diffs.push(SubjectDiff::new(subject, SubjectChange::Added, Vec::new()));
+            continue;
         };
-        Impact {
-            target: concern.target.clone(),
-            kind,
-            tool: finding.tool.clone().unwrap_or_default(),
-            rule: finding.rule,
-            message: finding.message.clone(),
-        }
-    };
-    concerns(&after).filter(is_new).map(impact).collect()
-}
-
-fn near_limits(
-    old: &Document,
-    new: &Document,
-    profiles: &[Profile],
-    purpose: Purpose,
-) -> Vec<Impact> {
-    let arena = Arena::new();
-    let old_schemas = written(&arena, old);
-    let new_schemas = written(&arena, new);
-    let mut impacts = Vec::new();
-    for profile in profiles {
-        let before = count_request(&parts(old, &old_schemas, profile, purpose));
-        let new_parts = parts(new, &new_schemas, profile, purpose);
-        for ((shape, count), (_, earlier)) in count_request(&new_parts).into_iter().zip(before) {
-            let facts = new_parts.iter().flat_map(|part| part.dialect.facts(shape));
-            let refusals = facts.filter(|fact| fact.verdict == Verdict::Rejected);
-            if let Some(limit) = refusals.filter_map(|fact| fact.above).min()
-                && earlier < count
-                && count <= limit
-                && count as f64 >= NEAR * limit as f64
-            {
-                impacts.push(Impact {
-                    target: profile.name().to_owned(),
-                    kind: ImpactKind::NearLimit,
-                    tool: String::new(),
-                    rule: shape.name(),
-                    message: format!("{}: {count} of at most {limit}", shape.summary()),
-                });
-            }
+        let differences = differences(unpaired.remove(index), subject)?;
+        if !differences.is_empty() {
+            diffs.push(SubjectDiff::new(
+                subject,
+                SubjectChange::Changed,
+                differences,
+            ));
         }
     }
-    impacts
+    for subject in unpaired {
+        diffs.push(SubjectDiff::new(
+            subject,
+            SubjectChange::Removed,
+            Vec::new(),
+        ));
+    }
+    Ok(diffs)
 }
 
-fn written<'a>(arena: &'a Arena, document: &'a Document) -> Vec<Option<Written<'a>>> {
-    let parsed = document
-        .subjects
-        .iter()
-        .map(|subject| Json::parse(arena, &subject.spec.schema).ok());
-    parsed
-        .map(|json| Some(Written::new(arena, json?)))
-        .collect()
+fn differences(old: &Subject, new: &Subject) -> Result<Vec<Difference>, SchemaError> {
+    let mut differences = diff(&old.spec.schema, &new.spec.schema)?;
+    if old.spec.description != new.spec.description {
+        let message = "the tool's description changed".to_owned();
+        differences.push(Difference::harmless("", Aspect::Annotation, message));
+    }
+    Ok(differences)
 }
 
-fn parts<'a, 'w, 'd>(
-    document: &'a Document,
-    schemas: &'w [Option<Written<'a>>],
-    profile: &'d Profile,
-    purpose: Purpose,
-) -> Vec<Part<'a, 'w, 'd>> {
-    let part = |(subject, schema): (&'a Subject, &'w Option<Written<'a>>)| Part {
-        tool: subject.is_tool().then_some(&subject.spec.name),
-        schema: schema.as_ref(),
-        dialect: profile.dialect(subject.purpose_given(purpose)),
-    };
-    document.subjects.iter().zip(schemas).map(part).collect()
+/// Empty for a schema that is no tool's.
+fn tool_name(subject: &Subject) -> &str {
+    if subject.is_tool() {
+        &subject.spec.name
+    } else {
+        ""
+    }
 }

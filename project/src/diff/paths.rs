@@ -1,145 +1,133 @@
-//! `schemalect diff`.
+//! Two versions of a file, or of a folder.
 
-mod render;
-
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use clap::{Args, ValueEnum};
 use rayon::prelude::*;
-use schemalect::Document;
-use schemalect::diff::{DocumentDiff, diff_documents};
-use serde_json::json;
+use schemalect_providers::Document;
 
-pub use render::text;
+use super::{DocumentDiff, diff_documents};
+use crate::error::{Error, InFile, Result};
+use crate::file::name_of;
+use crate::input::{Input, Inputs, ReadOptions};
+use crate::project::Project;
 
-use super::input::{Input, Inputs};
-use super::project::Targets;
-use super::{Outcome, io};
-
-/// Say what a change to schemas or tools does to old values, old readers and providers
-#[derive(Args)]
-#[command(after_help = "Example:\n  schemalect diff old/ new/ --target openai --format markdown")]
-#[command(mut_arg("targets", |own| own.help("A provider to report on; may be repeated [default: those in schemalect.toml, or none]")))]
-pub struct Diff {
-    /// A schema, a tool list or a folder, as it was
-    old: PathBuf,
-    /// The same, as it is now
-    new: PathBuf,
-    #[command(flatten)]
-    targets: Targets,
-    /// Exit 1 also where it is unknown whether old values stay valid
-    #[arg(long)]
-    deny: Option<Deny>,
-    #[arg(long, default_value = "text")]
-    format: DiffFormat,
+/// Two files or two folders, read and ready to compare.
+///
+/// ```
+/// use schemalect_project::diff::{Versions, text};
+/// use schemalect_project::{Project, ReadOptions, Settings};
+///
+/// let folder = tempfile::tempdir()?;
+/// let old = folder.path().join("old.yaml");
+/// let new = folder.path().join("new.yaml");
+/// std::fs::write(&old, "enum: [low, high]")?;
+/// std::fs::write(&new, "enum: [high]")?;
+///
+/// let versions = Versions::load(&old, &new, &ReadOptions::default());
+/// let files = versions.compare(&Project::find(Settings::default())?)?;
+/// assert!(files[0].diff.breaks());
+/// assert!(text::render("level", &files[0].diff).contains(r#"breaking, as with "low""#));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct Versions {
+    /// The inputs as they were.
+    pub old: Inputs,
+    /// The inputs as they are now.
+    pub new: Inputs,
+    old_path: PathBuf,
+    new_path: PathBuf,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Deny {
-    Unknown,
+/// One file that differs.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct FileDiff<'v> {
+    /// Its name below the folders. Of two files, it is the name of the new one.
+    pub file: String,
+    /// What it held, unless it is new.
+    pub old: Option<&'v Document>,
+    /// What it holds, unless it is gone.
+    pub new: Option<&'v Document>,
+    /// How they differ.
+    pub diff: DocumentDiff,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum DiffFormat {
-    Text,
-    Json,
-    Markdown,
-    Html,
-}
-
-/// One file, before and after. A missing one is an empty document.
-struct Compared<'i> {
-    file: String,
-    old: &'i Document,
-    new: &'i Document,
-    diff: DocumentDiff,
-}
-
-impl Diff {
-    pub(super) fn run(self) -> Result<Outcome> {
-        let project = self.targets.project()?;
-        let profiles = if project.has_own_targets {
-            &project.profiles[..]
-        } else {
-            &[]
-        };
-        let [old, new] = [&self.old, &self.new].map(|path| {
-            // An empty folder is a project before its first schema, or after its last.
-            let mut inputs = Inputs::default();
-            inputs.add(path, &self.targets.schemas.reading);
-            inputs
-        });
-        // A file that cannot be read would count as removed.
-        if old.report_failures().max(new.report_failures()) != Outcome::Success {
-            return Ok(Outcome::BadInput);
+impl Versions {
+    /// Reads both. A folder may be empty, as it is before a project's first schema.
+    pub fn load(old: &Path, new: &Path, options: &ReadOptions) -> Self {
+        Versions {
+            old: Inputs::load_maybe_empty(old, options),
+            new: Inputs::load_maybe_empty(new, options),
+            old_path: old.to_owned(),
+            new_path: new.to_owned(),
         }
-        ensure!(
-            self.old.is_dir() == self.new.is_dir(),
-            "compare two files or two folders"
-        );
-        let key = |input: &Input| {
-            if self.old.is_dir() {
-                input.relative.clone()
-            } else {
-                self.new.clone()
-            }
-        };
-        let files: std::collections::BTreeSet<PathBuf> =
-            old.read.iter().chain(&new.read).map(key).collect();
-        let nothing = Document::default();
-        let compare = |file: &PathBuf| {
-            let [old, new] = [&old, &new].map(|side| {
-                side.read
-                    .iter()
-                    .find(|input| key(input) == *file)
-                    .map_or(&nothing, |input| &input.document)
-            });
-            let diff = diff_documents(old, new, profiles, project.purpose).with_context(|| {
-                // The error does not say which side is at fault, so the old one is tried alone.
-                let side = if diff_documents(old, old, &[], project.purpose).is_err() {
-                    &self.old
-                } else {
-                    &self.new
-                };
-                io::name_of(&if side.is_dir() {
-                    side.join(file)
-                } else {
-                    side.clone()
-                })
-            })?;
-            Ok(Compared {
-                file: io::name_of(Path::new(file)),
+    }
+
+    /// The files that differ, with the impacts at the targets that the project names.
+    pub fn compare(&self, project: &Project) -> Result<Vec<FileDiff<'_>>> {
+        if !self.old.failures.is_empty() || !self.new.failures.is_empty() {
+            return Err(Error::IncompleteVersion);
+        }
+        if self.old_path.is_dir() != self.new_path.is_dir() {
+            return Err(Error::FileAgainstFolder);
+        }
+        let inputs = self.old.read.iter().chain(&self.new.read);
+        let files: BTreeSet<&Path> = inputs.map(|input| self.shared_name(input)).collect();
+        let mut diffs: Vec<FileDiff> = files
+            .into_par_iter()
+            .map(|file| self.compare_file(file, project))
+            .collect::<Result<_>>()?;
+        diffs.retain(|file| file.diff != DocumentDiff::default());
+        Ok(diffs)
+    }
+
+    /// The name that an input has in common with its other version.
+    fn shared_name<'v>(&'v self, input: &'v Input) -> &'v Path {
+        let is_in_folder = input.depth > 0;
+        if is_in_folder {
+            &input.relative
+        } else {
+            &self.new_path
+        }
+    }
+
+    fn document<'v>(&self, inputs: &'v Inputs, file: &Path) -> Option<&'v Document> {
+        let input = inputs
+            .read
+            .iter()
+            .find(|input| self.shared_name(input) == file)?;
+        Some(&input.document)
+    }
+
+    fn compare_file(&self, file: &Path, project: &Project) -> Result<FileDiff<'_>> {
+        let old = self.document(&self.old, file);
+        let new = self.document(&self.new, file);
+        let empty = Document::default();
+        let before = old.unwrap_or(&empty);
+        let after = new.unwrap_or(&empty);
+        match diff_documents(before, after, project.named_profiles(), project.purpose()) {
+            Ok(diff) => Ok(FileDiff {
+                file: name_of(file),
                 old,
                 new,
                 diff,
-            })
-        };
-        let mut compared = files.par_iter().map(compare).collect::<Result<Vec<_>>>()?;
-        compared.retain(|own| own.diff != DocumentDiff::default());
-
-        let breaks = compared.iter().any(|own| own.diff.breaks());
-        match self.format {
-            DiffFormat::Text => io::print(io::inert(
-                &(compared
-                    .iter()
-                    .map(|own| text(&own.file, &own.diff))
-                    .collect::<String>()
-                    + &render::summary(&compared)),
-            ))?,
-            DiffFormat::Markdown => io::print(render::markdown(&compared))?,
-            DiffFormat::Html => {
-                io::print(render::page(&compared, profiles, project.purpose).render()?)?
-            }
-            DiffFormat::Json => {
-                let file = |own: &Compared| json!({"file": own.file, "schemas": own.diff.subjects, "providers": own.diff.impacts});
-                io::print_json(
-                    &json!({"breaking": breaks, "basis": "profile", "files": compared.iter().map(file).collect::<Vec<_>>()}),
-                )?;
+            }),
+            Err(error) => {
+                // The error does not say which version is at fault, so the old one is tried alone.
+                let is_old_faulty = diff_documents(before, before, &[], project.purpose()).is_err();
+                let faulty = if is_old_faulty {
+                    &self.old_path
+                } else {
+                    &self.new_path
+                };
+                if faulty.is_dir() {
+                    Err(error).in_file(&faulty.join(file))
+                } else {
+                    Err(error).in_file(faulty)
+                }
             }
         }
-        Ok(Outcome::finding_if(
-            breaks || self.deny.is_some() && compared.iter().any(|own| own.diff.has_unknown()),
-        ))
     }
 }

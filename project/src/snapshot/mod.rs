@@ -1,352 +1,229 @@
-//! `schemalect snapshot`.
+//! Committed files that show when a schema, its wire form or a decoded reply has changed.
+//!
+//! ```
+//! use schemalect_project::snapshot::{self, Cause};
+//! use schemalect_project::{Inputs, Project, ReadOptions, Settings};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let path = folder.path().join("level.yaml");
+//! let project = Project::find(Settings {
+//!     paths: Some(vec![path.clone()]),
+//!     targets: vec!["openai".to_owned()],
+//!     snapshots: Some(folder.path().join("snapshots")),
+//!     ..Settings::default()
+//! })?;
+//! let load = || Inputs::load(project.paths(), &ReadOptions::default());
+//!
+//! std::fs::write(&path, "enum: [low, high]")?;
+//! snapshot::update(&project, &load())?;
+//! assert!(snapshot::compare(&project, &load())?.mismatches.is_empty());
+//!
+//! std::fs::write(&path, "enum: [high]")?;
+//! assert_eq!(snapshot::compare(&project, &load())?.mismatches[0].cause, Cause::Schema);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod explain;
 mod file;
+mod names;
+mod replies;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use clap::Args;
 use rayon::prelude::*;
-use schemalect::diff::diff_documents;
-use schemalect::wire::Recording;
-use serde_json::json;
-use walkdir::WalkDir;
+use schemalect_providers::wire::Recording;
+use serde::Serialize;
 
-use super::input::Input;
-use super::options::TextOrJson;
-use super::project::{Project, Scope};
-use super::replay::read_recordings;
-use super::{Outcome, io};
-use file::{Decoding, SUFFIX, Snapshot as File};
+use crate::error::{Error, InFile, Result};
+use crate::file::{ending_in, name_of, replace};
+use crate::input::{Input, Inputs, SNAPSHOT_SUFFIX};
+use crate::project::Project;
+use crate::recordings;
+use explain::explain;
+use file::Snapshot;
+use names::SourceNames;
 
-/// The folders of the snapshots of files outside the project, and of servers and standard input.
-const OUTSIDE: &str = "_outside";
-const NO_FILE: &str = "_live";
+const DEFAULT_FOLDER: &str = "schema-snapshots";
 
-/// Compare schemas and their wire forms with committed snapshots, or write those
-#[derive(Args)]
-#[command(after_help = "Example:\n  schemalect snapshot schemas/ --target openai --update")]
-pub struct Snapshot {
-    #[command(flatten)]
-    scope: Scope,
-    /// The folder of the snapshots [default: that in schemalect.toml, or schema-snapshots]
-    #[arg(long, value_name = "DIR")]
-    dir: Option<PathBuf>,
-    /// Write the snapshots, and delete those that are left over
-    #[arg(long)]
-    update: bool,
-    /// A file or folder of recordings whose replies are to decode as before; may be repeated
-    #[arg(long, value_name = "PATH")]
-    recordings: Vec<PathBuf>,
-    #[arg(long, default_value = "text")]
-    format: TextOrJson,
+/// How the snapshots stand to the inputs.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// The snapshots that are out of date, or were before an update.
+    pub mismatches: Vec<Mismatch>,
+    /// The error of each input that was read, but whose snapshot could not be taken or written.
+    pub failures: Vec<Error>,
 }
 
 /// A snapshot that does not match.
-#[derive(serde::Serialize)]
-struct Mismatch {
-    snapshot: String,
-    /// `missing`, `left-over`, `schema`, `profile`, `targets` or `replies`.
-    cause: &'static str,
-    explanation: String,
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Mismatch {
+    /// The name of the snapshot's file.
+    pub snapshot: String,
+    /// The main cause.
+    pub cause: Cause,
+    /// Each cause, in lines of plain text.
+    pub explanation: String,
 }
 
-impl Snapshot {
-    pub(super) fn run(self) -> Result<Outcome> {
-        let project = self.scope.targets.project()?;
-        let folder = self.dir.clone().unwrap_or_else(|| {
-            project.config.path(
-                project
-                    .config
-                    .snapshots
-                    .as_deref()
-                    .unwrap_or("schema-snapshots".as_ref()),
-            )
-        });
-        let (inputs, recordings) = (
-            self.scope.required_inputs(&project)?,
-            self.recordings(&project)?,
-        );
-        let home = project.config.path(".").canonicalize()?;
-        let sources: Vec<String> = inputs
-            .read
-            .iter()
-            .map(|input| input_name(input, &home))
-            .collect();
-        let paths: Vec<PathBuf> = sources
-            .iter()
-            .map(|source| folder.join(format!("{source}{SUFFIX}")))
-            .collect();
-        let expected: HashSet<&PathBuf> = paths.iter().collect();
-        ensure!(
-            expected.len() == paths.len(),
-            "two inputs would have the same snapshot; name a folder that holds both"
-        );
+/// Why a snapshot does not match.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Cause {
+    /// The input has no snapshot.
+    Missing,
+    /// The snapshot has no input.
+    LeftOver,
+    /// The input has changed.
+    Schema,
+    /// The same schema has a new wire form, because a profile or Schemalect has changed.
+    Profile,
+    /// A target was added or removed.
+    Targets,
+    /// A recorded reply is new, or decodes to something else.
+    Replies,
+}
 
-        let one = |((input, source), path): ((&Input, String), &PathBuf)| {
-            self.one(input, source, path, &project, &recordings)
-                .with_context(|| input.name())
+/// Compares the inputs with their snapshots, and writes nothing.
+pub fn compare(project: &Project, inputs: &Inputs) -> Result<Report> {
+    Run::new(project, Action::Compare)?.report(inputs)
+}
+
+/// Writes the snapshots that are out of date, and deletes those that are left over.
+pub fn update(project: &Project, inputs: &Inputs) -> Result<Report> {
+    Run::new(project, Action::Update)?.report(inputs)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Action {
+    Compare,
+    Update,
+}
+
+/// One pass over a project's snapshots.
+struct Run<'p> {
+    project: &'p Project,
+    action: Action,
+    folder: PathBuf,
+    recordings: Vec<Recording>,
+    names: SourceNames<'p>,
+}
+
+/// An input, its name in the project, and the path of its snapshot.
+struct Entry<'i> {
+    input: &'i Input,
+    source: String,
+    path: PathBuf,
+}
+
+impl<'p> Run<'p> {
+    fn new(project: &'p Project, action: Action) -> Result<Self> {
+        let folder = match &project.settings.snapshots {
+            Some(folder) => folder.clone(),
+            None => project.folder.join(DEFAULT_FOLDER),
         };
-        let results: Vec<_> = inputs
-            .read
+        Ok(Run {
+            project,
+            action,
+            folder,
+            recordings: recordings::read_all(&project.settings.recordings)?,
+            names: SourceNames::new(project)?,
+        })
+    }
+
+    fn report(&self, inputs: &Inputs) -> Result<Report> {
+        let entries = inputs.read.iter().map(|input| self.entry(input));
+        let entries: Vec<Entry> = entries.collect::<Result<_>>()?;
+        let expected: HashSet<&Path> = entries.iter().map(|entry| entry.path.as_path()).collect();
+        if expected.len() != entries.len() {
+            return Err(Error::SameSnapshot);
+        }
+        let results: Vec<_> = entries
             .par_iter()
-            .zip(sources)
-            .zip(&paths)
-            .map(one)
+            .map(|entry| self.mismatch(entry).in_file(entry.input.source.path()))
             .collect();
-        let (mut outcome, mut mismatches) = (inputs.report_failures(), Vec::new());
-        let failed =
-            inputs.failures.len() + results.iter().filter(|result| result.is_err()).count();
+
+        let mut report = Report::default();
         for result in results {
             match result {
-                Ok(mismatch) => mismatches.extend(mismatch),
-                Err(error) => outcome = io::fail(&error),
+                Ok(mismatch) => report.mismatches.extend(mismatch),
+                Err(error) => report.failures.push(error),
             }
         }
-        // The snapshot of an input that could not be read is not left over.
-        let others = files_in(&folder, SUFFIX)
-            .into_iter()
-            .filter(|path| outcome == Outcome::Success && !expected.contains(path));
-        for path in others {
-            if let Some(own) =
-                File::read(&path)?.filter(|own| self.covers(&own.source, &home, &folder))
-            {
-                if self.update {
-                    std::fs::remove_file(&path).with_context(|| io::name_of(&path))?;
-                }
-                mismatches.push(Mismatch {
-                    snapshot: io::name_of(&path),
-                    cause: "left-over",
-                    explanation: format!("{} is not among the inputs\n", own.source),
-                });
-            }
+        // The snapshot of an input that could not be read would seem left over.
+        if inputs.failures.is_empty() && report.failures.is_empty() {
+            report.mismatches.extend(self.left_overs(&expected)?);
         }
-        self.print(&mismatches, paths.len(), failed)?;
-        Ok(outcome.max(Outcome::finding_if(!self.update && !mismatches.is_empty())))
+        Ok(report)
     }
 
-    /// Whether this run would have met the source of a snapshot, if that still existed.
-    fn covers(&self, source: &str, home: &Path, folder: &Path) -> bool {
-        let source = Path::new(source);
-        let is_under =
-            |named: &PathBuf| named.is_dir() && source.starts_with(source_name(named, named, home));
-        let folder = folder.canonicalize().unwrap_or_default();
-        let is_here = home.join(source).exists();
-        // A snapshot that was taken from another folder names its source from there.
-        let is_elsewhere = !is_here
-            && folder
-                .ancestors()
-                .any(|other_home| other_home.join(source).exists());
-        let is_gone = !is_here && !source.starts_with(OUTSIDE) && folder.starts_with(home);
-        !source.starts_with(NO_FILE)
-            && !is_elsewhere
-            && (self.scope.names_nothing() || is_gone || self.scope.paths.iter().any(is_under))
-    }
-
-    fn print(&self, mismatches: &[Mismatch], count: usize, failed: usize) -> Result<()> {
-        if self.format == TextOrJson::Json {
-            return io::print_json(
-                &json!({"snapshots": count, "updated": self.update, "failed": failed, "mismatches": mismatches}),
-            );
-        }
-        let mut out: String = mismatches
-            .iter()
-            .map(|own| format!("{} [{}]\n{}\n", own.snapshot, own.cause, own.explanation))
-            .collect();
-        if failed > 0 {
-            out += &format!("{} failed", io::counted(failed, "input"));
-            out += if mismatches.is_empty() { "" } else { ", and " };
-        }
-        out += &match (mismatches.len(), self.update) {
-            (0, _) if failed > 0 => String::new(),
-            (0, _) => format!("{} up to date", io::counted(count, "snapshot")),
-            (count, true) => format!("{} written or deleted", io::counted(count, "snapshot")),
-            (count, false) => {
-                format!(
-                    "{} out of date; --update accepts the changes",
-                    io::counted(count, "snapshot")
-                )
-            }
-        };
-        Ok(io::print(io::inert(&out))?)
-    }
-
-    fn recordings(&self, project: &Project) -> Result<Vec<Recording>> {
-        let configured = project
-            .config
-            .recordings
-            .iter()
-            .map(|path| project.config.path(path));
-        let files = configured
-            .chain(self.recordings.iter().cloned())
-            .flat_map(|path| {
-                if path.is_dir() {
-                    files_in(&path, ".jsonl")
-                } else {
-                    vec![path]
-                }
-            });
-        Ok(files
-            .map(|path| read_recordings(&path))
-            .collect::<Result<Vec<_>>>()?
-            .concat())
-    }
-
-    fn one(
-        &self,
-        input: &Input,
-        source: String,
-        path: &Path,
-        project: &Project,
-        recordings: &[Recording],
-    ) -> Result<Option<Mismatch>> {
-        let old = File::read(path)?;
-        ensure!(
-            old.is_some() || !path.exists(),
-            "{} is in the way, and is no snapshot",
-            path.display()
-        );
-        let new = File::take(
+    fn entry<'i>(&self, input: &'i Input) -> Result<Entry<'i>> {
+        let source = self.names.of_input(input)?;
+        let path = self.folder.join(format!("{source}{SNAPSHOT_SUFFIX}"));
+        Ok(Entry {
+            input,
             source,
+            path,
+        })
+    }
+
+    /// How an input's snapshot is out of date, if it is. An update writes it too.
+    fn mismatch(&self, entry: &Entry) -> Result<Option<Mismatch>> {
+        let Entry {
+            input,
+            source,
+            path,
+        } = entry;
+        let old = Snapshot::read(path)?;
+        if old.is_none() && path.exists() {
+            return Err(Error::NotASnapshot(path.clone()));
+        }
+        let earlier_replies = old.as_ref().map_or(&[][..], |old| &old.replies);
+        let new = Snapshot::take(
+            source.clone(),
             &input.document,
-            project,
-            recordings,
-            old.as_ref().map_or(&[], |own| &own.replies),
+            self.project,
+            &self.recordings,
+            earlier_replies,
         )?;
         let text = new.text()?;
         let (cause, explanation) = match old {
             Some(old) if old.text()? == text => return Ok(None),
-            Some(old) => explain(&old, &new, project)?,
-            None => ("missing", format!("{} had no snapshot\n", new.source)),
+            Some(old) => explain(&old, &new, self.project)?,
+            None => (Cause::Missing, format!("{source} had no snapshot\n")),
         };
-        if self.update {
-            io::replace_file(path, &text)?;
+        if self.action == Action::Update {
+            replace(path, &text)?;
         }
         Ok(Some(Mismatch {
-            snapshot: io::name_of(path),
+            snapshot: name_of(path),
             cause,
             explanation,
         }))
     }
-}
 
-fn files_in(folder: &Path, suffix: &str) -> Vec<PathBuf> {
-    let files = WalkDir::new(folder)
-        .sort_by_file_name()
-        .into_iter()
-        .flatten()
-        .filter(|entry| entry.file_type().is_file());
-    files
-        .filter(|entry| entry.file_name().to_string_lossy().ends_with(suffix))
-        .map(walkdir::DirEntry::into_path)
-        .collect()
-}
-
-/// A path's name in the project, the same on every machine. `named` holds it, and stands for its
-/// place if that is outside.
-fn source_name(path: &Path, named: &Path, home: &Path) -> String {
-    let [whole, named] = [path, named].map(|own| own.canonicalize().unwrap_or_default());
-    let outside = || {
-        Path::new(OUTSIDE).join(
-            whole
-                .strip_prefix(named.parent().unwrap_or(&named))
-                .unwrap_or(path),
-        )
-    };
-    let name = whole
-        .strip_prefix(home)
-        .map_or_else(|_| outside(), Path::to_owned);
-    name.iter()
-        .map(|part| part.to_string_lossy())
-        .collect::<Vec<_>>()
-        .join("/")
-}
-
-fn input_name(input: &Input, home: &Path) -> String {
-    let path = &input.source.path;
-    match path.is_file() {
-        true => source_name(
-            path,
-            path.ancestors().nth(input.depth).unwrap_or(path),
-            home,
-        ),
-        false => format!("{NO_FILE}/{}", input.relative.display()),
-    }
-}
-
-/// What moved, and how.
-fn explain(old: &File, new: &File, project: &Project) -> Result<(&'static str, String)> {
-    let (before, after) = (old.document(), new.document());
-    let (mut cause, mut out) = ("replies", String::new());
-    if before != after {
-        cause = "schema";
-        out += &format!(
-            "the schema moved\n{}",
-            super::diff::text(
-                &new.source,
-                &diff_documents(&before, &after, &project.profiles, project.purpose)?
-            )
-        );
-    }
-    // The old schemas through today's profiles show what the profiles alone have done.
-    let retaken = File::take(String::new(), &before, project, &[], &[])?;
-    for (target, forms) in &retaken.targets {
-        let moved = old
-            .targets
-            .get(target)
-            .into_iter()
-            .flatten()
-            .zip(forms)
-            .filter(|(was, is)| was != is || was.text() != is.text());
-        for (was, is) in moved {
-            cause = if cause == "schema" { cause } else { "profile" };
-            out += &format!(
-                "the profile `{target}` or Schemalect moved: the same schema has a new wire form {}\n",
-                is.name
-            );
-            for (sign, from, other) in [('-', was, is), ('+', is, was)] {
-                out.extend(
-                    from.changes
-                        .iter()
-                        .filter(|change| !other.changes.contains(change))
-                        .map(|change| format!("  {sign} {change}\n")),
-                );
+    /// The snapshots that have no input any more. An update deletes them too.
+    fn left_overs(&self, expected: &HashSet<&Path>) -> Result<Vec<Mismatch>> {
+        let mut left_overs = Vec::new();
+        for path in ending_in(SNAPSHOT_SUFFIX, &self.folder) {
+            if !expected.contains(path.as_path())
+                && let Some(snapshot) = Snapshot::read(&path)?
+                && self.names.is_left_over(&snapshot.source, &self.folder)?
+            {
+                if self.action == Action::Update {
+                    std::fs::remove_file(&path).in_file(&path)?;
+                }
+                left_overs.push(Mismatch {
+                    snapshot: name_of(&path),
+                    cause: Cause::LeftOver,
+                    explanation: format!("{} is not among the inputs\n", snapshot.source),
+                });
             }
         }
+        Ok(left_overs)
     }
-    for (verb, from, other) in [
-        ("is no longer a target", old, new),
-        ("is a new target", new, old),
-    ] {
-        for target in from
-            .targets
-            .keys()
-            .filter(|target| !other.targets.contains_key(*target))
-        {
-            cause = if cause == "replies" { "targets" } else { cause };
-            out += &format!("`{target}` {verb}\n");
-        }
-    }
-    let said = |decoding: &Decoding| match decoding {
-        Decoding::Value(value) => value.to_string(),
-        Decoding::Error(error) => format!("an error ({error})"),
-    };
-    for reply in &new.replies {
-        out += &match old.replies.iter().find(|own| own.is_same_reply(reply)) {
-            Some(was) if was.decoded == reply.decoded => continue,
-            Some(was) => format!(
-                "the recorded reply {} from {} gave {}, and now gives {}\n",
-                reply.id,
-                reply.target,
-                said(&was.decoded),
-                said(&reply.decoded)
-            ),
-            None => format!(
-                "the recorded reply {} from {} is new\n",
-                reply.id, reply.target
-            ),
-        };
-    }
-    Ok((cause, out))
 }

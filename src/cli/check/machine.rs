@@ -3,121 +3,136 @@
 use std::collections::BTreeSet;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use schemalect::check::Severity;
+use schemalect::check::{Finding, Severity};
+use schemalect_project::check::{Located, Report, Row};
+use schemalect_project::escape::inert;
+use schemalect_project::{Error, Position};
 use serde_json::{Map, Value, json};
 
-use super::{Located, Report, grouped, verdicts};
+use super::words::{Group, fixes, verdicts};
+use crate::cli::io::describe;
 
-pub(super) fn json(report: &Report) -> Value {
-    let finding = |own: &Located| {
-        let ((line, column), mut finding) =
-            (own.source.position(own.span.start), json!(own.finding));
-        (finding["file"], finding["line"], finding["column"]) =
-            (own.source.name().into(), line.into(), column.into());
-        finding
-    };
-    let schema = |(&(input, subject), cells): (&(&super::Input, usize), Vec<Option<Severity>>)| {
-        let names = report
-            .profiles
-            .iter()
-            .map(|profile| profile.name().to_owned());
-        let targets: Map<_, _> = names
-            .zip(
-                cells
-                    .into_iter()
-                    .map(|cell| cell.map_or("ok", <&str>::from).into()),
-            )
-            .collect();
-        let subject = &input.document.subjects[subject];
-        json!({"file": input.name(), "tool": subject.is_tool().then_some(&subject.spec.name), "targets": targets})
-    };
+const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
+
+pub(super) fn json(report: &Report, failures: &[Error]) -> Value {
+    let rows = report.rows.iter().zip(report.matrix());
+    let schemas: Value = rows
+        .map(|(row, cells)| json_row(report, row, cells))
+        .collect();
+    let unreadable: Value = failures.iter().map(|failure| describe(failure)).collect();
     json!({
         "basis": "profile",
         "errors": report.count(Severity::Error),
         "warnings": report.count(Severity::Warning),
-        "findings": report.findings.iter().map(finding).collect::<Value>(),
-        "schemas": report.rows.iter().zip(report.matrix()).map(schema).collect::<Value>(),
-        "unreadable": report.inputs.failures,
+        "findings": report.findings.iter().map(json_finding).collect::<Value>(),
+        "schemas": schemas,
+        "unreadable": unreadable,
     })
 }
 
-fn sentence(own: &Located) -> String {
-    let finding = &own.finding;
-    let tool = finding
-        .tool
-        .as_ref()
-        .map(|tool| format!("In the tool `{tool}`: "))
-        .unwrap_or_default();
-    let fixes = grouped(finding, |concern| concern.fix.clone());
-    let fixes: String = fixes
-        .iter()
-        .map(|(fix, targets)| format!("\nnormalize for {targets}: {fix}"))
-        .collect();
-    format!("{tool}{}: {}{fixes}", finding.message, verdicts(finding))
+fn json_finding(located: &Located) -> Value {
+    let start = located.source.position(located.span.start);
+    let mut finding = json!(located.finding);
+    finding["file"] = located.source.name().into();
+    finding["line"] = start.line.into();
+    finding["column"] = start.column.into();
+    finding
 }
 
-pub(super) fn sarif(report: &Report) -> Value {
-    const NOT_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
-        .remove(b'/')
-        .remove(b'.')
-        .remove(b'-')
-        .remove(b'_');
-    let result = |own: &Located| {
-        let ((line, column), (end_line, end_column)) = (
-            own.source.position(own.span.start),
-            own.source.position(own.span.end),
-        );
-        let uri =
-            utf8_percent_encode(&own.source.name().replace('\\', "/"), NOT_IN_PATH).to_string();
-        let region = json!({"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column});
-        json!({
-            "ruleId": own.finding.rule,
-            "level": own.finding.severity,
-            "message": {"text": sentence(own)},
-            "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
-            "properties": {"targets": own.finding.targets},
-        })
+fn json_row(report: &Report, row: &Row, cells: Vec<Option<Severity>>) -> Value {
+    let mut targets = Map::new();
+    for (profile, gravest) in report.profiles().iter().zip(cells) {
+        let state = gravest.map_or("ok", <&str>::from);
+        targets.insert(profile.name().to_owned(), state.into());
+    }
+    let tool = row.subject.is_tool().then_some(&row.subject.spec.name);
+    json!({"file": row.input.name(), "tool": tool, "targets": targets})
+}
+
+/// All that there is to say of a finding, for formats that have only one text.
+fn full_message(finding: &Finding) -> String {
+    let mut message = match &finding.tool {
+        Some(tool) => format!("In the tool `{tool}`: "),
+        None => String::new(),
     };
-    let rules: BTreeSet<&str> = report.findings.iter().map(|own| own.finding.rule).collect();
+    message += &format!("{}: {}", finding.message, verdicts(finding));
+    for Group { said: fix, targets } in fixes(finding) {
+        message += &format!("\nnormalize for {targets}: {fix}");
+    }
+    message
+}
+
+pub(super) fn sarif(report: &Report, failures: &[Error]) -> Value {
+    let findings = report.findings.iter();
+    let rules: BTreeSet<&str> = findings.map(|located| located.finding.rule).collect();
     let rules: Value = rules.into_iter().map(|id| json!({"id": id})).collect();
-    let failures: Value = report
-        .inputs
-        .failures
+    let notifications: Value = failures
         .iter()
-        .map(|text| json!({"level": "error", "message": {"text": text}}))
+        .map(|failure| json!({"level": "error", "message": {"text": describe(failure)}}))
         .collect();
+    let driver =
+        json!({"name": "schemalect", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
-            "tool": {"driver": {"name": "schemalect", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
-            "invocations": [{"executionSuccessful": report.inputs.failures.is_empty(), "toolExecutionNotifications": failures}],
+            "tool": {"driver": driver},
+            "invocations": [{
+                "executionSuccessful": failures.is_empty(),
+                "toolExecutionNotifications": notifications,
+            }],
             "columnKind": "unicodeCodePoints",
-            "results": report.findings.iter().map(result).collect::<Value>(),
+            "results": report.findings.iter().map(sarif_result).collect::<Value>(),
         }],
     })
 }
 
-pub(super) fn github(report: &Report) -> impl Iterator<Item = String> {
-    let data = |text: &str| {
-        crate::cli::io::inert(
-            &text
-                .replace('%', "%25")
-                .replace('\r', "%0D")
-                .replace('\n', "%0A"),
-        )
-    };
-    let property = move |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-    report.findings.iter().map(move |own| {
-        let ((line, column), file) = (
-            own.source.position(own.span.start),
-            property(&own.source.name()),
-        );
-        format!(
-            "::{} file={file},line={line},col={column},title={}::{}",
-            own.finding.severity,
-            property(own.finding.rule),
-            data(&sentence(own))
-        )
+fn sarif_result(located: &Located) -> Value {
+    let Located {
+        finding,
+        source,
+        span,
+        ..
+    } = located;
+    let start = source.position(span.start);
+    let end = source.position(span.end);
+    let uri = utf8_percent_encode(&source.name().replace('\\', "/"), ESCAPED_IN_URI).to_string();
+    let region = json!({
+        "startLine": start.line,
+        "startColumn": start.column,
+        "endLine": end.line,
+        "endColumn": end.column,
+    });
+    json!({
+        "ruleId": finding.rule,
+        "level": finding.severity,
+        "message": {"text": full_message(finding)},
+        "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
+        "properties": {"targets": finding.targets},
     })
+}
+
+pub(super) fn github_command(located: &Located) -> String {
+    let Position { line, column } = located.source.position(located.span.start);
+    let severity = located.finding.severity;
+    let file = github_property(&located.source.name());
+    let title = github_property(located.finding.rule);
+    let message = github_text(&full_message(&located.finding));
+    format!("::{severity} file={file},line={line},col={column},title={title}::{message}")
+}
+
+fn github_text(text: &str) -> String {
+    let encoded = text
+        .replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A");
+    inert(&encoded)
+}
+
+fn github_property(text: &str) -> String {
+    github_text(text).replace(':', "%3A").replace(',', "%2C")
 }

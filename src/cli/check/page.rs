@@ -1,73 +1,50 @@
 //! Findings as a page.
 
 use rayon::prelude::*;
-use schemalect::Purpose;
 use schemalect::check::Severity;
+use schemalect::{Profile, Purpose, Subject};
+use schemalect_project::check::{Located, Report};
 
-use super::{Located, Report};
+use super::words::summary;
 use crate::cli::html::{Cell, Note, Page, Row};
 use crate::cli::table::Mark;
 
 pub(super) fn page(report: &Report, purpose: Purpose) -> Page {
-    let mut page = Page::new(
-        "Schemas as written",
-        report.summary(),
-        report.profiles.iter().map(|profile| profile.name()),
-    );
-    let row = |(index, &(input, subject)): (usize, &(&super::Input, usize))| {
-        let own = &input.document.subjects[subject];
-        let findings: Vec<&Located> = report
-            .findings
-            .iter()
-            .filter(|found| found.row == index)
-            .collect();
-        let mut row = Row::new(input.label(subject), &own.spec.schema);
-        for profile in report.profiles {
-            let concerns = findings.iter().filter_map(|found| {
-                Some((
-                    &found.finding,
-                    found
-                        .finding
-                        .targets
-                        .iter()
-                        .find(|it| it.target == profile.name())?,
-                ))
-            });
-            let mark = concerns
-                .clone()
-                .map(|it| it.1.severity())
-                .reduce(Severity::graver)
-                .into();
-            let notes = concerns.map(|(finding, concern)| {
-                let text = format!("{} (evidence: {})", finding.message, concern.evidence);
-                Note::new(
-                    finding.location.strip_prefix(&own.pointer),
-                    concern.verdict.name(),
-                    text,
-                )
-            });
-            row.push(Cell::of_wire_form(
-                mark,
-                notes.collect(),
-                own,
-                profile,
-                purpose,
-            ));
-        }
-        row
-    };
-    page.rows = report.rows.par_iter().enumerate().map(row).collect();
+    let columns = report.profiles().iter().map(Profile::name);
+    let mut page = Page::new("Schemas as written", summary(report), columns);
+    page.rows = (0..report.rows.len())
+        .into_par_iter()
+        .map(|index| row(report, index, purpose))
+        .collect();
     page
 }
 
-impl From<Option<Severity>> for Mark {
-    fn from(gravest: Option<Severity>) -> Self {
-        gravest.map_or(Mark::Good, |own| {
-            if own == Severity::Error {
-                Mark::Bad
-            } else {
-                Mark::Doubtful
-            }
-        })
+fn row(report: &Report, index: usize, purpose: Purpose) -> Row {
+    let checked = report.rows[index];
+    let findings = report.findings.iter();
+    let findings: Vec<&Located> = findings.filter(|located| located.row == index).collect();
+    let mut row = Row::new(checked.label(), &checked.subject.spec.schema);
+    for profile in report.profiles() {
+        row.push(cell(&findings, checked.subject, profile, purpose));
     }
+    row
+}
+
+fn cell(findings: &[&Located], subject: &Subject, profile: &Profile, purpose: Purpose) -> Cell {
+    let mut severities = Vec::new();
+    let mut notes = Vec::new();
+    for located in findings {
+        let Some(concern) = located.concern(profile) else {
+            continue;
+        };
+        let finding = &located.finding;
+        severities.push(concern.severity());
+        notes.push(Note::new(
+            finding.location.strip_prefix(&subject.pointer),
+            concern.verdict.name(),
+            format!("{} (evidence: {})", finding.message, concern.evidence),
+        ));
+    }
+    let mark = Mark::of_gravest(severities.into_iter().reduce(Severity::graver));
+    Cell::of_wire_form(mark, notes, subject, profile, purpose)
 }

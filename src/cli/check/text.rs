@@ -2,133 +2,169 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use schemalect::check::Severity;
+use annotate_snippets::{AnnotationKind, Level, Message, Renderer, Snippet};
+use schemalect::Profile;
+use schemalect::check::{Finding, Severity};
+use schemalect_project::check::{Located, Report, Row};
+use schemalect_project::escape::inert;
 
-use super::{Located, Report, grouped, verdicts};
-use crate::cli::io::{self, counted, inert};
+use super::words::{Group, fixes, grouped, summary, verdicts};
+use crate::cli::io::{self, counted};
 use crate::cli::table::{Mark, matrix};
 
 /// A run with more findings than this shows each rule once.
-const MANY: usize = 25;
+const MANY_FINDINGS: usize = 25;
+/// How many schemas are named as having more findings of a rule.
+const MAX_NAMED: usize = 4;
 
-pub(super) fn print(report: &Report, shows_all: bool) -> std::io::Result<()> {
-    let mut by_rule: HashMap<(&str, Severity), Vec<&Located>> = HashMap::new();
-    report.findings.iter().for_each(|own| {
-        by_rule
-            .entry((own.finding.rule, own.finding.severity))
-            .or_default()
-            .push(own)
-    });
-    let is_brief = !shows_all && report.findings.len() > MANY;
-    let mut out = String::new();
-    for own in &report.findings {
-        let alike = &by_rule[&(own.finding.rule, own.finding.severity)];
-        if !is_brief || std::ptr::eq(alike[0], own) {
-            out += &render(
-                own,
-                if is_brief {
-                    elsewhere(report, &alike[1..])
-                } else {
-                    None
-                },
-            );
-            out += "\n\n";
+/// Which findings are shown with their source line.
+#[derive(Clone, Copy)]
+pub(super) enum Detail {
+    EachFinding,
+    FirstOfEachRule,
+}
+
+impl Detail {
+    pub fn suited_to(report: &Report) -> Self {
+        if report.findings.len() > MANY_FINDINGS {
+            Detail::FirstOfEachRule
+        } else {
+            Detail::EachFinding
         }
     }
-    let rows = report
-        .rows
-        .iter()
-        .zip(report.matrix())
-        .map(|(&(input, subject), cells)| {
-            (
-                input.label(subject),
-                cells.into_iter().map(Mark::from).collect(),
-            )
-        });
-    out += &matrix(report.profiles.iter().map(|profile| profile.name()), rows);
-    out += &format!(
-        "\nx refused   ! not enforced, or uncertain   . no finding\n{}",
-        report.summary()
-    );
-    io::print_styled(&out)
 }
 
-fn elsewhere(report: &Report, others: &[&Located]) -> Option<String> {
-    let rows: BTreeSet<usize> = others.iter().map(|own| own.row).collect();
-    let name = |&row: &usize| {
-        let (input, subject) = report.rows[row];
-        Some(input.document.subjects[subject].spec.name.clone())
-            .filter(|name| !name.is_empty())
-            .unwrap_or_else(|| input.name())
-    };
-    let names: Vec<String> = rows.iter().take(4).map(name).collect();
-    let more = if rows.len() > names.len() {
-        format!(" and {}", counted(rows.len() - names.len(), "other"))
-    } else {
-        String::new()
-    };
-    (!others.is_empty()).then(|| {
-        format!(
-            "{} more in {}{more}; --all shows each",
-            others.len(),
-            names.join(", ")
+pub(super) fn print(report: &Report, detail: Detail) -> std::io::Result<()> {
+    let mut text = String::new();
+    match detail {
+        Detail::EachFinding => {
+            for located in &report.findings {
+                text += &render(located, None);
+            }
+        }
+        Detail::FirstOfEachRule => {
+            for alike in by_rule(&report.findings) {
+                text += &render(alike[0], elsewhere(report, &alike[1..]));
+            }
+        }
+    }
+    let rows = report.rows.iter().zip(report.matrix());
+    let rows = rows.map(|(row, cells)| {
+        (
+            row.label(),
+            cells.into_iter().map(Mark::of_gravest).collect(),
         )
-    })
+    });
+    text += &matrix(report.profiles().iter().map(Profile::name), rows);
+    text += "\nx refused   ! not enforced, or uncertain   . no finding\n";
+    io::print_styled(&(text + &summary(report)))
 }
 
-fn render(own: &Located, elsewhere: Option<String>) -> String {
+/// The findings that share a rule and a severity, in the order of each group's first.
+fn by_rule<'r>(findings: &'r [Located]) -> Vec<Vec<&'r Located<'r>>> {
+    let mut groups: Vec<Vec<&Located>> = Vec::new();
+    let mut indexes = HashMap::new();
+    for located in findings {
+        let key = (located.finding.rule, located.finding.severity);
+        let index = *indexes.entry(key).or_insert(groups.len());
+        match groups.get_mut(index) {
+            Some(group) => group.push(located),
+            None => groups.push(vec![located]),
+        }
+    }
+    groups
+}
+
+/// Where the findings that are not shown are, as in "3 more in search, fetch".
+fn elsewhere(report: &Report, hidden: &[&Located]) -> Option<String> {
+    if hidden.is_empty() {
+        return None;
+    }
+    let rows: BTreeSet<usize> = hidden.iter().map(|located| located.row).collect();
+    let named = rows.iter().take(MAX_NAMED);
+    let names: Vec<String> = named
+        .map(|&index| short_name(&report.rows[index]))
+        .collect();
+    let mut places = names.join(", ");
+    if rows.len() > MAX_NAMED {
+        places += &format!(" and {}", counted(rows.len() - MAX_NAMED, "other"));
+    }
+    Some(format!(
+        "{} more in {places}; --all shows each",
+        hidden.len()
+    ))
+}
+
+fn short_name(row: &Row) -> String {
+    match row.subject.spec.name.as_str() {
+        "" => row.input.name(),
+        name => name.to_owned(),
+    }
+}
+
+/// One finding with its source line and its notes, followed by a blank line.
+fn render(located: &Located, elsewhere: Option<String>) -> String {
     let Located {
         finding,
         source,
         span,
         ..
-    } = own;
-    let (number, line) = source.line(span.start);
-    let marked = span.start - line.start..span.end.min(line.end) - line.start;
-    let snippet = Snippet::source(&source.text[line])
-        .line_start(number)
+    } = located;
+    let line = source.line(span.start);
+    let start = span.start - line.range.start;
+    let end = span.end.min(line.range.end) - line.range.start;
+    let underline = AnnotationKind::Primary
+        .span(start..end)
+        .label(verdicts(finding));
+    let snippet = Snippet::source(&source.text()[line.range])
+        .line_start(line.number)
         .path(inert(&source.name()))
-        .annotation(
-            AnnotationKind::Primary
-                .span(marked)
-                .label(verdicts(finding)),
-        );
+        .annotation(underline);
 
     let level = if finding.severity == Severity::Error {
         Level::ERROR
     } else {
         Level::WARNING
     };
-    let tool = finding
-        .tool
-        .as_ref()
-        .map(|tool| format!(", in the tool `{tool}`"))
-        .unwrap_or_default();
-    let title = level
-        .primary_title(inert(&format!("{}{tool}", finding.message)))
-        .id(finding.rule);
-    let line = |name: &'static str, text: String| Level::NOTE.with_name(name).message(inert(&text));
-    let evidence = grouped(finding, |concern| {
-        Some((concern.evidence.clone(), concern.date.clone())).filter(|own| !own.1.is_empty())
+    let title = match &finding.tool {
+        Some(tool) => inert(&format!("{}, in the tool `{tool}`", finding.message)),
+        None => inert(&finding.message),
+    };
+    let mut notes = evidence_notes(finding);
+    notes.extend(fix_notes(finding));
+    if let Some(elsewhere) = elsewhere {
+        notes.push(note("note", &elsewhere));
+    }
+    let title = level.primary_title(title).id(finding.rule);
+    Renderer::styled().render(&[title.element(snippet).elements(notes)]) + "\n\n"
+}
+
+fn evidence_notes(finding: &Finding) -> Vec<Message<'static>> {
+    // Evidence without a date is the schema itself, which the snippet already shows.
+    let groups = grouped(finding, |concern| match concern.date.as_str() {
+        "" => None,
+        date => Some(format!("{} ({date})", concern.evidence)),
     });
-    let evidence = evidence.into_iter().map(|((evidence, date), targets)| {
-        line("evidence", format!("{targets}: {evidence} ({date})"))
-    });
-    let fixes = grouped(finding, |concern| concern.fix.clone());
-    let is_shared = fixes.len() == 1;
-    let fixes = fixes.into_iter().map(|(fix, targets)| {
-        line(
-            "normalize",
-            if is_shared {
-                fix
-            } else {
-                format!("{targets}: {fix}")
-            },
-        )
-    });
-    let notes = evidence
-        .chain(fixes)
-        .chain(elsewhere.map(|text| line("note", text)));
-    Renderer::styled().render(&[title.element(snippet).elements(notes)])
+    groups
+        .iter()
+        .map(|group| group_note("evidence", group))
+        .collect()
+}
+
+fn fix_notes(finding: &Finding) -> Vec<Message<'static>> {
+    match &fixes(finding)[..] {
+        [only] => vec![note("normalize", only.said)],
+        groups => groups
+            .iter()
+            .map(|group| group_note("normalize", group))
+            .collect(),
+    }
+}
+
+fn group_note(name: &'static str, group: &Group<impl std::fmt::Display>) -> Message<'static> {
+    note(name, &format!("{}: {}", group.targets, group.said))
+}
+
+fn note(name: &'static str, text: &str) -> Message<'static> {
+    Level::NOTE.with_name(name).message(inert(text))
 }

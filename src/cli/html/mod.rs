@@ -28,14 +28,22 @@ pub struct Row {
 pub struct Cell {
     pub mark: Mark,
     pub notes: Vec<Note>,
-    /// The heading and the JSON text of the schema to show beside the original.
-    pub beside: Option<(&'static str, String)>,
+    pub beside: Option<Beside>,
 }
 
+/// A schema to show beside the original.
+pub struct Beside {
+    pub heading: &'static str,
+    /// Its JSON text.
+    pub schema: String,
+}
+
+/// A cell as the page's script reads it, with indexes into its row's `notes` and `texts`.
 #[derive(Serialize)]
 struct StoredCell {
     mark: Mark,
     notes: Vec<usize>,
+    /// The heading, and the index of the schema.
     beside: Option<(&'static str, usize)>,
 }
 
@@ -66,32 +74,42 @@ impl Cell {
         profile: &Profile,
         purpose: Purpose,
     ) -> Self {
-        let compiled = Compiled::from_text(
-            &subject.spec.schema,
-            profile.dialect(subject.purpose_given(purpose)),
-        )
-        .ok();
-        let changes = compiled.iter().flat_map(Compiled::changes);
-        notes.extend(changes.map(|change| {
-            Note::new(
+        let dialect = profile.dialect(subject.purpose_given(purpose));
+        let Ok(compiled) = Compiled::from_text(&subject.spec.schema, dialect) else {
+            // There is no wire form to show, and the notes say why.
+            return Cell {
+                mark,
+                notes,
+                beside: None,
+            };
+        };
+        for change in compiled.changes() {
+            let message = change.message.clone();
+            notes.push(Note::new(
                 Some(&change.location),
                 change.effect.name(),
-                change.message.clone(),
-            )
-        }));
+                message,
+            ));
+        }
+        let beside = Some(Beside {
+            heading: "Wire form",
+            schema: compiled.wire_text().to_owned(),
+        });
         Cell {
             mark,
             notes,
-            beside: compiled.map(|own| ("Wire form", own.wire_text().to_owned())),
+            beside,
         }
     }
 }
 
-fn intern<T: PartialEq>(all: &mut Vec<T>, item: T) -> usize {
-    all.iter().position(|own| *own == item).unwrap_or_else(|| {
-        all.push(item);
-        all.len() - 1
-    })
+/// The index of an item in a list, to which it is added unless it is there already.
+fn intern<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    if let Some(index) = list.iter().position(|known| *known == item) {
+        return index;
+    }
+    list.push(item);
+    list.len() - 1
 }
 
 impl Row {
@@ -112,7 +130,7 @@ impl Row {
             .collect();
         let beside = cell
             .beside
-            .map(|(heading, text)| (heading, intern(&mut self.texts, text)));
+            .map(|beside| (beside.heading, intern(&mut self.texts, beside.schema)));
         self.cells.push(StoredCell {
             mark: cell.mark,
             notes,
@@ -136,11 +154,16 @@ impl Page {
     }
 
     pub fn render(&self) -> Result<String> {
-        // Without `<`, nothing in the data can end its element.
+        // Without `<`, no `</script>` in the data can end its element.
         let data = serde_json::to_string(self)?.replace('<', "\\u003c");
-        let own = |text: &str| minijinja::Value::from_safe_string(text.to_owned());
+        let unescaped = |text: &str| minijinja::Value::from_safe_string(text.to_owned());
         let page = minijinja::Value::from(minijinja::value::Serde(self));
-        let context = minijinja::context! { page, data => own(&data), style => own(include_str!("page.css")), script => own(include_str!("page.js")) };
+        let context = minijinja::context! {
+            page,
+            data => unescaped(&data),
+            style => unescaped(include_str!("page.css")),
+            script => unescaped(include_str!("page.js")),
+        };
         Ok(minijinja::Environment::new().render_named_str(
             "page.html",
             include_str!("page.html"),

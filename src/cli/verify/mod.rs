@@ -1,9 +1,10 @@
 //! `schemalect verify`.
 
+mod junit;
 mod report;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, mpsc};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
@@ -11,21 +12,23 @@ use indicatif::ProgressBar;
 use schemalect::client::Client;
 use schemalect::verify::{Cell, Flow, Status, Verifier, built_in, probe, probes, profile_of};
 use schemalect::wire::Recording;
-use schemalect::{Document, Profile, Purpose};
+use schemalect::{Document, Profile, Purpose, Subject};
+use schemalect_project::{Input, Inputs, Project, Source, recordings};
 
 use super::endpoint::{Endpoint, block_on};
-use super::input::{Input, Inputs, Source};
-use super::project::{Project, Scope};
+use super::options::by_name;
+use super::project::ProjectOptions;
 use super::{Outcome, io};
+use report::Report;
 
 /// Run schemas and tools through whole generate, stream and tool flows, against the mock or live
 #[derive(Args)]
 #[command(after_help = "Example:\n  schemalect verify schemas/ --target openai --target gemini")]
 pub struct Verify {
     #[command(flatten)]
-    scope: Scope,
-    /// Run only this flow: generate, stream, elements, tool or streamed-tool; may be repeated
-    #[arg(long = "flow", value_name = "FLOW", value_delimiter = ',')]
+    project: ProjectOptions,
+    /// Run only this flow; may be repeated
+    #[arg(long = "flow", value_name = "FLOW", value_delimiter = ',', value_parser = by_name::<Flow>())]
     flows: Vec<Flow>,
     /// Run only the schema or tool of this name; may be repeated
     #[arg(long, value_name = "NAME")]
@@ -58,14 +61,55 @@ enum VerifyFormat {
 
 /// A cell, with its input and its provider.
 struct Placed<'r> {
-    input: &'r Input,
-    target: usize,
     cell: Cell,
+    input: &'r Input,
+    /// The input's position among those of the run.
+    input_index: usize,
+    profile: &'r Profile,
+    /// The provider as it was named.
+    target: &'r str,
+}
+
+impl Placed<'_> {
+    fn subject(&self) -> &Subject {
+        &self.input.document.subjects[self.cell.subject]
+    }
+
+    fn label(&self) -> String {
+        self.input.label(self.subject())
+    }
+}
+
+/// What each provider is put through.
+struct Work {
+    documents: Vec<Document>,
+    flows: Vec<Flow>,
+    progress: ProgressBar,
+}
+
+impl Work {
+    /// The most calls that it can take, apart from retries.
+    fn calls(&self, verifier: &Verifier) -> usize {
+        let documents = self.documents.iter();
+        documents
+            .map(|document| verifier.calls(document, &self.flows))
+            .sum()
+    }
+
+    /// The cells of each document.
+    async fn run(self: Arc<Self>, verifier: Verifier) -> Vec<Vec<Cell>> {
+        let mut cells = Vec::new();
+        for document in &self.documents {
+            cells.push(verifier.run(document, &self.flows).await);
+            self.progress.inc(1);
+        }
+        cells
+    }
 }
 
 impl Verify {
     pub(super) fn run(self) -> Result<Outcome> {
-        let project = self.scope.targets.project()?;
+        let project = Project::find(self.project.settings())?;
         ensure!(
             self.live || self.endpoint.base_url.is_none(),
             "--base-url needs --live"
@@ -73,27 +117,14 @@ impl Verify {
         if self.probe {
             return block_on(self.probe(&project));
         }
-        let inputs = self.scope.inputs(&project).unwrap_or_else(|| {
-            let mut inputs = Inputs::default();
-            built_in().into_iter().for_each(|(name, text)| {
-                inputs.push(
-                    Source::new(name.into(), text)
-                        .and_then(|own| Input::of(own, PathBuf::new(), None)),
-                )
-            });
-            inputs
-        });
-        let is_asked = |input: &Input, subject: usize| {
-            self.only.is_empty()
-                || self.only.contains(&input.name())
-                || self
-                    .only
-                    .contains(&input.document.subjects[subject].spec.name)
-        };
+        let inputs = self
+            .project
+            .inputs(&project)
+            .unwrap_or_else(built_in_inputs);
         let asked: Vec<&Input> = inputs
             .read
             .iter()
-            .filter(|own| (0..own.document.subjects.len()).any(|subject| is_asked(own, subject)))
+            .filter(|input| self.asks_for(input))
             .collect();
         ensure!(
             !asked.is_empty() || !inputs.failures.is_empty(),
@@ -101,7 +132,7 @@ impl Verify {
         );
         let cells = block_on(self.run_all(&project, &asked))?;
 
-        let report = report::Report {
+        let report = Report {
             command: &self,
             project: &project,
             cells: &cells,
@@ -110,148 +141,151 @@ impl Verify {
             VerifyFormat::Text => io::print_styled(&report.text())?,
             VerifyFormat::Json => io::print_json(&report.json())?,
             VerifyFormat::Html => io::print(report.page().render()?)?,
-            VerifyFormat::Junit => io::print(report.junit())?,
+            VerifyFormat::Junit => io::print(junit::junit(&report)?.trim_end())?,
         }
-        Ok(inputs.report_failures().max(Outcome::finding_if(
-            cells.iter().any(|own| own.cell.status == Status::Failed),
-        )))
+        let has_failed = report.count(Status::Failed) > 0;
+        Ok(io::note_failures(&inputs.failures).worse(Outcome::finding_if(has_failed)))
+    }
+
+    /// Whether `--only` leaves any schema of an input.
+    fn asks_for(&self, input: &Input) -> bool {
+        let asks_for_all = self.only.is_empty() || self.only.contains(&input.name());
+        let mut subjects = input.document.subjects.iter();
+        subjects.any(|subject| asks_for_all || self.only.contains(&subject.spec.name))
     }
 
     fn live_client(&self, project: &Project) -> Result<Client> {
-        let [profile] = &project.profiles[..] else {
+        let [profile] = project.profiles() else {
             bail!("--live needs exactly one --target")
         };
         ensure!(!profile.model().is_empty(), "--live needs --model");
         Ok(self.endpoint.client(profile.clone(), profile.model()))
     }
 
-    async fn verifier(&self, project: &Project, profile: &Profile) -> Result<Verifier> {
-        let model = Some(profile.model())
-            .filter(|model| !model.is_empty())
-            .unwrap_or("mock");
-        let mut verifier = match self.live {
-            true => Verifier::live(self.live_client(project)?),
-            false => self.endpoint.wire.into_iter().fold(
-                Verifier::mocked(profile.clone(), profile.clone(), model).await?,
-                Verifier::wire,
-            ),
+    async fn mocked_verifier(&self, profile: &Profile) -> Result<Verifier> {
+        let model = match profile.model() {
+            "" => "mock",
+            model => model,
         };
-        (verifier.seed, verifier.strict) = (self.seed, project.purpose != Purpose::PlainTool);
+        let verifier = Verifier::mocked(profile.clone(), profile.clone(), model).await?;
+        Ok(match self.endpoint.wire {
+            Some(wire) => verifier.wire(wire),
+            None => verifier,
+        })
+    }
+
+    async fn verifier(&self, project: &Project, profile: &Profile) -> Result<Verifier> {
+        let mut verifier = if self.live {
+            Verifier::live(self.live_client(project)?)
+        } else {
+            self.mocked_verifier(profile).await?
+        };
+        verifier.seed = self.seed;
+        verifier.strict = project.purpose() != Purpose::PlainTool;
         verifier.only.clone_from(&self.only);
         Ok(verifier)
     }
 
+    fn work(&self, project: &Project, inputs: &[&Input]) -> Work {
+        let flows = if self.flows.is_empty() {
+            Flow::ALL
+        } else {
+            &self.flows
+        };
+        Work {
+            documents: inputs.iter().map(|input| input.document.clone()).collect(),
+            flows: flows.to_vec(),
+            progress: ProgressBar::new((inputs.len() * project.profiles().len()) as u64),
+        }
+    }
+
+    /// Runs the providers side by side, and saves the exchanges if `--record` asks for that.
     async fn run_all<'r>(
         &self,
-        project: &Project,
+        project: &'r Project,
         inputs: &[&'r Input],
     ) -> Result<Vec<Placed<'r>>> {
-        let flows: Arc<[Flow]> = if self.flows.is_empty() {
-            Flow::ALL.into()
-        } else {
-            self.flows[..].into()
-        };
-        let documents: Arc<[Document]> =
-            inputs.iter().map(|input| input.document.clone()).collect();
-        let (progress, recorded) = (
-            ProgressBar::new((inputs.len() * project.profiles.len()) as u64),
-            Arc::<Mutex<Vec<Recording>>>::default(),
-        );
+        let work = Arc::new(self.work(project, inputs));
+        let (recorder, recorded) = mpsc::channel();
         let mut runs = Vec::new();
-        for profile in &project.profiles {
+        for profile in project.profiles() {
             let mut verifier = self.verifier(project, profile).await?;
             if self.live {
-                let calls: usize = documents
-                    .iter()
-                    .map(|document| verifier.calls(document, &flows))
-                    .sum();
+                let calls = io::counted(work.calls(&verifier), "live call");
+                let target = profile.name();
                 io::note(format_args!(
-                    "making up to {} to {}, apart from retries",
-                    io::counted(calls, "live call"),
-                    profile.name()
+                    "making up to {calls} to {target}, apart from retries"
                 ));
-                let recorded = recorded.clone();
-                verifier.on_exchange = Some(Box::new(move |own| {
-                    recorded
-                        .lock()
-                        .unwrap_or_else(PoisonError::into_inner)
-                        .push(own.clone())
-                }));
+                record_exchanges(&mut verifier, recorder.clone());
             }
-            let (flows, documents, progress) = (flows.clone(), documents.clone(), progress.clone());
-            runs.push(tokio::spawn(async move {
-                let mut cells = Vec::new();
-                for document in &*documents {
-                    cells.push(verifier.run(document, &flows).await);
-                    progress.inc(1);
-                }
-                cells
-            }));
+            runs.push(tokio::spawn(Arc::clone(&work).run(verifier)));
         }
         let mut placed = Vec::new();
-        for (target, run) in runs.into_iter().enumerate() {
-            for (&input, cells) in inputs.iter().zip(run.await?) {
+        let providers = project.profiles().iter().zip(project.targets());
+        for ((profile, target), run) in providers.zip(runs) {
+            for (input_index, cells) in run.await?.into_iter().enumerate() {
+                let input = inputs[input_index];
                 placed.extend(cells.into_iter().map(|cell| Placed {
-                    input,
-                    target,
                     cell,
+                    input,
+                    input_index,
+                    profile,
+                    target,
                 }));
             }
         }
-        progress.finish_and_clear();
-        self.save(
-            project.profiles[0].name(),
-            std::mem::take(&mut recorded.lock().unwrap_or_else(PoisonError::into_inner)),
-        )?;
+        work.progress.finish_and_clear();
+        if let Some(folder) = &self.record {
+            let target = project.profiles()[0].name();
+            recordings::append(folder, target, recorded.try_iter().collect())?;
+        }
         Ok(placed)
     }
 
-    fn save(&self, target: &str, exchanges: Vec<Recording>) -> Result<()> {
-        let Some(path) = self
-            .record
-            .as_ref()
-            .map(|folder| folder.join(format!("{}.jsonl", target.replace(['/', '\\'], "-"))))
-        else {
-            return Ok(());
-        };
-        let earlier = if path.exists() {
-            io::read(&path)?
-        } else {
-            String::new()
-        };
-        let mut lines: Vec<String> = earlier.lines().map(str::to_owned).collect();
-        for exchange in exchanges {
-            lines.push(serde_json::to_string(&Recording {
-                id: format!("{target}-{}", lines.len() + 1),
-                ..exchange
-            })?);
-        }
-        io::replace_file(&path, &(lines.join("\n") + "\n"))
-    }
-
     async fn probe(&self, project: &Project) -> Result<Outcome> {
-        let (client, probes, mut results) =
-            (self.live_client(project)?.tries(1), probes(), Vec::new());
+        let client = self.live_client(project)?.tries(1);
+        let probes = probes();
+        let calls = io::counted(probes.len(), "live call");
         io::note(format_args!(
-            "making {} to {}",
-            io::counted(probes.len(), "live call"),
+            "making {calls} to {}",
             client.profile().name()
         ));
-        for own in &probes {
-            let result = probe(&client, own)
+        let mut results = Vec::new();
+        for question in &probes {
+            let result = probe(&client, question)
                 .await
-                .with_context(|| format!("probing `{}`", own.about))?;
+                .with_context(|| format!("probing `{}`", question.about))?;
             let live = result.live.map_or("unclear", |verdict| verdict.name());
             io::note(format_args!(
                 "{:<22}profile {:<10}live {live}{}",
-                own.about.name(),
+                question.about.name(),
                 result.profile.name(),
                 if result.differs() { "  (differs)" } else { "" }
             ));
             results.push(result);
         }
         let today = jiff::Zoned::now().date().to_string();
-        io::print(profile_of(&results, client.profile(), &project.targets[0], &today).trim_end())?;
-        Ok(Outcome::finding_if(results.iter().any(|own| own.differs())))
+        let profile = profile_of(&results, client.profile(), &project.targets()[0], &today);
+        io::print(profile.trim_end())?;
+        Ok(Outcome::finding_if(
+            results.iter().any(|result| result.differs()),
+        ))
     }
+}
+
+fn record_exchanges(verifier: &mut Verifier, recorder: mpsc::Sender<Recording>) {
+    verifier.on_exchange = Some(Box::new(move |exchange| {
+        // This fails only once the run has been given up.
+        _ = recorder.send(exchange.clone());
+    }));
+}
+
+/// The schemas that are verified if the user names none.
+fn built_in_inputs() -> Inputs {
+    let mut inputs = Inputs::default();
+    for (name, text) in built_in() {
+        let source = Source::new(name.into(), text);
+        inputs.push(source.and_then(|source| Input::of(source, PathBuf::new(), None)));
+    }
+    inputs
 }

@@ -1,0 +1,88 @@
+//! The name by which a snapshot calls its source. It is the same on every machine.
+//!
+//! | Source | Name |
+//! |---|---|
+//! | a file in the project | `schemas/event.json` |
+//! | `/shared/api/event.json`, found by naming `/shared/api` | `_outside/api/event.json` |
+//! | a server, or standard input | `_live/mcp-memory` |
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{InFile, Result};
+use crate::input::Input;
+use crate::project::Project;
+
+const OUTSIDE: &str = "_outside";
+const NO_FILE: &str = "_live";
+
+pub(super) struct SourceNames<'p> {
+    project: &'p Project,
+    /// The real path of the project's folder.
+    home: PathBuf,
+}
+
+impl<'p> SourceNames<'p> {
+    pub fn new(project: &'p Project) -> Result<Self> {
+        let home = project.folder.join(".").canonicalize()?;
+        Ok(SourceNames { project, home })
+    }
+
+    pub fn of_input(&self, input: &Input) -> Result<String> {
+        let path = input.source.path();
+        if !path.is_file() {
+            return Ok(format!("{NO_FILE}/{}", input.relative.display()));
+        }
+        let named = path.ancestors().nth(input.depth).unwrap_or(path);
+        self.of_path(path, named)
+    }
+
+    /// `named` is what the user named: the path itself, or a folder that holds it.
+    fn of_path(&self, path: &Path, named: &Path) -> Result<String> {
+        let real = path.canonicalize().in_file(path)?;
+        let name = if let Ok(inside) = real.strip_prefix(&self.home) {
+            inside.to_owned()
+        } else {
+            let named = named.canonicalize().in_file(named)?;
+            let above_named = named.parent().unwrap_or(&named);
+            // A link can lead out of the named folder. The path then stays as it was found.
+            Path::new(OUTSIDE).join(real.strip_prefix(above_named).unwrap_or(path))
+        };
+        let steps: Vec<_> = name.iter().map(|step| step.to_string_lossy()).collect();
+        Ok(steps.join("/"))
+    }
+
+    /// Whether a snapshot in `folder` is left over, given that its source is not among the inputs.
+    /// It is not if this run was never meant to meet that source.
+    pub fn is_left_over(&self, source: &str, folder: &Path) -> Result<bool> {
+        let source = Path::new(source);
+        if source.starts_with(NO_FILE) {
+            return Ok(false);
+        }
+        if !self.home.join(source).exists() {
+            let folder = folder.canonicalize().in_file(folder)?;
+            // A run in another folder names its sources from there.
+            let is_from_elsewhere = folder.ancestors().any(|home| home.join(source).exists());
+            if is_from_elsewhere {
+                return Ok(false);
+            }
+            let is_deleted = !source.starts_with(OUTSIDE) && folder.starts_with(&self.home);
+            if is_deleted {
+                return Ok(true);
+            }
+        }
+        self.is_in_scope(source)
+    }
+
+    /// Whether this run is over the whole project, or over a folder that would hold the source.
+    fn is_in_scope(&self, source: &Path) -> Result<bool> {
+        if !self.project.has_given_paths {
+            return Ok(true);
+        }
+        for named in self.project.paths() {
+            if named.is_dir() && source.starts_with(self.of_path(named, named)?) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}

@@ -1,0 +1,76 @@
+//! The phrases that several formats of a check share.
+
+use schemalect::Verdict;
+use schemalect::check::{Concern, Finding, Severity, UNREADABLE};
+use schemalect_project::check::Report;
+
+use crate::cli::io::counted;
+
+const NOT_NORMALIZED: &str = "cannot be normalized for";
+const REFUSED: &str = "refused by";
+const NOT_ENFORCED: &str = "not enforced by";
+const UNCERTAIN: &str = "uncertain at";
+
+/// The providers of which the same is said.
+pub(super) struct Group<T> {
+    pub said: T,
+    /// Their names, with commas between.
+    pub targets: String,
+}
+
+pub(super) fn summary(report: &Report) -> String {
+    let errors = counted(report.count(Severity::Error), "error");
+    let warnings = counted(report.count(Severity::Warning), "warning");
+    let schemas = counted(report.rows.len(), "schema");
+    let targets = counted(report.profiles().len(), "target");
+    format!("{errors} and {warnings} in {schemas}, by the profiles of {targets}")
+}
+
+/// Groups a finding's providers by what `say` says of each, in the order of first mention.
+pub(super) fn grouped<'f, T: PartialEq>(
+    finding: &'f Finding,
+    say: impl Fn(&'f Concern) -> Option<T>,
+) -> Vec<Group<T>> {
+    let mut groups: Vec<Group<T>> = Vec::new();
+    for concern in &finding.targets {
+        let Some(said) = say(concern) else {
+            continue;
+        };
+        match groups.iter_mut().find(|group| group.said == said) {
+            Some(group) => group.targets += &format!(", {}", concern.target),
+            None => groups.push(Group {
+                said,
+                targets: concern.target.clone(),
+            }),
+        }
+    }
+    groups
+}
+
+/// What `normalize` would do about a finding, for each group of providers.
+pub(super) fn fixes(finding: &Finding) -> Vec<Group<&str>> {
+    grouped(finding, |concern| concern.fix.as_deref())
+}
+
+/// Who does what, the gravest first, as in "refused by openai, azure; not enforced by gemini".
+pub(super) fn verdicts(finding: &Finding) -> String {
+    let groups = grouped(finding, |concern| Some(verb(finding, concern)));
+    let mut clauses = Vec::new();
+    for verb in [NOT_NORMALIZED, REFUSED, NOT_ENFORCED, UNCERTAIN] {
+        if let Some(group) = groups.iter().find(|group| group.said == verb) {
+            clauses.push(format!("{verb} {}", group.targets));
+        }
+    }
+    clauses.join("; ")
+}
+
+fn verb(finding: &Finding, concern: &Concern) -> &'static str {
+    if finding.rule == UNREADABLE {
+        return NOT_NORMALIZED;
+    }
+    match concern.verdict {
+        Verdict::Rejected => REFUSED,
+        Verdict::Ignored => NOT_ENFORCED,
+        _ => UNCERTAIN,
+    }
+}

@@ -1,0 +1,195 @@
+//! Standard output and standard error.
+
+use std::fmt::Display;
+use std::io::{BufRead, BufWriter, ErrorKind, Read, Write};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Context, Result, ensure};
+use schemalect::{Change, Repair, RepairKind};
+use schemalect_project::escape::{inert, without_inline_commands};
+use schemalect_project::file::{self, MAX_INPUT_BYTES};
+
+use super::Outcome;
+
+const BUFFER_BYTES: usize = 64 << 10;
+
+static IS_OUTPUT_CLOSED: AtomicBool = AtomicBool::new(false);
+
+/// Output whose reader may leave early, as `head` does. The command then runs on without printing,
+/// so that its exit status still tells what it found.
+struct Output<W> {
+    stream: W,
+}
+
+impl<W: Write> Write for Output<W> {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        unless_closed(self.stream.write(bytes), bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        unless_closed(self.stream.flush(), ())
+    }
+}
+
+/// The result of a write, or `pretended` if the reader has left.
+fn unless_closed<T>(result: std::io::Result<T>, pretended: T) -> std::io::Result<T> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => {
+            IS_OUTPUT_CLOSED.store(true, Ordering::Relaxed);
+            Ok(pretended)
+        }
+        result => result,
+    }
+}
+
+fn stdout() -> impl Write {
+    let stream = std::io::stdout().lock();
+    BufWriter::with_capacity(BUFFER_BYTES, Output { stream })
+}
+
+/// Writes a line of the result.
+pub fn print(text: impl Display) -> std::io::Result<()> {
+    let mut out = stdout();
+    writeln!(out, "{text}")?;
+    out.flush()
+}
+
+/// Writes text with colours, which are left out unless it goes to a terminal.
+pub fn print_styled(text: &str) -> std::io::Result<()> {
+    let stream = anstream::stdout().lock();
+    writeln!(Output { stream }, "{}", without_inline_commands(text))
+}
+
+pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    Ok(print(serde_json::to_string_pretty(value)?)?)
+}
+
+/// Writes each value as compact JSON on a line of its own.
+pub fn print_lines(values: impl IntoIterator<Item = impl serde::Serialize>) -> Result<()> {
+    let mut out = stdout();
+    for value in values {
+        writeln!(out, "{}", serde_json::to_string(&value)?)?;
+    }
+    Ok(out.flush()?)
+}
+
+/// Prints one line for each line of a file that is not blank, and gives the worst outcome.
+///
+/// `answer` gets the line's number, the line, and an empty buffer for the line to print.
+pub fn map_lines(
+    path: &Path,
+    mut answer: impl FnMut(usize, &str, &mut String) -> Outcome,
+) -> Result<Outcome> {
+    let mut input = file::open(path)?;
+    let mut out = stdout();
+    let mut line = String::new();
+    let mut reply = String::new();
+    let mut worst = Outcome::Success;
+    for number in 1.. {
+        // A program at the other end of a pipe may be waiting for the last answer.
+        if input.buffer().is_empty() {
+            out.flush()?;
+        }
+        let place = || format!("{}:{number}", file::name_of(path));
+        read_line(&mut input, &mut line).with_context(place)?;
+        if line.is_empty() {
+            break;
+        }
+        if file::is_stdin(path) && IS_OUTPUT_CLOSED.load(Ordering::Relaxed) {
+            // A pipe may never end, so stop here. Lines that nobody read must not count as passed.
+            ensure!(
+                worst != Outcome::Success,
+                "{}: the output was closed before this line was read",
+                place()
+            );
+            break;
+        }
+        if !line.trim_start().is_empty() {
+            reply.clear();
+            worst = worst.worse(answer(number, &line, &mut reply));
+            reply.push('\n');
+            out.write_all(reply.as_bytes())?;
+        }
+    }
+    out.flush()?;
+    Ok(worst)
+}
+
+/// Replaces `line` by the next one, which is empty at the end of the input.
+fn read_line(input: &mut impl BufRead, line: &mut String) -> Result<()> {
+    line.clear();
+    let length = input.take(MAX_INPUT_BYTES + 1).read_line(line)?;
+    ensure!(
+        length as u64 <= MAX_INPUT_BYTES,
+        "the line is past the limit of {MAX_INPUT_BYTES} bytes"
+    );
+    Ok(())
+}
+
+/// Writes a line to standard error. Nothing can be done if that fails.
+pub fn note(text: impl Display) {
+    _ = writeln!(std::io::stderr(), "{}", inert(&text.to_string()));
+}
+
+/// An error's message, followed by those of its sources.
+pub fn describe(error: &(dyn std::error::Error + 'static)) -> String {
+    let messages: Vec<String> = anyhow::Chain::new(error).map(ToString::to_string).collect();
+    messages.join(": ")
+}
+
+/// Notes an error, and gives the outcome that goes with it.
+pub(super) fn fail(error: &(dyn std::error::Error + 'static)) -> Outcome {
+    note(format_args!("error: {}", describe(error)));
+    Outcome::BadInput
+}
+
+/// Notes each error. Without any, the outcome is success.
+pub(super) fn note_failures(failures: &[schemalect_project::Error]) -> Outcome {
+    let mut outcome = Outcome::Success;
+    for failure in failures {
+        outcome = fail(failure);
+    }
+    outcome
+}
+
+pub fn note_passed_over(inputs: &schemalect_project::Inputs) {
+    for path in &inputs.passed_over {
+        note(format_args!(
+            "note: {} holds no schema, and is passed over",
+            path.display()
+        ));
+    }
+}
+
+/// Notes what was repaired in a reply and what went unchecked. Each line starts with `prefix`.
+pub fn note_reading(prefix: &str, repairs: &[Repair], unchecked: &[Change]) {
+    for repair in repairs {
+        let Repair {
+            path,
+            kind,
+            from,
+            to,
+            ..
+        } = repair;
+        let what = if path.is_empty() {
+            format!("{}: {from}", kind.summary())
+        } else if *kind == RepairKind::NullAsAbsent {
+            format!("{path}: {from} is left out")
+        } else {
+            format!("{path}: {from} became {to}")
+        };
+        note(format_args!("{prefix}repaired: {what} [{kind}]"));
+    }
+    for change in unchecked {
+        note(format_args!(
+            "{prefix}unchecked: #{}: {} [{}]",
+            change.location, change.message, change.rule
+        ));
+    }
+}
+
+/// `1 tool`, or `2 tools`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
