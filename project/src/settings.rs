@@ -17,7 +17,7 @@ pub(crate) const SETTINGS_FILE: &str = "schemalect.toml";
 pub struct Settings {
     /// The files and folders to work on.
     pub paths: Option<Vec<PathBuf>>,
-    /// The names of built-in profiles, or the paths of `.toml` ones. None means all built-in ones.
+    /// The names of built-in profiles, or the paths of `.toml` ones. Empty means all built-in ones.
     pub targets: Vec<String>,
     /// The model whose overrides apply.
     pub model: Option<String>,

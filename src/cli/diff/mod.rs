@@ -89,12 +89,15 @@ fn plain_text(files: &[FileDiff]) -> String {
 }
 
 fn json(files: &[FileDiff]) -> Value {
-    let entry = |FileDiff { file, diff, .. }: &FileDiff| json!({"file": file, "schemas": diff.subjects, "providers": diff.impacts});
     json!({
         "breaking": breaks(files),
         "basis": "profile",
-        "files": files.iter().map(entry).collect::<Value>(),
+        "files": files.iter().map(json_file).collect::<Value>(),
     })
+}
+
+fn json_file(FileDiff { file, diff, .. }: &FileDiff) -> Value {
+    json!({"file": file, "schemas": diff.subjects, "providers": diff.impacts})
 }
 
 fn summary(files: &[FileDiff]) -> String {
