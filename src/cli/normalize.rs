@@ -1,19 +1,20 @@
 //! `schemalect normalize`.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
-use rayon::prelude::*;
-use schemalect::{
-    Change, CompiledTool, InputKind, Options, Profile, Rule, ToolsetError, Wire, tool_list,
-};
-use serde_json::{Value, json};
+use schemalect::{InputKind, Options, Profile, Rule, Wire};
+use schemalect_normalizer::normalize_into;
+use schemalect_project::normalize::{Account, InputChange, Layout, Normalizer, Overwrite};
+use schemalect_project::{Input, Inputs};
+use serde_json::json;
 
-use super::input::{Input, Inputs};
-use super::options::{SchemaOptions, Target, TextOrJson};
+use super::options::{SchemaOptions, Target, TextOrJson, by_name};
 use super::{Outcome, io};
+
+/// How many warnings are noted one by one.
+const MAX_WARNINGS: usize = 20;
 
 /// Rewrite a schema or a list of tools so that a provider takes it
 #[derive(Args)]
@@ -33,7 +34,7 @@ pub struct Normalize {
     #[arg(long, requires = "out")]
     force: bool,
     /// Print tools in this wire's form, not in the target's first
-    #[arg(long)]
+    #[arg(long, value_parser = by_name::<Wire>())]
     wire: Option<Wire>,
     /// Leave out tools that cannot be read, and go on
     #[arg(long)]
@@ -46,36 +47,39 @@ pub struct Normalize {
     format: TextOrJson,
 }
 
-/// What to print for one input, and the notes that go with it.
-struct Normalized {
-    result: Value,
-    notes: Vec<String>,
-}
-
 impl Normalize {
     pub(super) fn run(self) -> Result<Outcome> {
         let profile = self.target.profile(self.schemas.nulls.options())?;
-        let is_single = matches!(&self.paths[..], [path] if !path.is_dir());
-        match &self.out {
-            Some(folder) => self.write_files(&profile, folder),
-            None if !is_single => {
-                bail!("several inputs need --out DIR, where each result becomes a file")
-            }
-            None if self.lines => self.map_lines(&profile),
-            None => {
-                let normalized = self.normalize(
-                    &Input::load(&self.paths[0], &self.schemas.reading)?,
-                    &profile,
-                )?;
-                io::print_json(&normalized.result)?;
-                normalized.notes.iter().for_each(io::note);
-                Ok(Outcome::Success)
-            }
+        if let Some(folder) = &self.out {
+            return self.write_files(folder, profile);
         }
+        let path = match &self.paths[..] {
+            [path] if !path.is_dir() => path,
+            _ => bail!("several inputs need --out DIR, where each result becomes a file"),
+        };
+        if self.lines {
+            return self.map_lines(path, &profile);
+        }
+        let input = Input::load(path, &self.schemas.files.options())?;
+        let normalized = self.normalizer(profile).normalize(&input)?;
+        io::print_json(&normalized.result)?;
+        self.note_account(&normalized.account);
+        Ok(Outcome::Success)
     }
 
-    fn map_lines(&self, profile: &Profile) -> Result<Outcome> {
-        let kind = self.schemas.reading.input;
+    fn normalizer(&self, profile: Profile) -> Normalizer {
+        let mut normalizer = Normalizer::new(profile, self.schemas.purpose());
+        normalizer.wire = self.wire;
+        normalizer.skips_broken_tools = self.skip_broken;
+        normalizer.layout = match self.format {
+            TextOrJson::Text => Layout::Bare,
+            TextOrJson::Json => Layout::Report,
+        };
+        normalizer
+    }
+
+    fn map_lines(&self, path: &Path, profile: &Profile) -> Result<Outcome> {
+        let kind = self.schemas.files.options().kind;
         ensure!(
             kind != Some(InputKind::Tools),
             "--lines reads schemas, and no tools"
@@ -84,281 +88,105 @@ impl Normalize {
             refuses_lookalikes: kind.is_none(),
             ..profile.options()
         });
-        io::map_lines(&self.paths[0], |_, line, out| {
+        let dialect = profile.dialect(self.schemas.purpose());
+        io::map_lines(path, |_, line, out| {
             out.push_str(r#"{"value":"#);
-            let result =
-                schemalect::normalize_into(line, profile.dialect(self.schemas.purpose()), out);
-            match &result {
-                Ok(()) => out.push('}'),
-                Err(error) => *out = json!({"error": error.to_string()}).to_string(),
+            match normalize_into(line, dialect, out) {
+                Ok(()) => {
+                    out.push('}');
+                    Outcome::Success
+                }
+                Err(error) => {
+                    *out = json!({"error": error.to_string()}).to_string();
+                    Outcome::Finding
+                }
             }
-            Outcome::finding_if(result.is_err())
         })
     }
 
-    fn write_files(&self, profile: &Profile, folder: &Path) -> Result<Outcome> {
-        let inputs = Inputs::load(&self.paths, &self.schemas.reading);
-        let read: HashSet<PathBuf> = inputs
-            .read
-            .iter()
-            .flat_map(Input::files)
-            .filter_map(|path| path.canonicalize().ok())
-            .collect();
-        let named: Vec<PathBuf> = self
-            .paths
-            .iter()
-            .filter_map(|path| path.canonicalize().ok())
-            .collect();
-        let destinations: Vec<PathBuf> = inputs
-            .read
-            .iter()
-            .map(|input| folder.join(input.relative.with_extension("json")))
-            .collect();
-        let mut taken = HashSet::new();
-        for (input, path) in inputs.read.iter().zip(&destinations) {
-            let is_input = path.canonicalize().is_ok_and(|path| {
-                read.contains(&path) || named.iter().any(|own| path.starts_with(own))
-            });
-            ensure!(
-                !is_input,
-                "{} is an input, and would be overwritten; give --out a folder outside the inputs",
-                path.display()
-            );
-            ensure!(
-                taken.insert(path),
-                "two inputs would both be written to {}",
-                path.display()
-            );
-            ensure!(
-                self.force || !path.exists() || self.is_earlier_result(path, input, profile),
-                "{} is no earlier result of that input for this target, and would be overwritten; --force allows that",
-                path.display()
-            );
-        }
-        let write = |(input, path): (&Input, &PathBuf)| {
-            let normalized = self.normalize(input, profile)?;
-            io::replace_file(path, &format!("{:#}\n", normalized.result))?;
-            Ok(normalized.notes)
+    fn write_files(&self, folder: &Path, profile: Profile) -> Result<Outcome> {
+        let inputs = Inputs::load(&self.paths, &self.schemas.files.options());
+        io::note_passed_over(&inputs);
+        let overwrite = if self.force {
+            Overwrite::AnyFile
+        } else {
+            Overwrite::EarlierResults
         };
-        let results: Vec<Result<Vec<String>>> = inputs
-            .read
-            .par_iter()
-            .zip(&destinations)
-            .map(write)
-            .collect();
-        let mut outcome = inputs.report_failures();
-        for (result, path) in results.into_iter().zip(&destinations) {
+        let results = self
+            .normalizer(profile)
+            .write_files(&inputs, folder, overwrite)?;
+        let mut outcome = io::note_failures(&inputs.failures);
+        for result in results {
             match result {
-                Ok(notes) => std::iter::once(format!("wrote {}", path.display()))
-                    .chain(notes)
-                    .for_each(io::note),
+                Ok(written) => {
+                    io::note(format_args!("wrote {}", written.path.display()));
+                    self.note_account(&written.account);
+                }
                 Err(error) => outcome = io::fail(&error),
             }
         }
         Ok(outcome)
     }
 
-    /// A result bears no mark. But it is laid out as we print, normalizes to itself, and has a name
-    /// in common with the new result.
-    fn is_earlier_result(&self, path: &Path, input: &Input, profile: &Profile) -> bool {
-        let text = io::read(path).unwrap_or_default().replace("\r\n", "\n");
-        let Ok(value) = text.parse::<Value>() else {
-            return false;
-        };
-        let is_report =
-            value["changes"].is_array() && (value.get("schema").or(value.get("tools"))).is_some();
-        let is_fixed_point = || {
-            let again = Input::load(path, &self.schemas.reading)
-                .and_then(|input| self.normalize(&input, profile));
-            again.is_ok_and(|again| {
-                again.result == value
-                    || again.result["schema"] == value
-                    || again.result["tools"] == value
-            })
-        };
-        let is_related = || {
-            // An input that fails is reported later, and nothing is written for it.
-            self.normalize(input, profile).map_or(true, |new| {
-                let earlier_names = names_in(&value);
-                earlier_names.is_empty() || !earlier_names.is_disjoint(&names_in(&new.result))
-            })
-        };
-        text == format!("{value:#}\n") && (is_report || is_fixed_point()) && is_related()
-    }
-
-    fn normalize(&self, input: &Input, profile: &Profile) -> Result<Normalized> {
-        let document = &input.document;
-        let compiled = document
-            .compile(profile, self.schemas.purpose())
-            .with_context(|| input.name())?;
-        let (tools, errors) = (&compiled.toolset.tools, &compiled.toolset.errors);
-        let is_skippable = |error: &ToolsetError| matches!(error, ToolsetError::Broken { .. });
-        if !errors
-            .iter()
-            .all(|error| self.skip_broken && is_skippable(error))
-        {
-            let hint = if errors.iter().all(is_skippable) {
-                "\n--skip-broken lets the other tools through"
-            } else {
-                ""
-            };
-            bail!(
-                "{}: {}{hint}",
-                input.name(),
-                errors
-                    .iter()
-                    .map(ToString::to_string)
-                    .collect::<Vec<_>>()
-                    .join("\n")
-            );
+    fn note_account(&self, account: &Account) {
+        for fault in &account.left_out {
+            io::note(format_args!("warning: {fault}; it is left out"));
         }
-        let mut notes: Vec<String> = errors
-            .iter()
-            .map(|error| format!("warning: {error}; it is left out"))
-            .collect();
-
-        let of_schema = compiled
-            .schema
-            .iter()
-            .flat_map(|schema| schema.changes())
-            .map(|change| (None, change));
-        let slips = document.slips.iter().map(|slip| (None, &slip.change));
-        let changes: Vec<_> = of_schema
-            .chain(tools.iter().flat_map(changes_of))
-            .chain(slips)
-            .collect();
-        let mut parts = serde_json::Map::new();
-        parts.extend(
-            compiled
-                .schema
-                .as_ref()
-                .map(|schema| ("schema".to_owned(), schema.wire_schema().clone())),
-        );
-        if document.lists_tools {
-            let mut list = tool_list(
-                tools,
-                self.wire.unwrap_or(profile.api().wires[0]),
-                profile.api(),
-            );
-            list.extend(
-                document
-                    .hosted_tools
-                    .iter()
-                    .filter_map(|tool| tool.parse().ok()),
-            );
-            notes.extend(document.hosted_tools.iter().map(|tool| {
-                format!("note: this entry has no schema, and is kept as written: {tool}")
-            }));
-            parts.insert("tools".to_owned(), list.into());
+        for tool in &account.kept_as_written {
+            io::note(format_args!(
+                "note: this entry has no schema, and is kept as written: {tool}"
+            ));
         }
+        // With JSON, the result itself lists the changes.
         if self.format == TextOrJson::Text {
-            notes.extend(account(&changes));
-            let result = if parts.len() == 1 {
-                parts.into_values().next().unwrap_or_default()
-            } else {
-                parts.into()
-            };
-            return Ok(Normalized { result, notes });
+            note_changes(&account.changes);
         }
-        if document.lists_tools {
-            parts.insert(
-                "names".to_owned(),
-                tools
-                    .iter()
-                    .map(|tool| (&tool.wire_name, tool.name.as_str()))
-                    .collect(),
-            );
-        }
-        let with_tool = |&(tool, change): &(Option<&str>, &Change)| {
-            let mut change = json!(change);
-            tool.into_iter()
-                .for_each(|tool| change["tool"] = tool.into());
-            change
-        };
-        parts.insert(
-            "changes".to_owned(),
-            changes.iter().map(with_tool).collect(),
-        );
-        Ok(Normalized {
-            result: parts.into(),
-            notes,
-        })
     }
 }
 
-/// The names of the properties and tools in a result.
-fn names_in(result: &Value) -> HashSet<&str> {
-    let mut names = HashSet::new();
-    let mut pending = vec![result];
-    while let Some(value) = pending.pop() {
-        names.extend(value["name"].as_str());
-        names.extend(
-            value["properties"]
-                .as_object()
-                .into_iter()
-                .flatten()
-                .map(|(name, _)| name.as_str()),
-        );
-        pending.extend(value.as_array().into_iter().flatten());
-        pending.extend(
-            value
-                .as_object()
-                .into_iter()
-                .flatten()
-                .map(|(_, member)| member),
-        );
+/// Notes each change to a whole tool, then each warning, then one change of each other rule.
+fn note_changes(changes: &[InputChange]) {
+    let mut warnings = Vec::new();
+    let mut others = Vec::new();
+    for entry in changes {
+        let change = &entry.change;
+        let is_to_whole_tool = change.location.is_empty()
+            && matches!(change.rule, Rule::NotStrict | Rule::AliasedName);
+        if is_to_whole_tool {
+            note_change(change.effect.name(), entry, 0);
+        } else if change.warning {
+            warnings.push(entry);
+        } else {
+            others.push(entry);
+        }
     }
-    names
-}
-
-fn changes_of(tool: &CompiledTool) -> impl Iterator<Item = (Option<&str>, &Change)> {
-    tool.changes
-        .iter()
-        .chain(tool.schema.changes())
-        .map(|change| (Some(tool.name.as_str()), change))
-}
-
-/// Each warning and each renamed tool, and then a line for each other kind of change.
-fn account(changes: &[(Option<&str>, &Change)]) -> Vec<String> {
-    const MAX_WARNINGS: usize = 20;
-    let line = |label: &str, (tool, change): (Option<&str>, &Change), more: &str| {
-        format!(
-            "{label:>9}: {}#{}: {} [{}{more}]",
-            tool.unwrap_or_default(),
-            change.location,
-            change.message,
-            change.rule
-        )
-    };
-    let is_of_tool = |own: &(Option<&str>, &Change)| {
-        own.1.location.is_empty() && matches!(own.1.rule, Rule::NotStrict | Rule::AliasedName)
-    };
-    let (of_tools, changes): (Vec<_>, Vec<_>) = changes.iter().copied().partition(is_of_tool);
-    let (warnings, others): (Vec<_>, Vec<_>) = changes.into_iter().partition(|own| own.1.warning);
-    let mut lines: Vec<String> = of_tools
-        .iter()
-        .map(|&own| line(own.1.effect.name(), own, ""))
-        .collect();
-    lines.extend(
-        warnings
-            .iter()
-            .take(MAX_WARNINGS)
-            .map(|&own| line("warning", own, "")),
-    );
+    for warning in warnings.iter().take(MAX_WARNINGS) {
+        note_change("warning", warning, 0);
+    }
     if warnings.len() > MAX_WARNINGS {
-        lines.push(format!(
-            "  warning: {} more; --format json lists every change",
-            warnings.len() - MAX_WARNINGS
+        let hidden = warnings.len() - MAX_WARNINGS;
+        io::note(format_args!(
+            "  warning: {hidden} more; --format json lists every change"
         ));
     }
     for &rule in Rule::ALL {
-        let mut same = others.iter().filter(|own| own.1.rule == rule);
-        if let Some(&first) = same.next() {
-            let more = Some(same.count())
-                .filter(|&count| count > 0)
-                .map(|count| format!(", and {count} more"));
-            lines.push(line(rule.effect().name(), first, &more.unwrap_or_default()));
+        let mut of_rule = others.iter().filter(|entry| entry.change.rule == rule);
+        if let Some(first) = of_rule.next() {
+            note_change(rule.effect().name(), first, of_rule.count());
         }
     }
-    lines
+}
+
+/// `alike` is the number of further changes that the line stands for.
+fn note_change(label: &str, entry: &InputChange, alike: usize) {
+    let InputChange { change, tool, .. } = entry;
+    let tool = tool.as_deref().unwrap_or_default();
+    let more = match alike {
+        0 => String::new(),
+        count => format!(", and {count} more"),
+    };
+    io::note(format_args!(
+        "{label:>9}: {tool}#{}: {} [{}{more}]",
+        change.location, change.message, change.rule
+    ));
 }

@@ -1,33 +1,35 @@
 //! `schemalect diff`.
 
-mod render;
+mod markdown;
+mod page;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use clap::{Args, ValueEnum};
-use rayon::prelude::*;
-use schemalect::Document;
-use schemalect::diff::{DocumentDiff, diff_documents};
-use serde_json::json;
+use schemalect_normalizer::diff::Compatibility;
+use schemalect_project::Project;
+use schemalect_project::diff::{DocumentDiff, FileDiff, ImpactKind, SubjectChange, Versions, text};
+use schemalect_project::escape::inert;
+use serde_json::{Value, json};
 
-pub use render::text;
-
-use super::input::{Input, Inputs};
-use super::project::Targets;
+use super::project::ProviderOptions;
 use super::{Outcome, io};
+
+const TARGET_HELP: &str =
+    "A provider to report on; may be repeated [default: those in schemalect.toml, or none]";
 
 /// Say what a change to schemas or tools does to old values, old readers and providers
 #[derive(Args)]
 #[command(after_help = "Example:\n  schemalect diff old/ new/ --target openai --format markdown")]
-#[command(mut_arg("targets", |own| own.help("A provider to report on; may be repeated [default: those in schemalect.toml, or none]")))]
+#[command(mut_arg("targets", |option| option.help(TARGET_HELP)))]
 pub struct Diff {
     /// A schema, a tool list or a folder, as it was
     old: PathBuf,
     /// The same, as it is now
     new: PathBuf,
     #[command(flatten)]
-    targets: Targets,
+    providers: ProviderOptions,
     /// Exit 1 also where it is unknown whether old values stay valid
     #[arg(long)]
     deny: Option<Deny>,
@@ -35,7 +37,7 @@ pub struct Diff {
     format: DiffFormat,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Deny {
     Unknown,
 }
@@ -48,98 +50,72 @@ enum DiffFormat {
     Html,
 }
 
-/// One file, before and after. A missing one is an empty document.
-struct Compared<'i> {
-    file: String,
-    old: &'i Document,
-    new: &'i Document,
-    diff: DocumentDiff,
-}
-
 impl Diff {
     pub(super) fn run(self) -> Result<Outcome> {
-        let project = self.targets.project()?;
-        let profiles = if project.has_own_targets {
-            &project.profiles[..]
-        } else {
-            &[]
-        };
-        let [old, new] = [&self.old, &self.new].map(|path| {
-            // An empty folder is a project before its first schema, or after its last.
-            let mut inputs = Inputs::default();
-            inputs.add(path, &self.targets.schemas.reading);
-            inputs
-        });
-        // A file that cannot be read would count as removed.
-        if old.report_failures().max(new.report_failures()) != Outcome::Success {
+        let project = Project::find(self.providers.settings())?;
+        let options = self.providers.schemas.files.options();
+        let versions = Versions::load(&self.old, &self.new, &options);
+        io::note_passed_over(&versions.old);
+        io::note_passed_over(&versions.new);
+        let of_old = io::note_failures(&versions.old.failures);
+        let of_new = io::note_failures(&versions.new.failures);
+        if of_old.worse(of_new) != Outcome::Success {
             return Ok(Outcome::BadInput);
         }
-        ensure!(
-            self.old.is_dir() == self.new.is_dir(),
-            "compare two files or two folders"
-        );
-        let key = |input: &Input| {
-            if self.old.is_dir() {
-                input.relative.clone()
-            } else {
-                self.new.clone()
-            }
-        };
-        let files: std::collections::BTreeSet<PathBuf> =
-            old.read.iter().chain(&new.read).map(key).collect();
-        let nothing = Document::default();
-        let compare = |file: &PathBuf| {
-            let [old, new] = [&old, &new].map(|side| {
-                side.read
-                    .iter()
-                    .find(|input| key(input) == *file)
-                    .map_or(&nothing, |input| &input.document)
-            });
-            let diff = diff_documents(old, new, profiles, project.purpose).with_context(|| {
-                // The error does not say which side is at fault, so the old one is tried alone.
-                let side = if diff_documents(old, old, &[], project.purpose).is_err() {
-                    &self.old
-                } else {
-                    &self.new
-                };
-                io::name_of(&if side.is_dir() {
-                    side.join(file)
-                } else {
-                    side.clone()
-                })
-            })?;
-            Ok(Compared {
-                file: io::name_of(Path::new(file)),
-                old,
-                new,
-                diff,
-            })
-        };
-        let mut compared = files.par_iter().map(compare).collect::<Result<Vec<_>>>()?;
-        compared.retain(|own| own.diff != DocumentDiff::default());
 
-        let breaks = compared.iter().any(|own| own.diff.breaks());
+        let files = versions.compare(&project)?;
         match self.format {
-            DiffFormat::Text => io::print(io::inert(
-                &(compared
-                    .iter()
-                    .map(|own| text(&own.file, &own.diff))
-                    .collect::<String>()
-                    + &render::summary(&compared)),
-            ))?,
-            DiffFormat::Markdown => io::print(render::markdown(&compared))?,
-            DiffFormat::Html => {
-                io::print(render::page(&compared, profiles, project.purpose).render()?)?
-            }
-            DiffFormat::Json => {
-                let file = |own: &Compared| json!({"file": own.file, "schemas": own.diff.subjects, "providers": own.diff.impacts});
-                io::print_json(
-                    &json!({"breaking": breaks, "basis": "profile", "files": compared.iter().map(file).collect::<Vec<_>>()}),
-                )?;
-            }
+            DiffFormat::Text => io::print(plain_text(&files))?,
+            DiffFormat::Markdown => io::print(markdown::markdown(&files))?,
+            DiffFormat::Html => io::print(page::page(&files, &project).render()?)?,
+            DiffFormat::Json => io::print_json(&json(&files))?,
         }
-        Ok(Outcome::finding_if(
-            breaks || self.deny.is_some() && compared.iter().any(|own| own.diff.has_unknown()),
-        ))
+        let has_unknown = files.iter().any(|file| file.diff.has_unknown());
+        let is_denied = has_unknown && self.deny == Some(Deny::Unknown);
+        Ok(Outcome::finding_if(breaks(&files) || is_denied))
     }
+}
+
+fn breaks(files: &[FileDiff]) -> bool {
+    files.iter().any(|file| file.diff.breaks())
+}
+
+fn plain_text(files: &[FileDiff]) -> String {
+    let changes: String = files
+        .iter()
+        .map(|file| text::render(&file.file, &file.diff))
+        .collect();
+    inert(&(changes + &summary(files)))
+}
+
+fn json(files: &[FileDiff]) -> Value {
+    json!({
+        "breaking": breaks(files),
+        "basis": "profile",
+        "files": files.iter().map(json_file).collect::<Value>(),
+    })
+}
+
+fn json_file(FileDiff { file, diff, .. }: &FileDiff) -> Value {
+    json!({"file": file, "schemas": diff.subjects, "providers": diff.impacts})
+}
+
+fn summary(files: &[FileDiff]) -> String {
+    if files.is_empty() {
+        return "No change.".to_owned();
+    }
+    let total = |count: fn(&DocumentDiff) -> usize| -> usize {
+        files.iter().map(|file| count(&file.diff)).sum()
+    };
+    let breaking = total(|diff| diff.count_differences(Compatibility::Breaking));
+    let unknown = total(|diff| diff.count_differences(Compatibility::Unknown));
+    let compatible = total(|diff| diff.count_differences(Compatibility::Compatible));
+    let added = total(|diff| diff.count_subjects(SubjectChange::Added));
+    let removed = total(|diff| diff.count_subjects(SubjectChange::Removed));
+    let refusals = total(|diff| diff.count_impacts(ImpactKind::NewlyRefused));
+    format!(
+        "For old values: {breaking} breaking, {unknown} unknown, {compatible} compatible. \
+         {added} added, {removed} removed. {}, by the profiles.",
+        io::counted(refusals, "new refusal"),
+    )
 }

@@ -1,0 +1,121 @@
+//! The providers and files that a run works on.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use schemalect_normalizer::Options;
+use schemalect_providers::{Profile, Purpose};
+
+use crate::error::{Error, Result};
+use crate::settings::{SETTINGS_FILE, Settings};
+
+/// A caller's settings, completed by `schemalect.toml`, with the profiles loaded.
+#[derive(Debug)]
+pub struct Project {
+    /// The folder of `schemalect.toml`, or else the working folder. It is a path such as `../..`,
+    /// which keeps the names in reports short, and is empty for the working folder.
+    pub(crate) folder: PathBuf,
+    pub(crate) settings: Settings,
+    /// Whether the caller named the paths, which may then be only some of the project's.
+    pub(crate) has_given_paths: bool,
+    targets: Vec<String>,
+    profiles: Vec<Profile>,
+}
+
+impl Project {
+    /// Completes the settings by the nearest `schemalect.toml`, from the working folder upwards.
+    /// There need not be one.
+    ///
+    /// ```
+    /// use schemalect_project::{Project, Settings};
+    ///
+    /// let targets = vec!["openai".to_owned()];
+    /// let project = Project::find(Settings { targets, ..Settings::default() })?;
+    /// assert_eq!(project.profiles()[0].name(), "openai");
+    /// # Ok::<(), schemalect_project::Error>(())
+    /// ```
+    pub fn find(given: Settings) -> Result<Self> {
+        let has_given_paths = given.paths.is_some();
+        let folder = find_settings_folder()?;
+        let settings = match &folder {
+            Some(folder) => given.or(Settings::read_in(folder)?),
+            None => given,
+        };
+        let targets = distinct_targets(&settings);
+        let profiles = load_profiles(&targets, &settings)?;
+        Ok(Project {
+            folder: folder.unwrap_or_default(),
+            settings,
+            has_given_paths,
+            targets,
+            profiles,
+        })
+    }
+
+    /// The files and folders to work on, for [`Inputs::load`](crate::Inputs::load).
+    pub fn paths(&self) -> &[PathBuf] {
+        self.settings.paths.as_deref().unwrap_or_default()
+    }
+
+    /// The targets as they were named, in the order of [`profiles`](Self::profiles).
+    pub fn targets(&self) -> &[String] {
+        &self.targets
+    }
+
+    /// The profiles of the targets, or all built-in ones if no target is named.
+    pub fn profiles(&self) -> &[Profile] {
+        &self.profiles
+    }
+
+    /// The profiles of the targets, or none if no target is named.
+    pub fn named_profiles(&self) -> &[Profile] {
+        if self.settings.targets.is_empty() {
+            &[]
+        } else {
+            &self.profiles
+        }
+    }
+
+    /// What a bare schema is for.
+    pub fn purpose(&self) -> Purpose {
+        self.settings.purpose()
+    }
+}
+
+fn find_settings_folder() -> Result<Option<PathBuf>> {
+    let levels_up = std::env::current_dir()?
+        .ancestors()
+        .position(|folder| folder.join(SETTINGS_FILE).is_file());
+    Ok(levels_up.map(|levels| std::iter::repeat_n("..", levels).collect()))
+}
+
+fn distinct_targets(settings: &Settings) -> Vec<String> {
+    if settings.targets.is_empty() {
+        return Profile::names().map(str::to_owned).collect();
+    }
+    let mut seen = HashSet::new();
+    let targets = settings.targets.iter();
+    targets.filter(|name| seen.insert(*name)).cloned().collect()
+}
+
+fn load_profiles(targets: &[String], settings: &Settings) -> Result<Vec<Profile>> {
+    let options = Options {
+        nulls: settings.nulls.unwrap_or_default(),
+        // Reading an input already refuses what is no schema, unless the caller says it is one.
+        refuses_lookalikes: false,
+        ..Options::default()
+    };
+    let mut profiles = Vec::new();
+    for target in targets {
+        let profile = Profile::load(target)?.with_options(options);
+        profiles.push(match &settings.model {
+            Some(model) => profile.for_model(model),
+            None => profile,
+        });
+    }
+    let names: HashSet<&str> = profiles.iter().map(Profile::name).collect();
+    if names.len() != profiles.len() {
+        return Err(Error::SameTargetName);
+    }
+    Ok(profiles)
+}
