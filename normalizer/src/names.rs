@@ -6,13 +6,21 @@ use foldhash::HashMap;
 use crate::dialect::Dialect;
 use crate::shape::Shape;
 
-/// The names in use in one namespace, each with the last suffix that was tried for it.
+/// A name is never cut below this many bytes, so that there is room for a suffix such as `_2`.
+const MIN_LENGTH_LIMIT: usize = 8;
+
+/// The names in use in one namespace.
 #[derive(Clone, Default)]
-pub(crate) struct Names<'a>(HashMap<&'a str, usize>);
+pub(crate) struct Names<'a> {
+    /// Each name, with the last number that was tried as its suffix.
+    taken: HashMap<&'a str, usize>,
+}
 
 impl<'a> FromIterator<&'a str> for Names<'a> {
     fn from_iter<I: IntoIterator<Item = &'a str>>(names: I) -> Self {
-        Names(names.into_iter().map(|name| (name, 1)).collect())
+        Names {
+            taken: names.into_iter().map(|name| (name, 1)).collect(),
+        }
     }
 }
 
@@ -21,29 +29,33 @@ impl<'a> Names<'a> {
     pub fn claim(&mut self, arena: &'a Bump, wish: &str, limit: usize) -> &'a str {
         let cut = |limit: usize| &wish[..wish.floor_char_boundary(limit)];
         let mut name = cut(limit).to_owned();
-        while self.0.contains_key(name.as_str()) {
-            let count = self.0.get_mut(cut(limit)).map_or(2, |count| {
-                *count += 1;
-                *count
-            });
-            let suffix = format!("_{count}");
+        while self.taken.contains_key(name.as_str()) {
+            let number = match self.taken.get_mut(cut(limit)) {
+                Some(last_tried) => {
+                    *last_tried += 1;
+                    *last_tried
+                }
+                None => 2,
+            };
+            let suffix = format!("_{number}");
             name = format!("{}{suffix}", cut(limit.saturating_sub(suffix.len())));
         }
         let name = arena.alloc_str(&name);
-        self.0.insert(name, 1);
+        self.taken.insert(name, 1);
         name
     }
 
-    /// Takes a name that needs no escape in a reference, since not every provider undoes them.
+    /// Takes a name that needs no escaping in a `$ref`, since not every provider reads escapes.
     pub fn claim_definition(&mut self, arena: &'a Bump, wish: &str) -> &'a str {
         let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "_.-".contains(letter);
-        match !wish.is_empty() && wish.chars().all(is_plain) {
-            true => self.claim(arena, wish, usize::MAX),
-            false => self.claim(arena, &respell(wish, is_plain, "Definition"), usize::MAX),
+        if !wish.is_empty() && wish.chars().all(is_plain) {
+            return self.claim(arena, wish, usize::MAX);
         }
+        self.claim(arena, &respell(wish, is_plain, "Definition"), usize::MAX)
     }
 
-    /// Takes the nearest name to `wish` that passes the dialect's rule for property or tool names.
+    /// Takes the nearest name to `wish` that the dialect takes. `rule` says which kind of name it
+    /// is: [`Shape::PropertyName`] or [`Shape::ToolName`].
     pub fn claim_legal(
         &mut self,
         arena: &'a Bump,
@@ -51,16 +63,11 @@ impl<'a> Names<'a> {
         dialect: &Dialect,
         rule: Shape,
     ) -> &'a str {
-        let rules = || dialect.facts(rule).filter(|fact| !fact.verdict.is_safe());
-        let mut name = respell(
-            wish,
-            |letter| rules().all(|fact| fact.allows(letter)),
-            "field",
-        );
-        let needs_letter = rules().any(|fact| fact.letter_first);
-        if needs_letter
-            && !name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
-        {
+        let objections = || dialect.facts(rule).filter(|fact| !fact.verdict.is_safe());
+        let is_allowed = |letter| objections().all(|fact| fact.allows(letter));
+        let mut name = respell(wish, is_allowed, "field");
+        let is_good_start = |first: char| first.is_ascii_alphabetic() || first == '_';
+        if objections().any(|fact| fact.letter_first) && !name.starts_with(is_good_start) {
             name.insert(0, '_');
         }
         if !dialect.takes_word(Shape::ReservedName, &name) {
@@ -68,12 +75,13 @@ impl<'a> Names<'a> {
         }
         let limit = usize::try_from(dialect.limit(rule))
             .unwrap_or(usize::MAX)
-            .max(8);
+            .max(MIN_LENGTH_LIMIT);
         self.claim(arena, &shorten(name, limit), limit)
     }
 }
 
-/// Keeps the allowed characters, with one `_` for each run of others between them.
+/// Keeps the allowed characters, with one `_` for each run of others between them:
+/// `price (net)` becomes `price_net`.
 fn respell(name: &str, allows: impl Fn(char) -> bool, fallback: &str) -> String {
     let words: Vec<&str> = name
         .split(|letter| !allows(letter))

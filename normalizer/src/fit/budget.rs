@@ -1,9 +1,9 @@
-//! The budgets of optional and of union-typed properties. A property past one becomes a list of at
-//! most one item, which is neither.
+//! Anthropic and Bedrock limit how many properties are optional, and how many are unions. A
+//! property past such a budget becomes a list of at most one item, which is neither.
 
 use crate::dialect::Dialect;
 use crate::limits::{Budgeted, uses};
-use crate::lower::listed;
+use crate::lower::property_as_list;
 use crate::shape::Shape;
 use crate::tree::{Id, Tree, TreeBuilder};
 
@@ -15,7 +15,7 @@ const BUDGETS: [Shape; 4] = [
 ];
 
 /// Spends the budgets on the properties nearest the root, and turns the others into lists.
-pub(super) fn thin(builder: &mut TreeBuilder, root: Id, dialect: &Dialect) {
+pub(super) fn list_properties_past_budget(builder: &mut TreeBuilder, root: Id, dialect: &Dialect) {
     if BUDGETS.into_iter().all(|budget| dialect.takes(budget)) {
         return;
     }
@@ -24,7 +24,7 @@ pub(super) fn thin(builder: &mut TreeBuilder, root: Id, dialect: &Dialect) {
         let mut node = builder[id];
         let mut properties = node.members().to_vec();
         for position in positions {
-            properties[position] = listed(builder, dialect, properties[position]);
+            properties[position] = property_as_list(builder, dialect, properties[position]);
         }
         builder.set_properties(&mut node, &properties);
         builder[id] = node;
@@ -41,17 +41,15 @@ fn past_budget(tree: &Tree, root: Id, dialect: &Dialect) -> Vec<(Id, Vec<usize>)
         optionals: dialect.limit(Shape::OptionalCount),
         unions: dialect.limit(Shape::UnionCount),
     };
+    // A definition is charged to the overall budget once for each place that uses it.
     let uses = uses(tree, root);
     let mut objects = Vec::new();
     for id in tree.reachable(&[root]) {
         let mut left_here = per_object;
         let mut positions = Vec::new();
         for (position, property) in tree[id].members().iter().enumerate() {
-            let in_all = left_in_all.minus(Budgeted::of_property(
-                tree,
-                property,
-                uses[id.index()].max(1),
-            ));
+            let overall_cost = Budgeted::of_property(tree, property, uses[id.index()].max(1));
+            let in_all = left_in_all.minus(overall_cost);
             let here = left_here.minus(Budgeted::of_property(tree, property, 1));
             if let (Some(in_all), Some(here)) = (in_all, here) {
                 left_in_all = in_all;

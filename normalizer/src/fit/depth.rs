@@ -2,7 +2,9 @@
 
 use crate::tree::{Id, Node, TreeBuilder};
 
-pub(super) fn hoist(builder: &mut TreeBuilder, root: Id, limit: u64) {
+/// OpenAI and others count levels within one definition. A schema that sits `limit` levels down
+/// and has more levels below it is replaced by a `$ref` to a new definition, so nothing is lost.
+pub(super) fn move_deep_parts_to_definitions(builder: &mut TreeBuilder, root: Id, limit: u64) {
     let mut starts = builder.tree.referenced_by(&builder.tree.reachable(&[root]));
     starts.push(root);
     let mut pending: Vec<(Id, u64)> = starts.into_iter().map(|id| (id, 0)).collect();
@@ -18,6 +20,7 @@ pub(super) fn hoist(builder: &mut TreeBuilder, root: Id, limit: u64) {
     }
 }
 
+/// Whether there is another level below the node, or below one of its branches.
 fn has_parts(builder: &TreeBuilder, node: &Node) -> bool {
     node.parts().any(|part| part != Id::NEVER)
         || node

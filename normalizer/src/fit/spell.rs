@@ -1,48 +1,43 @@
 //! The dialect's spelling of several types, and of annotations beside `$ref` and `anyOf`.
 //!
-//! Reading and folding the result gives back the normal form, so it is spelt the same again.
+//! Reading and folding the result undoes these rules, so normalizing twice changes nothing more.
 
 use crate::change::Rule;
 use crate::dialect::Dialect;
 use crate::json::Json;
 use crate::keyword::Keyword;
-use crate::lower::{part_of_type, shed_notes};
+use crate::lower::{part_of_type, retain_notes};
 use crate::shape::Shape;
 use crate::tree::{Id, Node, TreeBuilder};
 use crate::types::Types;
 use crate::write::Style;
 
 pub(super) fn spell(builder: &mut TreeBuilder, root: Id, dialect: &Dialect) {
-    let has_nullable = Style::of(dialect).nullable;
+    let style = Style::of(dialect);
     let reachable = builder.tree.reachable(&[root]);
     for &id in &reachable {
-        if builder[id].reference.is_some() && builder[id].is_annotated() {
-            builder[id] = annotated_reference(builder, dialect, builder[id]);
-        } else if let Some(types) = builder[id].types.filter(|types| types.each().count() > 1) {
-            let node = builder[id];
-            if has_nullable && (types - Types::NULL).is_single() {
+        let node = &builder[id];
+        if node.reference.is_some() && node.is_annotated() {
+            builder[id] = spell_annotated_reference(builder, dialect, builder[id]);
+        } else if let Some(types) = node.types
+            && types.each().count() > 1
+        {
+            if style.nullable && (types - Types::NULL).is_single() {
+                // The writer spells this one.
                 builder.record(Rule::SpeltTypes, node.at, "nullable");
-            } else if !can_list(dialect, &node, types) {
-                builder.record(Rule::SpeltTypes, node.at, "anyOf");
-                let branches: Vec<Id> = types
-                    .each()
-                    .map(|one| builder.add(part_of_type(builder, &node, one)))
-                    .collect();
-                builder[id] = Node {
-                    union: builder.slice(&branches),
-                    ..node.annotations()
-                };
+            } else if !takes_type_list(dialect, node, types) {
+                builder[id] = types_as_union(builder, builder[id], types);
             }
         }
     }
     for id in reachable.into_iter().rev() {
         if !builder[id].union.is_empty() {
-            builder[id] = union(builder, dialect, builder[id], has_nullable);
+            builder[id] = spell_union(builder, dialect, &style, builder[id]);
         }
     }
 }
 
-fn can_list(dialect: &Dialect, node: &Node, types: Types) -> bool {
+fn takes_type_list(dialect: &Dialect, node: &Node, types: Types) -> bool {
     let is_enum = node.literals.is_some();
     dialect.takes(Shape::TypeList)
         && (!is_enum || dialect.takes(Shape::TypeListEnum))
@@ -50,14 +45,39 @@ fn can_list(dialect: &Dialect, node: &Node, types: Types) -> bool {
         && (!types.meets(Types::CONTAINERS) || dialect.takes(Shape::TypeListContainer))
 }
 
-fn annotated_reference<'a>(
+/// A branch for each type, where the provider takes no list of types.
+///
+/// ```text
+/// before: {"type": ["string", "integer"]}
+/// gemini: {"anyOf": [{"type": "string"}, {"type": "integer"}]}
+/// ```
+fn types_as_union<'a>(builder: &mut TreeBuilder<'a>, node: Node<'a>, types: Types) -> Node<'a> {
+    builder.record(Rule::SpeltTypes, node.at, "anyOf");
+    let branches: Vec<Id> = types
+        .each()
+        .map(|kind| builder.add(part_of_type(builder, &node, kind)))
+        .collect();
+    Node {
+        union: builder.slice(&branches),
+        ..node.annotations()
+    }
+}
+
+/// OpenAI refuses a description beside `$ref`, so the reference moves into a union of one branch.
+///
+/// ```text
+/// before: {"properties": {"a": {"description": "Id", "$ref": "#/$defs/A"}}, "required": ["a"],
+///          "$defs": {"A": {"type": "string"}}}
+/// openai: {"properties": {"a": {"description": "Id", "anyOf": [{"$ref": "#/$defs/A"}]}}, ...}
+/// ```
+fn spell_annotated_reference<'a>(
     builder: &mut TreeBuilder<'a>,
     dialect: &Dialect,
     mut node: Node<'a>,
 ) -> Node<'a> {
     let may_stay = |keyword: Keyword| dialect.takes_word(Shape::RefSibling, keyword.name());
     if may_stay(Keyword::Description) {
-        shed_notes(builder, &mut node, may_stay);
+        retain_notes(builder, &mut node, may_stay);
         return node;
     }
     builder.record(Rule::WrappedReference, node.at, "");
@@ -68,42 +88,60 @@ fn annotated_reference<'a>(
     }
 }
 
-fn union<'a>(
+/// Moves what may not stand beside `anyOf`, or in it, to the first branch. Gemini's OpenAPI form
+/// needs this for the description, and for `null`, which it can only spell as `nullable`.
+///
+/// ```text
+/// before: {"type": ["string", "integer", "null"], "description": "Id"}
+/// gemini-openapi: {"anyOf": [{"type": "string", "nullable": true, "description": "Id"},
+///                            {"type": "integer"}]}
+/// ```
+fn spell_union<'a>(
     builder: &mut TreeBuilder<'a>,
     dialect: &Dialect,
+    style: &Style,
     mut node: Node<'a>,
-    has_nullable: bool,
 ) -> Node<'a> {
     let may_stay = |keyword: Keyword| dialect.takes_word(Shape::UnionSibling, keyword.name());
-    shed_notes(builder, &mut node, may_stay);
-    let mut branches = node.union.to_vec();
-    let mut for_first = Node {
-        at: builder[branches[0]].at,
-        ..Node::default()
+    retain_notes(builder, &mut node, may_stay);
+    let moved_description = if may_stay(Keyword::Description) {
+        None
+    } else {
+        node.description.take()
     };
-    if !may_stay(Keyword::Description) {
-        for_first.description = node.description.take();
-    }
+    let mut branches = node.union.to_vec();
     let mut first = builder[branches[0]];
-    if has_nullable
+    // With only two branches, the writer spells the `null` as `nullable` by itself.
+    if style.nullable
         && branches.len() > 2
-        && let Some(types) = first.types
+        && first.types.is_some()
         && let Some(null) = branches.pop_if(|last| builder[*last].types == Some(Types::NULL))
     {
-        (first.types, first.order) = (Some(types | Types::NULL), &[]);
-        first.literals = first
-            .literals
-            .map(|own| builder.collect(own.iter().copied().chain([Json::Null])));
-        first.description = builder.join_text(first.description, builder[null].description);
-    } else if for_first.description.is_none() {
+        first = absorb_null_branch(builder, first, &builder[null]);
+    } else if moved_description.is_none() {
         return node;
     }
-    branches[0] = builder.add(Node {
-        order: first.order,
-        ..builder.annotate(first, &for_first)
-    });
+    first.description = builder.join_text(moved_description, first.description);
+    branches[0] = builder.add(first);
     Node {
         union: builder.slice(&branches),
         ..node
+    }
+}
+
+/// A branch that allows `null` too, and has the description of the branch for `null`.
+fn absorb_null_branch<'a>(
+    builder: &TreeBuilder<'a>,
+    branch: Node<'a>,
+    null: &Node<'a>,
+) -> Node<'a> {
+    let with_null =
+        |literals: &[Json<'a>]| builder.collect(literals.iter().copied().chain([Json::Null]));
+    Node {
+        types: branch.types.map(|types| types | Types::NULL),
+        literals: branch.literals.map(with_null),
+        description: builder.join_text(branch.description, null.description),
+        order: &[],
+        ..branch
     }
 }

@@ -1,28 +1,56 @@
 //! Annotations that the wire schema cannot hold.
 
-use super::tell;
 use crate::change::Rule;
 use crate::json::Json;
 use crate::keyword::Keyword;
 use crate::tree::{Node, Note, TreeBuilder};
 
-/// Removes the annotations that `keeps` refuses. Those that guide the model go into the description.
-pub(crate) fn shed_notes<'a>(
-    builder: &mut TreeBuilder<'a>,
-    node: &mut Node<'a>,
-    keeps: impl Fn(Keyword) -> bool,
-) {
-    shed(builder, node, |note| keeps(note.keyword));
+/// Adds a line to a node's description.
+pub(crate) fn add_to_description<'a>(builder: &TreeBuilder<'a>, node: &mut Node<'a>, line: &str) {
+    if line.is_empty() {
+        return;
+    }
+    node.description = Some(match node.description {
+        None | Some("") => builder.text(line),
+        Some(description) => builder.text(&[description, line].join("\n")),
+    });
 }
 
-/// The same, but annotations that show a shape wait until the wire's shape is known.
-pub(crate) fn shed_simple_notes<'a>(
+/// Keeps only the annotations that `keeps` accepts. Of the others, those that would help the model
+/// go into the description.
+///
+/// ```text
+/// before: {"type": "string", "contentEncoding": "base64"}
+/// openai: {"type": "string", "description": "Encoded as base64."}
+/// ```
+pub(crate) fn retain_notes<'a>(
     builder: &mut TreeBuilder<'a>,
     node: &mut Node<'a>,
     keeps: impl Fn(Keyword) -> bool,
 ) {
-    shed(builder, node, |note| {
+    retain_or_describe(builder, node, |note| keeps(note.keyword));
+}
+
+/// Like [`retain_notes`], but it also keeps each annotation that [`shows_shape`]. The next stage
+/// deals with those, once the wire's shape is known.
+pub(crate) fn retain_simple_notes<'a>(
+    builder: &mut TreeBuilder<'a>,
+    node: &mut Node<'a>,
+    keeps: impl Fn(Keyword) -> bool,
+) {
+    retain_or_describe(builder, node, |note| {
         keeps(note.keyword) || shows_shape(note)
+    });
+}
+
+/// For a node whose values change type on the wire. There a `default` or an example would no
+/// longer meet the schema, so it goes into the description.
+pub(super) fn describe_value_notes<'a>(builder: &mut TreeBuilder<'a>, node: &mut Node<'a>) {
+    retain_simple_notes(builder, node, |keyword| {
+        !matches!(
+            keyword,
+            Keyword::Default | Keyword::Examples | Keyword::Example
+        )
     });
 }
 
@@ -36,7 +64,11 @@ pub(crate) fn shows_shape(note: &Note) -> bool {
     }
 }
 
-fn shed<'a>(builder: &mut TreeBuilder<'a>, node: &mut Node<'a>, keeps: impl Fn(&Note) -> bool) {
+fn retain_or_describe<'a>(
+    builder: &mut TreeBuilder<'a>,
+    node: &mut Node<'a>,
+    keeps: impl Fn(&Note) -> bool,
+) {
     let notes = node.notes;
     if notes.iter().all(&keeps) {
         return;
@@ -44,29 +76,17 @@ fn shed<'a>(builder: &mut TreeBuilder<'a>, node: &mut Node<'a>, keeps: impl Fn(&
     node.notes = builder.collect(notes.iter().filter(|note| keeps(note)).copied());
     let mut sentences = Vec::new();
     for note in notes.iter().filter(|note| !keeps(note)) {
-        let sentence = in_words(note);
-        builder.record(
-            if sentence.is_some() {
-                Rule::DescribedNote
-            } else {
-                Rule::DroppedKeyword
-            },
-            node.at,
-            note.name,
-        );
-        sentences.extend(sentence);
+        if let Some(sentence) = in_words(note) {
+            builder.record(Rule::DescribedNote, node.at, note.name);
+            sentences.push(sentence);
+        } else {
+            builder.record(Rule::DroppedKeyword, node.at, note.name);
+        }
     }
-    tell(builder, node, &sentences.join(" "));
+    add_to_description(builder, node, &sentences.join(" "));
 }
 
-/// Whether an annotation shows values in the user's shape, which would mislead on another shape.
-pub(super) fn shows_values(keyword: Keyword) -> bool {
-    matches!(
-        keyword,
-        Keyword::Default | Keyword::Examples | Keyword::Example
-    )
-}
-
+/// A sentence for an annotation, or `None` if it would tell the model nothing.
 fn in_words(note: &Note) -> Option<String> {
     Some(match (note.keyword, note.value) {
         (Keyword::Default, Json::Null) => return None,

@@ -1,23 +1,14 @@
 //! Bounds, patterns, formats and logic: kept where the dialect takes them, and deferred elsewhere.
 
-use super::Lowering;
+use super::{Lowering, add_to_description};
 use crate::change::Rule;
 use crate::dialect::Treatment;
 use crate::json::amount;
 use crate::keyword::Keyword;
 use crate::sentences::describe;
 use crate::shape::Shape;
-use crate::tree::{Carry, Check, Id, Node, Presence, TreeBuilder};
+use crate::tree::{Carry, Check, Id, Node};
 use crate::types::Types;
-
-/// Adds a line to a node's description.
-pub(crate) fn tell<'a>(builder: &TreeBuilder<'a>, node: &mut Node<'a>, line: &str) {
-    match node.description {
-        _ if line.is_empty() => {}
-        None | Some("") => node.description = Some(builder.text(line)),
-        Some(own) => node.description = Some(builder.text(&[own, line].join("\n"))),
-    }
-}
 
 impl<'a> Lowering<'a, '_> {
     /// Gives a wire node the checks that the dialect takes, and defers the rest.
@@ -26,42 +17,47 @@ impl<'a> Lowering<'a, '_> {
             return;
         }
         let types = wire.types.unwrap_or(Types::ALL);
-        let (mut kept, mut deferred) = (Vec::<Check>::new(), Vec::new());
+        let mut kept: Vec<Check> = Vec::new();
+        let mut deferred = Vec::new();
         for &check in checks.iter().filter(|check| check.binds().meets(types)) {
+            // A schema has room for each keyword once, so a second `pattern` is deferred.
             let is_repeat = check.keyword() != Keyword::DependentRequired
                 && kept
                     .iter()
                     .any(|earlier| earlier.keyword() == check.keyword());
-            match self.kept_form(check, wire, checks).filter(|_| !is_repeat) {
-                Some(form) => kept.push(form),
-                None => deferred.push(check),
+            match self.wire_form(check, wire, checks) {
+                Some(form) if !is_repeat => kept.push(form),
+                _ => deferred.push(check),
             }
         }
         wire.checks = self.builder.slice(&kept);
         self.defer(wire, &deferred);
     }
 
+    /// Tells the model of checks that the provider would refuse or ignore. Decoding enforces them.
+    ///
+    /// ```text
+    /// before: {"type": "integer", "minimum": 1}
+    /// anthropic: {"type": "integer", "description": "At least 1."}
+    /// ```
     pub(super) fn defer(&mut self, wire: &mut Node<'a>, checks: &[Check<'a>]) {
         let mut sentences = Vec::new();
         for &check in checks {
-            if is_safe_integer_limit(check) {
-                self.builder
-                    .record(Rule::UntoldBound, wire.at, check.keyword().name());
-                continue;
-            }
-            let sentence = describe(&self.builder.tree, check);
-            let rule = if sentence.is_some() {
+            let rule = if is_safe_integer_limit(check) {
+                Rule::UntoldBound
+            } else if let Some(sentence) = describe(&self.builder.tree, check) {
+                sentences.push(sentence);
                 Rule::DeferredKeyword
             } else {
                 Rule::DroppedKeyword
             };
             self.builder.record(rule, wire.at, check.keyword().name());
-            sentences.extend(sentence);
         }
-        tell(self.builder, wire, &sentences.join(" "));
+        add_to_description(self.builder, wire, &sentences.join(" "));
     }
 
-    fn kept_form(
+    /// The check as the dialect takes it, or `None` if it has to be deferred.
+    fn wire_form(
         &mut self,
         check: Check<'a>,
         wire: &Node<'a>,
@@ -69,53 +65,28 @@ impl<'a> Lowering<'a, '_> {
     ) -> Option<Check<'a>> {
         let dialect = self.dialect;
         let types = wire.types.unwrap_or(Types::ALL);
-        let is_as_written = wire.carry == Carry::Itself
-            && wire
-                .members()
-                .iter()
-                .all(|own| own.presence == Presence::Plain && own.name == own.original);
+        let is_for_numbers = check.binds() == Types::NUMBER;
+        let is_list_of_entries = matches!(wire.carry, Carry::Entries(_));
         let is_kept = match check {
-            Check::Bound(Keyword::MinItems | Keyword::MaxItems, _)
-                if matches!(wire.carry, Carry::Entries(_)) =>
-            {
+            Check::Bound(Keyword::MinItems | Keyword::MaxItems, _) if is_list_of_entries => {
                 self.takes_bound(check)
             }
-            _ if !is_as_written => false,
+            // The check is about the user's shape, and the provider would apply it to another.
+            _ if !wire.stands_for_itself() => false,
             Check::Bound(Keyword::MinLength | Keyword::MaxLength, _) => {
-                let has_pattern = || {
-                    siblings
-                        .iter()
-                        .any(|own| matches!(own, Check::Pattern(_) | Check::Format(_)))
-                };
-                self.takes_bound(check)
-                    && (dialect.takes(Shape::LengthWithPattern) || !has_pattern())
+                self.takes_bound(check) && self.takes_length_beside(siblings)
             }
-            Check::Bound(..) if check.binds() == Types::NUMBER && types.contains(Types::NUMBER) => {
+            Check::Bound(..) if is_for_numbers && types.contains(Types::NUMBER) => {
                 self.takes_bound(check) && dialect.takes(Shape::FractionBound)
             }
             Check::Bound(keyword, limit) if types == Types::INTEGER && !self.takes_bound(check) => {
-                let inclusive = inclusive_bound(keyword, limit)
-                    .filter(|own| siblings.iter().all(|s| s.keyword() != own.0))?;
-                let form = Check::Bound(inclusive.0, self.builder.text(&inclusive.1.to_string()));
-                return self
-                    .takes_bound(form)
-                    .then(|| self.respelt(wire, keyword, form));
+                return self.inclusive_bound(keyword, limit, wire, siblings);
             }
             Check::Bound(..) => self.takes_bound(check),
             Check::Pattern(pattern) if dialect.takes(Keyword::Pattern) => {
-                let adapted = crate::pattern::adapt(pattern, dialect)?;
-                let is_same = adapted == pattern;
-                return Some(if is_same {
-                    check
-                } else {
-                    self.respelt(
-                        wire,
-                        Keyword::Pattern,
-                        Check::Pattern(self.builder.text(&adapted)),
-                    )
-                });
+                return self.adapted_pattern(pattern, wire);
             }
-            Check::Format(format) if check.binds() == Types::NUMBER => {
+            Check::Format(format) if is_for_numbers => {
                 dialect.takes_word(Shape::NumberFormat, format)
             }
             Check::Format(format) => dialect.takes_word(Keyword::Format, format),
@@ -126,9 +97,61 @@ impl<'a> Lowering<'a, '_> {
         is_kept.then_some(check)
     }
 
-    fn respelt(&mut self, wire: &Node<'a>, keyword: Keyword, form: Check<'a>) -> Check<'a> {
-        self.builder.record(Rule::Respelt, wire.at, keyword.name());
-        form
+    /// Gemini has no exclusive bounds. For integers, "above 0" can be said as "at least 1".
+    ///
+    /// ```text
+    /// before: {"type": "integer", "exclusiveMinimum": 0}
+    /// gemini: {"type": "integer", "minimum": 1}
+    /// ```
+    fn inclusive_bound(
+        &mut self,
+        exclusive: Keyword,
+        limit: &str,
+        wire: &Node<'a>,
+        siblings: &[Check],
+    ) -> Option<Check<'a>> {
+        // A limit such as `0.5` or `1e30` is simply deferred.
+        let limit: i64 = limit.parse().ok()?;
+        let (inclusive, limit) = match exclusive {
+            Keyword::ExclusiveMinimum => (Keyword::Minimum, limit.checked_add(1)?),
+            Keyword::ExclusiveMaximum => (Keyword::Maximum, limit.checked_sub(1)?),
+            _ => return None,
+        };
+        if siblings
+            .iter()
+            .any(|sibling| sibling.keyword() == inclusive)
+        {
+            return None;
+        }
+        let bound = Check::Bound(inclusive, self.builder.text(&limit.to_string()));
+        if !self.takes_bound(bound) {
+            return None;
+        }
+        self.builder
+            .record(Rule::Respelt, wire.at, exclusive.name());
+        Some(bound)
+    }
+
+    /// Spells a pattern in the regex syntax that the provider knows, if that can be done.
+    ///
+    /// ```text
+    /// before: {"type": "string", "pattern": "^\\d$"}
+    /// llamacpp: {"type": "string", "pattern": "^[0-9]$"}
+    /// ```
+    fn adapted_pattern(&mut self, pattern: &'a str, wire: &Node<'a>) -> Option<Check<'a>> {
+        let adapted = crate::pattern::adapt(pattern, self.dialect)?;
+        if adapted == pattern {
+            return Some(Check::Pattern(pattern));
+        }
+        self.builder
+            .record(Rule::Respelt, wire.at, Keyword::Pattern.name());
+        Some(Check::Pattern(self.builder.text(&adapted)))
+    }
+
+    /// Some providers cannot enforce a length together with a `pattern` or a `format`.
+    fn takes_length_beside(&self, siblings: &[Check]) -> bool {
+        let is_pattern = |check: &Check| matches!(check, Check::Pattern(_) | Check::Format(_));
+        self.dialect.takes(Shape::LengthWithPattern) || !siblings.iter().any(is_pattern)
     }
 
     fn takes_bound(&self, check: Check) -> bool {
@@ -138,61 +161,64 @@ impl<'a> Lowering<'a, '_> {
         self.dialect.takes(keyword) || self.dialect.objection(keyword, "", amount(limit)).is_none()
     }
 
-    /// A rule that holds schemas stays only as advice, and only if nothing in it needs lowering.
+    /// Whether a check that holds schemas, such as `not` or `if`, stays in the wire schema. It does
+    /// only where the provider merely shows the schema to its model, and if nothing in the check
+    /// needs lowering.
     pub(super) fn keeps_logic(&self, check: Check) -> bool {
         let is_barred_at_root =
             self.depth == 0 && check.binds() == Types::ALL && !self.dialect.takes(Shape::RootUnion);
-        // These would be merged when the output is read again.
-        let is_unmerged = match check {
-            Check::Either { branches, .. } => branches.iter().any(|&id| {
-                self.builder[id].required.is_empty() || self.builder[id].parts().next().is_some()
-            }),
-            other => matches!(other, Check::Also(_)),
-        };
         self.dialect.treatment != Treatment::Enforced
-            && !is_unmerged
+            && !self.would_be_merged(check)
             && self.dialect.takes(check.keyword())
             && !is_barred_at_root
-            && check.subschemas().all(|id| self.is_plain(id))
+            && check.subschemas().all(|id| self.is_taken_as_written(id))
     }
 
-    fn is_plain(&self, id: Id) -> bool {
-        let (node, dialect) = (&self.builder[id], self.dialect);
-        let is_plain_check = |check: &Check| match *check {
-            Check::Pattern(pattern) => crate::pattern::is_taken(pattern, dialect),
-            check => !matches!(check, Check::Opaque(_)) && dialect.takes(check.keyword()),
+    /// Whether normalizing the wire schema again would merge the check, and so change the output.
+    fn would_be_merged(&self, check: Check) -> bool {
+        let only_requires_names = |&branch: &Id| {
+            let branch = &self.builder[branch];
+            !branch.required.is_empty() && branch.parts().next().is_none()
         };
+        match check {
+            Check::Either { branches, .. } => !branches.iter().all(only_requires_names),
+            Check::Also(_) => true,
+            _ => false,
+        }
+    }
 
-        let mut is_plain = !node.is_composite()
+    /// Whether the dialect takes a schema, and all the schemas inside it, without any rewriting.
+    fn is_taken_as_written(&self, id: Id) -> bool {
+        let node = &self.builder[id];
+        let dialect = self.dialect;
+        let takes_check = |check: &Check| match *check {
+            Check::Pattern(pattern) => crate::pattern::is_taken(pattern, dialect),
+            Check::Opaque(_) => false,
+            _ => dialect.takes(check.keyword()),
+        };
+        let is_array = node.types.is_some_and(|types| types.meets(Types::ARRAY));
+        let is_untyped_enum = node.types.is_none() && node.literals.is_some();
+        let mut names = node.members().iter().map(|property| property.name);
+        let mut is_taken = !node.is_composite()
             && (!id.is_boolean() || dialect.takes(Shape::BooleanSchema))
             && node.prefix.is_empty()
-            && (node.items.is_some() || node.types.is_none_or(|types| !types.meets(Types::ARRAY)))
-            && (node.types.is_some()
-                || node.literals.is_none()
-                || dialect.takes(Shape::UntypedEnum))
+            && (!is_array || node.items.is_some())
+            && (!is_untyped_enum || dialect.takes(Shape::UntypedEnum))
             && (node.required.is_empty() || dialect.takes(Shape::UndeclaredRequired))
             && node.order.iter().all(|&keyword| dialect.takes(keyword))
-            && node.checks.iter().all(is_plain_check)
-            && node
-                .members()
-                .iter()
-                .all(|own| dialect.takes_property(own.name));
-        node.for_each_child(|child| is_plain = is_plain && self.is_plain(child));
-        is_plain
+            && node.checks.iter().all(takes_check)
+            && names.all(|name| dialect.takes_property(name));
+        node.for_each_child(|child| is_taken = is_taken && self.is_taken_as_written(child));
+        is_taken
     }
 }
 
-/// For integers, "above 0" is "at least 1".
-fn inclusive_bound(keyword: Keyword, limit: &str) -> Option<(Keyword, i64)> {
-    let limit: i64 = limit.parse().ok()?;
-    match keyword {
-        Keyword::ExclusiveMinimum => Some((Keyword::Minimum, limit.checked_add(1)?)),
-        Keyword::ExclusiveMaximum => Some((Keyword::Maximum, limit.checked_sub(1)?)),
-        _ => None,
-    }
-}
-
-/// Zod gives these bounds to every integer. They tell a model nothing.
+/// Zod gives these bounds to every integer. They tell a model nothing, so they get no sentence.
+///
+/// ```text
+/// before: {"type": "integer", "maximum": 9007199254740991}
+/// anthropic: {"type": "integer"}
+/// ```
 fn is_safe_integer_limit(check: Check) -> bool {
     matches!(
         check,

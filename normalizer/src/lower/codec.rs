@@ -1,4 +1,5 @@
-//! The two walks over a wire schema and a value. Each step belongs to the rule that made the node.
+//! Encoding and decoding. Both walk a wire schema and a value side by side, and hand each node to
+//! the file whose rule made it.
 
 use std::cell::RefCell;
 
@@ -36,13 +37,15 @@ impl From<Fault<'_>> for FieldError {
     }
 }
 
+/// A wire value, or why there is none.
 pub(super) type Encoded<'v> = Result<Json<'v>, Fault<'v>>;
 
 /// Maps a valid value to its wire form.
 pub(crate) struct Encoder<'v> {
     pub tree: &'v Tree<'v>,
     pub arena: &'v Bump,
-    /// The outcome for each union and value so far. Nested unions would otherwise take exponential time.
+    /// The outcome for each union and value so far. Without it, nested unions would take
+    /// exponential time.
     known: RefCell<HashMap<(Id, Identity), Encoded<'v>>>,
 }
 
@@ -58,17 +61,10 @@ impl<'v> Encoder<'v> {
     pub fn value(&self, id: Id, value: Json<'v>, at: Place<'v>) -> Encoded<'v> {
         let node = self.tree.resolved(id);
         if !node.union.is_empty() {
-            let choose = || with_stack(|| self.union(node, value, at, |_| true));
-            if value.members().is_empty() && value.items().is_empty() {
-                return choose();
-            }
-            let key = (self.tree.resolve(id), value.identity());
-            let known = self.known.borrow().get(&key).cloned();
-            let encoded = known.unwrap_or_else(choose);
-            self.known.borrow_mut().insert(key, encoded.clone());
-            return encoded;
+            return self.remembered_union(self.tree.resolve(id), value, at);
         }
         let kind = Types::of(value);
+        // Whether values of this type go on the wire as what they are.
         let passes_through = node
             .types
             .is_none_or(|types| (types - node.carry.wire_type()).contains(kind));
@@ -85,12 +81,27 @@ impl<'v> Encoder<'v> {
                 format!("the wire schema has no {} here", kind.name()),
             )),
             (_, Json::Object(members)) => self.object(node, members, at),
-            (_, Json::Array(items)) => self.array(node, items, at),
+            (_, Json::Array(items)) => self.array(node, items, at, 0),
             _ => Ok(value),
         }
     }
 
-    pub(crate) fn slice<T: Copy>(&self, items: &[T]) -> &'v [T] {
+    fn remembered_union(&self, id: Id, value: Json<'v>, at: Place<'v>) -> Encoded<'v> {
+        let encode = || with_stack(|| self.union(&self.tree[id], value, at, |_| true));
+        let has_parts = !value.members().is_empty() || !value.items().is_empty();
+        if !has_parts {
+            return encode();
+        }
+        let key = (id, value.identity());
+        if let Some(known) = self.known.borrow().get(&key) {
+            return known.clone();
+        }
+        let encoded = encode();
+        self.known.borrow_mut().insert(key, encoded.clone());
+        encoded
+    }
+
+    pub(super) fn slice<T: Copy>(&self, items: &[T]) -> &'v [T] {
         self.arena.alloc_slice_copy(items)
     }
 }
@@ -101,7 +112,7 @@ impl<'v> Encoder<'v> {
 pub(crate) struct Decoder<'v> {
     pub tree: &'v Tree<'v>,
     pub arena: &'v Bump,
-    /// By node: whether every value under it stands for itself.
+    /// For each node, whether its values need no mapping. See [`Tree::plain_nodes`].
     pub plain: &'v [bool],
     pub options: Options,
     /// How many strings of JSON text were parsed, as a repair, on the way to here.
@@ -137,7 +148,7 @@ impl<'v> Decoder<'v> {
         }
     }
 
-    /// Notes a fault, and gives a stand-in so that the walk finds the others too.
+    /// Notes a fault. It returns a stand-in value, so that the walk goes on and finds any others.
     pub(crate) fn fault(&mut self, at: Place<'v>, message: impl Into<String>) -> Json<'v> {
         self.faults.push(Fault::new(at, message));
         Json::Null

@@ -1,5 +1,5 @@
-//! The nearest shape for an object whose properties depend on conditions: it offers them all, and
-//! the exact rule is deferred.
+//! Properties that an object mentions without declaring them, in `required` or under a condition.
+//! A closed wire object has to declare them, or the model could never give them.
 
 use foldhash::{HashMap, HashSet};
 
@@ -9,14 +9,31 @@ use crate::change::Rule;
 use crate::tree::{Check, Id, Lookup, Node, Property};
 use crate::types::Types;
 
-/// What the conditional parts of an object mention.
+/// Whether a schema that is needed in a second place may be copied there.
+#[derive(Clone, Copy, PartialEq)]
+enum Reuse {
+    Copy,
+    /// Refer to it if it has parts. Copies of copies would multiply, and a copy of what is behind
+    /// a reference could come to hold itself.
+    Refer,
+}
+
+/// A property name, with each schema that is given for it.
+struct Mention<'a> {
+    name: &'a str,
+    schemas: Vec<Id>,
+}
+
+/// What `required` and the conditional parts of an object mention.
 #[derive(Default)]
 struct Mentions<'a> {
-    /// Each name, with the schemas that are given for it.
-    names: Vec<(&'a str, Vec<Id>)>,
+    names: Vec<Mention<'a>>,
+    /// Where each name is in `names`.
     positions: HashMap<&'a str, usize>,
     patterns: Vec<(&'a str, Id)>,
+    /// Whether some part may call for keys that it does not name.
     has_extras: bool,
+    /// The parts that were looked at already.
     seen: HashSet<Id>,
 }
 
@@ -24,188 +41,201 @@ impl<'a> Mentions<'a> {
     fn add(&mut self, name: &'a str, schema: Option<Id>) {
         let position = *self.positions.entry(name).or_insert(self.names.len());
         if position == self.names.len() {
-            self.names.push((name, Vec::new()));
+            self.names.push(Mention {
+                name,
+                schemas: Vec::new(),
+            });
         }
-        self.names[position].1.extend(schema);
+        self.names[position].schemas.extend(schema);
+    }
+
+    fn add_names(&mut self, names: &[&'a str]) {
+        for name in names {
+            self.add(name, None);
+        }
     }
 }
 
 impl<'a> Lowering<'a, '_> {
     /// The object with a property for each name that `required` or a conditional part mentions.
+    /// The condition itself is deferred.
+    ///
+    /// ```text
+    /// before: {"properties": {"a": {"type": "string"}}, "dependentRequired": {"a": ["b"]}}
+    /// anthropic: {"properties": {"a": {"type": "string"}, "b": {...}},
+    ///             "description": "With a, also give b.", ...}
+    /// ```
     pub(super) fn with_every_name_declared(&mut self, node: &Node<'a>) -> Node<'a> {
-        let is_complete =
-            node.required.len() == node.members().iter().filter(|own| own.required).count();
-        if is_complete && node.checks.is_empty() {
+        let declares_required = node.required.len() == node.required_members().count();
+        if declares_required && node.checks.is_empty() {
             return *node;
         }
         let mut mentions = Mentions::default();
-        node.required
-            .iter()
-            .for_each(|name| mentions.add(name, None));
-        let required = mentions.names.len();
+        mentions.add_names(node.required);
+        let required_count = mentions.names.len();
         if node.extras.is_none() {
-            let deferred: Vec<Check> = node
-                .checks
-                .iter()
-                .copied()
-                .filter(|&check| !self.keeps_logic(check))
-                .collect();
-            self.mention_checks(&deferred, false, &mut mentions);
-        }
-
-        let (mut declared, mut properties) = (Lookup::new(node), node.members().to_vec());
-        for (position, (name, schemas)) in mentions
-            .names
-            .iter()
-            .enumerate()
-            .filter(|own| declared.find(own.1.0).is_none())
-        {
-            let schema = match schemas[..] {
-                [] => self
-                    .builder
-                    .tree
-                    .schema_of_extra(node, name)
-                    .and_then(|id| self.borrowed(id, true))
-                    .unwrap_or(Id::ANY),
-                [only] => only,
-                _ => self
-                    .builder
-                    .add(Node::any_of(node.at, self.builder.slice(schemas))),
-            };
-            self.builder.record(
-                if position < required {
-                    Rule::DeclaredRequired
-                } else {
-                    Rule::DeclaredConditional
-                },
-                node.at,
-                name,
-            );
-            properties.push(Property::new(name, schema, position < required));
-        }
-        // The free keys share the definition too.
-        let mut share = |id: Id| {
-            if properties.len() > node.members().len() {
-                self.borrowed(id, true).unwrap_or(id)
-            } else {
-                id
+            for &check in node.checks {
+                if !self.keeps_logic(check) {
+                    self.collect_from_check(check, Reuse::Copy, &mut mentions);
+                }
             }
-        };
-        let extras = node.extras.map(&mut share);
-        let patterns: Vec<_> = node
-            .patterns
-            .iter()
-            .map(|&(pattern, id)| (pattern, share(id)))
-            .collect();
-        let is_free =
+        }
+        let properties = self.declare(node, &mentions.names, required_count);
+
+        let mut object = *node;
+        let mut patterns = node.patterns.to_vec();
+        if properties.len() > node.members().len() {
+            object.properties = Some(self.builder.slice(&properties));
+            // A new property may refer to the schema of the free keys. Then they do so too.
+            let mut refer = |id: Id| self.reused(id, Reuse::Refer).unwrap_or(id);
+            object.extras = node.extras.map(&mut refer);
+            for (_, schema) in &mut patterns {
+                *schema = refer(*schema);
+            }
+        }
+        object.patterns = self
+            .builder
+            .collect(patterns.into_iter().chain(mentions.patterns));
+        // An object that declared nothing took any key, and it still does.
+        let was_free =
             node.members().is_empty() && node.patterns.is_empty() && !properties.is_empty();
-        Node {
-            properties: if properties.is_empty() {
-                node.properties
-            } else {
-                Some(self.builder.slice(&properties))
-            },
-            patterns: self
-                .builder
-                .collect(patterns.into_iter().chain(mentions.patterns)),
-            extras: extras.or((is_free || mentions.has_extras).then_some(Id::ANY)),
-            ..*node
+        if object.extras.is_none() && (was_free || mentions.has_extras) {
+            object.extras = Some(Id::ANY);
         }
+        object
     }
 
-    /// A schema for use in a second place. One that `is_shared` and has parts is referred to, since
-    /// copies of copies would multiply.
-    fn borrowed(&mut self, schema: Id, is_shared: bool) -> Option<Id> {
-        let own = &self.builder[schema];
-        let has_parts =
-            own.shapes_objects() || own.shapes_arrays() || own.in_place().next().is_some();
-        let pointer = Node::pointing_to(own.at, schema);
-        self.satisfiable.has(schema).then(|| {
-            if is_shared && has_parts {
-                self.builder.add(pointer)
-            } else {
-                schema
-            }
-        })
-    }
-
-    fn mention_checks(
+    /// The object's properties, and then one for each mention that it lacks. The first
+    /// `required_count` mentions are those of `required`.
+    fn declare(
         &mut self,
-        checks: &[Check<'a>],
-        is_shared: bool,
-        mentions: &mut Mentions<'a>,
-    ) {
-        for &check in checks {
-            match check {
-                Check::Not(_) => {}
-                Check::Unevaluated(_, rest) => {
-                    mentions.has_extras |=
-                        check.binds() == Types::OBJECT && self.satisfiable.has(rest)
-                }
-                Check::Opaque(_) => mentions.has_extras = true,
-                Check::DependentRequired(name, needed) => [name]
-                    .iter()
-                    .chain(needed)
-                    .for_each(|name| mentions.add(name, None)),
-                Check::If {
-                    condition,
-                    then,
-                    otherwise,
-                } => {
-                    // A condition asks about a property, and leaves it free to be anything else.
-                    for leaf in self.builder.tree.leaves(condition) {
-                        self.builder[leaf]
-                            .members()
-                            .iter()
-                            .for_each(|own| mentions.add(own.name, Some(Id::ANY)));
-                        mentions.has_extras |= !self.builder[leaf].patterns.is_empty();
-                    }
-                    then.into_iter()
-                        .chain(otherwise)
-                        .for_each(|arm| self.mention(arm, is_shared, mentions));
-                }
-                Check::DependentSchema(name, schema) => {
-                    mentions.add(name, None);
-                    self.mention(schema, is_shared, mentions);
-                }
-                _ => check
-                    .in_place()
-                    .for_each(|part| self.mention(part, is_shared, mentions)),
+        node: &Node<'a>,
+        mentions: &[Mention<'a>],
+        required_count: usize,
+    ) -> Vec<Property<'a>> {
+        let mut declared = Lookup::new(node);
+        let mut properties = node.members().to_vec();
+        for (position, mention) in mentions.iter().enumerate() {
+            if declared.find(mention.name).is_some() {
+                continue;
+            }
+            let schema = self.schema_for(mention, node);
+            let is_required = position < required_count;
+            let rule = if is_required {
+                Rule::DeclaredRequired
+            } else {
+                Rule::DeclaredConditional
+            };
+            self.builder.record(rule, node.at, mention.name);
+            properties.push(Property::new(mention.name, schema, is_required));
+        }
+        properties
+    }
+
+    /// Any of the schemas given for a name. With none, it is what the object allows for free keys.
+    fn schema_for(&mut self, mention: &Mention, object: &Node<'a>) -> Id {
+        match mention.schemas[..] {
+            [] => {
+                let as_extra = self.builder.tree.schema_of_extra(object, mention.name);
+                as_extra
+                    .and_then(|id| self.reused(id, Reuse::Refer))
+                    .unwrap_or(Id::ANY)
+            }
+            [only] => only,
+            _ => {
+                let branches = self.builder.slice(&mention.schemas);
+                self.builder.add(Node::any_of(object.at, branches))
             }
         }
     }
 
-    /// `is_shared` is set behind a reference, where a copy of a property could lead back here.
-    fn mention(&mut self, id: Id, is_shared: bool, mentions: &mut Mentions<'a>) {
+    /// A schema for use in a second place, or `None` if no value meets it.
+    fn reused(&mut self, schema: Id, reuse: Reuse) -> Option<Id> {
+        if !self.satisfiable.has(schema) {
+            return None;
+        }
+        let node = &self.builder[schema];
+        let has_parts =
+            node.shapes_objects() || node.shapes_arrays() || node.in_place().next().is_some();
+        if reuse == Reuse::Refer && has_parts {
+            return Some(self.builder.add(Node::pointing_to(node.at, schema)));
+        }
+        Some(schema)
+    }
+
+    fn collect_from_check(&mut self, check: Check<'a>, reuse: Reuse, mentions: &mut Mentions<'a>) {
+        match check {
+            Check::Not(_) => {}
+            Check::Unevaluated(_, rest) => {
+                mentions.has_extras |= check.binds() == Types::OBJECT && self.satisfiable.has(rest);
+            }
+            Check::Opaque(_) => mentions.has_extras = true,
+            Check::DependentRequired(name, needed) => {
+                mentions.add(name, None);
+                mentions.add_names(needed);
+            }
+            Check::If {
+                condition,
+                then,
+                otherwise,
+            } => {
+                self.collect_from_condition(condition, mentions);
+                for arm in [then, otherwise].into_iter().flatten() {
+                    self.collect_from_schema(arm, reuse, mentions);
+                }
+            }
+            Check::DependentSchema(name, schema) => {
+                mentions.add(name, None);
+                self.collect_from_schema(schema, reuse, mentions);
+            }
+            _ => {
+                for part in check.in_place() {
+                    self.collect_from_schema(part, reuse, mentions);
+                }
+            }
+        }
+    }
+
+    /// An `if` only asks about a property, which may have any other value as well.
+    fn collect_from_condition(&self, condition: Id, mentions: &mut Mentions<'a>) {
+        for leaf in self.builder.tree.leaves(condition) {
+            let node = &self.builder[leaf];
+            for property in node.members() {
+                mentions.add(property.name, Some(Id::ANY));
+            }
+            mentions.has_extras |= !node.patterns.is_empty();
+        }
+    }
+
+    fn collect_from_schema(&mut self, id: Id, reuse: Reuse, mentions: &mut Mentions<'a>) {
         if !mentions.seen.insert(id) || !self.satisfiable.has(id) {
             return;
         }
         let node = self.builder[id];
-        let mut usable = |schema: Id| self.borrowed(schema, is_shared);
         for property in node.members() {
-            usable(property.schema)
-                .into_iter()
-                .for_each(|schema| mentions.add(property.name, Some(schema)));
+            if let Some(schema) = self.reused(property.schema, reuse) {
+                mentions.add(property.name, Some(schema));
+            }
         }
-        mentions.patterns.extend(
-            node.patterns
-                .iter()
-                .filter_map(|&(pattern, schema)| Some((pattern, usable(schema)?))),
-        );
-        node.required
-            .iter()
-            .for_each(|name| mentions.add(name, None));
+        for &(pattern, schema) in node.patterns {
+            if let Some(schema) = self.reused(schema, reuse) {
+                mentions.patterns.push((pattern, schema));
+            }
+        }
+        mentions.add_names(node.required);
         mentions.has_extras |= node
             .extras
             .is_some_and(|extras| self.satisfiable.has(extras));
         with_stack(|| {
-            self.mention_checks(node.checks, is_shared, mentions);
-            node.union
-                .iter()
-                .for_each(|&branch| self.mention(branch, is_shared, mentions));
-            node.reference
-                .into_iter()
-                .for_each(|target| self.mention(target, true, mentions));
+            for &check in node.checks {
+                self.collect_from_check(check, reuse, mentions);
+            }
+            for &branch in node.union {
+                self.collect_from_schema(branch, reuse, mentions);
+            }
+            if let Some(target) = node.reference {
+                self.collect_from_schema(target, Reuse::Refer, mentions);
+            }
         });
     }
 }

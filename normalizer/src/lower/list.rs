@@ -1,7 +1,7 @@
-//! A property as a required list of at most one item. That is neither optional nor a union, and its
-//! item is enforced as before.
+//! A property as a required list of at most one item.
 
-use super::{Decoder, Encoder, Fault, join, part_of_type, shed_simple_notes, tell};
+use super::codec::Encoded;
+use super::{Decoder, Encoder, add_to_description, part_of_type, retain_simple_notes, union_of};
 use crate::change::Rule;
 use crate::dialect::Dialect;
 use crate::json::Json;
@@ -11,8 +11,12 @@ use crate::sentences;
 use crate::tree::{Carry, Check, Emptiness, Node, Presence, Property, TreeBuilder};
 use crate::types::Types;
 
-/// An optional `{"type": "string"}` becomes a required `{"type": "array", "items": {"type": "string"}}`.
-pub(crate) fn listed<'a>(
+/// For a property past a provider's limit on optional properties or on unions. A required list is
+/// neither, and its item is enforced as before.
+///
+/// An optional `{"type": "string"}` becomes a required
+/// `{"type": "array", "items": {"type": "string"}}`, where `[]` means that it is absent.
+pub(crate) fn property_as_list<'a>(
     builder: &mut TreeBuilder<'a>,
     dialect: &Dialect,
     property: Property<'a>,
@@ -35,8 +39,8 @@ pub(crate) fn listed<'a>(
     if emptiness == Emptiness::Forbidden && dialect.objection(Keyword::MinItems, "", 1).is_none() {
         list.checks = &[Check::Bound(Keyword::MinItems, "1")];
     }
-    tell(builder, &mut list, sentences::listed(emptiness));
-    shed_simple_notes(builder, &mut list, |keyword| keyword == Keyword::Title);
+    add_to_description(builder, &mut list, sentences::listed(emptiness));
+    retain_simple_notes(builder, &mut list, |keyword| keyword == Keyword::Title);
     builder.record(Rule::Listed, node.at, "");
     Property {
         schema: builder.add(list),
@@ -46,35 +50,39 @@ pub(crate) fn listed<'a>(
     }
 }
 
+/// A wire schema without its `null`. It is `None` if the schema has no `null`, or nothing else.
 fn without_null<'a>(
     builder: &mut TreeBuilder<'a>,
     dialect: &Dialect,
     node: &Node<'a>,
 ) -> Option<Node<'a>> {
     let mut branches = node.union.to_vec();
-    for one in node.types.into_iter().flat_map(Types::each) {
-        branches.push(builder.add(part_of_type(builder, node, one)));
+    if let Some(types) = node.types {
+        for kind in types.each() {
+            branches.push(builder.add(part_of_type(builder, node, kind)));
+        }
     }
-    branches.pop_if(|last| builder[*last].types == Some(Types::NULL))?;
-    (!branches.is_empty()).then(|| join(builder, dialect, &node.annotations(), &branches))
+    // In a wire union, `null` is always last.
+    let null = branches.pop_if(|last| builder[*last].types == Some(Types::NULL));
+    if null.is_none() || branches.is_empty() {
+        return None;
+    }
+    Some(union_of(builder, dialect, &node.annotations(), &branches))
 }
 
 impl<'v> Encoder<'v> {
-    pub(crate) fn listed(
+    pub(super) fn listed(
         &self,
         node: &Node<'v>,
         emptiness: Emptiness,
         value: Json<'v>,
         at: Place<'v>,
-    ) -> Result<Json<'v>, Fault<'v>> {
+    ) -> Encoded<'v> {
         if emptiness == Emptiness::Null && value.is_null() {
             return Ok(Json::Array(&[]));
         }
-        Ok(Json::Array(self.slice(&[self.value(
-            node.item_schema(0),
-            value,
-            at,
-        )?])))
+        let item = self.value(node.item_schema(0), value, at)?;
+        Ok(Json::Array(self.slice(&[item])))
     }
 }
 
@@ -94,6 +102,7 @@ impl<'v> Decoder<'v> {
                 at,
                 format!("the list must hold one item, not {}", items.len()),
             )),
+            // The model left the list out, and gave the item itself.
             _ => Some(self.value(node.item_schema(0), value, at)),
         }
     }

@@ -1,5 +1,6 @@
-//! The tags of a union's branches. A model that leaves an optional tag out has not said which branch
-//! it means, so on the wire a tag is required and never null.
+//! *Tags*: the properties whose value says which branch of a union an object is. A model that
+//! leaves an optional tag out has not said what it means, so on the wire a tag is required and
+//! never null.
 
 use foldhash::HashMap;
 
@@ -12,9 +13,13 @@ use crate::types::Types;
 /// Each branch is compared with this many others, so that the time stays linear.
 const MAX_COMPARED: usize = 200;
 
-/// The names of the optional tags of each branch, by the address of its properties.
+/// The optional tags of the objects in a schema's unions.
 #[derive(Default)]
-pub(super) struct Tags<'a>(HashMap<*const Property<'a>, Vec<&'a str>>);
+pub(super) struct Tags<'a> {
+    /// An object is known by the address of its properties, which stays the same when its node is
+    /// copied.
+    names_by_object: HashMap<*const Property<'a>, Vec<&'a str>>,
+}
 
 impl<'a> Tags<'a> {
     /// The tags of the unions among some nodes.
@@ -30,9 +35,15 @@ impl<'a> Tags<'a> {
         tags
     }
 
-    /// An object with its tags required.
+    /// An object with its tags required. Pydantic makes a tag optional if it has a default.
+    ///
+    /// ```text
+    /// before: {"anyOf": [{"properties": {"kind": {"const": "a"}}},
+    ///                    {"properties": {"kind": {"const": "b"}}}]}
+    /// anthropic: {"anyOf": [{"required": ["kind"], ...}, {"required": ["kind"], ...}]}
+    /// ```
     pub fn require(&self, builder: &mut TreeBuilder<'a>, node: &Node<'a>) -> Node<'a> {
-        let Some(tags) = self.0.get(&node.members().as_ptr()) else {
+        let Some(tags) = self.names_by_object.get(&node.members().as_ptr()) else {
             return *node;
         };
         let mut properties = node.members().to_vec();
@@ -57,59 +68,54 @@ impl<'a> Tags<'a> {
     }
 
     fn add_union(&mut self, tree: &Tree<'a>, union: &Node, objects: &[Id]) {
+        // OpenAPI 3 writes `{"propertyName": "kind"}`, and Swagger 2 just `"kind"`.
         let discriminator = union
             .note(Keyword::Discriminator)
             .and_then(|note| note.get("propertyName").unwrap_or(note).as_str());
         for &object in objects {
-            for property in tree[object]
-                .members()
-                .iter()
-                .filter(|property| !property.required)
-            {
+            let properties = tree[object].members();
+            for property in properties.iter().filter(|property| !property.required) {
                 let is_tag = discriminator == Some(property.name)
                     || names_branch(tree, object, property, objects);
                 if is_tag && can_be_given(tree, property.schema) {
-                    self.0
-                        .entry(tree[object].members().as_ptr())
-                        .or_default()
-                        .push(property.name);
+                    let names = self.names_by_object.entry(properties.as_ptr()).or_default();
+                    names.push(property.name);
                 }
             }
         }
     }
 }
 
-/// Whether an optional property says which branch a value is. A flag that can only be `true` does
-/// not, and to require it would set it.
+/// Whether an optional property says which branch a value is. It does if it is a constant with
+/// that constant as its default, or if it tells `object` from a branch that nothing else does.
+///
+/// A flag that can only be `true` is mostly neither, and to require it would set it.
 fn names_branch(tree: &Tree, object: Id, property: &Property, objects: &[Id]) -> bool {
-    let Some(implied) = implied_value(tree, property.schema) else {
+    let Some(&implied) = implied_value(tree, property.schema) else {
         return false;
     };
-    let is_constant = values_of(tree, property.schema).count() == 1;
-    let has_another_value = |other: &&Id| {
-        let allowed = tree[**other]
-            .property(property.name)
-            .and_then(|twin| tree.resolved(twin.schema).literals);
-        allowed.is_some_and(|allowed| {
-            values_of(tree, property.schema).all(|value| !allowed.contains(value))
-        })
+    let values = || non_null_literals(tree, property.schema);
+    if values().count() == 1 && default_of(tree, property.schema) == Some(implied) {
+        return true;
+    }
+    let has_other_values = |other: Id| {
+        let namesake = tree[other].property(property.name);
+        let allowed = namesake.and_then(|namesake| tree.resolved(namesake.schema).literals);
+        allowed.is_some_and(|allowed| values().all(|value| !allowed.contains(value)))
     };
-    is_constant && default_of(tree, property.schema) == Some(*implied)
-        || objects
-            .iter()
-            .take(MAX_COMPARED)
-            .filter(has_another_value)
-            .any(|&other| !tree.are_disjoint(object, other))
+    let mut others = objects.iter().take(MAX_COMPARED);
+    others.any(|&other| has_other_values(other) && !tree.are_disjoint(object, other))
 }
 
-fn values_of<'a>(tree: &Tree<'a>, schema: Id) -> impl Iterator<Item = &'a Json<'a>> + use<'a> {
-    tree.resolved(schema)
-        .literals
-        .unwrap_or_default()
-        .iter()
-        .filter(|literal| !literal.is_null())
+fn non_null_literals<'a>(
+    tree: &Tree<'a>,
+    schema: Id,
+) -> impl Iterator<Item = &'a Json<'a>> + use<'a> {
+    let literals = tree.resolved(schema).literals.unwrap_or_default();
+    literals.iter().filter(|literal| !literal.is_null())
 }
 
+/// The `default` beside a reference, or else that of its target.
 fn default_of<'a>(tree: &Tree<'a>, schema: Id) -> Option<Json<'a>> {
     tree[schema]
         .note(Keyword::Default)
@@ -118,23 +124,23 @@ fn default_of<'a>(tree: &Tree<'a>, schema: Id) -> Option<Json<'a>> {
 
 /// What an absent tag stands for: its only value, or else its default.
 fn implied_value<'a>(tree: &Tree<'a>, schema: Id) -> Option<&'a Json<'a>> {
-    let is_constant = values_of(tree, schema).take(2).count() == 1;
+    let is_constant = non_null_literals(tree, schema).take(2).count() == 1;
     let default = default_of(tree, schema);
-    values_of(tree, schema).find(|&&value| is_constant || Some(value) == default)
+    non_null_literals(tree, schema).find(|&&value| is_constant || Some(value) == default)
 }
 
 /// Whether a schema has some value other than `null`.
 fn can_be_given(tree: &Tree, schema: Id) -> bool {
     match tree.resolved(schema).literals {
-        Some(_) => {
-            values_of(tree, schema).any(|&value| tree.admits(schema, value, Strictness::Full))
-        }
+        Some(_) => non_null_literals(tree, schema)
+            .any(|&value| tree.admits(schema, value, Strictness::Full)),
         None => tree
             .types_of(schema)
             .meets(Types::STRING | Types::NUMBER | Types::BOOLEAN),
     }
 }
 
+/// A tag's schema without `null`, whether as a type, a literal or a default.
 fn without_null(builder: &mut TreeBuilder, schema: Id) -> Id {
     let target = *builder.tree.resolved(schema);
     let says_its_values = target.types.is_some() || target.literals.is_some();
@@ -143,15 +149,11 @@ fn without_null(builder: &mut TreeBuilder, schema: Id) -> Id {
     }
     let mut node = builder.annotate(target, &builder[schema].annotations());
     node.types = node.types.map(|types| types - Types::NULL);
-    node.literals = node
-        .literals
-        .map(|_| builder.collect(values_of(&builder.tree, schema).copied()));
-    node.notes = builder.collect(
-        node.notes
-            .iter()
-            .filter(|note| !note.value.is_null())
-            .copied(),
-    );
+    if node.literals.is_some() {
+        node.literals = Some(builder.collect(non_null_literals(&builder.tree, schema).copied()));
+    }
+    let notes = node.notes.iter().filter(|note| !note.value.is_null());
+    node.notes = builder.collect(notes.copied());
     builder.add(node)
 }
 
@@ -160,10 +162,10 @@ fn without_null(builder: &mut TreeBuilder, schema: Id) -> Id {
 pub(crate) fn require_new_tags(builder: &mut TreeBuilder, root: Id) {
     let nodes = builder.tree.reachable(&[root]);
     let tags = Tags::of(&builder.tree, nodes.iter().copied());
-    for id in nodes
-        .into_iter()
-        .filter(|id| !tags.0.is_empty() && !id.is_boolean())
-    {
+    if tags.names_by_object.is_empty() {
+        return;
+    }
+    for id in nodes.into_iter().filter(|id| !id.is_boolean()) {
         let node = builder[id];
         builder[id] = tags.require(builder, &node);
     }

@@ -1,7 +1,7 @@
 //! The last resort: a value as JSON text in a string, where the provider enforces nothing.
 
-use super::annotations::shows_values;
-use super::{Decoder, Encoder, Lowering, shed_simple_notes, tell};
+use super::annotations::describe_value_notes;
+use super::{Decoder, Encoder, Lowering, add_to_description};
 use crate::change::Rule;
 use crate::json::Json;
 use crate::lenient::container_in;
@@ -12,7 +12,16 @@ use crate::shape::Shape;
 use crate::tree::{Carry, Id, Node};
 use crate::types::Types;
 
+/// The most property names that the description of an object as text lists.
+const MAX_LISTED_NAMES: usize = 30;
+
 impl<'a> Lowering<'a, '_> {
+    /// Lowers a schema that allows values of every type, which most providers refuse.
+    ///
+    /// ```text
+    /// before: {}
+    /// openai: {"type": "string", "description": "Any JSON value, written as a string."}
+    /// ```
     pub(super) fn any_value(&mut self, node: &Node<'a>) -> Node<'a> {
         if !self.dialect.takes(Shape::AnyValue) {
             return self.as_text(node, Types::ALL, "a value of any type");
@@ -22,6 +31,13 @@ impl<'a> Lowering<'a, '_> {
         wire
     }
 
+    /// A string that holds the value as JSON text. Its description says what is known of the value.
+    /// `subject` says in the report of changes what kind of value that is.
+    ///
+    /// ```text
+    /// before: {"type": "object"}
+    /// openai: {"type": "string", "description": "A JSON object, written as a string."}
+    /// ```
     pub(super) fn as_text(
         &mut self,
         node: &Node<'a>,
@@ -33,15 +49,12 @@ impl<'a> Lowering<'a, '_> {
         let names: Vec<&str> = node
             .members()
             .iter()
-            .take(30)
+            .take(MAX_LISTED_NAMES)
             .map(|property| property.name)
             .collect();
         if !names.is_empty() && types == Types::OBJECT {
-            tell(
-                self.builder,
-                &mut wire,
-                &format!("Its properties include {}.", names.join(", ")),
-            );
+            let sentence = format!("Its properties include {}.", names.join(", "));
+            add_to_description(self.builder, &mut wire, &sentence);
         }
         let checks: Vec<_> = node
             .checks
@@ -53,14 +66,15 @@ impl<'a> Lowering<'a, '_> {
         wire
     }
 
+    /// A string for JSON text, whose description names only the types of the value.
     pub(super) fn text_node(&mut self, node: &Node<'a>, types: Types) -> Node<'a> {
         let mut wire = Node {
             types: Some(Types::STRING),
             carry: Carry::Text(types),
             ..node.annotations()
         };
-        tell(self.builder, &mut wire, sentences::json_text(types));
-        shed_simple_notes(self.builder, &mut wire, |keyword| !shows_values(keyword));
+        add_to_description(self.builder, &mut wire, sentences::json_text(types));
+        describe_value_notes(self.builder, &mut wire);
         wire
     }
 }
@@ -77,14 +91,12 @@ impl<'v> Decoder<'v> {
             Ok(value) => return value,
             Err(error) => error,
         };
-        // Models tend to leave out the inner quotes of a string, which is unambiguous.
-        let is_bare =
-            types.contains(Types::STRING) && !text.trim_start().starts_with(['{', '[', '"']);
-        let repair = match container_in(self.arena, text) {
-            Some(container) => Some((RepairKind::JsonText, container)),
-            None => is_bare.then_some((RepairKind::BareString, Json::String(text))),
+        let repair = if self.options.repairs {
+            self.repaired_text(types, text)
+        } else {
+            None
         };
-        let Some((kind, value)) = repair.filter(|_| self.options.repairs) else {
+        let Some((kind, value)) = repair else {
             return self.fault(at, format!("the string must hold JSON text: {error}"));
         };
         self.repairs.push(Repair::between(
@@ -96,7 +108,21 @@ impl<'v> Decoder<'v> {
         value
     }
 
-    /// Maps an array or object that came as JSON text where no string can stand.
+    /// The value that a string most likely means, though it is not valid JSON text.
+    fn repaired_text(&self, types: Types, text: &'v str) -> Option<(RepairKind, Json<'v>)> {
+        if let Some(container) = container_in(self.arena, text) {
+            return Some((RepairKind::JsonText, container));
+        }
+        // Models tend to write `hello` where the JSON text of that string is `"hello"`.
+        let looks_like_json = text.trim_start().starts_with(['{', '[', '"']);
+        if types.contains(Types::STRING) && !looks_like_json {
+            return Some((RepairKind::BareString, Json::String(text)));
+        }
+        None
+    }
+
+    /// Decodes an array or an object that the model wrote as JSON text though it was not asked to.
+    /// It is `None` if the string is not such text, or if a string is valid here.
     pub(super) fn stray_text(&mut self, id: Id, text: &'v str, at: Place<'v>) -> Option<Json<'v>> {
         if !text.trim_start().starts_with(['{', '['])
             || !self.options.repairs

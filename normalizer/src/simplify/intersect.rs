@@ -3,157 +3,179 @@
 use foldhash::HashSet;
 
 use super::merge::Merger;
+use super::unevaluated::is_unevaluated;
 use crate::json::Decimal;
 use crate::keyword::Keyword;
 use crate::tree::{Check, Id, Lookup, Node, Property};
+use crate::types::Types;
 
 impl<'a> Merger<'a, '_> {
-    pub(super) fn intersect(&mut self, a: Node<'a>, b: Node<'a>) -> Node<'a> {
-        self.spent += 1 + a.members().len() + b.members().len() + a.checks.len() + b.checks.len();
-        let mut merged = self.builder.annotate(b.annotations(), &a);
-        merged.types = either_or_both(a.types, b.types, |a, b| a & b);
-        merged.constant = a.constant || b.constant;
-        merged.literals = either_or_both(a.literals, b.literals, |ours, theirs| {
-            let theirs: HashSet<_> = theirs.iter().collect();
-            self.builder.collect(
-                ours.iter()
-                    .filter(|literal| theirs.contains(literal))
-                    .copied(),
-            )
+    /// One schema for the values that meet both. Many providers refuse `allOf`, or ignore it.
+    ///
+    /// ```text
+    /// before: {"allOf": [{"minimum": 0}, {"type": "integer", "minimum": 5}]}
+    /// openai-compatible: {"type": "integer", "minimum": 5}
+    /// ```
+    pub(super) fn intersect(&mut self, left: Node<'a>, right: Node<'a>) -> Node<'a> {
+        let size = |node: &Node| node.members().len() + node.checks.len();
+        self.spent += 1 + size(&left) + size(&right);
+        let mut merged = self.builder.annotate(right.annotations(), &left);
+        merged.types = either_or_both(left.types, right.types, |left, right| left & right);
+        merged.constant = left.constant || right.constant;
+        merged.literals = either_or_both(left.literals, right.literals, |left, right| {
+            let in_right: HashSet<_> = right.iter().collect();
+            let in_both = left.iter().filter(|literal| in_right.contains(literal));
+            self.builder.collect(in_both.copied())
         });
         if merged.possible_types().is_empty() {
-            merged.types = Some(merged.possible_types());
             return Node {
+                types: Some(Types::NONE),
                 literals: None,
                 ..merged
             };
         }
-
-        let mut checks = Vec::with_capacity(a.checks.len() + b.checks.len());
-        for (own, other) in [(&a, &b), (&b, &a)] {
-            // What counts as undeclared or unevaluated depends on the neighbours, which are about
-            // to change. Such a part is also kept whole.
-            let is_unevaluated = |check: &&Check| matches!(check, Check::Unevaluated(..));
-            let gains_pattern = other
-                .patterns
-                .iter()
-                .any(|new| own.patterns.iter().all(|old| old.0 != new.0));
-            let minds_extras = own
-                .extras
-                .is_some_and(|extras| !self.builder[extras].is_any());
-            if own.checks.iter().any(|check| is_unevaluated(&check))
-                || minds_extras && gains_pattern
-            {
-                checks.push(Check::Also(self.builder.add(own.bare())));
-            }
-            own.checks
-                .iter()
-                .filter(|check| !is_unevaluated(check))
-                .for_each(|&check| tighten(&mut checks, check));
+        merged.checks = self.intersect_checks(&left, &right);
+        if left.shapes_objects() || right.shapes_objects() {
+            self.intersect_members(&left, &right, &mut merged);
         }
-        merged.checks = self.builder.slice(&checks);
-
-        self.intersect_members(&a, &b, &mut merged);
-        let positions = 0..a.prefix.len().max(b.prefix.len());
-
-        let prefix: Vec<Id> = positions
-            .map(|index| self.both(a.item_schema(index), b.item_schema(index)))
-            .collect();
-        merged.prefix = self.builder.slice(&prefix);
-        merged.items = either_or_both(a.items, b.items, |a, b| self.both(a, b));
+        self.intersect_items(&left, &right, &mut merged);
         merged
     }
 
-    fn intersect_members(&mut self, a: &Node<'a>, b: &Node<'a>, merged: &mut Node<'a>) {
-        if !a.shapes_objects() && !b.shapes_objects() {
-            return;
+    fn intersect_checks(&mut self, left: &Node<'a>, right: &Node<'a>) -> &'a [Check<'a>] {
+        let mut checks = Vec::with_capacity(left.checks.len() + right.checks.len());
+        for (part, other) in [(left, right), (right, left)] {
+            if self.would_change_meaning(part, other) {
+                checks.push(Check::Also(self.builder.add(part.bare())));
+            }
+            for &check in part.checks {
+                if !is_unevaluated(&check) {
+                    add_check(&mut checks, check);
+                }
+            }
         }
+        self.builder.slice(&checks)
+    }
+
+    /// `additionalProperties` and the `unevaluated` keywords apply to whatever the keywords beside
+    /// them leave over. If merging with `other` changes that, `part` has to be kept whole as well.
+    fn would_change_meaning(&self, part: &Node, other: &Node) -> bool {
+        let is_new = |pattern: &str| part.patterns.iter().all(|&(known, _)| known != pattern);
+        let gains_pattern = other.patterns.iter().any(|&(pattern, _)| is_new(pattern));
+        let limits_extras = part
+            .extras
+            .is_some_and(|extras| !self.builder[extras].is_any());
+        part.checks.iter().any(is_unevaluated) || (limits_extras && gains_pattern)
+    }
+
+    fn intersect_items(&mut self, left: &Node<'a>, right: &Node<'a>, merged: &mut Node<'a>) {
+        let prefix: Vec<Id> = (0..left.prefix.len().max(right.prefix.len()))
+            .map(|index| self.both(left.item_schema(index), right.item_schema(index)))
+            .collect();
+        merged.prefix = self.builder.slice(&prefix);
+        merged.items = either_or_both(left.items, right.items, |left, right| {
+            self.both(left, right)
+        });
+    }
+
+    fn intersect_members(&mut self, left: &Node<'a>, right: &Node<'a>, merged: &mut Node<'a>) {
         let mut required = HashSet::default();
-        merged.required = self.builder.collect(
-            a.required
-                .iter()
-                .chain(b.required)
-                .copied()
-                .filter(|name| required.insert(*name)),
-        );
-
-        let (mut in_a, mut in_b) = (Lookup::new(a), Lookup::new(b));
-        let mut properties = Vec::with_capacity(a.members().len() + b.members().len());
-        for own in a.members() {
-            let theirs = in_b
-                .find(own.name)
-                .map_or_else(|| self.as_extra(b, own.name), |twin| twin.schema);
-            properties.push(Property::new(
-                own.name,
-                self.both(own.schema, theirs),
-                required.contains(own.name),
-            ));
+        let names = left.required.iter().chain(right.required).copied();
+        merged.required = self
+            .builder
+            .collect(names.filter(|name| required.insert(*name)));
+        if left.properties.is_some() || right.properties.is_some() {
+            merged.properties = Some(self.intersect_properties(left, right, &required));
         }
-        for own in b
-            .members()
-            .iter()
-            .filter(|own| in_a.find(own.name).is_none())
-        {
-            let ours = self.as_extra(a, own.name);
-            properties.push(Property::new(
-                own.name,
-                self.both(own.schema, ours),
-                required.contains(own.name),
-            ));
-        }
-        merged.properties = a
-            .properties
-            .or(b.properties)
-            .map(|_| self.builder.slice(&properties));
 
-        let mut patterns = a.patterns.to_vec();
-        for &(pattern, schema) in b.patterns {
-            match patterns.iter_mut().find(|own| own.0 == pattern) {
-                Some(own) => own.1 = self.both(own.1, schema),
+        let mut patterns = left.patterns.to_vec();
+        for &(pattern, schema) in right.patterns {
+            match patterns.iter_mut().find(|(known, _)| *known == pattern) {
+                Some((_, left_schema)) => *left_schema = self.both(*left_schema, schema),
                 None => patterns.push((pattern, schema)),
             }
         }
         merged.patterns = self.builder.slice(&patterns);
-        merged.extras = either_or_both(a.extras, b.extras, |a, b| self.both(a, b));
+        merged.extras = either_or_both(left.extras, right.extras, |left, right| {
+            self.both(left, right)
+        });
+    }
+
+    /// The properties of `left`, and then those that only `right` has. Each must meet both sides.
+    fn intersect_properties(
+        &mut self,
+        left: &Node<'a>,
+        right: &Node<'a>,
+        required: &HashSet<&str>,
+    ) -> &'a [Property<'a>] {
+        let mut in_left = Lookup::new(left);
+        let mut in_right = Lookup::new(right);
+        let mut properties = Vec::with_capacity(left.members().len() + right.members().len());
+        for &Property { name, schema, .. } in left.members() {
+            let right_schema = match in_right.find(name) {
+                Some(namesake) => namesake.schema,
+                None => self.as_extra(right, name),
+            };
+            let schema = self.both(schema, right_schema);
+            properties.push(Property::new(name, schema, required.contains(name)));
+        }
+        for &Property { name, schema, .. } in right.members() {
+            if in_left.find(name).is_none() {
+                let schema = self.both(schema, self.as_extra(left, name));
+                properties.push(Property::new(name, schema, required.contains(name)));
+            }
+        }
+        self.builder.slice(&properties)
     }
 
     /// What `additionalProperties` asks of a name that the node does not declare.
     fn as_extra(&self, node: &Node, name: &str) -> Id {
-        let has_pattern = || {
-            node.patterns
-                .iter()
-                .any(|(pattern, _)| self.builder.tree.matcher.is_match(pattern, name))
-        };
-        node.extras.filter(|_| !has_pattern()).unwrap_or(Id::ANY)
+        let matcher = &self.builder.tree.matcher;
+        let matches_name = |&(pattern, _): &(&str, Id)| matcher.is_match(pattern, name);
+        match node.extras {
+            Some(extras) if !node.patterns.iter().any(matches_name) => extras,
+            _ => Id::ANY,
+        }
     }
 }
 
-fn either_or_both<T>(a: Option<T>, b: Option<T>, both: impl FnOnce(T, T) -> T) -> Option<T> {
-    match (a, b) {
-        (Some(a), Some(b)) => Some(both(a, b)),
-        (a, b) => a.or(b),
+/// Whichever value there is, or the two combined if there are both.
+fn either_or_both<T>(
+    left: Option<T>,
+    right: Option<T>,
+    combine: impl FnOnce(T, T) -> T,
+) -> Option<T> {
+    match (left, right) {
+        (Some(left), Some(right)) => Some(combine(left, right)),
+        (left, right) => left.or(right),
     }
 }
 
-/// Adds a check. Of two bounds of one kind, the tighter stays.
-fn tighten<'a>(checks: &mut Vec<Check<'a>>, new: Check<'a>) {
+/// Adds a check unless it is there already. Of two bounds of one kind, the tighter stays.
+fn add_check<'a>(checks: &mut Vec<Check<'a>>, new: Check<'a>) {
     use Keyword::*;
     for check in checks.iter_mut() {
-        match (*check, new) {
-            _ if *check == new => return,
-            (Check::Bound(own, old), Check::Bound(keyword, limit))
-                if own == keyword && own != MultipleOf =>
-            {
-                let is_lower = matches!(
-                    keyword,
-                    Minimum | ExclusiveMinimum | MinLength | MinItems | MinProperties
-                );
-                if Decimal::compare(limit, old).is_gt() == is_lower {
-                    *check = new;
-                }
-                return;
+        if *check == new {
+            return;
+        }
+        if let (Check::Bound(old_keyword, old_limit), Check::Bound(keyword, limit)) = (*check, new)
+            && old_keyword == keyword
+            && keyword != MultipleOf
+        {
+            let is_lower_bound = matches!(
+                keyword,
+                Minimum | ExclusiveMinimum | MinLength | MinItems | MinProperties
+            );
+            let order = Decimal::compare(limit, old_limit);
+            let is_tighter = if is_lower_bound {
+                order.is_gt()
+            } else {
+                order.is_le()
+            };
+            if is_tighter {
+                *check = new;
             }
-            _ => {}
+            return;
         }
     }
     checks.push(new);

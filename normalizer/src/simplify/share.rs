@@ -7,22 +7,30 @@ use crate::tree::{Document, Id, TreeBuilder};
 /// A schema of at most this many nodes reads better repeated than named.
 const MAX_REPEATED: usize = 12;
 
+/// How far the walk has got with a node.
 #[derive(Clone, Copy)]
 enum Visit {
     Unseen,
-    Open { is_in_cycle: bool },
-    Weighed(usize),
+    /// The walk is inside it. If the walk meets it again there, it is in a cycle.
+    Open {
+        is_in_cycle: bool,
+    },
+    /// Writing it out takes `size` nodes.
+    Done {
+        size: usize,
+    },
 }
 
-pub(super) fn share(builder: &mut TreeBuilder, document: &Document) {
+/// Makes a definition of each node that holds itself, or that is large and stands in two places.
+pub(super) fn define_shared_nodes(builder: &mut TreeBuilder, document: &Document) {
     let mut walk = Walk {
         visits: vec![Visit::Unseen; builder.tree.len()],
-        targets: document.roots(),
+        pending: document.roots(),
         builder,
     };
-    while let Some(target) = walk.targets.pop() {
-        if let Some(Visit::Unseen) = walk.visits.get(target.index()) {
-            walk.weigh(target);
+    while let Some(start) = walk.pending.pop() {
+        if let Some(Visit::Unseen) = walk.visits.get(start.index()) {
+            walk.visit(start);
         }
     }
 }
@@ -30,35 +38,41 @@ pub(super) fn share(builder: &mut TreeBuilder, document: &Document) {
 struct Walk<'a, 'd> {
     builder: &'d mut TreeBuilder<'a>,
     visits: Vec<Visit>,
-    targets: Vec<Id>,
+    /// The roots and the targets of references that are still to be walked.
+    pending: Vec<Id>,
 }
 
 impl Walk<'_, '_> {
-    /// The number of nodes that writing this one takes.
-    fn weigh(&mut self, id: Id) -> usize {
+    /// Returns the number of nodes that writing this one takes.
+    fn visit(&mut self, id: Id) -> usize {
         match self.visits[id.index()] {
-            Visit::Weighed(weight) if weight <= MAX_REPEATED => weight,
-            Visit::Weighed(_) => self.outline(id),
+            Visit::Unseen => self.first_visit(id),
             Visit::Open { .. } => {
                 self.visits[id.index()] = Visit::Open { is_in_cycle: true };
                 1
             }
-            Visit::Unseen => {
-                self.visits[id.index()] = Visit::Open { is_in_cycle: false };
-                let (node, mut weight) = (self.builder[id], 1);
-                self.targets.extend(node.reference);
-                node.for_each_child(|child| weight += with_stack(|| self.weigh(child)));
-                match std::mem::replace(&mut self.visits[id.index()], Visit::Weighed(weight)) {
-                    Visit::Open { is_in_cycle: true } => self.outline(id),
-                    _ => weight,
-                }
-            }
+            Visit::Done { size } if size <= MAX_REPEATED => size,
+            Visit::Done { .. } => self.move_to_definition(id),
         }
     }
 
-    fn outline(&mut self, id: Id) -> usize {
+    fn first_visit(&mut self, id: Id) -> usize {
+        self.visits[id.index()] = Visit::Open { is_in_cycle: false };
+        let node = self.builder[id];
+        self.pending.extend(node.reference);
+        let mut size = 1;
+        node.for_each_child(|child| size += with_stack(|| self.visit(child)));
+        if let Visit::Open { is_in_cycle: true } = self.visits[id.index()] {
+            return self.move_to_definition(id);
+        }
+        self.visits[id.index()] = Visit::Done { size };
+        size
+    }
+
+    /// Returns the size of the reference that is left in the node's place.
+    fn move_to_definition(&mut self, id: Id) -> usize {
         self.builder.outline(id);
-        self.visits[id.index()] = Visit::Weighed(1);
+        self.visits[id.index()] = Visit::Done { size: 1 };
         1
     }
 }

@@ -1,7 +1,7 @@
 //! How a wire value stands for a value in the user's shape.
 //!
-//! The rule that gives a node its [`Carry`] also holds both directions of the mapping, under `lower/`.
-//! A stream asks [`Carry::streaming`] how much it has to wait for, and uses that same mapping.
+//! The file under `lower/` that gives a node its [`Carry`] also holds both directions of the
+//! mapping. A stream uses that same mapping, and asks [`Carry::streaming`] how long to wait first.
 
 use crate::json::Json;
 use crate::types::Types;
@@ -9,12 +9,14 @@ use crate::types::Types;
 /// How a wire property relates to the user's object.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Presence {
+    /// It is there exactly when the user's property is.
     Plain,
-    /// `null` stands for absence.
+    /// It is always there, and `null` means that the user's property is absent.
     NullIsAbsent,
-    /// The same, and the user's own `null` is merged with absence.
+    /// Like `NullIsAbsent`, for a property that may itself be `null`. That too comes back absent.
     NullByDefault,
-    /// It holds the undeclared members of the user's object.
+    /// It is a list of what has no field of its own: an object's undeclared members, or the items
+    /// after a tuple's last position.
     Spread,
 }
 
@@ -24,7 +26,7 @@ impl Presence {
     }
 }
 
-/// How a wire value stands for the user's value. The rule that sets it holds both directions.
+/// How a wire value stands for the user's value.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Carry<'a> {
     /// As itself, part by part.
@@ -32,9 +34,10 @@ pub(crate) enum Carry<'a> {
     Itself,
     /// A string holds the JSON text of a value of these types.
     Text(Types),
-    /// Strings stand for other literals: the wire's first, then the user's.
+    /// Strings stand for other literals. Each pair is an alias and the user's literal.
     Aliases(&'a [(&'a str, Json<'a>)]),
-    /// An array of key and value entries stands for the members whose keys match.
+    /// An array of key and value entries stands for an object's members. With a pattern, it holds
+    /// only those whose keys match.
     Entries(Option<&'a str>),
     /// An object with a field per position stands for an array.
     Tuple,
@@ -42,15 +45,18 @@ pub(crate) enum Carry<'a> {
     Wrapped,
     /// An object stands for an explicit `null`.
     NullMarker,
-    /// An array stands for its one item, or if empty for this.
+    /// An array of at most one item stands for that item.
     Listed(Emptiness),
 }
 
 /// What a list with no item stands for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Emptiness {
+    /// The property is left out.
     Absent,
+    /// The value is `null`.
     Null,
+    /// Nothing: the list must have its item.
     Forbidden,
 }
 
@@ -86,8 +92,8 @@ impl<'a> Carry<'a> {
         };
         aliases
             .iter()
-            .find(|own| Json::String(own.0) == literal)
-            .map_or(literal, |own| own.1)
+            .find(|&&(alias, _)| Json::String(alias) == literal)
+            .map_or(literal, |&(_, meaning)| meaning)
     }
 
     /// The type of the wire values that it applies to.

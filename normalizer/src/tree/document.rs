@@ -9,13 +9,14 @@ use crate::keyword::Keyword;
 pub(crate) struct Document {
     pub root: Id,
     pub draft: Draft,
-    /// The keyword under which the user keeps definitions.
+    /// The keyword under which the user keeps definitions: `$defs` or `definitions`.
     pub container: Keyword,
     /// Definitions to write even if nothing refers to them.
     pub kept: Vec<Id>,
 }
 
 impl Document {
+    /// The nodes from which everything that is written can be reached.
     pub fn roots(&self) -> Vec<Id> {
         std::iter::once(self.root)
             .chain(self.kept.iter().copied())

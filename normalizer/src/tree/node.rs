@@ -6,48 +6,63 @@ use crate::keyword::Keyword;
 use crate::place::Place;
 use crate::types::Types;
 
+/// One schema. The default is `{}`, which allows every value.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Node<'a> {
     /// Where it stands in the schema as written.
     pub at: Place<'a>,
-    /// `None` if the schema is silent, and empty if nothing can meet it.
+    /// `type`. It is `None` if the schema has none, and empty if no value can meet the schema.
     pub types: Option<Types>,
+    /// The target of `$ref`.
     pub reference: Option<Id>,
+    /// The values of `enum`, or the one value of `const`.
     pub literals: Option<&'a [Json<'a>]>,
     /// Whether a single literal is spelt `const`.
     pub constant: bool,
 
+    /// `properties`. An absent keyword is `None`, which some providers treat differently from `{}`.
     pub properties: Option<&'a [Property<'a>]>,
-    /// In the order written, and with any undeclared names.
+    /// `required`, in the order written. It may hold names that `properties` does not declare.
     pub required: &'a [&'a str],
+    /// `patternProperties`: each pattern, with the schema for the keys that match it.
     pub patterns: &'a [(&'a str, Id)],
+    /// `additionalProperties`.
     pub extras: Option<Id>,
 
+    /// `prefixItems`: a schema for each leading position of an array.
     pub prefix: &'a [Id],
+    /// `items`: the schema for the items after the prefix.
     pub items: Option<Id>,
 
+    /// The parts of `allOf`, until they are merged.
     pub all_of: &'a [Id],
+    /// The branches of `anyOf` or `oneOf`.
     pub union: &'a [Id],
     /// Whether the union is a `oneOf`.
     pub exclusive: bool,
 
+    /// The constraints that give no shape, such as bounds, `pattern` and `not`.
     pub checks: &'a [Check<'a>],
     pub description: Option<&'a str>,
+    /// The other annotations, such as `title` and `default`.
     pub notes: &'a [Note<'a>],
-    /// The keywords in the order written.
+    /// The keywords in the order written, which the output keeps.
     pub order: &'a [Keyword],
+    /// For a wire node, how its values map back to the user's shape.
     pub carry: Carry<'a>,
 }
 
+/// One entry of `properties`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Property<'a> {
     pub name: &'a str,
     pub schema: Id,
     pub required: bool,
-    /// The name in the user's shape.
+    /// The name in the user's shape. It differs from `name` where the provider refuses it.
     pub original: &'a str,
     pub presence: Presence,
-    /// For a tag that only the wire requires: the value that its absence stands for.
+    /// For a tag that is optional for the user and required on the wire: the value to send when
+    /// the user's object leaves it out.
     pub implied: Option<&'a Json<'a>>,
 }
 
@@ -68,8 +83,19 @@ impl<'a> Property<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Note<'a> {
     pub keyword: Keyword,
+    /// The keyword as written, which is all that tells unknown keywords apart.
     pub name: &'a str,
     pub value: Json<'a>,
+}
+
+impl Note<'_> {
+    /// Whether it is `$schema` or an id, which say something of the whole document.
+    pub fn is_about_document(&self) -> bool {
+        matches!(
+            self.keyword,
+            Keyword::Schema | Keyword::Id | Keyword::LegacyId
+        )
+    }
 }
 
 impl<'a> Node<'a> {
@@ -135,14 +161,21 @@ impl<'a> Node<'a> {
             .map(|note| note.value)
     }
 
+    /// The declared properties, if any.
     pub fn members(&self) -> &'a [Property<'a>] {
         self.properties.unwrap_or_default()
+    }
+
+    /// The declared properties that are required.
+    pub fn required_members(&self) -> impl Iterator<Item = &'a Property<'a>> + use<'a> {
+        self.members().iter().filter(|property| property.required)
     }
 
     pub fn property(&self, name: &str) -> Option<&'a Property<'a>> {
         self.members().iter().find(|property| property.name == name)
     }
 
+    /// The schema for an array's item at this index.
     pub fn item_schema(&self, index: usize) -> Id {
         self.prefix
             .get(index)
@@ -151,9 +184,10 @@ impl<'a> Node<'a> {
             .unwrap_or(Id::ANY)
     }
 
+    /// The limit of a bound such as `minimum`, as written.
     pub fn bound(&self, keyword: Keyword) -> Option<&'a str> {
         self.checks.iter().find_map(|check| match *check {
-            Check::Bound(own, limit) if own == keyword => Some(limit),
+            Check::Bound(bound, limit) if bound == keyword => Some(limit),
             _ => None,
         })
     }
@@ -187,6 +221,7 @@ impl<'a> Node<'a> {
             .reduce(|all, types| all | types)
     }
 
+    /// Whether it says which keys an object has, or what they hold.
     pub fn shapes_objects(&self) -> bool {
         self.properties.is_some()
             || !self.required.is_empty()
@@ -194,6 +229,7 @@ impl<'a> Node<'a> {
             || self.extras.is_some()
     }
 
+    /// Whether it says what an array's items are.
     pub fn shapes_arrays(&self) -> bool {
         !self.prefix.is_empty() || self.items.is_some()
     }
@@ -203,6 +239,7 @@ impl<'a> Node<'a> {
         self.types.is_some() || self.constrains_beyond_type()
     }
 
+    /// Like [`Self::constrains_directly`], but `type` does not count.
     pub fn constrains_beyond_type(&self) -> bool {
         self.literals.is_some()
             || !self.checks.is_empty()
@@ -210,6 +247,7 @@ impl<'a> Node<'a> {
             || self.shapes_arrays()
     }
 
+    /// Whether it has a `$ref`, an `allOf` or a union.
     pub fn is_composite(&self) -> bool {
         self.reference.is_some() || !self.all_of.is_empty() || !self.union.is_empty()
     }
@@ -219,14 +257,24 @@ impl<'a> Node<'a> {
         !self.constrains_directly() && !self.is_composite()
     }
 
+    /// Whether it is known to allow no value.
     pub fn is_never(&self) -> bool {
         self.types.is_some_and(Types::is_empty)
+    }
+
+    /// Whether its values are the same on the wire as in the user's shape. Only this level counts,
+    /// and not the schemas inside it.
+    pub fn stands_for_itself(&self) -> bool {
+        let is_unchanged = |property: &Property| {
+            property.presence == Presence::Plain && property.name == property.original
+        };
+        self.carry == Carry::Itself && self.members().iter().all(is_unchanged)
     }
 
     /// The schemas of its properties and items.
     pub fn parts(&self) -> impl Iterator<Item = Id> + use<'a> {
         let members = self.members().iter().map(|property| property.schema);
-        let patterns = self.patterns.iter().map(|pattern| pattern.1);
+        let patterns = self.patterns.iter().map(|&(_, schema)| schema);
         members
             .chain(patterns)
             .chain(self.extras)
@@ -234,7 +282,8 @@ impl<'a> Node<'a> {
             .chain(self.items)
     }
 
-    /// The schemas that apply to the same value, without the target of its reference.
+    /// The schemas that apply to the same value as it does, such as its branches. The target of
+    /// its reference is not among them.
     pub fn in_place(&self) -> impl Iterator<Item = Id> + use<'a> {
         let checked = self.checks.iter().flat_map(|check| check.in_place());
         self.all_of.iter().chain(self.union).copied().chain(checked)
@@ -258,12 +307,11 @@ impl<'a> Node<'a> {
     /// Calls `visit` on every schema written inside it.
     pub fn for_each_child(&self, mut visit: impl FnMut(Id)) {
         self.parts().for_each(&mut visit);
-        self.all_of
-            .iter()
-            .chain(self.union)
-            .for_each(|&id| visit(id));
-        self.checks
-            .iter()
-            .for_each(|check| check.subschemas().for_each(&mut visit));
+        for &child in self.all_of.iter().chain(self.union) {
+            visit(child);
+        }
+        for check in self.checks {
+            check.subschemas().for_each(&mut visit);
+        }
     }
 }

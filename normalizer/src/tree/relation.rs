@@ -3,7 +3,8 @@
 use super::{Check, Id, Lookup, Node, Property, Tree};
 use crate::types::Types;
 
-/// How deep a proof of disjointness may look. Tags sit near the top.
+/// How many levels of properties are compared to show that two schemas share no value. What tells
+/// objects apart is nearly always close to the top.
 const PROOF_DEPTH: usize = 3;
 
 impl Tree<'_> {
@@ -14,22 +15,28 @@ impl Tree<'_> {
         types
     }
 
-    /// Visits the branches of a schema that are no union and no reference, once each.
+    /// Visits each *leaf* of a schema once. Leaves are what is left after following references and
+    /// opening unions, so a schema with neither is its own only leaf.
     pub fn for_each_leaf(&self, id: Id, mut visit: impl FnMut(Id)) {
         let id = self.resolve(id);
         if self[id].union.is_empty() {
             return visit(id);
         }
-        let (mut pending, mut seen) = (vec![id], foldhash::HashSet::default());
-        while let Some(id) = pending.pop().map(|id| self.resolve(id)) {
+        let mut pending = vec![id];
+        let mut seen = foldhash::HashSet::default();
+        while let Some(branch) = pending.pop() {
+            let id = self.resolve(branch);
+            if !seen.insert(id) {
+                continue;
+            }
             match self[id].union {
-                _ if !seen.insert(id) => {}
                 [] => visit(id),
                 branches => pending.extend(branches.iter().rev()),
             }
         }
     }
 
+    /// The leaves that [`Self::for_each_leaf`] visits.
     pub fn leaves(&self, id: Id) -> Vec<Id> {
         let mut leaves = Vec::new();
         self.for_each_leaf(id, |leaf| leaves.push(leaf));
@@ -52,7 +59,8 @@ impl Tree<'_> {
                 .any(|&object| !self[object].members().iter().any(is_tag))
     }
 
-    /// A schema and all that may apply to the same value, once each. What is under `not` is left out.
+    /// A schema and all the others that may apply to the same value, such as its branches and the
+    /// arms of its `if`. What is under `not` is left out.
     pub fn applied_in_place(&self, id: Id) -> Vec<Id> {
         let mut found = vec![id];
         let mut seen = foldhash::HashSet::default();
@@ -69,83 +77,94 @@ impl Tree<'_> {
     }
 
     /// Whether types, keys or literals prove that no value meets both.
-    pub fn are_disjoint(&self, a: Id, b: Id) -> bool {
-        self.disjoint_within(a, b, PROOF_DEPTH)
+    pub fn are_disjoint(&self, left: Id, right: Id) -> bool {
+        self.disjoint_within(left, right, PROOF_DEPTH)
     }
 
-    fn disjoint_within(&self, a: Id, b: Id, depth: usize) -> bool {
-        let (first, second) = (self.resolved(a), self.resolved(b));
-        if !first.union.is_empty() || !second.union.is_empty() {
-            let others = self.leaves(b);
-            // Below a union only the first level is compared, or the pairs would multiply.
-            let is_apart = |&one: &Id| {
-                others
-                    .iter()
-                    .all(|&other| self.disjoint_within(one, other, depth.min(1)))
-            };
-            return depth > 0 && self.leaves(a).iter().all(is_apart);
+    fn disjoint_within(&self, left_id: Id, right_id: Id, depth: usize) -> bool {
+        let left = self.resolved(left_id);
+        let right = self.resolved(right_id);
+        if !left.union.is_empty() || !right.union.is_empty() {
+            return depth > 0 && self.have_disjoint_leaves(left_id, right_id);
         }
-        let common = first.possible_types() & second.possible_types();
-        if let (Some(ours), Some(theirs)) = (first.literals, second.literals) {
-            let theirs: foldhash::HashSet<_> = theirs.iter().collect();
-            return !ours.iter().any(|literal| theirs.contains(literal));
+        if let (Some(left_literals), Some(right_literals)) = (left.literals, right.literals) {
+            let in_right: foldhash::HashSet<_> = right_literals.iter().collect();
+            return !left_literals
+                .iter()
+                .any(|literal| in_right.contains(literal));
+        }
+        let common = left.possible_types() & right.possible_types();
+        if common == Types::OBJECT && depth > 0 {
+            return self.excludes(left, right, depth) || self.excludes(right, left, depth);
         }
         common.is_empty()
-            || common == Types::OBJECT
-                && depth > 0
-                && (self.excludes(first, second, depth) || self.excludes(second, first, depth))
     }
 
-    /// Whether `first` requires a property that `second` cannot have with the same value.
-    fn excludes(&self, first: &Node, second: &Node, depth: usize) -> bool {
-        let is_closed = second.extras == Some(Id::NEVER) && second.patterns.is_empty();
-        let mut theirs = Lookup::new(second);
-        first
-            .members()
-            .iter()
-            .filter(|property| property.required)
-            .any(|property| {
-                theirs.find(property.name).map_or(is_closed, |own| {
-                    self.disjoint_within(property.schema, own.schema, depth - 1)
-                })
+    /// Compares every pair of leaves. It looks only one level down, or the pairs would multiply.
+    fn have_disjoint_leaves(&self, left: Id, right: Id) -> bool {
+        let right_leaves = self.leaves(right);
+        self.leaves(left).into_iter().all(|left_leaf| {
+            right_leaves
+                .iter()
+                .all(|&right_leaf| self.disjoint_within(left_leaf, right_leaf, 1))
+        })
+    }
+
+    /// Whether `object` requires a property that `other` forbids, or allows only other values for.
+    fn excludes(&self, object: &Node, other: &Node, depth: usize) -> bool {
+        let is_other_closed = other.extras == Some(Id::NEVER) && other.patterns.is_empty();
+        let mut in_other = Lookup::new(other);
+        object
+            .required_members()
+            .any(|property| match in_other.find(property.name) {
+                Some(namesake) => self.disjoint_within(property.schema, namesake.schema, depth - 1),
+                None => is_other_closed,
             })
     }
 
     /// Whether two schemas would be written alike, and map back alike.
-    pub fn are_same(&self, a: Id, b: Id) -> bool {
-        let (first, second) = (&self[a], &self[b]);
-        let same_lists = |ours: &[Id], theirs: &[Id]| {
-            ours.len() == theirs.len()
-                && ours.iter().zip(theirs).all(|(&a, &b)| self.are_same(a, b))
-        };
-        let outline = |node: &Node<'_>| {
-            (
-                node.types,
-                node.reference,
-                node.exclusive,
-                node.properties.is_some(),
-            )
-        };
-        a == b
-            || outline(first) == outline(second)
-                && (first.literals, first.checks, first.carry)
-                    == (second.literals, second.checks, second.carry)
-                && (first.description, first.notes) == (second.description, second.notes)
-                && (first.required, first.patterns) == (second.required, second.patterns)
-                && first.members().len() == second.members().len()
-                && first
-                    .members()
-                    .iter()
-                    .zip(second.members())
-                    .all(|(ours, theirs)| {
-                        (ours.name, ours.original, ours.presence)
-                            == (theirs.name, theirs.original, theirs.presence)
-                            && self.are_same(ours.schema, theirs.schema)
-                    })
-                && same_lists(first.extras.as_slice(), second.extras.as_slice())
-                && same_lists(first.items.as_slice(), second.items.as_slice())
-                && same_lists(first.prefix, second.prefix)
-                && same_lists(first.union, second.union)
-                && same_lists(first.all_of, second.all_of)
+    pub fn are_same(&self, left_id: Id, right_id: Id) -> bool {
+        if left_id == right_id {
+            return true;
+        }
+        let left = &self[left_id];
+        let right = &self[right_id];
+        have_same_keywords(left, right)
+            && self.are_same_properties(left.members(), right.members())
+            && self.are_all_same(left.extras.as_slice(), right.extras.as_slice())
+            && self.are_all_same(left.items.as_slice(), right.items.as_slice())
+            && self.are_all_same(left.prefix, right.prefix)
+            && self.are_all_same(left.union, right.union)
+            && self.are_all_same(left.all_of, right.all_of)
     }
+
+    fn are_all_same(&self, left: &[Id], right: &[Id]) -> bool {
+        left.len() == right.len()
+            && std::iter::zip(left, right).all(|(&left, &right)| self.are_same(left, right))
+    }
+
+    fn are_same_properties(&self, left: &[Property], right: &[Property]) -> bool {
+        left.len() == right.len()
+            && std::iter::zip(left, right).all(|(left, right)| {
+                left.name == right.name
+                    && left.original == right.original
+                    && left.presence == right.presence
+                    && self.are_same(left.schema, right.schema)
+            })
+    }
+}
+
+/// Compares what can be compared without looking at other nodes.
+fn have_same_keywords(left: &Node, right: &Node) -> bool {
+    left.types == right.types
+        && left.reference == right.reference
+        && left.exclusive == right.exclusive
+        && left.properties.is_some() == right.properties.is_some()
+        && left.literals == right.literals
+        && left.checks == right.checks
+        && left.carry == right.carry
+        && left.description == right.description
+        && left.notes == right.notes
+        && left.required == right.required
+        && left.patterns == right.patterns
 }
