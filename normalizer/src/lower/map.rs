@@ -54,12 +54,9 @@ impl<'a> Lowering<'a, '_> {
                 self.keep_free_keys(node, &groups, &mut wire);
                 self.close_object(node, &mut wire);
             }
-            [
-                FreeKeys {
-                    pattern: Some(pattern),
-                    values,
-                },
-            ] if takes_map => self.defer_key_pattern(node, pattern, values, &mut wire),
+            [only] if takes_map && let Some(pattern) = only.pattern => {
+                self.defer_key_pattern(node, pattern, only.values, &mut wire);
+            }
             [only] if properties.is_empty() => return self.without_properties(node, only),
             _ => {
                 wire.extras = Some(Id::NEVER);
