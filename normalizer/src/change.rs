@@ -85,6 +85,7 @@ macro_rules! rules {
 }
 
 rules! {
+    // Variant, name, effect, whether it warns, summary.
     OlderSpelling "older-spelling" Rewritten false "`{}` is spelt as in draft 2020-12",
     VoidSibling "void-sibling" Rewritten false "`{}` beside `$ref` is void in the declared draft, and is left out",
     MovedDefinition "moved-definition" Rewritten false "the schema here is now the definition `{}`",
@@ -144,27 +145,29 @@ rules! {
 impl Rule {
     /// Whether the mend lets through a value that the schema as written would refuse.
     pub(crate) fn loosens(self) -> bool {
-        use Rule::*;
         matches!(
             self,
-            Nullable
-                | WrongDraft
-                | PatternFlavor
-                | MisspeltRequired
-                | PrunedRequired
-                | ReferenceLoop
-                | StraySchema
+            Rule::Nullable
+                | Rule::WrongDraft
+                | Rule::PatternFlavor
+                | Rule::MisspeltRequired
+                | Rule::PrunedRequired
+                | Rule::ReferenceLoop
+                | Rule::StraySchema
         )
     }
 
     /// Whether the mend changes which values are valid, so that decoding must check the mended
     /// schema.
     pub(crate) fn corrects(self) -> bool {
-        use Rule::*;
         self.loosens()
             || matches!(
                 self,
-                LaterKeyword | RequiredFlag | TypeName | MisspeltValue | IgnoredValue
+                Rule::LaterKeyword
+                    | Rule::RequiredFlag
+                    | Rule::TypeName
+                    | Rule::MisspeltValue
+                    | Rule::IgnoredValue
             )
     }
 }
@@ -203,7 +206,7 @@ impl Change {
     }
 }
 
-/// A change as the passes note it, which costs no text.
+/// A change as the passes note it. Its message is written only if someone asks.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct LogEntry<'a> {
     pub rule: Rule,
@@ -225,7 +228,7 @@ impl LogEntry<'_> {
     }
 }
 
-/// Spells the entries out. A part that was copied is reported once.
+/// Writes the entries as changes. A change to a part that was copied is reported once.
 pub(crate) fn spell_out(entries: &[LogEntry]) -> Vec<Change> {
     let mut seen = HashSet::default();
     let located = entries

@@ -99,23 +99,23 @@ impl Fact {
 
     /// Which uses it covers, as words to follow the features' names; empty if it covers all.
     pub fn scope(&self) -> String {
-        let listed = |label: &str, words: &[String]| {
-            (!words.is_empty()).then(|| format!(" {label} {}", words.join(", ")))
-        };
-        let start = if self.letter_first {
-            ", or a first character other than a letter or _"
-        } else {
-            ""
-        };
-        let parts = [
-            self.above.map(|limit| format!(" above {limit}")),
-            listed("except", &self.except),
-            listed("only for", &self.only),
-            self.charset
-                .as_ref()
-                .map(|set| format!(" with characters other than letters, digits and {set}{start}")),
-        ];
-        parts.into_iter().flatten().collect()
+        let mut scope = String::new();
+        if let Some(limit) = self.above {
+            scope += &format!(" above {limit}");
+        }
+        if !self.except.is_empty() {
+            scope += &format!(" except {}", self.except.join(", "));
+        }
+        if !self.only.is_empty() {
+            scope += &format!(" only for {}", self.only.join(", "));
+        }
+        if let Some(charset) = &self.charset {
+            scope += &format!(" with characters other than letters, digits and {charset}");
+            if self.letter_first {
+                scope += ", or a first character other than a letter or _";
+            }
+        }
+        scope
     }
 
     fn can_spell(&self, name: &str) -> bool {
@@ -180,6 +180,38 @@ struct Table {
     safe: [bool; Feature::COUNT],
 }
 
+impl Table {
+    fn new<'f>(layers: impl IntoIterator<Item = &'f [Fact]>) -> Self {
+        let mut facts = Vec::new();
+        let mut holding = vec![Vec::new(); Feature::COUNT];
+        for layer in layers {
+            for feature in layer.iter().flat_map(|fact| &fact.about) {
+                holding[feature.index()].clear();
+            }
+            for fact in layer {
+                for feature in &fact.about {
+                    holding[feature.index()].push(facts.len());
+                }
+                facts.push(fact.clone());
+            }
+        }
+        let of_other_keyword = holding[Feature::from(Keyword::Other).index()].clone();
+        for &keyword in Keyword::ALL {
+            let of_keyword = &mut holding[Feature::from(keyword).index()];
+            if of_keyword.is_empty() {
+                of_keyword.clone_from(&of_other_keyword);
+            }
+        }
+        let is_safe = |&fact: &usize| facts[fact].verdict.is_safe();
+        let safe = std::array::from_fn(|feature| holding[feature].iter().all(is_safe));
+        Table {
+            facts,
+            holding,
+            safe,
+        }
+    }
+}
+
 impl Dialect {
     /// Builds a dialect from layers of facts. A layer replaces what earlier ones say of a feature.
     pub fn new<'f>(
@@ -187,40 +219,11 @@ impl Dialect {
         treatment: Treatment,
         layers: impl IntoIterator<Item = &'f [Fact]>,
     ) -> Self {
-        let (mut facts, mut holding) = (Vec::new(), vec![Vec::new(); Feature::COUNT]);
-        for layer in layers {
-            for feature in layer.iter().flat_map(|fact| &fact.about) {
-                holding[feature.index()].clear();
-            }
-            for fact in layer {
-                fact.about
-                    .iter()
-                    .for_each(|feature| holding[feature.index()].push(facts.len()));
-                facts.push(fact.clone());
-            }
-        }
-        let otherwise = holding[Feature::from(Keyword::Other).index()].clone();
-        for &keyword in Keyword::ALL {
-            let own = &mut holding[Feature::from(keyword).index()];
-            if own.is_empty() {
-                own.clone_from(&otherwise);
-            }
-        }
-        let safe = std::array::from_fn(|at| {
-            holding[at]
-                .iter()
-                .all(|&fact| facts[fact].verdict.is_safe())
-        });
         Dialect {
             role,
             treatment,
-
             options: Options::default(),
-            table: Arc::new(Table {
-                facts,
-                holding,
-                safe,
-            }),
+            table: Arc::new(Table::new(layers)),
         }
     }
 

@@ -31,6 +31,7 @@ impl Feature {
         }
     }
 
+    /// Its slot in a table that has one for each feature.
     pub(crate) fn index(self) -> usize {
         match self {
             Feature::Shape(shape) => shape as usize,

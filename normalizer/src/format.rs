@@ -29,15 +29,15 @@ pub(crate) const FORMATS: [&str; 19] = [
 
 /// Whether a text has a format, by draft 2020-12. Every text has an unknown format.
 pub(crate) fn holds(format: &str, text: &str) -> bool {
-    static VALIDATORS: [OnceLock<Option<Validator>>; FORMATS.len()] =
-        [const { OnceLock::new() }; _];
-    let build = || {
-        jsonschema::options()
-            .should_validate_formats(true)
-            .build(&json!({"format": format}))
-            .ok()
+    static VALIDATORS: [OnceLock<Validator>; FORMATS.len()] = [const { OnceLock::new() }; _];
+    let Some(index) = FORMATS.iter().position(|&known| known == format) else {
+        return true;
     };
-    let known = FORMATS.iter().position(|&known| known == format);
-    let validator = known.and_then(|index| VALIDATORS[index].get_or_init(build).as_ref());
-    validator.is_none_or(|validator| validator.is_valid(&text.into()))
+    let validator = VALIDATORS[index].get_or_init(|| {
+        let options = jsonschema::options().should_validate_formats(true);
+        options
+            .build(&json!({"format": format}))
+            .expect("a known format is a valid schema")
+    });
+    validator.is_valid(&text.into())
 }

@@ -1,5 +1,10 @@
 //! When a string that is not in an enum can only mean one of its members.
 
+/// The longest word that counts as a symbol by its length alone, as `kg` does.
+const MAX_SYMBOL_LETTERS: usize = 2;
+/// The longest word that counts as a symbol by an inner capital, as `MBps` does.
+const MAX_MIXED_SYMBOL_LETTERS: usize = 4;
+
 /// Words that are as short as a symbol, and mean the same in any case.
 const SHORT_WORDS: [&str; 12] = [
     "no", "ok", "on", "up", "in", "to", "of", "by", "is", "or", "do", "go",
@@ -26,34 +31,37 @@ pub(crate) fn only_alike<'o>(
 }
 
 /// Whether two strings differ at most in letter case and outer spaces.
-pub(crate) fn is_alike(a: &str, b: &str) -> bool {
-    folded(a).eq(folded(b))
+pub(crate) fn is_alike(left: &str, right: &str) -> bool {
+    folded(left).eq(folded(right))
 }
 
-/// The letters that all strings which are alike have in common.
+/// A text in lower case, without its outer spaces.
 pub(crate) fn folded(text: &str) -> impl Iterator<Item = char> {
     text.trim().chars().flat_map(char::to_lowercase)
 }
 
 /// Case tells symbols apart: `m` and `M`, `Mb` and `MB`, `mPa` and `MPa`, `Mbps` and `MBps`.
 fn case_may_matter(option: &str, text: &str) -> bool {
-    let is_short = |word: &str| {
-        word.chars().count() <= 2 && !SHORT_WORDS.iter().any(|known| is_alike(known, word))
-    };
     let respelt: Vec<(&str, &str)> = words(option)
         .zip(words(text))
-        .filter(|(ours, theirs)| ours != theirs)
+        .filter(|(listed, written)| listed != written)
         .collect();
-    // In `EU_WEST` for `eu_west`, the long word shows that the short one is no symbol. A rate has one.
     let is_symbol = if option.contains('/') {
-        !is_alike(option, "n/a") && respelt.iter().any(|(ours, _)| is_short(ours))
+        // In a rate such as `Mb/sec`, one short word is enough.
+        !is_alike(option, "n/a") && respelt.iter().any(|(listed, _)| could_be_symbol(listed))
     } else {
-        !respelt.is_empty() && respelt.iter().all(|(ours, _)| is_short(ours))
+        // In `EU_WEST` for `eu_west`, the long word shows that the short one is no symbol.
+        !respelt.is_empty() && respelt.iter().all(|(listed, _)| could_be_symbol(listed))
     };
     is_symbol
-        || respelt
-            .iter()
-            .any(|(ours, theirs)| is_unit(ours) || is_mixed_symbol(ours) || is_mixed_symbol(theirs))
+        || respelt.iter().any(|(listed, written)| {
+            is_unit(listed) || is_mixed_symbol(listed) || is_mixed_symbol(written)
+        })
+}
+
+fn could_be_symbol(word: &str) -> bool {
+    word.chars().count() <= MAX_SYMBOL_LETTERS
+        && !SHORT_WORDS.iter().any(|known| is_alike(known, word))
 }
 
 /// A unit whose first letter means something else in the other case, as in `mbar` and `Cal`.
@@ -71,7 +79,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// A short word with a capital where no ordinary word has one.
 fn is_mixed_symbol(word: &str) -> bool {
-    word.chars().count() <= 4
+    word.chars().count() <= MAX_MIXED_SYMBOL_LETTERS
         && word.chars().skip(1).any(char::is_uppercase)
         && word.contains(char::is_lowercase)
 }

@@ -11,8 +11,8 @@ pub struct Options {
     pub repairs: bool,
     /// Whether `format` is checked. The default is yes.
     pub asserts_formats: bool,
-    /// Whether [`Decoded::branches`](crate::Decoded::branches) is filled in, and a value that does not
-    /// say which branch it is fails. The default is no.
+    /// Whether [`Decoded::branches`](crate::Decoded::branches) is filled in, and a value that does
+    /// not say which branch it is fails. The default is no.
     pub names_branches: bool,
     /// Whether an object that is [no schema](crate::ensure_schema) is refused. The default is yes.
     pub refuses_lookalikes: bool,
@@ -30,10 +30,11 @@ impl Default for Options {
     }
 }
 
-/// What an optional property that may also be `null` becomes, where a target requires every property.
+/// Whether `null` and absence stay apart, for an optional property that may also be `null`.
 ///
-/// If the two are merged, the model's `null` decodes to absence. If not, it has a marker for an
-/// explicit `null`.
+/// This matters where a target requires every property, so that the model writes `null` to leave
+/// one out. If the two are merged, `null` decodes to absence. If they are distinct, the model also
+/// gets a marker for an explicit `null`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Nulls {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::json::Json;
 use crate::place::pointer_steps;
 
-/// How deep JSON text may lie within JSON text. Each level may nest as deeply as a whole reply.
+/// How many times JSON may be wrapped in a string. Each level may nest as deeply as a whole reply.
 pub(crate) const MAX_TEXT_LEVELS: usize = 3;
 
 /// The kinds of repair.
@@ -78,7 +78,7 @@ pub struct Repair {
     pub path: String,
     /// What was done.
     pub kind: RepairKind,
-    /// What the model wrote.
+    /// What the model wrote. A number too long for a `Value` is kept as a string.
     pub from: Value,
     /// What it became; `null` if it was removed, or was a matter of syntax.
     pub to: Value,
@@ -100,27 +100,24 @@ impl Repair {
     }
 
     pub(crate) fn between(path: String, kind: RepairKind, from: Json, to: Json) -> Self {
-        Repair::new(
-            path,
-            kind,
-            from.to_value().unwrap_or_default(),
-            to.to_value().unwrap_or_default(),
-        )
+        Repair::new(path, kind, from.to_shown_value(), to.to_shown_value())
     }
 
-    /// Puts back what the model wrote in a field.
+    /// Puts back what the model wrote in a field. `None` if the value has no such place.
     pub(crate) fn undo(&self, value: &mut Value) -> Option<()> {
         let (parent, _) = self.path.rsplit_once('/')?;
         let step = pointer_steps(&self.path).last()?;
         match value.pointer_mut(parent)? {
-            Value::Object(members) => _ = members.insert(step.into_owned(), self.from.clone()),
+            Value::Object(members) => {
+                members.insert(step.into_owned(), self.from.clone());
+            }
             list => *list.get_mut(step.parse::<usize>().ok()?)? = self.from.clone(),
         }
         Some(())
     }
 }
 
-/// The branch of a union that the wire value named, where the value in the user's shape may fit another too.
+/// The branch of a union that the model chose. The decoded value alone may fit several.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Branch {
     /// A JSON Pointer into the value in the user's shape.

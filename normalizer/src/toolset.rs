@@ -45,6 +45,7 @@ pub struct CompiledTool {
 
 /// Why a list of tools cannot be sent.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum ToolsetError {
     /// A tool's schema cannot be read.
     #[error("the tool `{name}` cannot be read: {cause}")]
@@ -66,6 +67,7 @@ pub enum ToolsetError {
 
 /// The tools of one request, with legal and unique names, within the limits that span them.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Toolset {
     /// The tools that could be read, in the order written.
     pub tools: Vec<CompiledTool>,
@@ -78,6 +80,24 @@ impl Toolset {
     ///
     /// Budgets go to the output and then to the tools in order. A tool that no longer fits is
     /// compiled for the `plain` dialect.
+    ///
+    /// ```
+    /// # use schemalect_normalizer::{Dialect, Fact, Role, ToolSpec, Toolset, Treatment};
+    /// # let facts: Vec<Fact> = serde_json::from_value(serde_json::json!([{"about": ["tool-name"],
+    /// #     "verdict": "rejected", "charset": "_-", "evidence": "example", "date": "2027-01"}]))?;
+    /// # let strict = Dialect::new(Role::Tool, Treatment::Enforced, [&facts[..]]);
+    /// # let plain = Dialect::new(Role::Tool, Treatment::Advice, [&facts[..]]);
+    /// // These dialects take no dot in a tool's name.
+    /// let spec = ToolSpec {
+    ///     name: "files.read".into(),
+    ///     description: None,
+    ///     schema: r#"{"type": "object", "properties": {"path": {"type": "string"}}}"#.into(),
+    ///     strict: true,
+    /// };
+    /// let toolset = Toolset::new(&[spec], None, &strict, &plain).whole()?;
+    /// assert_eq!(toolset.by_wire_name("files_read").unwrap().name, "files.read");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn new(
         specs: &[ToolSpec],
         output: Option<&Compiled>,
@@ -95,44 +115,25 @@ impl Toolset {
         plain: &Dialect,
         nulls: impl Fn(usize) -> Nulls,
     ) -> Self {
-        let mut budget = Budget::new(strict);
-        output
-            .into_iter()
-            .for_each(|output| _ = budget.spend(output, 0));
-        let (mut tools, mut errors) = (Vec::new(), Vec::new());
-        for (position, (spec, wire_name)) in specs.iter().zip(wire_names(specs, strict)).enumerate()
-        {
-            let mut changes = Vec::new();
-            if wire_name != spec.name {
-                changes.push(Change::new(String::new(), Rule::AliasedName, &wire_name));
-            }
-            let compile = |dialect: &Dialect| {
-                let mut dialect = dialect.clone();
-                dialect.options.nulls = nulls(position);
-                Compiled::from_text(&spec.schema, &dialect)
-            };
-            let mut schema = compile(if spec.strict { strict } else { plain });
-            if let Some(Err(limit)) = schema
-                .as_ref()
-                .ok()
-                .filter(|own| is_strict(own))
-                .map(|own| budget.spend(own, 1))
-            {
-                changes.push(Change::new(String::new(), Rule::NotStrict, limit.name()));
-                schema = compile(plain);
-            }
-            let (name, description) = (spec.name.clone(), spec.description.clone());
-            match schema {
-                Ok(schema) => tools.push(CompiledTool {
-                    position,
-                    name,
-                    wire_name,
-                    description,
-                    strict: is_strict(&schema),
-                    schema,
-                    changes,
+        let mut compiler = ToolCompiler {
+            strict,
+            plain,
+            budget: Budget::new(strict),
+        };
+        if let Some(output) = output {
+            // An output that is past a limit by itself takes nothing from the tools.
+            let _no_room = compiler.budget.spend_on_schema(output);
+        }
+        let mut tools = Vec::new();
+        let mut errors = Vec::new();
+        let named = specs.iter().zip(wire_names(specs, strict));
+        for (position, (spec, wire_name)) in named.enumerate() {
+            match compiler.compile(spec, position, wire_name, nulls(position)) {
+                Ok(tool) => tools.push(tool),
+                Err(cause) => errors.push(ToolsetError::Broken {
+                    name: spec.name.clone(),
+                    cause,
                 }),
-                Err(cause) => errors.push(ToolsetError::Broken { name, cause }),
             }
         }
         let limit = strict.limit(Shape::ToolCount);
@@ -147,28 +148,72 @@ impl Toolset {
 
     /// Builds each tool's validator now. A tool that cannot have one is moved to `errors`.
     pub fn for_decoding(mut self) -> Self {
-        self.tools
-            .retain(|tool| match tool.schema.clone().for_decoding() {
-                Ok(_) => true,
-                Err(cause) => {
-                    self.errors.push(ToolsetError::Broken {
-                        name: tool.name.clone(),
-                        cause,
-                    });
-                    false
-                }
-            });
+        self.tools.retain(|tool| {
+            let Err(cause) = tool.schema.clone().for_decoding() else {
+                return true;
+            };
+            let name = tool.name.clone();
+            self.errors.push(ToolsetError::Broken { name, cause });
+            false
+        });
         self
     }
 
     /// The set, if it has no faults.
     pub fn whole(self) -> Result<Self, ToolsetError> {
-        self.errors.first().cloned().map_or(Ok(self), Err)
+        match self.errors.first() {
+            Some(error) => Err(error.clone()),
+            None => Ok(self),
+        }
     }
 
     /// The tool that the model called.
     pub fn by_wire_name(&self, wire_name: &str) -> Option<&CompiledTool> {
         self.tools.iter().find(|tool| tool.wire_name == wire_name)
+    }
+}
+
+/// Compiles the tools of one request in turn.
+struct ToolCompiler<'d> {
+    strict: &'d Dialect,
+    plain: &'d Dialect,
+    budget: Budget,
+}
+
+impl ToolCompiler<'_> {
+    /// A tool is strict if it asks for that and the budget has room.
+    fn compile(
+        &mut self,
+        spec: &ToolSpec,
+        position: usize,
+        wire_name: String,
+        nulls: Nulls,
+    ) -> Result<CompiledTool, SchemaError> {
+        let mut changes = Vec::new();
+        if wire_name != spec.name {
+            changes.push(Change::new(String::new(), Rule::AliasedName, &wire_name));
+        }
+        let compile_for = |dialect: &Dialect| {
+            let mut dialect = dialect.clone();
+            dialect.options.nulls = nulls;
+            Compiled::from_text(&spec.schema, &dialect)
+        };
+        let mut schema = compile_for(if spec.strict { self.strict } else { self.plain })?;
+        if is_strict(&schema)
+            && let Err(limit) = self.budget.spend_on_tool(&schema)
+        {
+            changes.push(Change::new(String::new(), Rule::NotStrict, limit.name()));
+            schema = compile_for(self.plain)?;
+        }
+        Ok(CompiledTool {
+            position,
+            name: spec.name.clone(),
+            wire_name,
+            description: spec.description.clone(),
+            strict: is_strict(&schema),
+            schema,
+            changes,
+        })
     }
 }
 
@@ -179,23 +224,18 @@ fn is_strict(schema: &Compiled) -> bool {
 /// A legal name keeps its first owner, so that adding a tool with a bad name renames no other.
 fn wire_names(specs: &[ToolSpec], dialect: &Dialect) -> Vec<String> {
     let is_legal = |name: &&str| !name.is_empty() && dialect.takes_word(Shape::ToolName, name);
-    let (arena, mut owned) = (Bump::new(), foldhash::HashSet::default());
-    let mut names: Names = specs
-        .iter()
-        .map(|spec| spec.name.as_str())
-        .filter(is_legal)
-        .collect();
-    let wire_name = |name| match is_legal(&name) && owned.insert(name) {
-        true => name.to_owned(),
-        false => names
-            .claim_legal(&arena, name, dialect, Shape::ToolName)
-            .to_owned(),
+    let written = || specs.iter().map(|spec| spec.name.as_str());
+    let arena = Bump::new();
+    let mut names: Names = written().filter(is_legal).collect();
+    let mut taken = foldhash::HashSet::default();
+    let wire_name = |name| {
+        if is_legal(&name) && taken.insert(name) {
+            name
+        } else {
+            names.claim_legal(&arena, name, dialect, Shape::ToolName)
+        }
     };
-    specs
-        .iter()
-        .map(|spec| spec.name.as_str())
-        .map(wire_name)
-        .collect()
+    written().map(wire_name).map(str::to_owned).collect()
 }
 
 /// What is left of the limits that span a request.
@@ -220,22 +260,28 @@ impl Budget {
         }
     }
 
-    /// Takes the share of a schema that so many tools have, or names the limit that has no room for it.
-    fn spend(&mut self, schema: &Compiled, tools: u64) -> Result<(), Shape> {
-        let strict_tools = self
-            .strict_tools
-            .checked_sub(tools)
-            .ok_or(Shape::StrictToolCount)?;
-        if self.properties != Budget::NO_LIMIT {
-            let cost = Budgeted::expanded(&schema.program().tree, schema.program().wire.root);
-            let too_short = if cost.optionals > self.properties.optionals {
-                Shape::OptionalCount
-            } else {
-                Shape::UnionCount
-            };
-            self.properties = self.properties.minus(cost).ok_or(too_short)?;
+    /// Takes the share of a strict tool, or names the limit that has no room for it.
+    fn spend_on_tool(&mut self, schema: &Compiled) -> Result<(), Shape> {
+        if self.strict_tools == 0 {
+            return Err(Shape::StrictToolCount);
         }
-        self.strict_tools = strict_tools;
+        self.spend_on_schema(schema)?;
+        self.strict_tools -= 1;
+        Ok(())
+    }
+
+    /// Takes the share of a schema, or names the limit that has no room for it.
+    fn spend_on_schema(&mut self, schema: &Compiled) -> Result<(), Shape> {
+        if self.properties == Budget::NO_LIMIT {
+            return Ok(());
+        }
+        let cost = Budgeted::expanded(&schema.program().tree, schema.program().wire.root);
+        let tightest = if cost.optionals > self.properties.optionals {
+            Shape::OptionalCount
+        } else {
+            Shape::UnionCount
+        };
+        self.properties = self.properties.minus(cost).ok_or(tightest)?;
         Ok(())
     }
 }

@@ -8,6 +8,9 @@ use crate::json::{Decimal, Json};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Types(u8);
 
+/// The bit of the numbers that are no integers.
+const FRACTIONS: u8 = 4;
+
 impl Types {
     /// No type, so no value.
     pub const NONE: Types = Types(0);
@@ -16,7 +19,7 @@ impl Types {
     /// Numbers with no fraction.
     pub const INTEGER: Types = Types(2);
     /// All numbers.
-    pub const NUMBER: Types = Types(2 | 4);
+    pub const NUMBER: Types = Types(Types::INTEGER.0 | FRACTIONS);
     /// `true` and `false`.
     pub const BOOLEAN: Types = Types(8);
     /// Objects.
@@ -26,7 +29,7 @@ impl Types {
     /// `null`.
     pub const NULL: Types = Types(64);
     /// Objects and arrays.
-    pub const CONTAINERS: Types = Types(16 | 32);
+    pub const CONTAINERS: Types = Types(Types::OBJECT.0 | Types::ARRAY.0);
     /// Every type.
     pub const ALL: Types = Types(127);
 
@@ -95,7 +98,7 @@ impl Types {
         Types::FAMILIES
             .into_iter()
             .map(move |family| family & self)
-            .filter(|one| !one.is_empty())
+            .filter(|single| !single.is_empty())
     }
 
     /// The set, with all numbers if it has any.
@@ -142,6 +145,7 @@ impl BitAnd for Types {
     }
 }
 
+/// Taking away `INTEGER` takes away all numbers, since no type stands for fractions alone.
 impl Sub for Types {
     type Output = Types;
     fn sub(self, other: Types) -> Types {

@@ -29,27 +29,31 @@ impl Validators {
             .with_draft(draft)
             .should_validate_formats(asserts_formats)
             .offline();
-        // Generators write `uuid` under draft 7, and mean it.
+        // A format counts even if the draft lacks it: generators write `uuid` under draft 7.
         for name in format::FORMATS {
             if asserts_formats && !options.is_known_format(draft, name) {
                 options = options.with_format(name, move |text: &str| format::holds(name, text));
             }
         }
-        // Any limit turns off the library's shortcuts for simple patterns, so it is set only on need.
-        let with_room = |_| {
+        // Setting a size limit turns off the library's shortcuts for simple patterns, so it is
+        // tried only after a failure.
+        let with_room_for_patterns = |_| {
             let patterns = PatternOptions::fancy_regex().size_limit(MAX_COMPILED_BYTES);
             options.clone().with_pattern_options(patterns).build(schema)
         };
-        options.build(schema).or_else(with_room).map_err(|error| {
-            let location = error.instance_path().as_str().to_owned();
-            let cause = match error.instance().as_str() {
-                Some(pattern) if location.ends_with("/pattern") => {
-                    format!("the pattern {pattern} is too large to compile")
-                }
-                _ => error.masked_with("the value").to_string(),
-            };
-            SchemaErrorKind::Unusable { cause }.at(location)
-        })
+        options
+            .build(schema)
+            .or_else(with_room_for_patterns)
+            .map_err(|error| {
+                let location = error.instance_path().as_str().to_owned();
+                let cause = match error.instance().as_str() {
+                    Some(pattern) if location.ends_with("/pattern") => {
+                        format!("the pattern {pattern} is too large to compile")
+                    }
+                    _ => error.masked_with("the value").to_string(),
+                };
+                SchemaErrorKind::Unusable { cause }.at(location)
+            })
     }
 
     pub fn is_valid(&self, value: &Value) -> bool {

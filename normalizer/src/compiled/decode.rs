@@ -34,6 +34,20 @@ impl Compiled {
     /// Reads a model's reply, which may hold fences, prose and reasoning around its JSON.
     ///
     /// The value meets the user's schema, formats included. Otherwise every fault is returned.
+    ///
+    /// ```
+    /// # use schemalect_normalizer::{Compiled, Dialect, Fact, Role, Treatment};
+    /// # use serde_json::json;
+    /// # let facts: Vec<Fact> = serde_json::from_value(json!([{"verdict": "rejected",
+    /// #     "about": ["optional-property"], "evidence": "example", "date": "2027-01"}]))?;
+    /// # let dialect = Dialect::new(Role::Output, Treatment::Enforced, [&facts[..]]);
+    /// // This dialect takes no optional properties.
+    /// let schema = json!({"type": "object", "properties": {"note": {"type": "string"}}});
+    /// let compiled = Compiled::new(&schema, &dialect)?;
+    /// assert_eq!(compiled.decode(r#"Here it is: {"note": null}"#)?.value, json!({}));
+    /// assert!(compiled.decode(r#"{"note": 7}"#).is_err());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn decode(&self, reply: &str) -> Result<Decoded, DecodeError> {
         if reply.len() > MAX_REPLY_BYTES {
             return Err(DecodeError::too_long());
@@ -56,29 +70,34 @@ impl Compiled {
     }
 
     /// Every way in which a value in the user's shape breaks the user's schema.
+    ///
+    /// ```
+    /// # use schemalect_normalizer::{Compiled, Dialect, Role, Treatment};
+    /// # use serde_json::json;
+    /// # let dialect = Dialect::new(Role::Output, Treatment::Enforced, []);
+    /// let schema = json!({"type": "object", "properties": {"age": {"type": "integer"}}});
+    /// let compiled = Compiled::new(&schema, &dialect)?;
+    /// let errors = compiled.validate(&json!({"age": "old"}));
+    /// assert_eq!(errors[0].path, "/age");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn validate(&self, value: &Value) -> Vec<FieldError> {
         if self.is_valid(value) {
             return Vec::new();
         }
         with_arena(|arena| {
-            self.errors(
-                arena,
-                &mut self.inspector(),
-                Json::from_value(arena, value),
-                value,
-            )
+            let json = Json::from_value(arena, value);
+            self.errors(arena, &mut self.inspector(), json, value)
         })
     }
 
+    /// Finds the JSON in a reply, and maps it to the user's shape.
     fn map_back(&self, arena: &Bump, reply: &str) -> Result<Mapped, DecodeError> {
-        let Extracted {
-            value: mut wire,
-            mut repairs,
-        } = self
+        let extracted = self
             .extract(arena, reply)
-            .map_err(|NotExtracted { layer, message }| {
-                DecodeError::of_whole(layer, message, reply)
-            })?;
+            .map_err(|failure| DecodeError::of_whole(failure.layer, failure.message, reply))?;
+        let mut wire = extracted.value;
+        let mut repairs = extracted.repairs;
         if self.dialect().options.repairs {
             wire = self.expected().unwrap(arena, wire, &mut repairs);
         }
@@ -90,12 +109,9 @@ impl Compiled {
             .to_value()
             .map_err(|inexact| refused(vec![inexact.into()]))?;
         if let Some(refusal) = self.expected().refusal(mapped) {
-            return Err(refused(
-                [FieldError::new("", refusal)]
-                    .into_iter()
-                    .chain(self.validate(&value))
-                    .collect(),
-            ));
+            let mut errors = vec![FieldError::new("", refusal)];
+            errors.extend(self.validate(&value));
+            return Err(refused(errors));
         }
         let faults = decoder.faults.into_iter().map(FieldError::from).collect();
         Ok(Mapped {
@@ -107,13 +123,13 @@ impl Compiled {
     }
 
     fn extract<'a>(&self, arena: &'a Bump, reply: &'a str) -> Result<Extracted<'a>, NotExtracted> {
-        let may_repair = self.dialect().options.repairs;
+        let options = self.dialect().options;
         let says_nothing = match reply.trim() {
             "" => true,
             "null" | "\"\"" => !self.expected().takes_scalars(),
             _ => false,
         };
-        if may_repair && says_nothing && self.dialect().role == Role::Tool {
+        if options.repairs && says_nothing && self.dialect().role == Role::Tool {
             let value = Json::Object(&[]);
             let repair = Repair::between(
                 String::new(),
@@ -126,7 +142,7 @@ impl Compiled {
                 repairs: vec![repair],
             });
         }
-        extract(arena, reply, self.expected(), may_repair)
+        extract(arena, reply, self.expected(), options)
     }
 
     /// Validates a value that has been mapped back, and repairs it if need be.
@@ -150,12 +166,10 @@ impl Compiled {
             self.repair(&mut decoded)
         };
         if !faults.is_empty() {
+            // The `null` that stands in for an unmapped part is no further error.
             let unmapped: HashSet<String> = faults.iter().map(|fault| fault.path.clone()).collect();
-            faults.extend(
-                errors
-                    .into_iter()
-                    .filter(|error| !unmapped.contains(&error.path)),
-            );
+            let is_elsewhere = |error: &FieldError| !unmapped.contains(&error.path);
+            faults.extend(errors.into_iter().filter(is_elsewhere));
             return Err(DecodeError::new(Layer::Validate, faults, raw));
         }
         if errors.is_empty() {
@@ -174,13 +188,8 @@ impl Compiled {
             let mut inspector = self.inspector();
             let mut json = Json::from_value(arena, &written);
             if self.dialect().options.repairs {
-                json = repair(
-                    arena,
-                    &mut inspector,
-                    self.program().source.root,
-                    json,
-                    &mut decoded.repairs,
-                );
+                let root = self.program().source.root;
+                json = repair(arena, &mut inspector, root, json, &mut decoded.repairs);
             }
             decoded.value = match json.to_value() {
                 Ok(value) => value,
@@ -194,7 +203,7 @@ impl Compiled {
     }
 
     fn inspector(&self) -> Inspector<'_> {
-        Inspector::new(&self.program().tree, self.dialect().options.asserts_formats)
+        Inspector::new(&self.program().tree, self.dialect().options)
     }
 
     /// The errors of a value that is known to be invalid. There is at least one.

@@ -12,6 +12,19 @@ use crate::tree::Strictness;
 
 impl Compiled {
     /// Maps a valid value to the form in which the model would give it.
+    ///
+    /// ```
+    /// # use schemalect_normalizer::{Compiled, Dialect, Fact, Role, Treatment};
+    /// # use serde_json::json;
+    /// # let facts: Vec<Fact> = serde_json::from_value(json!([{"verdict": "rejected",
+    /// #     "about": ["optional-property"], "evidence": "example", "date": "2027-01"}]))?;
+    /// # let dialect = Dialect::new(Role::Output, Treatment::Enforced, [&facts[..]]);
+    /// // This dialect takes no optional properties.
+    /// let schema = json!({"type": "object", "properties": {"note": {"type": "string"}}});
+    /// let compiled = Compiled::new(&schema, &dialect)?;
+    /// assert_eq!(compiled.encode(&json!({}))?, json!({"note": null}));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn encode(&self, value: &Value) -> Result<Value, EncodeError> {
         self.encode_despite(value, |_| false)
     }
@@ -22,6 +35,7 @@ impl Compiled {
         value: &Value,
         forgives: impl Fn(&FieldError) -> bool,
     ) -> Result<Value, EncodeError> {
+        // This refuses a value that nests too deeply to walk.
         text_of(value).map_err(FieldError::from)?;
         let mut errors = self.validate(value);
         errors.retain(|error| !forgives(error));

@@ -10,7 +10,7 @@ impl<'a> Json<'a> {
         Json::Object(bumpalo::collections::Vec::from_iter_in(members, arena).into_bump_slice())
     }
 
-    /// The object with each value replaced by what `change` makes of its key and it.
+    /// The object with each value replaced by `change(key, value)`.
     pub fn map_members(
         self,
         arena: &'a Bump,
@@ -40,12 +40,9 @@ impl<'a> Json<'a> {
         let Json::Object(members) = self else {
             return self;
         };
-        Json::object(
-            arena,
-            members
-                .iter()
-                .copied()
-                .filter(|&(key, value)| !unwanted(key, value)),
-        )
+        let kept = members
+            .iter()
+            .filter(|&&(key, value)| !unwanted(key, value));
+        Json::object(arena, kept.copied())
     }
 }

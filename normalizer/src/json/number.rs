@@ -4,6 +4,9 @@ use std::cmp::Ordering;
 
 use serde_json::Number;
 
+/// A double holds any number of this many digits.
+const EXACT_DIGITS: usize = f64::DIGITS as usize;
+
 /// The value `0.DIGITS` times ten to the `exponent`, with no zero at either end of the digits.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Decimal {
@@ -16,17 +19,17 @@ impl Decimal {
     /// Reads the text of a valid JSON number.
     pub fn of(text: &str) -> Self {
         let (mantissa, power) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
-        let saturated = if power.starts_with('-') {
+        let power_if_too_long = if power.starts_with('-') {
             i32::MIN
         } else {
             i32::MAX
         };
-        let power = power.parse().unwrap_or(saturated);
+        let power = power.parse().unwrap_or(power_if_too_long);
         let unsigned = mantissa.trim_start_matches('-');
-        let whole = unsigned.find('.').unwrap_or(unsigned.len());
-        let all = || unsigned.bytes().filter(|&byte| byte != b'.');
-        let zeros = all().take_while(|&byte| byte == b'0').count();
-        let mut digits: Vec<u8> = all().skip(zeros).collect();
+        let whole_digits = unsigned.find('.').unwrap_or(unsigned.len());
+        let all_digits = || unsigned.bytes().filter(|&byte| byte != b'.');
+        let leading_zeros = all_digits().take_while(|&byte| byte == b'0').count();
+        let mut digits: Vec<u8> = all_digits().skip(leading_zeros).collect();
         while digits.pop_if(|digit| *digit == b'0').is_some() {}
         if digits.is_empty() {
             return Decimal {
@@ -38,7 +41,7 @@ impl Decimal {
         let sign = if mantissa.starts_with('-') { -1 } else { 1 };
         Decimal {
             sign,
-            exponent: i64::from(power) + whole as i64 - zeros as i64,
+            exponent: i64::from(power) + whole_digits as i64 - leading_zeros as i64,
             digits,
         }
     }
@@ -52,15 +55,19 @@ impl Decimal {
     }
 
     /// Compares two numbers' texts by value.
-    pub fn compare(a: &str, b: &str) -> Ordering {
-        if let (Ok(a), Ok(b)) = (a.parse::<i64>(), b.parse::<i64>()) {
-            return a.cmp(&b);
+    pub fn compare(left: &str, right: &str) -> Ordering {
+        if let (Ok(left), Ok(right)) = (left.parse::<i64>(), right.parse::<i64>()) {
+            return left.cmp(&right);
         }
-        let (a, b) = (Decimal::of(a), Decimal::of(b));
-        let size = (a.exponent, &a.digits).cmp(&(b.exponent, &b.digits));
-        a.sign
-            .cmp(&b.sign)
-            .then(if a.sign < 0 { size.reverse() } else { size })
+        let left = Decimal::of(left);
+        let right = Decimal::of(right);
+        let by_size = (left.exponent, &left.digits).cmp(&(right.exponent, &right.digits));
+        let within_sign = if left.sign < 0 {
+            by_size.reverse()
+        } else {
+            by_size
+        };
+        left.sign.cmp(&right.sign).then(within_sign)
     }
 }
 
@@ -77,13 +84,17 @@ pub fn exact_number(text: &str) -> Option<Number> {
         return Some(integer.into());
     }
     let number: Number = text.parse().ok()?;
-    // A double holds any 15 digits, but a long integer must not turn into a double.
-    let is_short = text.len() <= 15 && !text.contains(['e', 'E']);
+    let is_short = text.len() <= EXACT_DIGITS && !text.contains(['e', 'E']);
     let is_kept = || {
+        // A long integer must not turn into a double, even one of the same value.
         let is_long_integer = !text.contains(['.', 'e', 'E']) && number.is_f64();
         !is_long_integer && Decimal::of(&number.to_string()) == Decimal::of(text)
     };
-    (is_short || is_kept()).then_some(number)
+    if is_short || is_kept() {
+        Some(number)
+    } else {
+        None
+    }
 }
 
 #[cfg(test)]
@@ -110,13 +121,13 @@ mod tests {
                 "{pair:?}"
             );
         }
-        for (a, b) in [
+        for (left, right) in [
             ("1", "1.0"),
             ("-0", "0.00"),
             ("1200", "1.2E3"),
             ("0.05", "5e-2"),
         ] {
-            assert_eq!(Decimal::of(a), Decimal::of(b));
+            assert_eq!(Decimal::of(left), Decimal::of(right));
         }
     }
 

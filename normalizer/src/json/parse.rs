@@ -9,9 +9,13 @@ use super::{Json, Member};
 /// The deepest nesting of arrays and objects that is read.
 pub const MAX_NESTING: usize = 120;
 
+/// Up to this many members, comparing all pairs of keys is faster than hashing.
+const SMALL_OBJECT: usize = 16;
+
 /// Why a text is not JSON, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{fault} at line {line}, column {column}")]
+#[non_exhaustive]
 pub struct SyntaxError {
     /// What is wrong.
     pub fault: SyntaxFault,
@@ -25,6 +29,7 @@ pub struct SyntaxError {
 
 /// The ways in which a text fails to be JSON.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum SyntaxFault {
     /// The text stops inside a value.
     #[error("the JSON ends too early")]
@@ -41,14 +46,30 @@ pub enum SyntaxFault {
 }
 
 /// A fault and its offset. Lines are counted only if it is shown.
-pub(crate) struct OffsetError(pub SyntaxFault, pub usize);
+pub(crate) struct OffsetError {
+    pub fault: SyntaxFault,
+    pub offset: usize,
+}
+
+impl SyntaxFault {
+    pub(crate) fn at(self, offset: usize) -> OffsetError {
+        OffsetError {
+            fault: self,
+            offset,
+        }
+    }
+}
 
 impl OffsetError {
+    pub fn malformed(cause: &str, offset: usize) -> Self {
+        SyntaxFault::Malformed(cause.to_owned()).at(offset)
+    }
+
     pub fn in_text(self, text: &str) -> SyntaxError {
-        let before = &text[..text.floor_char_boundary(self.1)];
+        let before = &text[..text.floor_char_boundary(self.offset)];
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
         SyntaxError {
-            fault: self.0,
+            fault: self.fault,
             line: before.matches('\n').count() + 1,
             column: before[line_start..].chars().count() + 1,
             offset: before.len(),
@@ -58,29 +79,26 @@ impl OffsetError {
 
 impl From<JiterError> for OffsetError {
     fn from(error: JiterError) -> Self {
-        use JsonErrorType::*;
         let fault = match error.error_type {
             JiterErrorType::JsonError(
-                EofWhileParsingList
-                | EofWhileParsingObject
-                | EofWhileParsingString
-                | EofWhileParsingValue,
+                JsonErrorType::EofWhileParsingList
+                | JsonErrorType::EofWhileParsingObject
+                | JsonErrorType::EofWhileParsingString
+                | JsonErrorType::EofWhileParsingValue,
             ) => SyntaxFault::Truncated,
             JiterErrorType::WrongType { .. } => SyntaxFault::Malformed("expected value".into()),
             other => SyntaxFault::Malformed(other.to_string()),
         };
-        OffsetError(fault, error.index)
+        fault.at(error.index)
     }
 }
 
 impl<'a> Json<'a> {
     /// Parses a whole text.
     pub fn parse(arena: &'a Bump, text: &'a str) -> Result<Self, SyntaxError> {
-        let mut parser = Parser::new(arena, text);
-        let whole = parser
-            .first()
-            .and_then(|value| Ok(parser.tokens.finish().map(|()| value)?));
-        whole.map_err(|error| error.in_text(text))
+        Parser::new(arena, text)
+            .only_value()
+            .map_err(|error| error.in_text(text))
     }
 
     /// For text that this crate wrote, which may nest more deeply than what it read.
@@ -89,7 +107,7 @@ impl<'a> Json<'a> {
             max_nesting: usize::MAX,
             ..Parser::new(arena, text)
         };
-        parser.first().ok()
+        parser.first_value().ok()
     }
 
     /// Parses the value at the start of a text, and says where it ends.
@@ -98,7 +116,7 @@ impl<'a> Json<'a> {
         text: &'a str,
     ) -> Result<(Self, usize), OffsetError> {
         let mut parser = Parser::new(arena, text);
-        Ok((parser.first()?, parser.tokens.current_index()))
+        Ok((parser.first_value()?, parser.tokens.current_index()))
     }
 }
 
@@ -111,6 +129,7 @@ struct Parser<'a> {
     members: Vec<Member<'a>>,
 }
 
+/// Where the strings of the result live.
 #[derive(Clone, Copy)]
 struct Source<'a> {
     arena: &'a Bump,
@@ -128,17 +147,22 @@ impl<'a> Source<'a> {
 
 impl<'a> Parser<'a> {
     fn new(arena: &'a Bump, text: &'a str) -> Self {
-        let (source, tokens) = (Source { arena, text }, Jiter::new(text.as_bytes()));
         Parser {
-            source,
-            tokens,
+            source: Source { arena, text },
+            tokens: Jiter::new(text.as_bytes()),
             max_nesting: MAX_NESTING,
             items: Vec::new(),
-            members: Vec::with_capacity(16),
+            members: Vec::with_capacity(SMALL_OBJECT),
         }
     }
 
-    fn first(&mut self) -> Result<Json<'a>, OffsetError> {
+    fn only_value(&mut self) -> Result<Json<'a>, OffsetError> {
+        let value = self.first_value()?;
+        self.tokens.finish()?;
+        Ok(value)
+    }
+
+    fn first_value(&mut self) -> Result<Json<'a>, OffsetError> {
         let peek = self.tokens.peek()?;
         self.value(peek, 0)
     }
@@ -147,10 +171,7 @@ impl<'a> Parser<'a> {
         Ok(match peek {
             Peek::String => Json::String(self.source.keep(self.tokens.known_str()?)),
             Peek::Object | Peek::Array if depth == self.max_nesting => {
-                return Err(OffsetError(
-                    SyntaxFault::TooDeep,
-                    self.tokens.current_index(),
-                ));
+                return Err(SyntaxFault::TooDeep.at(self.tokens.current_index()));
             }
             Peek::Object => self.object(depth + 1)?,
             Peek::Array => self.array(depth + 1)?,
@@ -178,8 +199,9 @@ impl<'a> Parser<'a> {
     }
 
     fn object(&mut self, depth: usize) -> Result<Json<'a>, OffsetError> {
-        let (source, start, offset) =
-            (self.source, self.members.len(), self.tokens.current_index());
+        let source = self.source;
+        let start = self.members.len();
+        let offset = self.tokens.current_index();
         let mut next = self.tokens.known_object()?.map(|key| source.keep(key));
         while let Some(key) = next {
             let peek = self.tokens.peek()?;
@@ -190,21 +212,20 @@ impl<'a> Parser<'a> {
         let members = source.arena.alloc_slice_copy(&self.members[start..]);
         self.members.truncate(start);
         match repeated_key(members) {
-            Some(key) => Err(OffsetError(
-                SyntaxFault::RepeatedKey(key.to_owned()),
-                offset,
-            )),
+            Some(key) => Err(SyntaxFault::RepeatedKey(key.to_owned()).at(offset)),
             None => Ok(Json::Object(members)),
         }
     }
 }
 
 pub(crate) fn repeated_key<'a>(members: &[Member<'a>]) -> Option<&'a str> {
-    let keys = members.iter().map(|member| member.0);
-    if members.len() <= 16 {
-        let is_repeat = |&(index, key): &(usize, &str)| members[..index].iter().any(|m| m.0 == key);
+    let mut keys = members.iter().map(|&(key, _)| key);
+    if members.len() <= SMALL_OBJECT {
+        let is_repeat = |&(index, key): &(usize, &str)| {
+            members[..index].iter().any(|&(earlier, _)| earlier == key)
+        };
         return keys.enumerate().find(is_repeat).map(|(_, key)| key);
     }
     let mut seen = HashSet::with_capacity_and_hasher(members.len(), Default::default());
-    keys.into_iter().find(|key| !seen.insert(*key))
+    keys.find(|key| !seen.insert(*key))
 }

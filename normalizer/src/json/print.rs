@@ -15,7 +15,9 @@ impl Json<'_> {
             Json::Array(items) => {
                 out.push('[');
                 for (index, item) in items.iter().enumerate() {
-                    out.push_str(if index == 0 { "" } else { "," });
+                    if index > 0 {
+                        out.push(',');
+                    }
                     item.print(out);
                 }
                 out.push(']');
@@ -23,7 +25,9 @@ impl Json<'_> {
             Json::Object(members) => {
                 out.push('{');
                 for (index, (key, value)) in members.iter().enumerate() {
-                    out.push_str(if index == 0 { "" } else { "," });
+                    if index > 0 {
+                        out.push(',');
+                    }
                     quote(key, out);
                     out.push(':');
                     value.print(out);
@@ -44,7 +48,7 @@ impl fmt::Display for Json<'_> {
 
 /// Appends a string with its quotes, escaped as serde_json would.
 pub(crate) fn quote(text: &str, out: &mut String) {
-    let needs_escape = |byte: u8| (byte < 0x20) | (byte == b'"') | (byte == b'\\');
+    let needs_escape = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
     out.reserve(text.len() + 2);
     out.push('"');
     let mut rest = text;
@@ -63,7 +67,7 @@ pub(crate) fn quote(text: &str, out: &mut String) {
                 b'\t' => out.push_str("\\t"),
                 0x08 => out.push_str("\\b"),
                 0x0c => out.push_str("\\f"),
-                control => _ = write!(out, "\\u{control:04x}"),
+                control => write!(out, "\\u{control:04x}").expect("a string takes any text"),
             }
             rest = &rest[at + 1..];
         }

@@ -11,8 +11,15 @@ use crate::place::Segment;
 use crate::shape::Shape;
 use crate::subschemas::{Child, children};
 
-/// By the address of a schema's members: whether the search has left it.
-type Visits = HashMap<usize, bool>;
+/// How far the search has come with each schema, by the address of its members.
+type Visits = HashMap<usize, Visit>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Visit {
+    /// The schema is on the path that is being searched, so to meet it again is a cycle.
+    Open,
+    Done,
+}
 
 /// Whether a value of a schema has a part that one of its children describes.
 #[derive(Clone, Copy)]
@@ -26,30 +33,36 @@ enum Need {
 impl<'a> Linter<'a, '_> {
     pub(super) fn cycles(&mut self, root: &Site<'a>) {
         for shape in [Shape::Recursion, Shape::RequiredRecursion] {
-            let (mut visits, mut starts) = (Visits::default(), vec![*root]);
-            while let Some(start) = starts.pop().filter(|_| !self.dialect.takes(shape)) {
+            if self.dialect.takes(shape) {
+                continue;
+            }
+            let mut visits = Visits::default();
+            let mut starts = vec![*root];
+            while let Some(start) = starts.pop() {
                 self.search(start, shape, &mut visits, &mut starts);
             }
         }
     }
 
-    /// Returns whether the schema is still being searched. Schemas that a value can do without go
-    /// to `starts`, since a cycle may begin there but not pass through them.
+    /// Searches a schema unless it was met before, and returns how far the search is with it.
+    ///
+    /// Schemas that a value can do without go to `starts`: a cycle may begin there, but does not
+    /// pass through them.
     fn search(
         &mut self,
         site: Site<'a>,
         shape: Shape,
         visits: &mut Visits,
         starts: &mut Vec<Site<'a>>,
-    ) -> bool {
+    ) -> Visit {
         let members @ [_, ..] = site.json.members() else {
-            return false;
+            return Visit::Done;
         };
         let address = members.as_ptr() as usize;
-        if let Some(&is_left) = visits.get(&address) {
-            return !is_left;
+        if let Some(&visit) = visits.get(&address) {
+            return visit;
         }
-        visits.insert(address, false);
+        visits.insert(address, Visit::Open);
         let scope = self.resolver.enter(site.json, site.at, site.scope);
         for (child, need) in self.children(&Site { scope, ..site }) {
             let is_followed = match need {
@@ -63,10 +76,8 @@ impl<'a> Linter<'a, '_> {
                 starts.push(child);
             }
         }
-        let reference = site.get(Keyword::Ref).and_then(Json::as_str).unwrap_or("/");
-        if let Some(target) = site
-            .get(Keyword::Ref)
-            .and_then(|_| self.resolver.resolve(reference, scope))
+        if let Some(Json::String(reference)) = site.get(Keyword::Ref)
+            && let Some(target) = self.resolver.resolve(reference, scope)
         {
             let target = Site {
                 json: *target.json,
@@ -74,17 +85,15 @@ impl<'a> Linter<'a, '_> {
                 scope: target.scope,
                 ..site
             };
-            if with_stack(|| self.search(target, shape, visits, starts)) {
-                self.shape(
-                    shape,
-                    &site,
-                    Keyword::Ref,
-                    reference.rsplit('/').next().unwrap_or(reference),
-                );
+            if with_stack(|| self.search(target, shape, visits, starts)) == Visit::Open {
+                let name = reference
+                    .rsplit_once('/')
+                    .map_or(reference, |(_, name)| name);
+                self.shape(shape, &site, Keyword::Ref, name);
             }
         }
-        visits.insert(address, true);
-        false
+        visits.insert(address, Visit::Done);
+        Visit::Done
     }
 
     fn children(&self, site: &Site<'a>) -> Vec<(Site<'a>, Need)> {
@@ -102,14 +111,9 @@ impl<'a> Linter<'a, '_> {
                 }
                 _ => Need::Sometimes,
             };
-            (
-                Site {
-                    json: *child.json,
-                    at: child.place(self.arena, site.at),
-                    ..*site
-                },
-                need,
-            )
+            let json = *child.json;
+            let at = child.place(self.arena, site.at);
+            (Site { json, at, ..*site }, need)
         };
         children(site.json)
             .filter(|child| gives_shape(child.keyword))

@@ -4,7 +4,7 @@ use super::shapes::type_named;
 use super::{Linter, Site};
 use crate::json::{Json, amount};
 use crate::keyword::Holds;
-use crate::keyword::Keyword::{self, *};
+use crate::keyword::Keyword;
 use crate::pattern::Survey;
 use crate::shape::Shape;
 use crate::subschemas::children_under;
@@ -35,59 +35,67 @@ impl<'a> Linter<'a, '_> {
         self.descend(site, keyword, name, written);
     }
 
+    /// Observes that a keyword is used at all.
     fn presence(&mut self, site: &Site<'a>, keyword: Keyword, name: &'a str, value: Json<'a>) {
-        let is_known = self
-            .dialect
-            .facts(keyword)
-            .any(|fact| !fact.except.is_empty() && !fact.about.contains(&Other.into()));
         match (keyword, value) {
-            (Format, Json::String(format))
+            (Keyword::Format, Json::String(format))
                 if Check::Format(format).binds() == Types::NUMBER
-                    || site.types().is_some_and(|own| !own.meets(Types::STRING)) =>
+                    || site
+                        .types()
+                        .is_some_and(|types| !types.meets(Types::STRING)) =>
             {
                 self.observe(Shape::NumberFormat, site, &[name], format, 0);
             }
-            (Format, Json::String(format)) if is_known => {
-                self.observe(Format, site, &[name], format, 0)
+            (Keyword::Format, Json::String(format)) if self.lists_formats() => {
+                self.observe(Keyword::Format, site, &[name], format, 0)
             }
             // These are reported with the keyword that they belong to.
-            (Then | Else, _) if site.get(If).is_some() => {}
+            (Keyword::Then | Keyword::Else, _) if site.has(Keyword::If) => {}
             (_, Json::Number(limit)) => self.observe(keyword, site, &[name], name, amount(limit)),
             _ => self.observe(keyword, site, &[name], name, 0),
         }
     }
 
+    /// Whether the dialect judges each format by its name, and not `format` as a whole.
+    fn lists_formats(&self) -> bool {
+        let mut facts = self.dialect.facts(Keyword::Format);
+        facts.any(|fact| !fact.except.is_empty() && !fact.about.contains(&Keyword::Other.into()))
+    }
+
+    /// Observes the shapes of a keyword's value.
     fn value(&mut self, site: &Site<'a>, keyword: Keyword, value: Json<'a>) {
         match (keyword, value) {
-            (Pattern, Json::String(pattern)) if self.dialect.takes(Pattern) => {
-                self.pattern(site, Pattern, pattern)
+            (Keyword::Pattern, Json::String(pattern)) if self.dialect.takes(Keyword::Pattern) => {
+                self.pattern(site, Keyword::Pattern, pattern)
             }
-            (PatternProperties, _) if self.dialect.takes(PatternProperties) => {
-                value
-                    .members()
-                    .iter()
-                    .for_each(|member| self.pattern(site, keyword, member.0));
+            (Keyword::PatternProperties, _) if self.dialect.takes(Keyword::PatternProperties) => {
+                for (pattern, _) in value.members() {
+                    self.pattern(site, keyword, pattern);
+                }
             }
-            (Items, Json::Array(_)) => self.shape(Shape::ItemsList, site, Items, "items"),
-            (Minimum | Maximum | ExclusiveMinimum | ExclusiveMaximum | MultipleOf, _)
-                if self.dialect.takes(keyword) =>
+            (Keyword::Items, Json::Array(_)) => {
+                self.shape(Shape::ItemsList, site, Keyword::Items, "items")
+            }
+            (
+                Keyword::Minimum
+                | Keyword::Maximum
+                | Keyword::ExclusiveMinimum
+                | Keyword::ExclusiveMaximum
+                | Keyword::MultipleOf,
+                _,
+            ) if self.dialect.takes(keyword)
+                && site
+                    .types()
+                    .is_some_and(|types| types.contains(Types::NUMBER)) =>
             {
-                self.shape_if(
-                    site.types().is_some_and(|own| own.contains(Types::NUMBER)),
-                    Shape::FractionBound,
-                    site,
-                    keyword,
-                );
+                self.shape(Shape::FractionBound, site, keyword, "");
             }
-            (MinLength | MaxLength, _) => {
-                self.shape_if(
-                    site.get(Pattern).or(site.get(Format)).is_some(),
-                    Shape::LengthWithPattern,
-                    site,
-                    keyword,
-                );
+            (Keyword::MinLength | Keyword::MaxLength, _)
+                if site.has(Keyword::Pattern) || site.has(Keyword::Format) =>
+            {
+                self.shape(Shape::LengthWithPattern, site, keyword, "");
             }
-            (Ref, Json::String(reference)) => self.reference(site, reference),
+            (Keyword::Ref, Json::String(reference)) => self.reference(site, reference),
             _ => {}
         }
     }
@@ -97,9 +105,9 @@ impl<'a> Linter<'a, '_> {
             return self.shape(Shape::InvalidSchema, site, keyword, pattern);
         }
         let survey = Survey::of(pattern);
-        survey.shapes().for_each(|shape| {
-            self.observe(shape, site, &[keyword.name()], pattern, survey.repetition)
-        });
+        for shape in survey.shapes() {
+            self.observe(shape, site, &[keyword.name()], pattern, survey.repetition);
+        }
     }
 
     fn reference(&mut self, site: &Site<'a>, reference: &str) {
@@ -107,23 +115,27 @@ impl<'a> Linter<'a, '_> {
         let name = reference
             .strip_prefix("#/$defs/")
             .or(reference.strip_prefix("#/definitions/"));
-        match reference {
-            _ if self.resolver.resolve(reference, site.scope).is_none() => {
-                self.shape(Shape::DanglingRef, site, Ref, reference)
-            }
-            "#" => self.shape(Shape::RootRef, site, Ref, ""),
-            _ if name.is_none_or(|name| name.contains('/')) => {
-                self.shape(Shape::DeepRef, site, Ref, reference)
-            }
-            _ => {}
+        if self.resolver.resolve(reference, site.scope).is_none() {
+            self.shape(Shape::DanglingRef, site, Keyword::Ref, reference);
+        } else if reference == "#" {
+            self.shape(Shape::RootRef, site, Keyword::Ref, "");
+        } else if name.is_none_or(|name| name.contains('/')) {
+            self.shape(Shape::DeepRef, site, Keyword::Ref, reference);
         }
     }
 
+    /// Lints the schemas under a keyword.
     fn descend(&mut self, site: &Site<'a>, keyword: Keyword, name: &'a str, value: &'a Json<'a>) {
         // The schemas under these only add to the one that holds them.
         let is_logic = matches!(
             keyword,
-            Not | If | Then | Else | Contains | PropertyNames | DependentSchemas
+            Keyword::Not
+                | Keyword::If
+                | Keyword::Then
+                | Keyword::Else
+                | Keyword::Contains
+                | Keyword::PropertyNames
+                | Keyword::DependentSchemas
         );
         // A provider that does not take a keyword does not look under it.
         let is_read = if is_logic {
@@ -131,16 +143,18 @@ impl<'a> Linter<'a, '_> {
         } else {
             gives_shape(keyword)
         };
-        let closes = match *value {
+        // Here a boolean only opens or closes the container, and is no boolean schema.
+        let is_switch = match *value {
             Json::Bool(allows) => {
-                keyword == AdditionalProperties || !allows && site.get(PrefixItems).is_some()
+                keyword == Keyword::AdditionalProperties
+                    || (!allows && site.has(Keyword::PrefixItems))
             }
             _ => false,
         };
-        if !is_read || closes {
+        if !is_read || is_switch {
             return;
         }
-        let is_fragment = is_logic || site.is_fragment && !keyword.holds_definitions();
+        let is_fragment = is_logic || (site.is_fragment && !keyword.holds_definitions());
         for child in children_under(name, value) {
             self.schema(Site {
                 json: *child.json,
@@ -156,8 +170,8 @@ impl<'a> Linter<'a, '_> {
 pub(super) fn gives_shape(keyword: Keyword) -> bool {
     match keyword.holds() {
         Holds::SchemaList | Holds::SchemaOrList => true,
-        Holds::SchemaTable => keyword != DependentSchemas,
-        _ => keyword == AdditionalProperties,
+        Holds::SchemaTable => keyword != Keyword::DependentSchemas,
+        _ => keyword == Keyword::AdditionalProperties,
     }
 }
 
@@ -184,5 +198,9 @@ fn fault_in_value(keyword: Keyword, value: Json) -> Option<String> {
         | (Holds::Instance | Holds::Anything, _) => true,
         _ => false,
     };
-    (!is_valid).then(|| value.to_string())
+    if is_valid {
+        None
+    } else {
+        Some(value.to_string())
+    }
 }

@@ -14,6 +14,9 @@ use crate::read::{Unused, read};
 use crate::shape::Shape;
 use crate::tree::{Id, Tree, TreeBuilder};
 
+/// Room for the nodes of a small schema.
+const USUAL_NODES: usize = 16;
+
 /// A schema as it is written. It is counted once, however many dialects judge it.
 #[derive(Debug)]
 pub struct Written<'a> {
@@ -22,11 +25,10 @@ pub struct Written<'a> {
     counted: OnceCell<Counted<'a>>,
 }
 
-/// The tree is read and nothing more, so it has what was written. It is `None` if it cannot be read,
-/// which is a finding of its own.
 #[derive(Debug)]
 struct Counted<'a> {
     total: Counts,
+    /// The tree as read, before any pass. `None` if it cannot be read, which is reported apart.
     tree: Option<Tree<'a>>,
 }
 
@@ -46,7 +48,7 @@ impl<'a> Written<'a> {
 
     fn counted(&self) -> &Counted<'a> {
         self.counted.get_or_init(|| {
-            let mut builder = TreeBuilder::new(self.arena, 16);
+            let mut builder = TreeBuilder::new(self.arena, USUAL_NODES);
             let Ok(document) = read(&mut builder, self.json, Unused::Kept) else {
                 return Counted {
                     total: Counts::default(),
@@ -130,8 +132,10 @@ impl<'a> Linter<'a, '_> {
             }
         }
         for (shape, count) in of_whole_schema(total) {
-            let deepest = total.deepest.filter(|_| shape == Shape::Depth);
-            let at = deepest.map_or(root.at, |id| tree[id].at);
+            let at = match total.deepest {
+                Some(deepest) if shape == Shape::Depth => tree[deepest].at,
+                _ => root.at,
+            };
             self.observe(shape, &Site { at, ..*root }, &[], "", count);
         }
     }

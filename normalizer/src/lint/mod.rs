@@ -8,6 +8,7 @@ mod keywords;
 mod limits;
 mod request;
 mod shapes;
+mod unions;
 
 use bumpalo::Bump;
 
@@ -22,6 +23,9 @@ use crate::keyword::Keyword;
 use crate::place::{Place, push_step};
 use crate::read::{Resolver, Scope};
 use crate::shape::Shape;
+
+/// A longer word is left out of a message.
+const MAX_QUOTED_BYTES: usize = 70;
 
 /// A use of a feature that a provider refuses, ignores, or is not known to take.
 #[derive(Clone, Debug)]
@@ -58,7 +62,7 @@ impl Finding<'_> {
             Feature::Shape(shape) if shape.is_count() => {
                 format!("{}: {}", shape.summary(), self.amount)
             }
-            Feature::Shape(shape) if word.is_empty() || word.len() > 70 => {
+            Feature::Shape(shape) if word.is_empty() || word.len() > MAX_QUOTED_BYTES => {
                 shape.summary().to_owned()
             }
             Feature::Shape(shape) => format!("{}: `{word}`", shape.summary()),
@@ -82,7 +86,11 @@ impl<'a> Site<'a> {
     }
 
     fn is_root(&self) -> bool {
-        self.at.steps().next().is_none()
+        self.at.is_root()
+    }
+
+    fn has(&self, keyword: Keyword) -> bool {
+        self.get(keyword).is_some()
     }
 }
 
@@ -139,10 +147,10 @@ impl<'a, 'd> Linter<'a, 'd> {
         }
         let node = site.at.pointer();
         let mut location = node.clone();
-        keys.iter().for_each(|key| push_step(&mut location, key));
-        let type_name = site
-            .get(Keyword::Type)
-            .map(|own| own.as_str().map_or_else(|| own.to_string(), str::to_owned));
+        for key in keys {
+            push_step(&mut location, key);
+        }
+        let type_name = site.get(Keyword::Type).map(without_quotes);
         self.findings.push(Finding {
             rule,
             fact,
@@ -154,15 +162,20 @@ impl<'a, 'd> Linter<'a, 'd> {
         });
     }
 
-    /// Observes a shape that shows at one keyword.
+    /// Observes a shape at a keyword, or at the schema object if that lacks the keyword.
     fn shape(&mut self, shape: Shape, site: &Site<'a>, keyword: Keyword, word: &str) {
-        let keys = site.get(keyword).map(|_| keyword.name());
-        self.observe(shape, site, keys.as_slice(), word, word.len() as u64);
+        let keys: &[&str] = if site.has(keyword) {
+            &[keyword.name()]
+        } else {
+            &[]
+        };
+        self.observe(shape, site, keys, word, word.len() as u64);
     }
+}
 
-    fn shape_if(&mut self, holds: bool, shape: Shape, site: &Site<'a>, keyword: Keyword) {
-        if holds {
-            self.shape(shape, site, keyword, "");
-        }
-    }
+/// A string as itself, and any other value as JSON.
+fn without_quotes(value: Json) -> String {
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }

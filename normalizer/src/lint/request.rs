@@ -53,6 +53,24 @@ impl<'d> Part<'_, '_, 'd> {
 
 /// The findings, each with the index of its part. A limit that spans the request is reported at
 /// the part that first passes it.
+///
+/// ```
+/// # use schemalect_normalizer::{Arena, Dialect, Fact, Json, Role, Treatment};
+/// use schemalect_normalizer::lint::{Part, Written, lint_request};
+/// # let facts: Vec<Fact> = serde_json::from_value(serde_json::json!([{"about": ["minimum"],
+/// #     "verdict": "rejected", "evidence": "example", "date": "2027-01"}]))?;
+/// # let dialect = Dialect::new(Role::Output, Treatment::Enforced, [&facts[..]]);
+///
+/// // This dialect rejects `minimum`.
+/// let arena = Arena::new();
+/// let schema = Written::new(&arena, Json::parse(&arena, r#"{"type": "integer", "minimum": 1}"#)?);
+/// let parts = [Part { tool: None, schema: Some(&schema), dialect: &dialect }];
+/// let findings = lint_request(&arena, &parts);
+/// let (_, finding) = &findings[0];
+/// assert!(finding.is_refusal());
+/// assert_eq!(finding.location, "/minimum");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn lint_request<'a, 'd>(
     arena: &'a Bump,
     parts: &[Part<'a, '_, 'd>],
@@ -78,6 +96,7 @@ pub fn lint_request<'a, 'd>(
     findings
 }
 
+/// The first part at which a count that spans the request passes its limit.
 fn past_limit<'d>(parts: &[Part<'_, '_, 'd>], shape: Shape) -> Option<(usize, Finding<'d>)> {
     if parts.iter().all(|part| part.dialect.takes(shape)) {
         return None;

@@ -2,13 +2,15 @@
 
 use foldhash::HashSet;
 
-use super::{Linter, Site};
+use super::{Linter, Site, without_quotes};
 use crate::dialect::Role;
 use crate::json::{Json, Member};
-use crate::keyword::Keyword::{self, *};
+use crate::keyword::Keyword;
+use crate::lower::awkwardness;
 use crate::shape::Shape;
 use crate::types::Types;
 
+/// The type of this name, in any letter case.
 pub(super) fn type_named(name: &str) -> Option<Types> {
     Types::named(name).or_else(|| Types::named(&name.to_ascii_lowercase()))
 }
@@ -21,10 +23,13 @@ fn types_in(schema: Json) -> Option<Types> {
         .copied()
         .chain([declared])
         .filter_map(Json::as_str);
-    names.filter_map(type_named).reduce(|a, b| a | b)
+    names
+        .filter_map(type_named)
+        .reduce(|types, next| types | next)
 }
 
-fn literals_in(schema: Json<'_>) -> Vec<Json<'_>> {
+/// The values under `enum` and `const`.
+pub(super) fn literals_in(schema: Json<'_>) -> Vec<Json<'_>> {
     schema
         .get("enum")
         .map_or(&[][..], Json::items)
@@ -34,7 +39,7 @@ fn literals_in(schema: Json<'_>) -> Vec<Json<'_>> {
         .collect()
 }
 
-fn properties_in(schema: Json<'_>) -> &[Member<'_>] {
+pub(super) fn properties_in(schema: Json<'_>) -> &[Member<'_>] {
     schema.get("properties").map_or(&[], Json::members)
 }
 
@@ -43,26 +48,37 @@ impl Site<'_> {
         types_in(self.json)
     }
 
-    fn has(&self, keyword: Keyword) -> bool {
-        self.get(keyword).is_some()
+    /// The keyword that a finding about its literals is reported at.
+    fn literal_keyword(&self) -> Keyword {
+        if self.has(Keyword::Enum) {
+            Keyword::Enum
+        } else {
+            Keyword::Const
+        }
     }
 }
 
 impl<'a> Linter<'a, '_> {
     pub(super) fn root(&mut self, root: &Site<'a>) {
-        let is_object =
-            root.get(Type).and_then(Json::as_str).and_then(type_named) == Some(Types::OBJECT);
-        self.shape_if(!is_object, Shape::RootNotObject, root, Type);
-        self.shape_if(
-            is_object && !root.has(Properties),
-            Shape::RootWithoutProperties,
-            root,
-            Type,
-        );
+        let is_object = root
+            .get(Keyword::Type)
+            .and_then(Json::as_str)
+            .and_then(type_named)
+            == Some(Types::OBJECT);
+        if !is_object {
+            self.shape(Shape::RootNotObject, root, Keyword::Type, "");
+        } else if !root.has(Keyword::Properties) {
+            self.shape(Shape::RootWithoutProperties, root, Keyword::Type, "");
+        }
         for &(name, _) in root.json.members() {
             if matches!(
                 Keyword::of(name),
-                AnyOf | OneOf | AllOf | Enum | Const | Not
+                Keyword::AnyOf
+                    | Keyword::OneOf
+                    | Keyword::AllOf
+                    | Keyword::Enum
+                    | Keyword::Const
+                    | Keyword::Not
             ) {
                 self.observe(Shape::RootUnion, root, &[name], name, 0);
             }
@@ -74,248 +90,171 @@ impl<'a> Linter<'a, '_> {
         let types = site.types();
         self.typing(site, types);
         self.literals(site, types);
-        if types.is_some_and(|own| own.meets(Types::OBJECT)) {
+        if types.is_some_and(|types| types.meets(Types::OBJECT)) {
             self.object(site);
         }
         self.members(site);
-        self.shape_if(
-            types.is_some_and(|own| own.meets(Types::ARRAY)) && !site.has(Items),
-            Shape::ArrayWithoutItems,
-            site,
-            Type,
-        );
-        for (keyword, owner) in [(Items, Types::ARRAY), (Properties, Types::OBJECT)] {
-            self.shape_if(
-                site.has(keyword) && types.is_some_and(|own| !own.meets(owner)),
-                Shape::MisplacedKeyword,
-                site,
-                keyword,
-            );
+        if let Some(types) = types {
+            self.keywords_for_types(site, types);
         }
-        for (keyword, shape) in [(Ref, Shape::RefSibling), (AnyOf, Shape::UnionSibling)] {
-            let siblings = site
-                .json
-                .members()
-                .iter()
-                .map(|member| member.0)
-                .filter(|name| *name != keyword.name());
-            for name in siblings.filter(|name| {
-                site.has(keyword) && !matches!(Keyword::of(name), Defs | Definitions)
-            }) {
-                self.observe(shape, site, &[name], name, 0);
-            }
+        self.siblings(site, Keyword::Ref, Shape::RefSibling);
+        self.siblings(site, Keyword::AnyOf, Shape::UnionSibling);
+        if let Some(Json::Array(parts @ [_, _, ..])) = site.get(Keyword::AllOf)
+            && parts.iter().any(is_composite)
+        {
+            self.shape(Shape::CompositeAllOf, site, Keyword::AllOf, "");
         }
-        let parts = site.get(AllOf).map_or(&[][..], Json::items);
-        let is_composite = |part: &Json| {
-            [Ref, AnyOf, AllOf]
-                .iter()
-                .any(|keyword| part.get(keyword.name()).is_some())
-        };
-        self.shape_if(
-            parts.len() > 1 && parts.iter().any(is_composite),
-            Shape::CompositeAllOf,
-            site,
-            AllOf,
-        );
-        if let Some(Json::Array(branches @ [_, _, ..])) = site.get(AnyOf) {
+        if let Some(Json::Array(branches @ [_, _, ..])) = site.get(Keyword::AnyOf) {
             self.union(site, branches);
         }
     }
 
-    fn typing(&mut self, site: &Site<'a>, types: Option<Types>) {
-        match site.get(Type) {
-            Some(Json::Array(_)) => {
-                self.shape(Shape::TypeList, site, Type, "type");
-                self.shape_if(
-                    types.is_some_and(|own| own.meets(Types::CONTAINERS)),
-                    Shape::TypeListContainer,
-                    site,
-                    Type,
-                );
-                if let Some(first) = site.get(Enum).and_then(|values| values.items().first()) {
-                    self.shape(
-                        Shape::TypeListEnum,
-                        site,
-                        Enum,
-                        &first
-                            .as_str()
-                            .map_or_else(|| first.to_string(), str::to_owned),
-                    );
-                }
+    /// Keywords that the declared types need, or have no use for.
+    fn keywords_for_types(&mut self, site: &Site<'a>, types: Types) {
+        if types.meets(Types::ARRAY) && !site.has(Keyword::Items) {
+            self.shape(Shape::ArrayWithoutItems, site, Keyword::Type, "");
+        }
+        for (keyword, owner) in [
+            (Keyword::Items, Types::ARRAY),
+            (Keyword::Properties, Types::OBJECT),
+        ] {
+            if site.has(keyword) && !types.meets(owner) {
+                self.shape(Shape::MisplacedKeyword, site, keyword, "");
             }
-            Some(Json::String(name)) if types.is_some() && Types::named(name).is_none() => {
-                self.shape(Shape::UpperCaseType, site, Type, name)
-            }
-            Some(_) => {}
-            None if site.is_fragment
-                || [Ref, AnyOf, OneOf, AllOf]
-                    .into_iter()
-                    .any(|keyword| site.has(keyword)) => {}
-            None if site.has(Enum) || site.has(Const) => self.shape(
-                Shape::UntypedEnum,
-                site,
-                if site.has(Enum) { Enum } else { Const },
-                "",
-            ),
-            None if site
-                .json
-                .members()
-                .iter()
-                .all(|member| Keyword::of(member.0).is_annotation()) =>
-            {
-                self.shape(Shape::AnyValue, site, Type, "")
-            }
-            None => self.shape(Shape::MissingType, site, Type, ""),
         }
     }
 
+    /// Observes each key beside a keyword that some providers want alone.
+    fn siblings(&mut self, site: &Site<'a>, keyword: Keyword, shape: Shape) {
+        if !site.has(keyword) {
+            return;
+        }
+        for &(name, _) in site.json.members() {
+            if name != keyword.name() && !Keyword::of(name).holds_definitions() {
+                self.observe(shape, site, &[name], name, 0);
+            }
+        }
+    }
+
+    fn typing(&mut self, site: &Site<'a>, types: Option<Types>) {
+        match site.get(Keyword::Type) {
+            Some(Json::Array(_)) => self.type_list(site, types),
+            Some(Json::String(name)) if types.is_some() && Types::named(name).is_none() => {
+                self.shape(Shape::UpperCaseType, site, Keyword::Type, name);
+            }
+            Some(_) => {}
+            None => self.missing_type(site),
+        }
+    }
+
+    fn type_list(&mut self, site: &Site<'a>, types: Option<Types>) {
+        self.shape(Shape::TypeList, site, Keyword::Type, "type");
+        if types.is_some_and(|types| types.meets(Types::CONTAINERS)) {
+            self.shape(Shape::TypeListContainer, site, Keyword::Type, "");
+        }
+        if let Some(Json::Array(&[first, ..])) = site.get(Keyword::Enum) {
+            self.shape(
+                Shape::TypeListEnum,
+                site,
+                Keyword::Enum,
+                &without_quotes(first),
+            );
+        }
+    }
+
+    fn missing_type(&mut self, site: &Site<'a>) {
+        let type_givers = [Keyword::Ref, Keyword::AnyOf, Keyword::OneOf, Keyword::AllOf];
+        if site.is_fragment || type_givers.into_iter().any(|keyword| site.has(keyword)) {
+            return;
+        }
+        let is_annotation = |&(name, _): &Member| Keyword::of(name).is_annotation();
+        if site.has(Keyword::Enum) || site.has(Keyword::Const) {
+            self.shape(Shape::UntypedEnum, site, site.literal_keyword(), "");
+        } else if site.json.members().iter().all(is_annotation) {
+            self.shape(Shape::AnyValue, site, Keyword::Type, "");
+        } else {
+            self.shape(Shape::MissingType, site, Keyword::Type, "");
+        }
+    }
+
+    /// Reports each shape once, at the first literal that has it.
     fn literals(&mut self, site: &Site<'a>, types: Option<Types>) {
-        let (literals, keyword) = (
-            literals_in(site.json),
-            if site.has(Enum) { Enum } else { Const },
-        );
-        let (mut seen, mut types_so_far) = (Vec::new(), Types::NONE);
-        for &literal in &literals {
-            let awkward =
-                crate::lower::awkwardness(literal).or(literal.is_null().then_some(Shape::NullEnum));
-            let mismatch = types
-                .is_some_and(|own| !own.contains(Types::of(literal)))
-                .then_some(Shape::EnumMismatch);
-            types_so_far = types_so_far | Types::of(literal);
-            let mixed = (types_so_far - Types::NULL).each().count() > 1;
-            for shape in [awkward, mismatch, mixed.then_some(Shape::MixedEnum)]
-                .into_iter()
-                .flatten()
-            {
-                if !self.dialect.takes(shape) && !seen.contains(&shape) {
-                    seen.push(shape);
-                    self.shape(shape, site, keyword, &literal.to_string());
+        let mut reported = Vec::new();
+        let mut types_so_far = Types::NONE;
+        for literal in literals_in(site.json) {
+            let mut report = |shape: Shape| {
+                if !self.dialect.takes(shape) && !reported.contains(&shape) {
+                    reported.push(shape);
+                    self.shape(shape, site, site.literal_keyword(), &literal.to_string());
                 }
+            };
+            if let Some(shape) = awkwardness(literal) {
+                report(shape);
+            } else if literal.is_null() {
+                report(Shape::NullEnum);
+            }
+            if types.is_some_and(|types| !types.contains(Types::of(literal))) {
+                report(Shape::EnumMismatch);
+            }
+            types_so_far = types_so_far | Types::of(literal);
+            if (types_so_far - Types::NULL).each().count() > 1 {
+                report(Shape::MixedEnum);
             }
         }
     }
 
     fn object(&mut self, site: &Site<'a>) {
-        let is_empty = properties_in(site.json).is_empty();
-        match site.get(AdditionalProperties) {
-            None => self.shape(Shape::OpenObject, site, Type, ""),
+        match site.get(Keyword::AdditionalProperties) {
+            None => self.shape(Shape::OpenObject, site, Keyword::Type, ""),
             Some(Json::Bool(false)) => {}
-            Some(extras) => self.shape(
-                Shape::Map,
-                site,
-                AdditionalProperties,
-                if extras == Json::Bool(true) {
-                    "true"
-                } else {
-                    "object"
-                },
-            ),
+            Some(Json::Bool(true)) => {
+                self.shape(Shape::Map, site, Keyword::AdditionalProperties, "true")
+            }
+            Some(_) => self.shape(Shape::Map, site, Keyword::AdditionalProperties, "object"),
+        }
+        if !properties_in(site.json).is_empty() {
+            return;
         }
         // A tool without arguments is sent without its schema where that matters.
-        self.shape_if(
-            is_empty && !(site.is_root() && self.dialect.role == Role::Tool),
-            Shape::EmptyObject,
-            site,
-            Type,
-        );
-        self.shape_if(
-            is_empty && site.has(Required),
-            Shape::EmptyRequired,
-            site,
-            Required,
-        );
+        let is_tool_without_arguments = site.is_root() && self.dialect.role == Role::Tool;
+        if !is_tool_without_arguments {
+            self.shape(Shape::EmptyObject, site, Keyword::Type, "");
+        }
+        if site.has(Keyword::Required) {
+            self.shape(Shape::EmptyRequired, site, Keyword::Required, "");
+        }
     }
 
     fn members(&mut self, site: &Site<'a>) {
-        let (properties, required) = (
-            properties_in(site.json),
-            site.get(Required).map_or(&[][..], Json::items),
-        );
+        let properties = properties_in(site.json);
+        let required = site.get(Keyword::Required).map_or(&[][..], Json::items);
         if properties.is_empty() && required.is_empty() {
             return;
         }
-        let mut undeclared: HashSet<&str> =
-            required.iter().filter_map(|name| name.as_str()).collect();
+        let required = || required.iter().filter_map(|name| name.as_str());
+        let name_rule = if site.is_root() && !self.dialect.takes(Shape::RootPropertyName) {
+            Shape::RootPropertyName
+        } else {
+            Shape::PropertyName
+        };
+        let mut undeclared: HashSet<&str> = required().collect();
         for &(name, _) in properties {
-            let (keys, length) = (["properties", name], name.chars().count() as u64);
+            let keys = ["properties", name];
             if !undeclared.remove(name) {
                 self.observe(Shape::OptionalProperty, site, &keys, name, 0);
             }
-            let has_root_rule = site.is_root() && !self.dialect.takes(Shape::RootPropertyName);
-            self.observe(
-                if has_root_rule {
-                    Shape::RootPropertyName
-                } else {
-                    Shape::PropertyName
-                },
-                site,
-                &keys,
-                name,
-                length,
-            );
+            let length = name.chars().count() as u64;
+            self.observe(name_rule, site, &keys, name, length);
             self.observe(Shape::ReservedName, site, &keys, name, length);
         }
-        for name in required
-            .iter()
-            .filter_map(|name| name.as_str())
-            .filter(|name| undeclared.contains(name))
-        {
-            self.shape(Shape::UndeclaredRequired, site, Required, name);
+        for name in required().filter(|name| undeclared.contains(name)) {
+            self.shape(Shape::UndeclaredRequired, site, Keyword::Required, name);
         }
     }
+}
 
-    fn union(&mut self, site: &Site<'a>, branches: &[Json<'a>]) {
-        if self.dialect.takes(Shape::SameFirstKey) && self.dialect.takes(Shape::AmbiguousUnion) {
-            return;
-        }
-        let objects: Vec<Json> = branches
-            .iter()
-            .map(|&branch| self.followed(site, branch))
-            .filter(|own| !properties_in(*own).is_empty())
-            .collect();
-        let (mut shares_first_key, mut is_ambiguous) = (
-            false,
-            branches.iter().any(|branch| branch.get("$ref").is_some()),
-        );
-        for (index, &a) in objects.iter().enumerate().take(crate::fit::MAX_BRANCHES) {
-            for &b in &objects[..index] {
-                let (ours, theirs) = (properties_in(a), properties_in(b));
-                let twin = |name: &str| theirs.iter().find(|own| own.0 == name).map(|own| own.1);
-                let has_same_keys =
-                    ours.len() == theirs.len() && ours.iter().all(|own| twin(own.0).is_some());
-                let mut is_tag = |&(name, schema): &Member<'a>| {
-                    let Some(twin) = twin(name) else { return false };
-                    let (ours, theirs) = (
-                        literals_in(self.followed(site, schema)),
-                        literals_in(self.followed(site, twin)),
-                    );
-                    !ours.is_empty()
-                        && !theirs.is_empty()
-                        && !ours.iter().any(|literal| theirs.contains(literal))
-                };
-                if (ours[0].0 == theirs[0].0 || has_same_keys) && !ours.iter().any(&mut is_tag) {
-                    shares_first_key |= ours[0].0 == theirs[0].0;
-                    is_ambiguous |= has_same_keys;
-                }
-            }
-        }
-        self.shape_if(shares_first_key, Shape::SameFirstKey, site, AnyOf);
-        self.shape_if(is_ambiguous, Shape::AmbiguousUnion, site, AnyOf);
-    }
-
-    /// The schema behind a reference, or behind a union of one, to a few steps.
-    fn followed(&mut self, site: &Site<'a>, mut schema: Json<'a>) -> Json<'a> {
-        for _ in 0..8 {
-            let target = schema
-                .get("$ref")
-                .and_then(Json::as_str)
-                .and_then(|own| self.resolver.resolve(own, site.scope));
-            schema = match (target, schema.get("anyOf")) {
-                (Some(target), _) => *target.json,
-                (_, Some(Json::Array(&[only]))) => only,
-                _ => break,
-            };
-        }
-        schema
-    }
+fn is_composite(schema: &Json) -> bool {
+    ["$ref", "anyOf", "allOf"]
+        .iter()
+        .any(|key| schema.get(key).is_some())
 }

@@ -1,10 +1,19 @@
 //! Patterns written for Python, or for JavaScript without the `u` flag, in the standard's syntax.
 
-/// Escapes that the standard knows, and those that mean something in yet other engines. Read as
-/// JavaScript would, Java's `\p{Alpha}` or Perl's `\h` would refuse what its author allows.
+/// The letters whose escapes stay as written: those of the standard, and those of other engines.
+/// JavaScript would read Perl's `\h` as `h`, and so refuse what the pattern's author allows.
 const KEPT_ESCAPES: &str = "dDwWsSbBnrtfvckpPuUxzehHRXGKQEN";
+/// The characters that need their backslash.
 const SYNTAX: &str = r"\^$.*+?()[]{}|/";
+/// The characters that UTF-16 spells with a surrogate pair.
 const ASTRAL: &str = "\u{10000}-\u{10FFFF}";
+
+/// Where an escape stands.
+#[derive(Clone, Copy, PartialEq)]
+enum Context {
+    InClass,
+    OutsideClass,
+}
 
 /// Respells what only those two engines take. The result may still be invalid.
 pub(super) fn respell(pattern: &str) -> String {
@@ -13,28 +22,17 @@ pub(super) fn respell(pattern: &str) -> String {
     while !rest.is_empty() {
         if let Some(spelling) = whole_construct(&mut rest) {
             out.push_str(spelling);
-        } else if let Some((name, after)) = rest
-            .strip_prefix("(?P=")
-            .and_then(|open| open.split_once(')'))
-        {
+        } else if let Some(name) = take_group(&mut rest, "(?P=") {
             out.extend([r"\k<", name, ">"]);
-            rest = after;
-        } else if let Some((_comment, after)) = rest
-            .strip_prefix("(?#")
-            .and_then(|open| open.split_once(')'))
-        {
-            rest = after;
+        } else if take_group(&mut rest, "(?#").is_some() {
+            // A comment is left out.
         } else if let Some(counts) = quantifier(&mut rest) {
-            out.extend([
-                "{",
-                if counts.starts_with(',') { "0" } else { "" },
-                counts,
-                "}",
-            ]);
+            let missing_minimum = if counts.starts_with(',') { "0" } else { "" };
+            out.extend(["{", missing_minimum, counts, "}"]);
         } else {
             match take_char(&mut rest) {
                 '[' => class(&mut rest, &mut out),
-                '\\' => escape(&mut rest, false, &mut out),
+                '\\' => escape(&mut rest, Context::OutsideClass, &mut out),
                 brace @ ('{' | '}' | ']') => out.extend(['\\', brace]),
                 other => out.push(other),
             }
@@ -43,13 +41,21 @@ pub(super) fn respell(pattern: &str) -> String {
     out
 }
 
+/// Takes a group that starts with `opener`, and gives what is between that and `)`.
+fn take_group<'p>(rest: &mut &'p str, opener: &str) -> Option<&'p str> {
+    let (inside, after) = rest.strip_prefix(opener)?.split_once(')')?;
+    *rest = after;
+    Some(inside)
+}
+
 fn take_char(rest: &mut &str) -> char {
     let mut letters = rest.chars();
-    let first = letters.next().unwrap_or_default();
+    let first = letters.next().expect("the caller has seen a character");
     *rest = letters.as_str();
     first
 }
 
+/// Takes a construct that has a fixed spelling in the standard, and gives that spelling.
 fn whole_construct(rest: &mut &str) -> Option<&'static str> {
     const CONSTRUCTS: [(&str, &str); 7] = [
         (r"\A", "^"),
@@ -89,6 +95,7 @@ fn quantifier<'p>(rest: &mut &'p str) -> Option<&'p str> {
     Some(counts)
 }
 
+/// Respells what follows `[`, up to its `]`.
 fn class(rest: &mut &str, out: &mut String) {
     out.push('[');
     if rest.starts_with('^') {
@@ -108,7 +115,7 @@ fn class(rest: &mut &str, out: &mut String) {
         } else {
             match take_char(rest) {
                 ']' if !is_first => return out.push(']'),
-                '\\' => escape(rest, true, out),
+                '\\' => escape(rest, Context::InClass, out),
                 // `[\w-.]` has no range in it.
                 '-' if follows_shorthand || is_shorthand(rest) => out.push_str(r"\-"),
                 bracket @ ('[' | ']') => out.extend(['\\', bracket]),
@@ -125,6 +132,7 @@ fn code_unit(text: &str) -> Option<u16> {
     u16::from_str_radix(text.strip_prefix('u')?.get(..4)?, 16).ok()
 }
 
+/// Whether a text starts with a range such as `\uD800-\uDFFF`.
 fn is_surrogate_range(text: &str) -> bool {
     let is_surrogate = |text: Option<&str>| {
         text.and_then(code_unit)
@@ -135,7 +143,7 @@ fn is_surrogate_range(text: &str) -> bool {
 }
 
 /// Respells what follows a backslash.
-fn escape(rest: &mut &str, is_in_class: bool, out: &mut String) {
+fn escape(rest: &mut &str, context: Context, out: &mut String) {
     if let Some(high) = code_unit(rest)
         && let Some(low) = rest
             .get(5..)
@@ -150,7 +158,7 @@ fn escape(rest: &mut &str, is_in_class: bool, out: &mut String) {
         .take(3)
         .take_while(|byte| (b'0'..=b'7').contains(byte))
         .count();
-    let is_octal = is_in_class || rest.starts_with('0') || digits == 3;
+    let is_octal = context == Context::InClass || rest.starts_with('0') || digits == 3;
     if is_octal && let Ok(code) = u8::from_str_radix(&rest[..digits], 8) {
         *rest = &rest[digits..];
         return out.push_str(&format!(r"\x{code:02X}"));
@@ -165,7 +173,7 @@ fn escape(rest: &mut &str, is_in_class: bool, out: &mut String) {
     }
     match take_char(rest) {
         'a' => out.push_str(r"\x07"),
-        '-' if is_in_class => out.push_str(r"\-"),
+        '-' if context == Context::InClass => out.push_str(r"\-"),
         kept if KEPT_ESCAPES.contains(kept) || SYNTAX.contains(kept) || kept.is_ascii_digit() => {
             out.extend(['\\', kept])
         }

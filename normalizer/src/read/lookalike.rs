@@ -1,11 +1,13 @@
-//! Telling a schema from other JSON. By the standard every object is a schema, and one with no known
-//! keyword allows any value. So a wrong file would pass every check unseen.
+//! Telling a schema from other JSON. By the standard every object is a schema, and one with no
+//! known keyword allows any value. So a wrong file would pass every check unseen.
+
+use std::sync::LazyLock;
 
 use super::mend::TypeName;
 use crate::error::{SchemaError, SchemaErrorKind};
 use crate::json::{Json, Member};
 use crate::keyword::Keyword;
-use crate::slip::near_miss;
+use crate::slip::{Letters, near_miss};
 
 /// What an object seems to be, by the keys that it has.
 const LOOKALIKES: [(&[&str], &str); 14] = [
@@ -40,58 +42,58 @@ const LOOKALIKES: [(&[&str], &str); 14] = [
 /// # Ok::<(), schemalect_normalizer::SyntaxError>(())
 /// ```
 pub fn ensure_schema(json: Json) -> Result<(), SchemaError> {
-    match json {
-        Json::Null => return Err(SchemaErrorKind::NotASchema { found: "null" }.at_root()),
-        Json::String(_) => return Err(SchemaErrorKind::NotASchema { found: "a string" }.at_root()),
-        Json::Number(_) => return Err(SchemaErrorKind::NotASchema { found: "a number" }.at_root()),
-        Json::Array(_) => return Err(SchemaErrorKind::NotASchema { found: "a list" }.at_root()),
-        _ => {}
-    }
+    ensure_object_or_boolean(json)?;
+    let lookalike = |seems| Err(SchemaErrorKind::Lookalike { seems }.at_root());
     let members = json.members();
     if is_table_of_properties(members) && json.get("jsonSchema").or(json.get("schema")).is_none() {
-        let seems =
-            "a table of properties, without `\"type\": \"object\"` and `properties` around it";
-        return Err(SchemaErrorKind::Lookalike { seems }.at_root());
+        return lookalike(
+            "a table of properties, without `\"type\": \"object\"` and `properties` around it",
+        );
     }
     if json.get("type") == Some(Json::String("record")) && json.get("fields").is_some() {
-        return Err(SchemaErrorKind::Lookalike {
-            seems: "an Avro schema",
-        }
-        .at_root());
+        return lookalike("an Avro schema");
     }
     if members.iter().any(|&(key, value)| is_content(key, value)) {
         return Ok(());
     }
     for &(key, value) in members {
-        if let Some(meant) =
-            misspelt_keyword(json, key).filter(|meant| is_telling(meant.name(), value))
+        if let Some(meant) = misspelt_keyword(json, key)
+            && is_telling(meant.name(), value)
         {
-            return Err(SchemaErrorKind::MisspeltKeyword {
-                written: key.to_owned(),
-                meant,
-            }
-            .at_root());
+            let written = key.to_owned();
+            return Err(SchemaErrorKind::MisspeltKeyword { written, meant }.at_root());
         }
     }
-    // A record's `id` is a number, and a schema's never is.
-    let is_data =
-        |&&(key, value): &&Member| is_foreign(key) || key == "id" && value.as_str().is_none();
-    let constraints = members
-        .iter()
-        .filter(|&&(key, value)| is_constraint(key, value))
-        .count();
-    if members.iter().any(|&(key, value)| is_telling(key, value))
-        || members.iter().filter(is_data).count() <= constraints
-    {
+    if members.iter().any(|&(key, value)| is_telling(key, value)) || !is_mostly_data(members) {
         return Ok(());
     }
     let known = LOOKALIKES
         .iter()
         .find(|(keys, _)| keys.iter().all(|key| json.get(key).is_some()));
-    Err(SchemaErrorKind::Lookalike {
-        seems: known.map_or("data or settings", |&(_, name)| name),
-    }
-    .at_root())
+    lookalike(known.map_or("data or settings", |&(_, name)| name))
+}
+
+pub(super) fn ensure_object_or_boolean(json: Json) -> Result<(), SchemaError> {
+    let found = match json {
+        Json::Object(_) | Json::Bool(_) => return Ok(()),
+        Json::Null => "null",
+        Json::String(_) => "a string",
+        Json::Number(_) => "a number",
+        Json::Array(_) => "a list",
+    };
+    Err(SchemaErrorKind::NotASchema { found }.at_root())
+}
+
+/// Whether more members look like data than like constraints.
+fn is_mostly_data(members: &[Member]) -> bool {
+    // A record's `id` is a number, and a schema's never is.
+    let data = members
+        .iter()
+        .filter(|&&(key, value)| is_foreign(key) || (key == "id" && value.as_str().is_none()));
+    let constraints = members
+        .iter()
+        .filter(|&&(key, value)| is_constraint(key, value));
+    data.count() > constraints.count()
 }
 
 /// Whether a key is neither a keyword nor a vendor's extension.
@@ -114,19 +116,15 @@ fn is_content(key: &str, value: Json) -> bool {
     let says_little = match Keyword::of(key) {
         Keyword::Type => value == Json::String("object"),
         Keyword::AdditionalProperties => matches!(value, Json::Bool(_)),
-        keyword => {
-            matches!(
-                keyword,
-                Keyword::Required | Keyword::Schema | Keyword::Defs | Keyword::Definitions
-            )
-        }
+        Keyword::Required | Keyword::Schema | Keyword::Defs | Keyword::Definitions => true,
+        _ => false,
     };
     !says_little && is_telling(key, value)
 }
 
 /// Whether a member is one that only a schema would have. Settings have `type` and `format` too.
 fn is_telling(key: &str, value: Json) -> bool {
-    let is_schema = |json: &Json| matches!(json, Json::Object(_) | Json::Bool(_));
+    let is_schema = |json: &Json| json.could_be_schema();
     match Keyword::of(key) {
         Keyword::Type => TypeName::of_json(value).is_some(),
         Keyword::Schema => value
@@ -162,20 +160,30 @@ pub(super) fn misspelt_keyword(schema: Json, key: &str) -> Option<Keyword> {
         return None;
     }
     // To YAML, `{type:integer}` without the space is one key.
-    if let Some((keyword, _)) = key
-        .split_once(':')
-        .filter(|_| schema.get(key) == Some(Json::Null))
+    if let Some((keyword, _)) = key.split_once(':')
+        && schema.get(key) == Some(Json::Null)
     {
         return keyword.parse().ok();
     }
-    let meant = Keyword::of(near_miss(
-        key,
-        Keyword::ALL.iter().map(|keyword| keyword.name()),
-    )?);
+    let meant = Keyword::of(near_miss(key, keywords_with_letters_of(key))?);
     // `comment` and `schema` are keys in their own right.
     let is_plain_word = matches!(
         meant,
         Keyword::Comment | Keyword::Schema | Keyword::Anchor | Keyword::Other
     );
-    (!is_plain_word && schema.get(meant.name()).is_none()).then_some(meant)
+    if is_plain_word || schema.get(meant.name()).is_some() {
+        return None;
+    }
+    Some(meant)
+}
+
+/// The few keywords that use nearly the same letters as a key. Schemas are full of vendors' keys,
+/// so the keywords' letters are worked out once.
+fn keywords_with_letters_of(key: &str) -> impl Iterator<Item = &'static str> {
+    static LETTERS: LazyLock<[Letters; Keyword::ALL.len()]> =
+        LazyLock::new(|| std::array::from_fn(|row| Letters::of(Keyword::ALL[row].name())));
+    let of_key = Letters::of(key);
+    let rows = Keyword::ALL.iter().zip(LETTERS.iter());
+    rows.filter(move |(_, letters)| letters.are_close_to(of_key))
+        .map(|(keyword, _)| keyword.name())
 }

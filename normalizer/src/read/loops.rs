@@ -4,7 +4,7 @@
 use crate::arena::with_stack;
 use crate::change::Rule;
 use crate::error::{SchemaError, SchemaErrorKind};
-use crate::tree::{Id, TreeBuilder};
+use crate::tree::{Id, Node, TreeBuilder};
 use crate::types::Types;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -15,11 +15,14 @@ enum State {
     Done,
 }
 
-pub(super) fn cut(builder: &mut TreeBuilder, targets: &[Id]) -> Result<(), SchemaError> {
+pub(super) fn cut(builder: &mut TreeBuilder) -> Result<(), SchemaError> {
     let mut states = vec![State::Unseen; builder.tree.len()];
-    targets
-        .iter()
-        .try_for_each(|&target| visit(builder, target, &mut states, &mut Vec::new()))
+    for id in builder.tree.ids() {
+        if builder.tree.definitions.contains_key(&id) {
+            visit(builder, id, &mut states, &mut Vec::new())?;
+        }
+    }
+    Ok(())
 }
 
 fn visit(
@@ -37,14 +40,11 @@ fn visit(
     let mut reference = node.reference;
     if let Some(State::Open(start)) = reference.map(|target| states[target.index()]) {
         let cycle = || path[start..].iter().map(|&id| &builder[id]);
-        if cycle().all(|step| {
-            step.reference.is_some()
-                && !step.constrains_directly()
-                && step.in_place().next().is_none()
-        }) {
+        if cycle().all(is_bare_reference) {
             return Err(SchemaErrorKind::ReferenceCycle.at(node.at.pointer()));
         }
-        // As a branch of itself, a union gains no value. As a part of itself, a schema loses none.
+        // In `A = anyOf [A, B]` the inner `A` adds no value, so it becomes `false`.
+        // In `A = allOf [A, B]` it rules none out, so it is only dropped.
         if cycle().all(|step| step.all_of.is_empty()) && cycle().any(|step| !step.union.is_empty())
         {
             builder[id].types = Some(Types::NONE);
@@ -59,4 +59,8 @@ fn visit(
     path.pop();
     states[id.index()] = State::Done;
     Ok(())
+}
+
+fn is_bare_reference(node: &Node) -> bool {
+    node.reference.is_some() && !node.constrains_directly() && node.in_place().next().is_none()
 }

@@ -8,10 +8,13 @@ use crate::place::Place;
 use crate::tree::{Check, Node, TreeBuilder};
 use crate::types::Types;
 
+/// A longer text is a description, and no type's name.
+const MAX_TYPE_NAME_BYTES: usize = 80;
+
 /// What a type's name from a programming language stands for.
 #[derive(Clone, Copy)]
 pub(super) struct TypeName<'a> {
-    pub types: Types,
+    types: Types,
     format: Option<&'static str>,
     /// The type of the items, as in `list[str]`.
     item: Option<&'a str>,
@@ -21,80 +24,84 @@ impl<'a> TypeName<'a> {
     /// Reads names such as `STRING`, `int64`, `Optional[str]`, `string[]` and `number | null`.
     pub fn of(name: &'a str) -> Option<Self> {
         let name = name.trim();
-        let plain = |types| {
-            Some(TypeName {
-                types,
-                format: None,
-                item: None,
-            })
-        };
-        let string = |format| {
-            Some(TypeName {
-                types: Types::STRING,
-                format: Some(format),
-                item: None,
-            })
-        };
-        let list = |item| {
-            Some(TypeName {
-                types: Types::ARRAY,
-                format: None,
-                item: Some(item),
-            })
-        };
-        if name.len() > 80 {
+        if name.len() > MAX_TYPE_NAME_BYTES {
             return None;
         }
         if let Some(item) = name.strip_suffix("[]") {
-            return list(item);
+            return Some(TypeName::list_of(item));
         }
-        let (head, inner) = match name
-            .strip_suffix([']', '>'])
-            .and_then(|open| open.split_once(['[', '<']))
-        {
-            Some((head, inner)) => (head, Some(inner)),
-            None => (name, None),
-        };
-        if let Some((first, second)) = name
-            .rsplit_once('|')
-            .filter(|_| inner.is_none() || head.contains('|'))
+        let (head, parameter) = split_generic(name);
+        // The `|` in `list[int | str]` belongs to the parameter.
+        if let Some((first, second)) = name.rsplit_once('|')
+            && (parameter.is_none() || head.contains('|'))
         {
             return Some(TypeName::of(first)?.or(TypeName::of(second)?));
         }
-        match (head.to_ascii_lowercase().as_str(), inner) {
+        match (head.to_ascii_lowercase().as_str(), parameter) {
             ("optional" | "option" | "nullable", Some(inner)) => {
-                Some(TypeName::of(inner)?.or(plain(Types::NULL)?))
+                Some(TypeName::of(inner)?.or(TypeName::plain(Types::NULL)))
             }
-            ("array" | "list" | "set" | "vec" | "sequence", Some(item)) => list(item),
+            ("array" | "list" | "set" | "vec" | "sequence", Some(item)) => {
+                Some(TypeName::list_of(item))
+            }
             ("array" | "list" | "set" | "vec" | "sequence" | "tuple" | "arraylist", _) => {
-                plain(Types::ARRAY)
+                Some(TypeName::plain(Types::ARRAY))
             }
             (
                 "object" | "dict" | "dictionary" | "map" | "hashmap" | "hash" | "record"
                 | "mapping",
                 _,
-            ) => plain(Types::OBJECT),
-            ("string" | "str" | "text" | "char" | "varchar" | "enum", None) => plain(Types::STRING),
-            (
-                "number" | "float" | "double" | "decimal" | "real" | "numeric" | "f32" | "f64"
-                | "float32" | "float64",
-                None,
-            ) => plain(Types::NUMBER),
-            ("integer" | "long" | "short" | "bigint" | "usize", None) => plain(Types::INTEGER),
-            (sized, None) if is_integer_name(sized) => plain(Types::INTEGER),
-            ("boolean" | "bool", None) => plain(Types::BOOLEAN),
-            ("null" | "none" | "nonetype" | "nil" | "undefined" | "void", None) => {
-                plain(Types::NULL)
-            }
-            ("any" | "unknown" | "mixed" | "json", None) => plain(Types::ALL),
-            ("date", None) => string("date"),
-            ("datetime" | "date-time", None) => string("date-time"),
-            ("uuid" | "guid", None) => string("uuid"),
+            ) => Some(TypeName::plain(Types::OBJECT)),
+            (word, None) => TypeName::of_word(word),
             _ => None,
         }
     }
 
-    pub fn or(self, other: Self) -> Self {
+    /// Reads a name in lower case that takes no parameter.
+    fn of_word(word: &str) -> Option<Self> {
+        Some(match word {
+            "string" | "str" | "text" | "char" | "varchar" | "enum" => {
+                TypeName::plain(Types::STRING)
+            }
+            "number" | "float" | "double" | "decimal" | "real" | "numeric" | "f32" | "f64"
+            | "float32" | "float64" => TypeName::plain(Types::NUMBER),
+            "integer" | "long" | "short" | "bigint" | "usize" => TypeName::plain(Types::INTEGER),
+            _ if is_integer_name(word) => TypeName::plain(Types::INTEGER),
+            "boolean" | "bool" => TypeName::plain(Types::BOOLEAN),
+            "null" | "none" | "nonetype" | "nil" | "undefined" | "void" => {
+                TypeName::plain(Types::NULL)
+            }
+            "any" | "unknown" | "mixed" | "json" => TypeName::plain(Types::ALL),
+            "date" => TypeName::string_in("date"),
+            "datetime" | "date-time" => TypeName::string_in("date-time"),
+            "uuid" | "guid" => TypeName::string_in("uuid"),
+            _ => return None,
+        })
+    }
+
+    fn plain(types: Types) -> Self {
+        TypeName {
+            types,
+            format: None,
+            item: None,
+        }
+    }
+
+    fn string_in(format: &'static str) -> Self {
+        TypeName {
+            format: Some(format),
+            ..TypeName::plain(Types::STRING)
+        }
+    }
+
+    fn list_of(item: &'a str) -> Self {
+        TypeName {
+            item: Some(item),
+            ..TypeName::plain(Types::ARRAY)
+        }
+    }
+
+    fn or(self, other: Self) -> Self {
         TypeName {
             types: self.types | other.types,
             format: self.format.or(other.format),
@@ -105,24 +112,20 @@ impl<'a> TypeName<'a> {
     /// Gives a node this type, and the items that come with it.
     pub fn apply(self, builder: &mut TreeBuilder<'a>, node: &mut Node<'a>) {
         node.types = Some(self.types).filter(|&types| types != Types::ALL);
-        if let Some(meaning) = self
-            .item
-            .and_then(TypeName::of)
-            .filter(|_| node.items.is_none())
+        if node.items.is_none()
+            && let Some(item_type) = self.item.and_then(TypeName::of)
         {
             let mut item = Node {
                 at: node.at,
                 ..Node::default()
             };
-            meaning.apply(builder, &mut item);
+            item_type.apply(builder, &mut item);
             node.items = Some(builder.add(item));
         }
-        if let Some(format) = self.format.filter(|_| {
-            !node
-                .checks
-                .iter()
-                .any(|check| matches!(check, Check::Format(_)))
-        }) {
+        let is_format = |check: &Check| matches!(check, Check::Format(_));
+        if let Some(format) = self.format
+            && !node.checks.iter().any(is_format)
+        {
             node.checks =
                 builder.collect(node.checks.iter().copied().chain([Check::Format(format)]));
         }
@@ -149,9 +152,19 @@ impl<'a> TypeName<'a> {
     }
 }
 
+/// `list[str]` and `List<str>` have a head and a parameter. Any other name is all head.
+fn split_generic(name: &str) -> (&str, Option<&str>) {
+    let unclosed = name.strip_suffix([']', '>']);
+    match unclosed.and_then(|unclosed| unclosed.split_once(['[', '<'])) {
+        Some((head, parameter)) => (head, Some(parameter)),
+        None => (name, None),
+    }
+}
+
+/// `int`, `uint8`, `i32` and their like.
 fn is_integer_name(name: &str) -> bool {
     let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
-    matches!(stem, "int" | "uint") || matches!(stem, "i" | "u") && stem != name
+    matches!(stem, "int" | "uint") || (matches!(stem, "i" | "u") && stem != name)
 }
 
 /// Reads what stands in the place of a schema: a type's name, a description, or nothing.

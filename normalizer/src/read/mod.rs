@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use crate::arena::with_stack;
 use crate::change::Rule;
 use crate::draft::Draft;
-use crate::error::{SchemaError, SchemaErrorKind};
+use crate::error::SchemaError;
 use crate::json::Json;
 use crate::keyword::Keyword;
 use crate::place::{Place, Segment};
@@ -33,13 +33,9 @@ pub(crate) fn read<'a>(
     json: Json<'a>,
     unused: Unused,
 ) -> Result<Document, SchemaError> {
-    match json {
-        Json::String(_) => return Err(SchemaErrorKind::NotASchema { found: "a string" }.at_root()),
-        Json::Number(_) => return Err(SchemaErrorKind::NotASchema { found: "a number" }.at_root()),
-        Json::Array([_, ..]) => {
-            return Err(SchemaErrorKind::NotASchema { found: "a list" }.at_root());
-        }
-        _ => {}
+    // `null` and `[]` are how some languages write an empty object.
+    if !matches!(json, Json::Null | Json::Array([])) {
+        lookalike::ensure_object_or_boolean(json)?;
     }
     let draft = Draft::of(json);
     let resolver = Resolver::new(builder.arena, json, draft);
@@ -49,32 +45,14 @@ pub(crate) fn read<'a>(
         resolver,
         targets: HashMap::default(),
         pending: Vec::new(),
-        own_names: HashMap::default(),
+        user_definitions: HashMap::default(),
         forgives_dangling: false,
     };
     let declared = reader.reserve_names(json);
     let root = reader.enqueue(reader.resolver.root());
     reader.read_pending()?;
-
-    let mut kept = Vec::new();
-    reader.forgives_dangling = true;
-    for (name, target) in declared {
-        if unused == Unused::Kept {
-            kept.push(reader.enqueue(target));
-        } else if !reader.targets.contains_key(&target.identity()) {
-            reader
-                .builder
-                .record(Rule::UnusedDefinition, target.at, name);
-        }
-    }
-    reader.read_pending()?;
-    let targets: Vec<Id> = reader
-        .builder
-        .tree
-        .ids()
-        .filter(|id| reader.builder.tree.definitions.contains_key(id))
-        .collect();
-    loops::cut(builder, &targets)?;
+    let kept = reader.settle_unused(declared, unused)?;
+    loops::cut(builder)?;
 
     let is_legacy = json.get("definitions").is_some() && json.get("$defs").is_none();
     let container = if is_legacy {
@@ -98,13 +76,14 @@ struct Reader<'a, 'd> {
     targets: HashMap<usize, Id>,
     /// Targets wait here, so that a chain of references does not deepen the stack.
     pending: Vec<(Id, Target<'a>)>,
-    /// The user's own definitions, whose names go before any that are made up.
-    own_names: HashMap<usize, Definition<'a>>,
+    /// The definitions that the user wrote. Their names go before any that are made up.
+    user_definitions: HashMap<usize, Definition<'a>>,
     /// Set for definitions that nothing uses, where a bad reference harms nobody.
     forgives_dangling: bool,
 }
 
 impl<'a> Reader<'a, '_> {
+    /// Claims the names of the root's definitions, and lists the definitions.
     fn reserve_names(&mut self, root: Json<'a>) -> Vec<(&'a str, Target<'a>)> {
         let arena = self.builder.arena;
         let mut declared = Vec::new();
@@ -119,11 +98,11 @@ impl<'a> Reader<'a, '_> {
                     at: at.key(arena, name),
                     scope: self.resolver.root().scope,
                 };
-                let legal = self.builder.definition_names.claim_definition(arena, name);
-                self.own_names.insert(
+                let legal_name = self.builder.definition_names.claim_definition(arena, name);
+                self.user_definitions.insert(
                     target.identity(),
                     Definition {
-                        name: legal,
+                        name: legal_name,
                         position: Some(declared.len()),
                     },
                 );
@@ -131,6 +110,25 @@ impl<'a> Reader<'a, '_> {
             }
         }
         declared
+    }
+
+    /// Reads or drops the definitions that no reference has led to. Returns those to write out.
+    fn settle_unused(
+        &mut self,
+        declared: Vec<(&'a str, Target<'a>)>,
+        unused: Unused,
+    ) -> Result<Vec<Id>, SchemaError> {
+        self.forgives_dangling = true;
+        let mut kept = Vec::new();
+        for (name, target) in declared {
+            if unused == Unused::Kept {
+                kept.push(self.enqueue(target));
+            } else if !self.targets.contains_key(&target.identity()) {
+                self.builder.record(Rule::UnusedDefinition, target.at, name);
+            }
+        }
+        self.read_pending()?;
+        Ok(kept)
     }
 
     /// The node for the target of a reference, which is read later.
@@ -141,21 +139,24 @@ impl<'a> Reader<'a, '_> {
         let id = self.builder.add(Node::default());
         self.targets.insert(target.identity(), id);
         self.pending.push((id, target));
-        if let Some(&own) = self.own_names.get(&target.identity()) {
-            self.builder.tree.definitions.insert(id, own);
+        if let Some(&definition) = self.user_definitions.get(&target.identity()) {
+            self.builder.tree.definitions.insert(id, definition);
         } else {
-            let last_key = target.at.steps().next().and_then(|step| match step {
-                Segment::Key(key) if Keyword::of(key) != Keyword::Items => Some(key),
-                _ => None,
-            });
-            let name = self
-                .builder
-                .define(id, last_key.unwrap_or_else(|| name_of_place(target.at)));
-            if target.at.steps().next().is_some() {
-                self.builder.record(Rule::MovedDefinition, target.at, name);
-            }
+            self.define_by_place(id, target.at);
         }
         id
+    }
+
+    /// Makes a definition of a schema that stands elsewhere, such as `#/properties/address`.
+    fn define_by_place(&mut self, id: Id, at: Place<'a>) {
+        let wish = match at.steps().next() {
+            Some(Segment::Key(key)) if Keyword::of(key) != Keyword::Items => key,
+            _ => name_of_place(at),
+        };
+        let name = self.builder.define(id, wish);
+        if !at.is_root() {
+            self.builder.record(Rule::MovedDefinition, at, name);
+        }
     }
 
     fn read_pending(&mut self) -> Result<(), SchemaError> {
@@ -163,33 +164,6 @@ impl<'a> Reader<'a, '_> {
             self.builder[id] = self.node(*target.json, target.at, target.scope)?;
         }
         Ok(())
-    }
-
-    /// A pattern as the validator takes it. `None` if no engine does.
-    fn pattern(&mut self, written: &'a str, at: Place<'a>) -> Option<&'a str> {
-        let usable = crate::pattern::usable_form(written)?;
-        if usable == written {
-            return Some(written);
-        }
-        self.builder.record(Rule::PatternFlavor, at, written);
-        Some(self.builder.text(&usable))
-    }
-
-    /// Warns of an unknown key that is one slip from a keyword.
-    fn note_slip(&mut self, schema: Json, key: &str, at: Place<'a>) {
-        if let Some(meant) = lookalike::misspelt_keyword(schema, key) {
-            let rule = if meant.is_annotation() {
-                Rule::MisspeltAnnotation
-            } else {
-                Rule::MisspeltKeyword
-            };
-            self.builder.record(
-                rule,
-                at,
-                self.builder
-                    .text(&format!("`{key}` (did you mean `{meant}`?)")),
-            );
-        }
     }
 
     fn schema(

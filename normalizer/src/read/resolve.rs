@@ -33,8 +33,11 @@ impl<'r> Reference<'r> {
 
 /// The schemas with an `$id` that enclose a place, innermost first.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Scope<'a>(Option<&'a Resource<'a>>);
+pub(crate) struct Scope<'a> {
+    innermost: Option<&'a Resource<'a>>,
+}
 
+/// A schema with an `$id`.
 struct Resource<'a> {
     id: &'a str,
     json: Json<'a>,
@@ -51,8 +54,11 @@ pub(crate) struct Target<'a> {
 }
 
 impl Target<'_> {
+    /// An address that is the same however the schema was reached.
     pub fn identity(&self) -> usize {
         match self.json {
+            // An object may be copied, but its members stay where they are. The odd address
+            // keeps it apart from the value of its first member.
             Json::Object(members @ [_, ..]) => members.as_ptr() as usize + 1,
             other => std::ptr::from_ref(other) as usize,
         }
@@ -72,8 +78,20 @@ pub(crate) struct Resolver<'a> {
 #[derive(Default)]
 struct Index<'a> {
     by_uri: HashMap<String, Target<'a>>,
+    /// How many schemas declare each dynamic anchor. `$recursiveAnchor` has the empty name.
     dynamic_anchors: HashMap<&'a str, usize>,
 }
+
+impl<'a> Index<'a> {
+    fn add_anchor(&mut self, base: &str, anchor: &str, target: Target<'a>) {
+        self.by_uri
+            .entry(format!("{base}#{anchor}"))
+            .or_insert(target);
+    }
+}
+
+/// An object with more members than this is taken for a table of schemas, and is indexed.
+const LARGE_OBJECT: usize = 32;
 
 /// The base of a document that names none.
 const DEFAULT_BASE: &str = "schema:///";
@@ -100,14 +118,17 @@ impl<'a> Resolver<'a> {
 
     /// The scope inside a schema.
     pub fn enter(&self, json: Json<'a>, at: Place<'a>, outer: Scope<'a>) -> Scope<'a> {
-        match self.draft.base_of(json) {
-            Some(id) => Scope(Some(self.arena.alloc(Resource {
-                id,
-                json,
-                at,
-                outer,
-            }))),
-            None => outer,
+        let Some(id) = self.draft.base_of(json) else {
+            return outer;
+        };
+        let resource = Resource {
+            id,
+            json,
+            at,
+            outer,
+        };
+        Scope {
+            innermost: Some(self.arena.alloc(resource)),
         }
     }
 
@@ -115,14 +136,14 @@ impl<'a> Resolver<'a> {
         let Reference { address, fragment } = Reference::parse(reference)?;
         let is_pointer = fragment.is_empty() || fragment.starts_with('/');
         if address.is_empty() && is_pointer {
-            let own = scope.0.map(|own| Target {
-                json: self.arena.alloc(own.json),
-                at: own.at,
-                scope: own.outer,
+            let enclosing = scope.innermost.map(|resource| Target {
+                json: self.arena.alloc(resource.json),
+                at: resource.at,
+                scope: resource.outer,
             });
             // Generators put an `id` on every node, and still mean pointers from the root.
-            return own
-                .and_then(|own| self.follow(own, &fragment))
+            return enclosing
+                .and_then(|start| self.follow(start, &fragment))
                 .or_else(|| self.follow(self.root, &fragment));
         }
         let address = join(&base_of(scope), address);
@@ -138,7 +159,7 @@ impl<'a> Resolver<'a> {
 
     /// Whether the target of a dynamic reference can depend on the path that led to it.
     pub fn is_truly_dynamic(&mut self, reference: &str) -> bool {
-        let anchor = reference.split_once('#').map_or("", |parts| parts.1);
+        let anchor = reference.split_once('#').map_or("", |(_, anchor)| anchor);
         self.index()
             .dynamic_anchors
             .get(anchor)
@@ -170,38 +191,46 @@ impl<'a> Resolver<'a> {
     /// The schema at a JSON Pointer under another.
     pub fn follow(&mut self, mut target: Target<'a>, pointer: &str) -> Option<Target<'a>> {
         for step in pointer_steps(pointer) {
-            let is_table = target.json.members().len() > 32;
-            let scope = if is_table {
+            let scope = if target.json.members().len() > LARGE_OBJECT {
                 target.scope
             } else {
                 self.enter(*target.json, target.at, target.scope)
             };
-            let (json, at) = match *target.json {
+            target = match *target.json {
                 Json::Array(items) => {
                     let index: usize = step.parse().ok()?;
-                    (items.get(index)?, target.at.index(self.arena, index))
+                    Target {
+                        json: items.get(index)?,
+                        at: target.at.index(self.arena, index),
+                        scope,
+                    }
                 }
                 Json::Object(members) => {
-                    let position = if is_table {
-                        let table = || members.iter().map(|member| member.0).zip(0..).collect();
-                        *self
-                            .tables
-                            .entry(target.identity())
-                            .or_insert_with(table)
-                            .get(&*step)?
-                    } else {
-                        members.iter().position(|member| member.0 == step)?
-                    };
-                    (
-                        &members[position].1,
-                        target.at.key(self.arena, members[position].0),
-                    )
+                    let (key, json) = &members[self.position_of(&step, target)?];
+                    Target {
+                        json,
+                        at: target.at.key(self.arena, key),
+                        scope,
+                    }
                 }
                 _ => return None,
             };
-            target = Target { json, at, scope };
         }
         Some(target)
+    }
+
+    /// The position of a key among the members of an object.
+    fn position_of(&mut self, key: &str, object: Target<'a>) -> Option<usize> {
+        let members = object.json.members();
+        let mut keys = members.iter().map(|&(key, _)| key);
+        if members.len() <= LARGE_OBJECT {
+            return keys.position(|written| written == key);
+        }
+        let table = self.tables.entry(object.identity());
+        table
+            .or_insert_with(|| keys.zip(0..).collect())
+            .get(key)
+            .copied()
     }
 
     fn index(&mut self) -> &Index<'a> {
@@ -218,30 +247,22 @@ impl<'a> Resolver<'a> {
     fn collect(&self, target: Target<'a>, base: &str, index: &mut Index<'a>) {
         let json = *target.json;
         let mut base = Cow::Borrowed(base);
-        let mut anchors = Vec::new();
         if let Some(id) = self.draft.id_of(json) {
             let (address, anchor) = id.split_once('#').unwrap_or((id, ""));
             base = join(&base, address).into();
             index.by_uri.entry(base.to_string()).or_insert(target);
-            anchors.extend(Some(anchor).filter(|anchor| !anchor.is_empty()));
+            if !anchor.is_empty() {
+                index.add_anchor(&base, anchor, target);
+            }
         }
-        let dynamic = json.get("$dynamicAnchor").and_then(Json::as_str);
-        anchors.extend(
-            json.get("$anchor")
-                .and_then(Json::as_str)
-                .into_iter()
-                .chain(dynamic),
-        );
-        for anchor in anchors {
-            index
-                .by_uri
-                .entry(format!("{base}#{anchor}"))
-                .or_insert(target);
+        if let Some(Json::String(anchor)) = json.get("$anchor") {
+            index.add_anchor(&base, anchor, target);
         }
-        if let Some(anchor) =
-            dynamic.or((json.get("$recursiveAnchor") == Some(Json::Bool(true))).then_some(""))
-        {
+        if let Some(Json::String(anchor)) = json.get("$dynamicAnchor") {
+            index.add_anchor(&base, anchor, target);
             *index.dynamic_anchors.entry(anchor).or_default() += 1;
+        } else if json.get("$recursiveAnchor") == Some(Json::Bool(true)) {
+            *index.dynamic_anchors.entry("").or_default() += 1;
         }
         let scope = self.enter(json, target.at, target.scope);
         for child in children(json) {
@@ -255,14 +276,13 @@ impl<'a> Resolver<'a> {
     }
 }
 
+/// The URI that references within a scope are relative to.
 fn base_of(scope: Scope) -> String {
-    match scope.0 {
-        Some(own) => join(
-            &base_of(own.outer),
-            own.id.split('#').next().unwrap_or_default(),
-        ),
-        None => DEFAULT_BASE.to_owned(),
-    }
+    let Some(Resource { id, outer, .. }) = scope.innermost else {
+        return DEFAULT_BASE.to_owned();
+    };
+    let address = id.split_once('#').map_or(*id, |(address, _)| address);
+    join(&base_of(*outer), address)
 }
 
 /// Resolves a URI reference. One that is not valid stands for itself.

@@ -5,7 +5,7 @@ use bumpalo::Bump;
 use foldhash::HashSet;
 use serde_json::Value;
 
-use crate::json::Json;
+use crate::json::{Json, Member};
 use crate::keyword::Keyword;
 use crate::lenient::container_in;
 use crate::likeness::is_alike;
@@ -51,80 +51,65 @@ pub(crate) struct Expected {
     names: HashSet<String>,
     /// Whether the root declares keys beyond those, as a map does.
     has_extras: bool,
+    /// Whether each object that the root may be has a required property.
     requires_names: bool,
     /// The properties of the root that may hold an object or an array.
     container_names: HashSet<String>,
     title: Option<String>,
-    /// Whether its required keys show an answer for what it is, under any key. The branches of a
-    /// union may differ only in that key.
+    /// Whether the answer is known by its required keys, whatever key it is wrapped in. Not so for
+    /// a union, whose branches may differ only in that key.
     is_unmistakable: bool,
 }
 
 impl Expected {
     pub fn of(tree: &Tree, source: Id, wire: Id) -> Self {
+        let root = tree.resolved(source);
+        let title = root.note(Keyword::Title).and_then(Json::as_str);
+        let leaves = tree.leaves(source);
+        let objects = || {
+            leaves
+                .iter()
+                .map(|&id| &tree[id])
+                .filter(|leaf| leaf.possible_types().meets(Types::OBJECT))
+        };
+        let requires_names = objects().all(|object| !object.required.is_empty());
+        let items_require_names = root
+            .items
+            .is_some_and(|items| !tree.resolved(items).required.is_empty());
         let mut expected = Expected {
             types: tree.types_of(source),
             wire_types: tree.types_of(wire),
             names: HashSet::default(),
-            has_extras: false,
-            requires_names: false,
+            has_extras: objects().any(declares_nothing),
+            requires_names,
             container_names: HashSet::default(),
-            title: tree
-                .resolved(source)
-                .note(Keyword::Title)
-                .and_then(Json::as_str)
-                .map(str::to_owned),
-            is_unmistakable: false,
+            title: title.map(str::to_owned),
+            is_unmistakable: (requires_names && objects().count() == 1) || items_require_names,
         };
-        for node in tree
-            .applied_in_place(source)
-            .into_iter()
-            .map(|id| &tree[id])
-        {
-            let declared = node.members().iter().map(|property| property.name);
-            expected.names.extend(
-                declared
-                    .chain(node.required.iter().copied())
-                    .map(str::to_owned),
-            );
-            let containers = node
-                .members()
-                .iter()
-                .filter(|property| tree.types_of(property.schema).meets(Types::CONTAINERS));
-            expected
-                .container_names
-                .extend(containers.map(|property| property.name.to_owned()));
-            expected.has_extras |= !node.patterns.is_empty()
-                || node.extras.is_some_and(|extras| extras != Id::NEVER)
-                || node.checks.iter().any(declares_extras);
+        for id in tree.applied_in_place(source) {
+            expected.add_keys_of(tree, &tree[id]);
         }
-        let leaves = tree.leaves(source);
-        let mut objects = leaves
-            .iter()
-            .map(|&id| &tree[id])
-            .filter(|leaf| leaf.possible_types().meets(Types::OBJECT));
-        expected.requires_names = objects.clone().all(|object| !object.required.is_empty());
-        let requires_keys = |node: &Node| !node.required.is_empty();
-        let items = tree
-            .resolved(source)
-            .items
-            .map(|items| tree.resolved(items));
-        expected.is_unmistakable = expected.requires_names && objects.clone().count() == 1
-            || items.is_some_and(requires_keys);
-        // An object that declares nothing takes any key.
-        expected.has_extras |= objects.any(|object| {
-            object.members().is_empty() && object.all_of.is_empty() && object.extras.is_none()
-        });
         expected.has_extras |= expected.names.is_empty() && expected.types.meets(Types::OBJECT);
         for leaf in tree.leaves(wire) {
-            expected.names.extend(
-                tree[leaf]
-                    .members()
-                    .iter()
-                    .map(|property| property.name.to_owned()),
-            );
+            for property in tree[leaf].members() {
+                expected.names.insert(property.name.to_owned());
+            }
         }
         expected
+    }
+
+    fn add_keys_of(&mut self, tree: &Tree, node: &Node) {
+        for property in node.members() {
+            self.names.insert(property.name.to_owned());
+            if tree.types_of(property.schema).meets(Types::CONTAINERS) {
+                self.container_names.insert(property.name.to_owned());
+            }
+        }
+        self.names
+            .extend(node.required.iter().map(|&name| name.to_owned()));
+        self.has_extras |= !node.patterns.is_empty()
+            || node.extras.is_some_and(|extras| extras != Id::NEVER)
+            || node.checks.iter().any(declares_extras);
     }
 
     /// Whether the model may give a value of this type.
@@ -161,20 +146,22 @@ impl Expected {
             None
         } else if self.is_echo(value) {
             Some("the reply repeats the schema, and gives no value for it")
+        } else if self.has_only_foreign_keys(value) {
+            Some("the object has none of the declared properties")
         } else {
-            self.has_only_foreign_keys(value)
-                .then_some("the object has none of the declared properties")
+            None
         }
     }
 
-    /// Whether a value may be a wrapper or no answer, which only the whole reading finds out.
+    /// Whether a streamed value may be a wrapper or no answer, which only `decode` finds out.
     pub fn needs_a_look(&self, value: &Value) -> bool {
-        value.as_object().is_some_and(|members| {
-            members.contains_key("properties")
-                || !members.is_empty()
-                    && !members.keys().any(|key| self.names.contains(key))
-                    && (!self.has_extras || members.len() == 1)
-        })
+        let Value::Object(members) = value else {
+            return false;
+        };
+        let has_only_foreign_keys =
+            !members.is_empty() && !members.keys().any(|key| self.names.contains(key));
+        members.contains_key("properties")
+            || (has_only_foreign_keys && (!self.has_extras || members.len() == 1))
     }
 
     fn has_declared_key(&self, value: Json) -> bool {
@@ -190,27 +177,26 @@ impl Expected {
 
     /// Whether a value is the schema itself. It may have declared keys, such as `title` or `type`.
     pub(crate) fn is_echo(&self, value: Json) -> bool {
-        let Some(properties) = value.get("properties").filter(|_| !self.has_extras) else {
+        let Some(properties) = value.get("properties") else {
             return false;
         };
-        let is_schema = |&(_, json): &(&str, Json)| {
-            let keys = json.members();
-            !keys.is_empty()
-                && keys
-                    .iter()
-                    .all(|(key, _)| Keyword::of(key) != Keyword::Other)
-        };
-        let is_answered = |&(key, _): &(&str, Json)| {
-            self.names.contains(key) && Keyword::of(key) == Keyword::Other
-        };
-        self.has_declared_key(properties)
-            && !value.members().iter().any(is_answered)
-            && (!self.names.contains("properties")
-                || properties
-                    .get("properties")
-                    .is_some_and(|inner| is_schema(&("", inner))))
-            && (value.get("type") == Some(Json::String("object"))
-                || properties.members().iter().all(is_schema))
+        if self.has_extras || !self.has_declared_key(properties) {
+            return false;
+        }
+        let is_answered =
+            |&(key, _): &Member| self.names.contains(key) && Keyword::of(key) == Keyword::Other;
+        if value.members().iter().any(is_answered) {
+            return false;
+        }
+        // Where the answer has a `properties` too, as GeoJSON does, an echo has a schema for it.
+        if self.names.contains("properties")
+            && !properties.get("properties").is_some_and(has_only_keywords)
+        {
+            return false;
+        }
+        let is_schema = |&(_, json): &Member| has_only_keywords(json);
+        value.get("type") == Some(Json::String("object"))
+            || properties.members().iter().all(is_schema)
     }
 
     /// The answer that an object holds under its only key. With an `arena`, that may be JSON text.
@@ -221,15 +207,15 @@ impl Expected {
         if self.names.contains(key) || !self.is_stray(key) || self.is_echo(value) {
             return None;
         }
-        let inner = arena
-            .zip(inner.as_str())
-            .and_then(|(arena, text)| container_in(arena, text))
-            .unwrap_or(inner);
+        let inner = match (arena, inner) {
+            (Some(arena), Json::String(text)) => container_in(arena, text).unwrap_or(inner),
+            _ => inner,
+        };
         let is_answer = match inner {
             Json::Array(_) => self.types.meets(Types::ARRAY) && !self.types.meets(Types::OBJECT),
             _ => self.has_declared_key(inner) && (!self.has_extras || self.requires_names),
         };
-        is_answer.then_some(inner)
+        if is_answer { Some(inner) } else { None }
     }
 
     /// Whether nothing is lost with a key around the answer. `exclude` or `Reject` may change what
@@ -247,7 +233,7 @@ impl Expected {
                 is_alike(title, &key.replace('_', "")) || is_alike(title, key)
             });
         let is_complaint = key.to_ascii_lowercase().starts_with("error");
-        !is_declared && (is_neutral || self.is_unmistakable && !is_complaint)
+        !is_declared && (is_neutral || (self.is_unmistakable && !is_complaint))
     }
 
     /// Takes the answer out of JSON text, and out of one stray wrapper.
@@ -277,6 +263,17 @@ impl Expected {
         }
         value
     }
+}
+
+/// Whether a value is an object of keywords and nothing else.
+fn has_only_keywords(value: Json) -> bool {
+    let is_keyword = |&(key, _): &Member| Keyword::of(key) != Keyword::Other;
+    !value.members().is_empty() && value.members().iter().all(is_keyword)
+}
+
+/// Such an object takes any key.
+fn declares_nothing(object: &Node) -> bool {
+    object.members().is_empty() && object.all_of.is_empty() && object.extras.is_none()
 }
 
 fn declares_extras(check: &Check) -> bool {

@@ -4,22 +4,21 @@ use bumpalo::Bump;
 use foldhash::{HashMap, HashSet};
 
 use super::inspect::{Demand, Inspector, Meant, Violation};
+use super::messages::{message_for, not_among, quoted};
 use crate::arena::with_stack;
 use crate::error::FieldError;
 use crate::json::{Identity, Json};
 use crate::keyword::Keyword;
 use crate::place::Place;
 use crate::read::Resolver;
-use crate::sentences::list;
+
 use crate::tree::{Check, Id};
 use crate::types::Types;
 
 /// The most errors reported for one value.
 pub(crate) const MAX_ERRORS: usize = 100;
-/// The longest value that a message quotes, and the most literals that it lists.
-const MAX_QUOTED: usize = 80;
-const MAX_LISTED: usize = 20;
 
+/// Collects the errors of one value.
 pub(crate) struct Explainer<'v, 'i> {
     pub arena: &'v Bump,
     pub inspector: &'i mut Inspector<'v>,
@@ -28,11 +27,22 @@ pub(crate) struct Explainer<'v, 'i> {
     pub errors: Vec<FieldError>,
 }
 
-/// A keyword of a schema, and what it is known to hold.
+/// The keyword that a value breaks.
 struct Cause<'v> {
     schema: Id,
     keyword: Keyword,
+    /// Its value, or an item of its list. This tells apart the same keyword in merged schemas.
     holding: Option<Json<'v>>,
+}
+
+impl Cause<'_> {
+    fn new(schema: Id, keyword: Keyword) -> Self {
+        Cause {
+            schema,
+            keyword,
+            holding: None,
+        }
+    }
 }
 
 impl<'v> Explainer<'v, '_> {
@@ -55,7 +65,14 @@ impl<'v> Explainer<'v, '_> {
                 Demand::Branch {
                     branches,
                     exclusive,
-                } => self.union(id, branches, exclusive, value, at),
+                } => {
+                    let keyword = if exclusive {
+                        Keyword::OneOf
+                    } else {
+                        Keyword::AnyOf
+                    };
+                    self.union(Cause::new(id, keyword), branches, value, at);
+                }
                 Demand::Unmet(violation) => self.violation(id, violation, value, at),
             });
         }
@@ -68,79 +85,45 @@ impl<'v> Explainer<'v, '_> {
         }
     }
 
-    fn union(
-        &mut self,
-        schema: Id,
-        branches: &[Id],
-        exclusive: bool,
-        value: Json<'v>,
-        at: Place<'v>,
-    ) {
-        let keyword = if exclusive {
-            Keyword::OneOf
-        } else {
-            Keyword::AnyOf
-        };
-        let cause = Cause {
-            schema,
-            keyword,
-            holding: None,
-        };
+    fn union(&mut self, cause: Cause<'v>, branches: &[Id], value: Json<'v>, at: Place<'v>) {
         if branches
             .iter()
             .any(|&branch| self.inspector.holds(branch, value))
         {
-            return self.add(
-                at,
-                cause,
-                format!("{} meets more than one alternative", quoted(value)),
-            );
+            let message = format!("{} meets more than one alternative", quoted(value));
+            return self.add(at, cause, message);
         }
-        let tree = self.inspector.tree;
         let count_before = self.errors.len();
         match self.inspector.meant(branches, value) {
-            Meant::UnknownTag { name, schemas } => {
-                let tags: Vec<Json> = schemas
-                    .iter()
-                    .flat_map(|&id| tree.resolved(id).literals.unwrap_or_default())
-                    .copied()
-                    .collect();
-                let message = not_among(value.get(name).unwrap_or(value), &tags);
-                return self.add(at.key(self.arena, name), cause, message);
+            Meant::UnknownTag { name, tag, schemas } => {
+                let tree = self.inspector.tree;
+                let literals = schemas.iter().filter_map(|&id| tree.resolved(id).literals);
+                let known_tags: Vec<Json> = literals.flatten().copied().collect();
+                return self.add(at.key(self.arena, name), cause, not_among(tag, &known_tags));
             }
             Meant::Branches(leaves) => match leaves[..] {
-                [] => {}
                 [only] => self.explain(only, value, at),
-                // What every branch requires is missing for certain. Most often it is the tag.
-                [first, ..] => {
-                    for &name in tree[first]
-                        .required
-                        .iter()
-                        .filter(|_| matches!(value, Json::Object(_)))
-                    {
-                        if value.get(name).is_none()
-                            && leaves.iter().all(|&id| tree[id].required.contains(&name))
-                        {
-                            self.violation(
-                                first,
-                                Violation::Missing {
-                                    name,
-                                    keyword: Keyword::Required,
-                                },
-                                value,
-                                at,
-                            );
-                        }
-                    }
-                }
+                _ => self.missing_for_all(&leaves, value, at),
             },
         }
         if self.errors.len() == count_before {
-            self.add(
-                at,
-                cause,
-                format!("{} meets none of the alternatives", quoted(value)),
-            );
+            let message = format!("{} meets none of the alternatives", quoted(value));
+            self.add(at, cause, message);
+        }
+    }
+
+    /// Reports the missing properties that every branch requires. Most often that is the tag.
+    fn missing_for_all(&mut self, leaves: &[Id], value: Json<'v>, at: Place<'v>) {
+        let (&[first, ..], Json::Object(_)) = (leaves, value) else {
+            return;
+        };
+        let tree = self.inspector.tree;
+        for &name in tree[first].required {
+            let requires_name = |&leaf: &Id| tree[leaf].required.contains(&name);
+            if value.get(name).is_none() && leaves.iter().all(requires_name) {
+                let keyword = Keyword::Required;
+                self.violation(first, Violation::Missing { name, keyword }, value, at);
+            }
         }
     }
 
@@ -148,63 +131,39 @@ impl<'v> Explainer<'v, '_> {
         if self.errors.len() >= MAX_ERRORS {
             return;
         }
-        let cause = |keyword, holding| Cause {
+        let at = match violation {
+            Violation::Missing { name, .. } => at.key(self.arena, name),
+            Violation::Surplus { position, .. } => self.place_of(value, position, at),
+            _ => at,
+        };
+        self.add(
+            at,
+            self.cause_of(schema, violation),
+            message_for(violation, value),
+        );
+    }
+
+    fn cause_of(&self, schema: Id, violation: Violation<'v>) -> Cause<'v> {
+        let keyword = match violation {
+            Violation::Type(Types::NONE) => Keyword::Not,
+            Violation::Type(_) => Keyword::Type,
+            Violation::Literals(_) if self.inspector.tree[schema].constant => Keyword::Const,
+            Violation::Literals(_) => Keyword::Enum,
+            Violation::Missing { keyword, .. } | Violation::Surplus { keyword, .. } => keyword,
+            Violation::Check(check) => check.keyword(),
+        };
+        let holding = match violation {
+            Violation::Missing { name, .. } => Some(Json::String(name)),
+            Violation::Check(Check::Bound(_, limit)) => Some(Json::Number(limit)),
+            Violation::Check(Check::Pattern(text) | Check::Format(text)) => {
+                Some(Json::String(text))
+            }
+            _ => None,
+        };
+        Cause {
             schema,
             keyword,
             holding,
-        };
-        match violation {
-            Violation::Type(Types::NONE) => self.add(
-                at,
-                cause(Keyword::Not, None),
-                "no value is allowed here".into(),
-            ),
-            Violation::Type(types) => {
-                let names: Vec<Json> = types.each().map(|one| Json::String(one.name())).collect();
-                let message = format!("{} is not of type {}", quoted(value), either(&names));
-                self.add(at, cause(Keyword::Type, None), message);
-            }
-            Violation::Literals(literals) => {
-                let keyword = if self.inspector.tree[schema].constant {
-                    Keyword::Const
-                } else {
-                    Keyword::Enum
-                };
-                self.add(at, cause(keyword, None), not_among(value, literals));
-            }
-            Violation::Missing { name, keyword } => {
-                let message = "this property is required".to_owned();
-                self.add(
-                    at.key(self.arena, name),
-                    cause(keyword, Some(Json::String(name))),
-                    message,
-                );
-            }
-            Violation::Surplus { position, keyword } => {
-                let part = if matches!(value, Json::Array(_)) {
-                    "item"
-                } else {
-                    "property"
-                };
-                let message = format!("this {part} is not allowed");
-                self.add(
-                    self.place_of(value, position, at),
-                    cause(keyword, None),
-                    message,
-                );
-            }
-            Violation::Check(check) => {
-                let holding = match check {
-                    Check::Bound(_, limit) => Some(Json::Number(limit)),
-                    Check::Pattern(text) | Check::Format(text) => Some(Json::String(text)),
-                    _ => None,
-                };
-                self.add(
-                    at,
-                    cause(check.keyword(), holding),
-                    format!("{} {}", quoted(value), failure_of(check)),
-                );
-            }
         }
     }
 
@@ -214,8 +173,8 @@ impl<'v> Explainer<'v, '_> {
             .push(FieldError::new(at.pointer(), message).caused_by(cause.keyword, schema_path));
     }
 
-    /// Where a keyword stands in the schema as written. Merging and folding move a keyword out of the
-    /// `allOf`, `anyOf` or `$ref` that held it, so those are searched too.
+    /// Where a keyword stands in the schema as written. Merging and folding move a keyword out of
+    /// the `allOf`, `anyOf` or `$ref` that held it, so those are searched too.
     fn locate(&mut self, cause: &Cause<'v>) -> String {
         let schema_at = self.inspector.tree[cause.schema].at.pointer();
         let mut pending: Vec<_> = self
@@ -272,72 +231,4 @@ pub(crate) fn exhaustive_cost<'v>(
     let cost = costs.fold(1, u64::saturating_add);
     known.insert((id, value.identity()), cost);
     cost
-}
-
-fn quoted(value: Json) -> String {
-    Some(value.to_string())
-        .filter(|text| text.len() <= MAX_QUOTED)
-        .unwrap_or_else(|| "the value".to_owned())
-}
-
-fn not_among(value: Json, literals: &[Json]) -> String {
-    let lead = if literals.len() == 1 {
-        "is not"
-    } else {
-        "is not one of"
-    };
-    format!("{} {lead} {}", quoted(value), either(literals))
-}
-
-fn either(options: &[Json]) -> String {
-    match options {
-        _ if options.len() > MAX_LISTED => {
-            format!(
-                "{} or {} others",
-                list(&options[..MAX_LISTED - 1]),
-                options.len() + 1 - MAX_LISTED
-            )
-        }
-        [others @ .., last] if !others.is_empty() => format!("{} or {last}", list(others)),
-        _ => list(options),
-    }
-}
-
-/// What is wrong with a value that fails a check, as the rest of a sentence about it.
-fn failure_of(check: Check) -> String {
-    match check {
-        Check::Bound(keyword, limit) => {
-            let counted = |one: &str, many: &str| {
-                format!("{limit} {}", if limit == "1" { one } else { many })
-            };
-            match keyword {
-                Keyword::Minimum => format!("is less than the minimum of {limit}"),
-                Keyword::Maximum => format!("is greater than the maximum of {limit}"),
-                Keyword::ExclusiveMinimum => format!("is not greater than {limit}"),
-                Keyword::ExclusiveMaximum => format!("is not less than {limit}"),
-                Keyword::MinLength => {
-                    format!("is shorter than {}", counted("character", "characters"))
-                }
-                Keyword::MaxLength => {
-                    format!("is longer than {}", counted("character", "characters"))
-                }
-                Keyword::MinItems => format!("has fewer than {}", counted("item", "items")),
-                Keyword::MaxItems => format!("has more than {}", counted("item", "items")),
-                Keyword::MinProperties => {
-                    format!("has fewer than {}", counted("property", "properties"))
-                }
-                Keyword::MaxProperties => {
-                    format!("has more than {}", counted("property", "properties"))
-                }
-                _ => format!("is not a multiple of {limit}"),
-            }
-        }
-        Check::Pattern(pattern) => format!("does not match the pattern {pattern}"),
-        Check::Format(format) => format!("is not in the format `{format}`"),
-        Check::Unique => "has repeated items".to_owned(),
-        Check::Contains { .. } => {
-            "does not have the right number of items that meet `contains`".to_owned()
-        }
-        _ => format!("is ruled out by `{}`", check.keyword()),
-    }
 }

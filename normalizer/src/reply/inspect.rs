@@ -1,16 +1,20 @@
 //! What a schema demands of a value, part by part. Errors and repairs are both found with it.
 //!
-//! The verdict on a value is the validator's. But to say why a union fails, the validator builds the
-//! errors of every branch at every level, which takes exponential time. This walk follows only the
-//! branch that the value means, and looks at each pair of a schema and a value once.
+//! The verdict on a value is the validator's. But to say why a union fails, the validator builds
+//! the errors of every branch at every level, which takes exponential time. This walk follows only
+//! the branch that the value means, and looks at each pair of a schema and a value once.
 
 use foldhash::{HashMap, HashSet};
 
 use crate::arena::with_stack;
 use crate::json::{Identity, Json, amount};
 use crate::keyword::Keyword;
+use crate::options::Options;
 use crate::tree::{Check, Id, Lookup, Node, Tree};
 use crate::types::Types;
+
+/// Up to this many literals, a search through the list is faster than hashing.
+const SHORT_ENUM: usize = 32;
 
 /// One thing that a schema asks of a value.
 #[derive(Clone, Copy)]
@@ -52,23 +56,24 @@ pub(crate) enum Meant<'v> {
     /// The value's tag names no branch. The schemas are those of the tag in each.
     UnknownTag {
         name: &'v str,
+        tag: Json<'v>,
         schemas: Vec<Id>,
     },
 }
 
 pub(crate) struct Inspector<'v> {
     pub tree: &'v Tree<'v>,
-    asserts_formats: bool,
+    options: Options,
     known: HashMap<(Id, Identity), bool>,
     /// The long enums that were met so far.
     literal_sets: HashMap<Id, HashSet<Json<'v>>>,
 }
 
 impl<'v> Inspector<'v> {
-    pub fn new(tree: &'v Tree<'v>, asserts_formats: bool) -> Self {
+    pub fn new(tree: &'v Tree<'v>, options: Options) -> Self {
         Inspector {
             tree,
-            asserts_formats,
+            options,
             known: HashMap::default(),
             literal_sets: HashMap::default(),
         }
@@ -112,15 +117,15 @@ impl<'v> Inspector<'v> {
         }
     }
 
+    /// Everything that a schema asks of a value, one level deep.
     pub fn demands(&mut self, id: Id, value: Json<'v>) -> Vec<Demand<'v>> {
         let node = &self.tree[id];
         if let Some(types) = node.types.filter(|types| !types.contains(Types::of(value))) {
             return vec![Demand::Unmet(Violation::Type(types))];
         }
         let mut demands = Vec::new();
-        if let Some(literals) = node
-            .literals
-            .filter(|literals| !self.is_among(id, literals, value))
+        if let Some(literals) = node.literals
+            && !self.is_among(id, literals, value)
         {
             demands.push(Demand::Unmet(Violation::Literals(literals)));
         }
@@ -128,22 +133,14 @@ impl<'v> Inspector<'v> {
             Json::Object(_) if node.shapes_objects() => self.of_members(node, value, &mut demands),
             Json::Array(items) if node.shapes_arrays() => {
                 for (position, &item) in items.iter().enumerate() {
-                    demands.push(part(
-                        position,
-                        item,
-                        node.item_schema(position),
-                        Keyword::Items,
-                    ));
+                    let schema = node.item_schema(position);
+                    demands.push(part(position, item, schema, Keyword::Items));
                 }
             }
             _ => {}
         }
-        demands.extend(
-            node.reference
-                .iter()
-                .chain(node.all_of)
-                .map(|&schema| Demand::Also(schema)),
-        );
+        let further = node.reference.iter().chain(node.all_of);
+        demands.extend(further.copied().map(Demand::Also));
         if !node.union.is_empty() {
             demands.push(Demand::Branch {
                 branches: node.union,
@@ -157,7 +154,7 @@ impl<'v> Inspector<'v> {
     }
 
     fn is_among(&mut self, id: Id, literals: &[Json<'v>], value: Json<'v>) -> bool {
-        if literals.len() <= 32 {
+        if literals.len() <= SHORT_ENUM {
             return literals.contains(&value);
         }
         self.literal_sets
@@ -189,7 +186,8 @@ impl<'v> Inspector<'v> {
                     demands.push(part(position, value, schema, Keyword::PatternProperties));
                 }
             }
-            if let Some(extras) = node.extras.filter(|_| demands.len() == count_before) {
+            let is_extra = demands.len() == count_before;
+            if is_extra && let Some(extras) = node.extras {
                 demands.push(part(position, value, extras, Keyword::AdditionalProperties));
             }
         }
@@ -199,63 +197,56 @@ impl<'v> Inspector<'v> {
     }
 
     fn of_check(&mut self, check: Check<'v>, value: Json<'v>, demands: &mut Vec<Demand<'v>>) {
-        let mut passes = true;
-        match (check, value) {
-            (Check::Format(_), _) if !self.asserts_formats => {}
-            (Check::Also(schema), _) => demands.push(Demand::Also(schema)),
-            (
-                Check::Either {
-                    branches,
-                    exclusive,
-                },
-                _,
-            ) => demands.push(Demand::Branch {
+        match check {
+            Check::Also(schema) => demands.push(Demand::Also(schema)),
+            Check::Either {
+                branches,
+                exclusive,
+            } => demands.push(Demand::Branch {
                 branches,
                 exclusive,
             }),
-            (
-                Check::If {
-                    condition,
-                    then,
-                    otherwise,
-                },
-                _,
-            ) => {
-                let arm = if self.holds(condition, value) {
-                    then
-                } else {
-                    otherwise
-                };
+            Check::If {
+                condition,
+                then,
+                otherwise,
+            } => {
+                let is_met = self.holds(condition, value);
+                let arm = if is_met { then } else { otherwise };
                 demands.extend(arm.map(Demand::Also));
             }
-            (Check::DependentSchema(name, schema), _) if value.get(name).is_some() => {
+            Check::DependentSchema(name, schema) if value.get(name).is_some() => {
                 demands.push(Demand::Also(schema));
             }
-            (Check::DependentRequired(name, needed), _) if value.get(name).is_some() => {
+            Check::DependentRequired(name, needed) if value.get(name).is_some() => {
                 demand_names(needed, Keyword::DependentRequired, value, demands);
             }
-            (Check::PropertyNames(schema), Json::Object(members)) => {
+            Check::PropertyNames(schema) if let Json::Object(members) = value => {
                 for (position, &(key, _)) in members.iter().enumerate() {
                     if !self.holds(schema, Json::String(key)) {
                         demands.push(part(position, value, Id::NEVER, Keyword::PropertyNames));
                     }
                 }
             }
-            (Check::Not(schema), _) => passes = !self.holds(schema, value),
+            _ if self.passes(check, value) => {}
+            _ => demands.push(Demand::Unmet(Violation::Check(check))),
+        }
+    }
+
+    /// Whether a value passes a check that judges it as a whole.
+    fn passes(&mut self, check: Check<'v>, value: Json<'v>) -> bool {
+        match (check, value) {
+            (Check::Format(_), _) if !self.options.asserts_formats => true,
+            (Check::Not(schema), _) => !self.holds(schema, value),
             (Check::Unique, Json::Array(items)) => {
-                passes = items.iter().collect::<HashSet<_>>().len() == items.len();
+                items.iter().collect::<HashSet<_>>().len() == items.len()
             }
             (Check::Contains { schema, min, max }, Json::Array(items)) => {
-                let count = items
-                    .iter()
-                    .filter(|&&item| self.holds(schema, item))
-                    .count() as u64;
-                passes = (min.map_or(1, amount)..=max.map_or(u64::MAX, amount)).contains(&count);
+                let matching = items.iter().filter(|&&item| self.holds(schema, item));
+                let allowed = min.map_or(1, amount)..=max.map_or(u64::MAX, amount);
+                allowed.contains(&(matching.count() as u64))
             }
-            _ => passes = self.tree.passes(check, value),
-        }
-        if !passes {
-            demands.push(Demand::Unmet(Violation::Check(check)));
+            _ => self.tree.passes(check, value),
         }
     }
 
@@ -274,50 +265,64 @@ impl<'v> Inspector<'v> {
 
     /// Narrows a union down by a value's type, then by its tags, and then by its keys.
     pub fn meant(&self, branches: &[Id], value: Json<'v>) -> Meant<'v> {
-        let tree = self.tree;
         let mut leaves = self.of_same_type(branches, value);
-        let literals =
-            |leaf: Id, name: &str| tree.resolved(tree[leaf].property(name)?.schema).literals;
         // A constant says more of the branch than a member of an enum does, so it goes first.
-        for most_literals in [1, usize::MAX] {
-            for (name, tag) in value.members() {
-                let names_it = |&leaf: &Id| {
-                    literals(leaf, name).is_some_and(|allowed| {
-                        allowed.len() <= most_literals && allowed.contains(tag)
-                    })
-                };
-                if leaves.len() > 1 && leaves.iter().any(names_it) {
-                    leaves.retain(|&leaf| {
-                        literals(leaf, name).is_none_or(|allowed| allowed.contains(tag))
-                    });
-                }
-            }
+        self.narrow_by_tags(&mut leaves, value, 1);
+        self.narrow_by_tags(&mut leaves, value, usize::MAX);
+        if leaves.len() > 1
+            && let Some(unknown_tag) = self.unknown_tag(&leaves, value)
+        {
+            return unknown_tag;
         }
-        for &(name, tag) in value.members().iter().filter(|_| leaves.len() > 1) {
-            if leaves
-                .iter()
-                .all(|&leaf| literals(leaf, name).is_some_and(|allowed| !allowed.contains(&tag)))
-            {
-                let tags = leaves.iter().filter_map(|&leaf| tree[leaf].property(name));
-                return Meant::UnknownTag {
-                    name,
-                    schemas: tags.map(|tag| tag.schema).collect(),
-                };
-            }
-        }
-        let is_complete = |leaf: &Id| {
-            tree[*leaf]
-                .required
-                .iter()
-                .all(|name| value.get(name).is_some())
+        let has_required_keys = |&leaf: &Id| {
+            let mut required = self.tree[leaf].required.iter();
+            required.all(|name| value.get(name).is_some())
         };
-        if leaves.iter().any(is_complete) {
-            leaves.retain(is_complete);
+        if leaves.iter().any(has_required_keys) {
+            leaves.retain(has_required_keys);
         }
         Meant::Branches(leaves)
     }
+
+    /// Where a member of the value is a branch's tag, drops the branches that refuse it. A tag is a
+    /// property with at most `most_literals`.
+    fn narrow_by_tags(&self, leaves: &mut Vec<Id>, value: Json<'v>, most_literals: usize) {
+        for (name, tag) in value.members() {
+            let is_named = |&leaf: &Id| {
+                self.literals_of(leaf, name)
+                    .is_some_and(|allowed| allowed.len() <= most_literals && allowed.contains(tag))
+            };
+            if leaves.len() > 1 && leaves.iter().any(is_named) {
+                leaves.retain(|&leaf| !self.refuses_tag(leaf, name, tag));
+            }
+        }
+    }
+
+    /// The first member of the value that every branch refuses by its literals.
+    fn unknown_tag(&self, leaves: &[Id], value: Json<'v>) -> Option<Meant<'v>> {
+        let mut members = value.members().iter();
+        let &(name, tag) = members
+            .find(|(name, tag)| leaves.iter().all(|&leaf| self.refuses_tag(leaf, name, tag)))?;
+        let properties = leaves
+            .iter()
+            .filter_map(|&leaf| self.tree[leaf].property(name));
+        let schemas = properties.map(|property| property.schema).collect();
+        Some(Meant::UnknownTag { name, tag, schemas })
+    }
+
+    fn refuses_tag(&self, object: Id, name: &str, tag: &Json<'v>) -> bool {
+        self.literals_of(object, name)
+            .is_some_and(|allowed| !allowed.contains(tag))
+    }
+
+    /// The literals that a property of an object is held to, if any.
+    fn literals_of(&self, object: Id, name: &str) -> Option<&'v [Json<'v>]> {
+        let property = self.tree[object].property(name)?;
+        self.tree.resolved(property.schema).literals
+    }
 }
 
+/// The demand on a part that is not optional. A schema of `false` allows no such part.
 fn part(position: usize, value: Json, schema: Id, keyword: Keyword) -> Demand {
     match schema {
         Id::NEVER => Demand::Unmet(Violation::Surplus { position, keyword }),

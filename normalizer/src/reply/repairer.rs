@@ -1,4 +1,4 @@
-//! Changes to an invalid value that cannot alter what the model meant. A valid part is never touched.
+//! Changes to an invalid value that cannot alter what the model meant. A valid part is left alone.
 
 use bumpalo::Bump;
 use foldhash::HashMap;
@@ -40,6 +40,7 @@ struct Repairer<'v, 'i> {
     known: HashMap<(Id, Identity), Json<'v>>,
     /// By schema: the strings of its enums, under their folded form.
     spellings: HashMap<Id, HashMap<String, Vec<&'v str>>>,
+    /// How many strings of JSON text the repair is inside.
     text_level: usize,
 }
 
@@ -80,14 +81,14 @@ impl<'v> Repairer<'v, '_> {
             alike.map(Json::String),
             self.unquoted(text),
         ];
-        let mut valid = readings
+        let valid = readings
             .into_iter()
             .flatten()
             .filter(|&reading| self.inspector.holds(id, reading));
-        let first = valid.next()?;
-        valid.all(|other| other == first).then_some(first)
+        unanimous(valid)
     }
 
+    /// The one string of a schema's enums that differs from a text only in case and outer spaces.
     fn literal_like(&mut self, id: Id, text: &str) -> Option<&'v str> {
         let tree = self.inspector.tree;
         let spellings = self.spellings.entry(id).or_insert_with(|| {
@@ -104,13 +105,8 @@ impl<'v> Repairer<'v, '_> {
             }
             spellings
         });
-        only_alike(
-            spellings
-                .get(&folded(text).collect::<String>())?
-                .iter()
-                .copied(),
-            text,
-        )
+        let alike = spellings.get(&folded(text).collect::<String>())?;
+        only_alike(alike.iter().copied(), text)
     }
 
     fn unquoted(&self, text: &'v str) -> Option<Json<'v>> {
@@ -140,8 +136,7 @@ impl<'v> Repairer<'v, '_> {
     }
 
     fn parts(&mut self, id: Id, whole: Json<'v>) -> Json<'v> {
-        // By position: the new part, or `None` for one that is left out.
-        let mut changed: HashMap<usize, Option<Json>> = HashMap::default();
+        let mut edits: HashMap<usize, Edit> = HashMap::default();
         for demand in self.inspector.demands(id, whole) {
             let Demand::Part {
                 position,
@@ -152,43 +147,35 @@ impl<'v> Repairer<'v, '_> {
             else {
                 continue;
             };
-            let Some(value) = changed.get(&position).copied().unwrap_or(Some(value)) else {
+            // A part may have several schemas, and each sees the repairs for those before it.
+            let Some(value) = edited(&edits, position, value) else {
                 continue;
             };
             let repaired = self.value(schema, value);
-            let says_null = || {
-                value.is_null()
-                    || value
-                        .as_str()
-                        .is_some_and(|text| text.eq_ignore_ascii_case("null"))
-            };
-            if is_optional && says_null() && !self.inspector.holds(schema, repaired) {
-                changed.insert(position, None);
+            if is_optional && says_null(value) && !self.inspector.holds(schema, repaired) {
+                edits.insert(position, Edit::Remove);
             } else if repaired.identity() != value.identity() {
-                changed.insert(position, Some(repaired));
+                edits.insert(position, Edit::Replace(repaired));
             }
         }
-        let part = |position: usize, written: Json<'v>| {
-            changed.get(&position).copied().unwrap_or(Some(written))
-        };
-        match whole {
-            _ if changed.is_empty() => whole,
-            Json::Array(items) => {
-                let items: Vec<_> = items
-                    .iter()
-                    .zip(0..)
-                    .filter_map(|(&item, at)| part(at, item))
-                    .collect();
-                Json::Array(self.arena.alloc_slice_copy(&items))
-            }
-            _ => {
-                let members = whole.members().iter().zip(0..);
-                let members: Vec<_> = members
-                    .filter_map(|(&(key, value), at)| Some((key, part(at, value)?)))
-                    .collect();
-                Json::Object(self.arena.alloc_slice_copy(&members))
-            }
+        if edits.is_empty() {
+            return whole;
         }
+        if let Json::Array(items) = whole {
+            let items: Vec<_> = items
+                .iter()
+                .enumerate()
+                .filter_map(|(position, &item)| edited(&edits, position, item))
+                .collect();
+            return Json::Array(self.arena.alloc_slice_copy(&items));
+        }
+        let members: Vec<_> = whole
+            .members()
+            .iter()
+            .enumerate()
+            .filter_map(|(position, &(key, value))| Some((key, edited(&edits, position, value)?)))
+            .collect();
+        Json::Object(self.arena.alloc_slice_copy(&members))
     }
 
     /// The value as repaired for the branch that it means, or for several that agree.
@@ -201,15 +188,48 @@ impl<'v> Repairer<'v, '_> {
             // The tag itself may be what needs repair.
             Meant::UnknownTag { .. } => self.inspector.of_same_type(branches, value),
         };
-        let mut valid = leaves.into_iter().filter_map(|leaf| {
+        let valid = leaves.into_iter().filter_map(|leaf| {
             let repaired = self.value(leaf, value);
-            self.inspector.holds(leaf, repaired).then_some(repaired)
+            Some(repaired).filter(|&repaired| self.inspector.holds(leaf, repaired))
         });
-        let first = valid.next()?;
-        valid.all(|other| other == first).then_some(first)
+        unanimous(valid)
     }
 }
 
+/// What becomes of one item or member.
+enum Edit<'v> {
+    Replace(Json<'v>),
+    Remove,
+}
+
+/// The part at a position after the edits so far. `None` if it is removed.
+fn edited<'v>(
+    edits: &HashMap<usize, Edit<'v>>,
+    position: usize,
+    written: Json<'v>,
+) -> Option<Json<'v>> {
+    match edits.get(&position) {
+        None => Some(written),
+        Some(&Edit::Replace(repaired)) => Some(repaired),
+        Some(Edit::Remove) => None,
+    }
+}
+
+/// `null`, with or without quotes.
+fn says_null(value: Json) -> bool {
+    value.is_null() || matches!(value, Json::String(text) if text.eq_ignore_ascii_case("null"))
+}
+
+/// The value that all the readings agree on.
+fn unanimous<'v>(mut readings: impl Iterator<Item = Json<'v>>) -> Option<Json<'v>> {
+    let first = readings.next()?;
+    if readings.any(|other| other != first) {
+        return None;
+    }
+    Some(first)
+}
+
+/// Adds a repair for each difference between a value and its repaired form.
 fn list_changes<'v>(
     arena: &'v Bump,
     before: Json<'v>,

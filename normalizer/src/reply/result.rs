@@ -12,7 +12,7 @@ use crate::repair::{Branch, Repair};
 /// The largest reply that is read, whole or streamed, in bytes.
 pub const MAX_REPLY_BYTES: usize = 64 << 20;
 
-/// A value that meets the user's schema, and how it was come by.
+/// A value that meets the user's schema, and what it took to read it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Decoded {
@@ -34,10 +34,28 @@ pub struct Decoded {
 
 impl Decoded {
     /// Applies the caller's business rules, which return every fault that they find.
+    ///
+    /// ```
+    /// # use schemalect_normalizer::{Compiled, Dialect, Role, Treatment};
+    /// # use serde_json::json;
+    /// # use schemalect_normalizer::{FieldError, Layer};
+    /// # let dialect = Dialect::new(Role::Output, Treatment::Enforced, []);
+    /// let schema = json!({"type": "object", "properties": {"age": {"type": "integer"}}});
+    /// let compiled = Compiled::new(&schema, &dialect)?;
+    /// let is_adult = |person: &serde_json::Value| match person["age"].as_u64() {
+    ///     Some(18..) => Vec::new(),
+    ///     _ => vec![FieldError::new("/age", "has to be 18 or more")],
+    /// };
+    /// let error = compiled.decode(r#"{"age": 12}"#)?.check(is_adult).unwrap_err();
+    /// assert_eq!(error.layer, Layer::BusinessRule);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn check(self, rules: impl FnOnce(&Value) -> Vec<FieldError>) -> Result<Self, DecodeError> {
-        match rules(&self.value) {
-            errors if errors.is_empty() => Ok(self),
-            errors => Err(DecodeError::new(Layer::BusinessRule, errors, self.raw)),
+        let errors = rules(&self.value);
+        if errors.is_empty() {
+            Ok(self)
+        } else {
+            Err(DecodeError::new(Layer::BusinessRule, errors, self.raw))
         }
     }
 
@@ -135,7 +153,7 @@ impl DecodeError {
     }
 
     pub(crate) fn too_long() -> Self {
-        let message = format!("the reply is past the limit of {} bytes", MAX_REPLY_BYTES);
+        let message = format!("the reply is past the limit of {MAX_REPLY_BYTES} bytes");
         DecodeError::of_whole(Layer::Extract, message, "")
     }
 }

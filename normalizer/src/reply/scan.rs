@@ -3,88 +3,15 @@
 //! The scanner reads a whole text and a growing one alike. It parses nothing: its caller reads each
 //! value, and tells it where to go on.
 
-/// How a family of models marks its reasoning. Letter case does not count.
-struct Reasoning {
-    opener: &'static str,
-    /// The first ends reasoning even without the opener, which some chat templates hold.
-    closers: &'static [&'static str],
-}
-
-const REASONING: &[Reasoning] = &[
-    Reasoning {
-        opener: "<think>",
-        closers: &["</think>"],
-    },
-    Reasoning {
-        opener: "<thinking>",
-        closers: &["</thinking>"],
-    },
-    // With attributes.
-    Reasoning {
-        opener: "<think ",
-        closers: &["</think>"],
-    },
-    Reasoning {
-        opener: "<thinking ",
-        closers: &["</thinking>"],
-    },
-    Reasoning {
-        opener: "<reasoning>",
-        closers: &["</reasoning>"],
-    },
-    Reasoning {
-        opener: "<thought>",
-        closers: &["</thought>"],
-    },
-    Reasoning {
-        opener: "<analysis>",
-        closers: &["</analysis>"],
-    },
-    Reasoning {
-        opener: "<scratchpad>",
-        closers: &["</scratchpad>"],
-    },
-    Reasoning {
-        opener: "<seed:think>",
-        closers: &["</seed:think>"],
-    },
-    Reasoning {
-        opener: "[THINK]",
-        closers: &["[/THINK]"],
-    },
-    Reasoning {
-        opener: "◁think▷",
-        closers: &["◁/think▷"],
-    },
-    Reasoning {
-        opener: "<|begin_of_thought|>",
-        closers: &["<|end_of_thought|>"],
-    },
-    Reasoning {
-        opener: "<|start_thinking|>",
-        closers: &["<|end_thinking|>"],
-    },
-    Reasoning {
-        opener: "<|channel>thought",
-        closers: &["<channel|>"],
-    },
-    Reasoning {
-        opener: "<|channel|>analysis",
-        closers: &["<|channel|>final", "<|end|>"],
-    },
-];
-
-/// gpt-oss's channels from a server that strips special tokens: `analysisWe need…assistantfinal{…}`.
-const BARE_CHANNELS: Reasoning = Reasoning {
-    opener: "analysis",
-    closers: &["assistantfinal", "assistantcommentary"],
-};
-
-/// Marks that stand right before an answer, and are no prose.
-const ANSWER_MARKS: [&str; 4] = ["<|start|>assistant", "<|message|>", "<answer>", "\u{feff}"];
+use super::markers::{ANSWER_MARKS, BARE_CHANNELS, REASONING, Reasoning, lone_closers};
 
 /// How far the scanner looks to tell what it has come to, in bytes.
 const LOOKAHEAD: usize = 200;
+
+/// The characters that the end of reasoning may start with. The `a` is for `assistantfinal`.
+const CLOSER_STARTS: [char; 4] = ['<', '[', '◁', 'a'];
+/// The characters that a bracket, a fence or a mark may start with.
+const LANDMARK_STARTS: [char; 9] = ['{', '}', '[', ']', '<', '`', '~', '◁', 'a'];
 
 /// Where a value stands.
 #[derive(Clone, Copy, PartialEq)]
@@ -96,7 +23,16 @@ pub(crate) enum Setting {
     Prose,
 }
 
-pub(crate) enum Found {
+/// The text to scan.
+#[derive(Clone, Copy)]
+pub(crate) enum Text<'t> {
+    Whole(&'t str),
+    /// What a stream has brought so far.
+    Growing(&'t str),
+}
+
+/// What the scanner stops at.
+pub(crate) enum Landmark {
     /// JSON seems to start here. The scanner waits for [`Scanner::resume`].
     Value { start: usize, setting: Setting },
     /// Everything so far was reasoning.
@@ -129,20 +65,24 @@ struct Ahead<'t> {
 }
 
 impl Scanner {
-    /// Goes on to the next thing of note. `is_whole` is unset while the text may still grow.
-    pub fn next(&mut self, text: &str, is_whole: bool) -> Option<Found> {
+    /// Goes on to the next landmark. `None` at the end, or where it takes more text to tell.
+    pub fn next(&mut self, text: Text) -> Option<Landmark> {
+        let is_growing = matches!(text, Text::Growing(_));
+        let (Text::Whole(text) | Text::Growing(text)) = text;
         while self.at < text.len() {
             let rest = &text[self.at..];
             let ahead = Ahead {
                 text: &rest[..rest.ceil_char_boundary(LOOKAHEAD)],
-                may_grow: !is_whole && rest.len() < LOOKAHEAD,
+                may_grow: is_growing && rest.len() < LOOKAHEAD,
             };
-            let found = match self.reasoning {
+            let landmark = match self.reasoning {
                 Some(reasoning) => self.step_in_reasoning(reasoning, ahead).map(|()| None),
                 None => self.step(ahead),
             };
-            if let Some(found) = found.ok()? {
-                return Some(found);
+            match landmark {
+                Ok(Some(landmark)) => return Some(landmark),
+                Ok(None) => {}
+                Err(NeedsMore) => return None,
             }
         }
         None
@@ -182,13 +122,14 @@ impl Scanner {
                 self.reasoning = None;
                 self.at += closer.len();
             }
-            None => self.at += ahead.length_before_next(&['<', '[', '◁', 'a']),
+            None => self.at += ahead.length_before_next(&CLOSER_STARTS),
         }
         Ok(())
     }
 
-    fn step(&mut self, ahead: Ahead) -> Result<Option<Found>, NeedsMore> {
-        let letter = ahead.text.chars().next().unwrap_or_default();
+    /// Passes one thing outside reasoning, and gives it if it is a landmark.
+    fn step(&mut self, ahead: Ahead) -> Result<Option<Landmark>, NeedsMore> {
+        let letter = ahead.text.chars().next().expect("the text has not ended");
         if letter.is_whitespace() {
             self.at += letter.len_utf8();
             return Ok(None);
@@ -203,7 +144,7 @@ impl Scanner {
                 at: self.at + closer.len(),
                 ..Scanner::default()
             };
-            return Ok(Some(Found::ReasoningEnded));
+            return Ok(Some(Landmark::ReasoningEnded));
         }
         if let Some(mark) = ahead.first_of(ANSWER_MARKS)? {
             self.at += mark.len();
@@ -213,6 +154,15 @@ impl Scanner {
         {
             return self.pass_fence(letter, ahead).map(|()| None);
         }
+        self.step_in_content(letter, ahead)
+    }
+
+    /// Passes what is no mark: the start of a value, or else text.
+    fn step_in_content(
+        &mut self,
+        letter: char,
+        ahead: Ahead,
+    ) -> Result<Option<Landmark>, NeedsMore> {
         let setting = match self.fence {
             Some(_) if self.fence_has_text => None,
             Some(_) => Some(Setting::Fenced),
@@ -225,11 +175,12 @@ impl Scanner {
             _ => setting != Some(Setting::Prose) && ahead.opens_scalar()?,
         };
         match setting {
-            Some(setting) if is_value => Ok(Some(Found::Value {
+            Some(setting) if is_value => Ok(Some(Landmark::Value {
                 start: self.at,
                 setting,
             })),
-            // A fence that starts with anything else holds code, whose values are no answer.
+            // A comment may come before the value. A fence that starts with anything else holds
+            // code, whose values are no answer.
             Some(Setting::Fenced) if ahead.first_of(["//", "# "])?.is_some() => {
                 self.pass_line(ahead)
             }
@@ -242,7 +193,11 @@ impl Scanner {
             let next = ahead.text[BARE_CHANNELS.opener.len()..].chars().next();
             let is_channel =
                 ahead.settled(next.map(|next| !next.is_whitespace() && next != ':'), false)?;
-            return Ok(is_channel.then_some(&BARE_CHANNELS));
+            return Ok(if is_channel {
+                Some(&BARE_CHANNELS)
+            } else {
+                None
+            });
         }
         let opener = ahead.first_of(REASONING.iter().map(|reasoning| reasoning.opener))?;
         Ok(REASONING
@@ -269,25 +224,28 @@ impl Scanner {
             body
         };
         self.at += ahead.text.len() - body.len();
-        self.fence = self.fence.is_none().then_some(mark);
+        self.fence = match self.fence {
+            Some(_) => None,
+            None => Some(mark),
+        };
         self.fence_has_text = false;
         Ok(())
     }
 
-    fn pass_line(&mut self, ahead: Ahead) -> Result<Option<Found>, NeedsMore> {
+    fn pass_line(&mut self, ahead: Ahead) -> Result<Option<Landmark>, NeedsMore> {
         self.at += ahead.settled(ahead.text.find(['\n', '`']), ahead.text.len())?;
         Ok(None)
     }
 
-    fn pass_text(&mut self, letter: char, ahead: Ahead) -> Option<Found> {
+    fn pass_text(&mut self, letter: char, ahead: Ahead) -> Option<Landmark> {
         let at = self.at;
-        let length = ahead.length_before_next(&['{', '}', '[', ']', '<', '`', '~', '◁', 'a']);
+        let length = ahead.length_before_next(&LANDMARK_STARTS);
         self.resume(at + length, 0);
         match letter {
-            '{' if self.fence.is_some() => return Some(Found::BraceInCode(at)),
+            '{' if self.fence.is_some() => return Some(Landmark::BraceInCode(at)),
             _ if self.fence.is_some() => {}
             '{' | '[' => self.open_brackets += 1,
-            '}' | ']' if self.open_brackets == 0 => return Some(Found::StrayCloser(at)),
+            '}' | ']' if self.open_brackets == 0 => return Some(Landmark::StrayCloser(at)),
             '}' | ']' => self.open_brackets -= 1,
             _ => {}
         }
@@ -295,25 +253,15 @@ impl Scanner {
     }
 }
 
-fn lone_closers() -> impl Iterator<Item = &'static str> {
-    REASONING
-        .iter()
-        .chain([&BARE_CHANNELS])
-        .map(|reasoning| reasoning.closers[0])
-}
-
-/// Where the last line that starts with the end of reasoning begins. A draft that lacks a quote
-/// would otherwise swallow that line.
+/// The start of the last line that begins with a mark such as `</think>`. If JSON within the
+/// reasoning lacks a closing quote, that line would otherwise be read as part of its string.
 pub(super) fn last_end_of_reasoning(text: &str) -> Option<usize> {
     let ends_reasoning = |&start: &usize| {
-        matches!(
-            Ahead {
-                text: &text[start..],
-                may_grow: false
-            }
-            .first_of(lone_closers()),
-            Ok(Some(_))
-        )
+        let line = Ahead {
+            text: &text[start..],
+            may_grow: false,
+        };
+        matches!(line.first_of(lone_closers()), Ok(Some(_)))
     };
     text.rmatch_indices('\n')
         .map(|(newline, _)| newline + 1)
@@ -323,9 +271,11 @@ pub(super) fn last_end_of_reasoning(text: &str) -> Option<usize> {
 impl Ahead<'_> {
     /// An answer, or `otherwise` if there is none and no further text will give one.
     fn settled<T>(self, answer: Option<T>, otherwise: T) -> Result<T, NeedsMore> {
-        answer
-            .or((!self.may_grow).then_some(otherwise))
-            .ok_or(NeedsMore)
+        match answer {
+            Some(answer) => Ok(answer),
+            None if self.may_grow => Err(NeedsMore),
+            None => Ok(otherwise),
+        }
     }
 
     fn starts_with(self, marker: &str) -> Result<bool, NeedsMore> {
@@ -333,9 +283,13 @@ impl Ahead<'_> {
             .text
             .bytes()
             .zip(marker.bytes())
-            .all(|(a, b)| a.eq_ignore_ascii_case(&b));
+            .all(|(written, wanted)| written.eq_ignore_ascii_case(&wanted));
         let is_cut = agrees && self.text.len() < marker.len();
-        self.settled((!is_cut).then_some(agrees), false)
+        if is_cut {
+            self.settled(None, false)
+        } else {
+            Ok(agrees)
+        }
     }
 
     fn first_of(

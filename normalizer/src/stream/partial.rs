@@ -7,6 +7,7 @@ use crate::place::push_step;
 
 /// One JSON Patch (RFC 6902) operation.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Patch {
     /// `add`, or `replace` where the final value differs from what was streamed.
     pub op: &'static str,
@@ -16,7 +17,11 @@ pub struct Patch {
     pub value: Value,
 }
 
-/// What is open is always the last child of its parent, so a depth is all the cursor needed.
+/// The stream holds something that only the whole reply can settle: a repeated key, a value that
+/// needs repair, one that does not fit the wire schema. The value is then no longer followed.
+pub(super) struct Surprise;
+
+/// The value so far. What is open is always the last child of its parent, so a depth locates it.
 #[derive(Default)]
 pub(super) struct Partial {
     pub root: Option<Value>,
@@ -27,92 +32,120 @@ pub(super) struct Partial {
 }
 
 impl Partial {
-    fn open_at(&mut self, depth: usize) -> Option<&mut Value> {
-        (1..depth).try_fold(self.root.as_mut()?, |value, _| match value {
+    /// The innermost open container or string.
+    fn innermost(&mut self) -> Option<&mut Value> {
+        (1..self.depth).try_fold(self.root.as_mut()?, |value, _| match value {
             Value::Array(items) => items.last_mut(),
             Value::Object(members) => members.values_mut().next_back(),
             _ => None,
         })
     }
 
-    /// Adds a value to the open container. `None` is a repeated key.
-    fn attach(&mut self, key: Option<String>, value: Value) -> Option<()> {
-        if self.depth == 0 {
-            return self.root.replace(value).is_none().then_some(());
-        }
-        match (self.open_at(self.depth)?, key) {
-            (Value::Array(items), None) => items.push(value),
-            (Value::Object(members), Some(key)) => {
-                members.insert(key, value).is_none().then_some(())?
+    /// Adds a value to the open container, or makes it the root.
+    fn attach(&mut self, key: Option<String>, value: Value) -> Result<(), Surprise> {
+        let replaced = if self.depth == 0 {
+            self.root.replace(value)
+        } else {
+            match (self.innermost(), key) {
+                (Some(Value::Array(items)), None) => {
+                    items.push(value);
+                    None
+                }
+                (Some(Value::Object(members)), Some(key)) => members.insert(key, value),
+                _ => return Err(Surprise),
             }
-            _ => return None,
+        };
+        match replaced {
+            Some(_) => Err(Surprise),
+            None => Ok(()),
         }
-        Some(())
     }
 
-    pub fn put(&mut self, key: Option<String>, value: Value) -> Option<()> {
+    /// Adds a value that is complete.
+    pub fn put(&mut self, key: Option<String>, value: Value) -> Result<(), Surprise> {
         self.attach(key, value)?;
-        self.note(self.depth + 1)
+        self.add_patch(self.depth + 1)
     }
 
     /// Adds an empty container or string, which what follows will fill.
-    pub fn open(&mut self, key: Option<String>, empty: Value) -> Option<()> {
+    pub fn open(&mut self, key: Option<String>, empty: Value) -> Result<(), Surprise> {
         let is_string = empty.is_string();
         self.attach(key, empty)?;
         self.depth += 1;
+        // A string gets its patch when it closes.
         if is_string {
-            Some(())
+            Ok(())
         } else {
-            self.note(self.depth)
+            self.add_patch(self.depth)
         }
     }
 
-    pub fn append(&mut self, piece: &str) -> Option<()> {
-        match self.open_at(self.depth)? {
-            Value::String(text) => text.push_str(piece),
-            _ => return None,
-        }
-        Some(())
+    pub fn append(&mut self, piece: &str) -> Result<(), Surprise> {
+        let Some(Value::String(text)) = self.innermost() else {
+            return Err(Surprise);
+        };
+        text.push_str(piece);
+        Ok(())
     }
 
-    pub fn close_string(&mut self) -> Option<()> {
-        self.note(self.depth)?;
+    pub fn close_string(&mut self) -> Result<(), Surprise> {
+        self.add_patch(self.depth)?;
         self.close()
     }
 
-    pub fn close(&mut self) -> Option<()> {
-        self.depth = self.depth.checked_sub(1)?;
-        Some(())
+    pub fn close(&mut self) -> Result<(), Surprise> {
+        self.depth = self.depth.checked_sub(1).ok_or(Surprise)?;
+        Ok(())
     }
 
-    /// Notes the addition of the last value at a depth.
-    fn note(&mut self, depth: usize) -> Option<()> {
-        if self.patches.is_some() {
-            let (path, value) = self.last_at(depth)?;
-            let patch = Patch {
-                op: "add",
-                path,
-                value: value.clone(),
+    /// Makes this the whole value, whatever was streamed before.
+    pub fn settle(&mut self, value: &Value) {
+        if let Some(patches) = &mut self.patches
+            && (self.depth > 0 || self.root.as_ref() != Some(value))
+        {
+            let op = if self.root.is_some() {
+                "replace"
+            } else {
+                "add"
             };
-            self.patches.as_mut()?.push(patch);
+            patches.push(Patch {
+                op,
+                path: String::new(),
+                value: value.clone(),
+            });
         }
-        Some(())
+        self.root = Some(value.clone());
+        self.depth = 0;
+    }
+
+    /// Notes the addition of the last value at a depth, if patches are wanted.
+    fn add_patch(&mut self, depth: usize) -> Result<(), Surprise> {
+        if self.patches.is_none() {
+            return Ok(());
+        }
+        let (path, value) = self.last_at(depth).ok_or(Surprise)?;
+        let patch = Patch {
+            op: "add",
+            path,
+            value: value.clone(),
+        };
+        self.patches.get_or_insert_default().push(patch);
+        Ok(())
     }
 
     /// The last value at a depth, and its JSON Pointer.
     pub fn last_at(&self, depth: usize) -> Option<(String, &Value)> {
-        let (mut path, mut value) = (String::new(), self.root.as_ref()?);
+        let mut path = String::new();
+        let mut value = self.root.as_ref()?;
         for _ in 1..depth {
-            let (step, inner) = match value {
-                Value::Array(items) => ((items.len().checked_sub(1)?).to_string(), items.last()?),
-                _ => value
-                    .as_object()?
-                    .iter()
-                    .next_back()
-                    .map(|(key, inner)| (key.clone(), inner))?,
-            };
-            push_step(&mut path, &step);
-            value = inner;
+            if let Value::Array(items) = value {
+                value = items.last()?;
+                push_step(&mut path, &(items.len() - 1).to_string());
+            } else {
+                let (key, last) = value.as_object()?.iter().next_back()?;
+                value = last;
+                push_step(&mut path, key);
+            }
         }
         Some((path, value))
     }

@@ -1,6 +1,11 @@
 //! A JSON tokenizer that takes its text in pieces, and looks at each byte once.
 
+use std::ops::Range;
+
 use crate::json::MAX_NESTING;
+
+/// The code units that are the first half of a surrogate pair.
+const HIGH_SURROGATES: Range<u16> = 0xd800..0xdc00;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Token<'t> {
@@ -15,6 +20,13 @@ pub(super) enum Token<'t> {
     Word(&'t str),
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Container {
+    Object,
+    Array,
+}
+
+/// What comes next, or what the tokenizer is in the middle of.
 #[derive(Clone, Copy, Default, PartialEq)]
 enum State {
     #[default]
@@ -33,8 +45,7 @@ enum State {
 #[derive(Default)]
 pub(super) struct Tokenizer {
     state: State,
-    /// For each open container, whether it is an object.
-    open: Vec<bool>,
+    open: Vec<Container>,
     /// The key or word so far.
     held: String,
     /// The escape so far, from its backslash.
@@ -46,13 +57,8 @@ impl Tokenizer {
         self.state == State::Done
     }
 
-    /// Reads on until the text or the value ends, and returns what is left. `None` is malformed
-    /// JSON, or a token that `sink` refused.
-    pub fn push<'t>(
-        &mut self,
-        mut text: &'t str,
-        sink: &mut impl FnMut(Token) -> Option<()>,
-    ) -> Option<&'t str> {
+    /// Reads until the text or the value ends, and returns what is left. `None` if it is malformed.
+    pub fn push<'t>(&mut self, mut text: &'t str, sink: &mut impl FnMut(Token)) -> Option<&'t str> {
         while let Some(&byte) = text.as_bytes().first() {
             text = match self.state {
                 State::Done => break,
@@ -60,7 +66,7 @@ impl Tokenizer {
                     self.escaped(text, sink)?
                 }
                 State::InKey | State::InString => self.string(text, sink)?,
-                State::InWord => self.word(text, sink)?,
+                State::InWord => self.word(text, sink),
                 _ if matches!(byte, b' ' | b'\n' | b'\r' | b'\t') => &text[1..],
                 _ => self.punctuation(byte, text, sink)?,
             };
@@ -72,36 +78,41 @@ impl Tokenizer {
         &mut self,
         byte: u8,
         text: &'t str,
-        sink: &mut impl FnMut(Token) -> Option<()>,
+        sink: &mut impl FnMut(Token),
     ) -> Option<&'t str> {
-        let in_object = self.open.last().copied();
-        let (state, token) = match (self.state, byte) {
-            (State::FirstKey | State::Comma, b'}') | (State::FirstItem | State::Comma, b']')
-                if in_object == Some(byte == b'}') =>
-            {
+        let wants_value = matches!(self.state, State::Value | State::FirstItem);
+        let has_room = self.open.len() < MAX_NESTING;
+        self.state = match (self.state, byte, self.open.last()) {
+            (State::FirstKey | State::Comma, b'}', Some(Container::Object))
+            | (State::FirstItem | State::Comma, b']', Some(Container::Array)) => {
                 self.open.pop();
-                (self.after_value(), Some(Token::Close))
+                sink(Token::Close);
+                self.after_value()
             }
-            (State::Comma, b',') => (if in_object? { State::Key } else { State::Value }, None),
-            (State::Colon, b':') => (State::Value, None),
-            (State::FirstKey | State::Key, b'"') => (State::InKey, None),
-            (State::Value | State::FirstItem, b'"') => (State::InString, Some(Token::OpenString)),
-            (State::Value | State::FirstItem, b'{' | b'[') if self.open.len() < MAX_NESTING => {
-                self.open.push(byte == b'{');
-                if byte == b'{' {
-                    (State::FirstKey, Some(Token::OpenObject))
-                } else {
-                    (State::FirstItem, Some(Token::OpenArray))
-                }
+            (State::Comma, b',', Some(Container::Object)) => State::Key,
+            (State::Comma, b',', Some(Container::Array)) | (State::Colon, b':', _) => State::Value,
+            (State::FirstKey | State::Key, b'"', _) => State::InKey,
+            (_, b'"', _) if wants_value => {
+                sink(Token::OpenString);
+                State::InString
             }
-            (State::Value | State::FirstItem, _) if is_in_word(byte) => {
+            (_, b'{', _) if wants_value && has_room => {
+                self.open.push(Container::Object);
+                sink(Token::OpenObject);
+                State::FirstKey
+            }
+            (_, b'[', _) if wants_value && has_room => {
+                self.open.push(Container::Array);
+                sink(Token::OpenArray);
+                State::FirstItem
+            }
+            _ if wants_value && is_in_word(byte) => {
                 self.state = State::InWord;
                 return Some(text);
             }
             _ => return None,
         };
-        self.state = state;
-        token.map_or(Some(()), sink).map(|()| &text[1..])
+        Some(&text[1..])
     }
 
     fn after_value(&self) -> State {
@@ -112,45 +123,34 @@ impl Tokenizer {
         }
     }
 
-    fn word<'t>(
-        &mut self,
-        text: &'t str,
-        sink: &mut impl FnMut(Token) -> Option<()>,
-    ) -> Option<&'t str> {
-        let (piece, rest) = text.split_at(
-            text.bytes()
-                .position(|byte| !is_in_word(byte))
-                .unwrap_or(text.len()),
-        );
+    fn word<'t>(&mut self, text: &'t str, sink: &mut impl FnMut(Token)) -> &'t str {
+        let end = text.bytes().position(|byte| !is_in_word(byte));
+        let (piece, rest) = text.split_at(end.unwrap_or(text.len()));
         self.held.push_str(piece);
         if !rest.is_empty() {
-            sink(Token::Word(&self.held))?;
+            sink(Token::Word(&self.held));
             self.held.clear();
             self.state = self.after_value();
         }
-        Some(rest)
+        rest
     }
 
-    fn string<'t>(
-        &mut self,
-        text: &'t str,
-        sink: &mut impl FnMut(Token) -> Option<()>,
-    ) -> Option<&'t str> {
+    fn string<'t>(&mut self, text: &'t str, sink: &mut impl FnMut(Token)) -> Option<&'t str> {
         let end = text
             .bytes()
-            .position(|byte| byte == b'"' || byte == b'\\' || byte < 0x20);
+            .position(|byte| byte == b'"' || byte == b'\\' || byte < b' ');
         let (piece, rest) = text.split_at(end.unwrap_or(text.len()));
-        self.piece(piece, sink)?;
+        self.piece(piece, sink);
         match rest.as_bytes().first() {
             None => return Some(rest),
             Some(b'\\') => self.escape.push('\\'),
             Some(b'"') if self.state == State::InKey => {
-                sink(Token::Key(&self.held))?;
+                sink(Token::Key(&self.held));
                 self.held.clear();
                 self.state = State::Colon;
             }
             Some(b'"') => {
-                sink(Token::CloseString)?;
+                sink(Token::CloseString);
                 self.state = self.after_value();
             }
             Some(_) => return None,
@@ -158,43 +158,57 @@ impl Tokenizer {
         Some(&rest[1..])
     }
 
-    fn piece(&mut self, piece: &str, sink: &mut impl FnMut(Token) -> Option<()>) -> Option<()> {
-        match self.state {
-            State::InKey => self.held.push_str(piece),
-            _ if piece.is_empty() => {}
-            _ => sink(Token::Text(piece))?,
+    /// Passes on a piece of a string. A key is held until it is whole.
+    fn piece(&mut self, piece: &str, sink: &mut impl FnMut(Token)) {
+        if self.state == State::InKey {
+            self.held.push_str(piece);
+        } else if !piece.is_empty() {
+            sink(Token::Text(piece));
         }
-        Some(())
     }
 
     /// Takes one more byte of an escape, which may be a surrogate pair.
-    fn escaped<'t>(
-        &mut self,
-        text: &'t str,
-        sink: &mut impl FnMut(Token) -> Option<()>,
-    ) -> Option<&'t str> {
+    fn escaped<'t>(&mut self, text: &'t str, sink: &mut impl FnMut(Token)) -> Option<&'t str> {
         let (byte, rest) = text.split_at_checked(1)?;
         self.escape.push_str(byte);
-        let unit = |at: usize| {
-            u16::from_str_radix(&self.escape[at..at + 4], 16)
-                .ok()
-                .filter(|_| !self.escape.contains('+'))
-        };
+        let unit = |at: usize| code_unit(&self.escape[at..at + 4]);
         let letter = match self.escape.as_bytes() {
-            [_, b'u', _, _, _, _] if (0xd800..0xdc00).contains(&unit(2)?) => return Some(rest),
+            [_, b'u', _, _, _, _] if HIGH_SURROGATES.contains(&unit(2)?) => return Some(rest),
             [_, b'u', _, _, _, _] => char::from_u32(unit(2)?.into())?,
             [_, b'u', _, _, _, _, b'\\', b'u', _, _, _, _] => {
                 char::decode_utf16([unit(2)?, unit(8)?]).next()?.ok()?
             }
-            [_, b'u', digits @ ..] if digits.len() < 10 => return Some(rest),
-            [_, short] => ['"', '\\', '/', '\u{8}', '\u{c}', '\n', '\r', '\t']
-                [br#""\/bfnrt"#.iter().position(|own| own == short)?],
+            unfinished @ [_, b'u', ..] if unfinished.len() < r"\ud83d\ude00".len() => {
+                return Some(rest);
+            }
+            &[_, name] => short_escape(name)?,
             _ => return None,
         };
         self.escape.clear();
-        self.piece(letter.encode_utf8(&mut [0; 4]), sink)
-            .map(|()| rest)
+        self.piece(letter.encode_utf8(&mut [0; 4]), sink);
+        Some(rest)
     }
+}
+
+fn code_unit(digits: &str) -> Option<u16> {
+    // `from_str_radix` would take a sign.
+    if digits.starts_with('+') {
+        return None;
+    }
+    u16::from_str_radix(digits, 16).ok()
+}
+
+/// The character of an escape such as `\n`.
+fn short_escape(name: u8) -> Option<char> {
+    Some(match name {
+        b'"' | b'\\' | b'/' => char::from(name),
+        b'b' => '\u{8}',
+        b'f' => '\u{c}',
+        b'n' => '\n',
+        b'r' => '\r',
+        b't' => '\t',
+        _ => return None,
+    })
 }
 
 fn is_in_word(byte: u8) -> bool {

@@ -1,8 +1,10 @@
 //! JSON as models write it: with comments, trailing commas, bare keys, or as a Python literal.
 //!
-//! Only what has one reading is forgiven, and each departure from JSON is reported. A missing comma,
-//! quote or bracket is always an error. The JSON5 and JSONC crates read no Python and do not say what
-//! they forgave, and the "repair" crates complete cut text.
+//! Only what has one reading is forgiven, and each departure from JSON is reported. A missing
+//! comma, quote or bracket is always an error. The JSON5 and JSONC crates read no Python and do not
+//! say what they forgave, and the "repair" crates complete cut text.
+
+mod string;
 
 use std::ops::Range;
 
@@ -26,7 +28,7 @@ impl Departure {
 
 /// Whether a comment says that there is more data, as in `// and 40 more`.
 pub(crate) fn is_omission(comment: &str) -> bool {
-    const TELLING: [&str; 10] = [
+    const WORDS_OF_OMISSION: [&str; 10] = [
         "omitted",
         "truncated",
         "elided",
@@ -43,15 +45,14 @@ pub(crate) fn is_omission(comment: &str) -> bool {
         .split(|letter: char| !letter.is_alphanumeric())
         .filter(|word| !word.is_empty())
         .collect();
-    let counts_more = |pair: &[&str]| {
-        pair[1] == "more"
-            && (pair[0].parse::<u32>().is_ok() || ["add", "and", "many"].contains(&pair[0]))
-    };
+    let is_quantity =
+        |word: &str| word.parse::<u32>().is_ok() || ["add", "and", "many"].contains(&word);
+    let counts_more = |pair: &[&str]| matches!(pair, [word, "more"] if is_quantity(word));
     comment.contains("...")
         || comment.contains('…')
         || comment.contains("and so on")
         || words.first() == Some(&"more")
-        || words.iter().any(|word| TELLING.contains(word))
+        || words.iter().any(|word| WORDS_OF_OMISSION.contains(word))
         || words.windows(2).any(counts_more)
 }
 
@@ -83,13 +84,7 @@ pub(crate) fn parse_at<'a>(
             departures: Vec::new(),
         });
     }
-    let mut parser = Parser {
-        arena,
-        text,
-        at: start,
-        depth: 0,
-        departures: Vec::new(),
-    };
+    let mut parser = Parser::new(arena, text, start);
     match parser.value() {
         Ok(value) => Ok(Parsed {
             value,
@@ -106,28 +101,25 @@ pub(crate) fn parse_at<'a>(
 
 /// The array or object that is the whole of a string, as in `"[1, 2]"`.
 pub(crate) fn container_in<'a>(arena: &'a Bump, text: &'a str) -> Option<Json<'a>> {
-    let text = Some(text.trim()).filter(|text| text.starts_with(['{', '[']))?;
+    let text = text.trim();
+    if !text.starts_with(['{', '[']) {
+        return None;
+    }
     let parsed = parse_at(arena, text, 0).ok()?;
-    let is_whole = parsed.end == text.len()
-        && !parsed
-            .departures
-            .iter()
-            .any(|departure| departure.leaves_out_data(text));
-    is_whole.then_some(parsed.value)
+    let leaves_out_data = |departure: &Departure| departure.leaves_out_data(text);
+    if parsed.end < text.len() || parsed.departures.iter().any(leaves_out_data) {
+        return None;
+    }
+    Some(parsed.value)
 }
 
-/// Writes spaces over the comments and trailing commas of a JSON text. Everything else keeps its line
-/// and its offset, and any other fault stays for [`Json::parse`] to report.
+/// Writes spaces over the comments and trailing commas of a JSON text. Everything else keeps its
+/// line and its offset, and any other fault stays for [`Json::parse`] to report.
 pub fn blank_comments(text: &str) -> String {
     let arena = Bump::new();
-    let mut parser = Parser {
-        arena: &arena,
-        text,
-        at: 0,
-        depth: 0,
-        departures: Vec::new(),
-    };
-    _ = parser.value().and_then(|_| parser.skip_blanks());
+    let mut parser = Parser::new(&arena, text, 0);
+    // Only the departures up to the first fault are wanted here.
+    let _fault = parser.value().and_then(|_| parser.skip_blanks());
     let mut bytes = text.as_bytes().to_vec();
     for Departure { kind, span } in parser.departures {
         if matches!(kind, RepairKind::Comment | RepairKind::TrailingComma) {
@@ -148,6 +140,16 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
+    fn new(arena: &'a Bump, text: &'a str, at: usize) -> Self {
+        Parser {
+            arena,
+            text,
+            at,
+            depth: 0,
+            departures: Vec::new(),
+        }
+    }
+
     fn rest(&self) -> &'a str {
         &self.text[self.at..]
     }
@@ -157,12 +159,12 @@ impl<'a> Parser<'a> {
     }
 
     fn malformed(&self, cause: &str) -> OffsetError {
-        OffsetError(SyntaxFault::Malformed(cause.to_owned()), self.at)
+        OffsetError::malformed(cause, self.at)
     }
 
     fn truncated(&mut self) -> OffsetError {
         self.at = self.text.len();
-        OffsetError(SyntaxFault::Truncated, self.at)
+        SyntaxFault::Truncated.at(self.at)
     }
 
     /// Passes white space and comments.
@@ -212,7 +214,7 @@ impl<'a> Parser<'a> {
             Ok((key, parser.value()?))
         })?;
         match repeated_key(&members) {
-            Some(key) => Err(OffsetError(SyntaxFault::RepeatedKey(key.to_owned()), start)),
+            Some(key) => Err(SyntaxFault::RepeatedKey(key.to_owned()).at(start)),
             None => Ok(Json::Object(self.arena.alloc_slice_copy(&members))),
         }
     }
@@ -224,7 +226,7 @@ impl<'a> Parser<'a> {
         mut element: impl FnMut(&mut Self) -> Result<T, OffsetError>,
     ) -> Result<Vec<T>, OffsetError> {
         if self.depth == MAX_NESTING {
-            return Err(OffsetError(SyntaxFault::TooDeep, self.at));
+            return Err(SyntaxFault::TooDeep.at(self.at));
         }
         self.at += 1;
         self.depth += 1;
@@ -261,7 +263,7 @@ impl<'a> Parser<'a> {
         Ok(word)
     }
 
-    /// The number or name that comes next. One that the text ends in may have been cut.
+    /// The number or name that comes next. If the text ends in it, it may have been cut.
     fn word(&mut self) -> Result<&'a str, OffsetError> {
         let rest = self.rest();
         match rest.find(|letter: char| !letter.is_alphanumeric() && !"_$-+.".contains(letter)) {
@@ -274,130 +276,15 @@ impl<'a> Parser<'a> {
     fn literal(&mut self) -> Result<Json<'a>, OffsetError> {
         let word = self.word()?;
         let value = match word {
-            "True" | "False" | "None" => {
-                self.forgive(RepairKind::PythonLiteral, self.at..self.at + word.len());
-                if word == "None" {
-                    Json::Null
-                } else {
-                    Json::Bool(word == "True")
-                }
-            }
+            "True" => Json::Bool(true),
+            "False" => Json::Bool(false),
+            "None" => Json::Null,
             _ => Json::parse(self.arena, word).map_err(|_| self.malformed("expected a value"))?,
         };
+        if matches!(word, "True" | "False" | "None") {
+            self.forgive(RepairKind::PythonLiteral, self.at..self.at + word.len());
+        }
         self.at += word.len();
         Ok(value)
     }
-
-    fn string(&mut self, quote: char) -> Result<&'a str, OffsetError> {
-        let start = self.at;
-        self.at += 1;
-        let mut text = String::new();
-        let mut has_escape = false;
-        let mut stray_backslash = None;
-        loop {
-            let rest = self.rest();
-            let is_special = |letter: char| letter == quote || letter == '\\' || letter < ' ';
-            let plain = rest.find(is_special).ok_or_else(|| self.truncated())?;
-            text.push_str(&rest[..plain]);
-            self.at += plain;
-            let special = char::from(rest.as_bytes()[plain]);
-            match special {
-                _ if special == quote => break,
-                '\n' | '\r' | '\t' => self.forgive(RepairKind::RawLineBreak, self.at..self.at + 1),
-                '\\' if let Some((letter, length)) = escape(self.rest(), quote) => {
-                    if letter == '\'' && quote == '"' {
-                        self.forgive(RepairKind::StrayBackslash, self.at..self.at + length);
-                    }
-                    has_escape |= text.is_empty() || !starts_command(self.rest());
-                    text.push(letter);
-                    self.at += length;
-                    continue;
-                }
-                '\\' if quote == '"' && is_literal_backslash(self.rest()) => {
-                    stray_backslash = Some(self.at)
-                }
-                '\\' if !self.rest().contains(quote) => return Err(self.truncated()),
-                '\\' => return Err(self.malformed("invalid escape")),
-                _ => return Err(self.malformed("a control character in a string")),
-            }
-            text.push(special);
-            self.at += 1;
-        }
-        self.at += 1;
-        match stray_backslash {
-            // In `c:\work\new`, nobody can tell whether `\n` is a line break.
-            Some(at) if has_escape => {
-                return Err(OffsetError(
-                    SyntaxFault::Malformed("invalid escape".into()),
-                    at,
-                ));
-            }
-            Some(at) => self.forgive(RepairKind::StrayBackslash, at..at + 2),
-            None => {}
-        }
-        if quote == '\'' {
-            self.forgive(RepairKind::SingleQuotes, start..self.at);
-        }
-        Ok(self.arena.alloc_str(&text))
-    }
-}
-
-/// The character that an escape stands for, and the escape's length.
-fn escape(text: &str, quote: char) -> Option<(char, usize)> {
-    let letter = match text.as_bytes().get(1)? {
-        &same @ (b'"' | b'\'' | b'\\' | b'/') => char::from(same),
-        b'b' => '\u{8}',
-        b'f' => '\u{c}',
-        b'n' => '\n',
-        b'r' => '\r',
-        b't' => '\t',
-        b'u' => return utf16_escape(text),
-        // Python's `repr` writes these two.
-        b'x' if quote == '\'' => return Some((char::from_u32(hex(text, 2..4)?)?, 4)),
-        b'U' if quote == '\'' => return Some((char::from_u32(hex(text, 2..10)?)?, 10)),
-        _ => return None,
-    };
-    Some((letter, 2))
-}
-
-fn utf16_escape(text: &str) -> Option<(char, usize)> {
-    let first = hex(text, 2..6)?;
-    if let Some(letter) = char::from_u32(first) {
-        return Some((letter, 6));
-    }
-    let second = hex(text, 8..12).filter(|_| text[6..].starts_with("\\u"))?;
-    let letter = char::decode_utf16([first as u16, second as u16])
-        .next()?
-        .ok()?;
-    Some((letter, 12))
-}
-
-fn hex(text: &str, digits: Range<usize>) -> Option<u32> {
-    let digits = text
-        .get(digits)
-        .filter(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
-    u32::from_str_radix(digits, 16).ok()
-}
-
-/// Whether a backslash can only mean itself, as in `\sigma` and `\(`. Markdown's `\_`, and Python's
-/// `\x41`, `\a` and `\v`, could mean something else.
-fn is_literal_backslash(text: &str) -> bool {
-    match text.as_bytes().get(1) {
-        Some(b'u' | b'U' | b'x') => hex(text, 2..4).is_none(),
-        Some(b'a' | b'v') => false,
-        Some(byte) => byte.is_ascii_alphabetic() || b"()".contains(byte),
-        None => false,
-    }
-}
-
-/// Whether two backslashes start a TeX command, and so are one for certain: `\\mapsto` beside `\sigma`.
-/// In `a\\b` and `\\server\share` they may be two.
-fn starts_command(text: &str) -> bool {
-    let Some(name) = text.strip_prefix(r"\\") else {
-        return false;
-    };
-    let after = name.trim_start_matches(char::is_alphanumeric);
-    name.starts_with(char::is_alphabetic)
-        && name.len() - after.len() > 1
-        && !after.starts_with(['\\', '.', '-'])
 }

@@ -1,0 +1,206 @@
+//! A quick scan of a pattern for the features that providers differ on.
+
+use std::ops::RangeInclusive;
+
+use crate::shape::Shape;
+
+/// The features of a pattern that providers differ on.
+#[derive(Default)]
+pub(crate) struct Survey {
+    /// One bit for each shape.
+    shapes: u128,
+    /// The greatest count in a `{n,m}`.
+    pub repetition: u64,
+}
+
+/// What the scan of a pattern has just passed.
+#[derive(PartialEq)]
+enum Last {
+    /// Nothing that a quantifier could repeat.
+    Boundary,
+    Atom,
+    Quantifier,
+}
+
+impl Survey {
+    pub fn of(pattern: &str) -> Self {
+        let mut survey = Survey::default();
+        let mut rest = pattern.as_bytes();
+        let mut depth = 0_usize;
+        let mut last = Last::Boundary;
+        let mut ends_anchored = false;
+        let mut has_choice = false;
+        while let [byte, after @ ..] = rest {
+            rest = after;
+            ends_anchored = *byte == b'$';
+            last = match byte {
+                b'\\' => {
+                    survey.escape(&mut rest);
+                    Last::Atom
+                }
+                b'[' => survey.class(&mut rest),
+                b'(' => {
+                    depth += 1;
+                    survey.group(&mut rest)
+                }
+                b')' => {
+                    if depth == 0 {
+                        survey.mark(Shape::ExoticRegex);
+                    }
+                    depth = depth.saturating_sub(1);
+                    Last::Atom
+                }
+                b'|' | b'^' | b'$' => {
+                    has_choice |= *byte == b'|' && depth == 0;
+                    Last::Boundary
+                }
+                // This makes the quantifier lazy.
+                b'?' if last == Last::Quantifier => Last::Boundary,
+                b'*' | b'+' | b'?' | b'{' => survey.quantifier(*byte, last, &mut rest),
+                _ => Last::Atom,
+            };
+        }
+        if depth > 0 {
+            survey.mark(Shape::ExoticRegex);
+        }
+        if !pattern.starts_with('^') || !ends_anchored || has_choice {
+            survey.mark(Shape::Unanchored);
+        }
+        if survey.repetition > 0 {
+            survey.mark(Shape::Repetition);
+        }
+        survey
+    }
+
+    pub fn uses(&self, shape: Shape) -> bool {
+        self.shapes & bit_of(shape) != 0
+    }
+
+    pub fn shapes(&self) -> impl Iterator<Item = Shape> {
+        Shape::OF_PATTERNS
+            .into_iter()
+            .filter(|&shape| self.uses(shape))
+    }
+
+    fn mark(&mut self, shape: Shape) {
+        self.shapes |= bit_of(shape);
+    }
+
+    /// Reads what follows a backslash. Gives the character, if the escape is a single one.
+    fn escape(&mut self, rest: &mut &[u8]) -> Option<u32> {
+        let shape = match rest.split_off_first().copied() {
+            Some(b'd' | b'D' | b'w' | b'W' | b's' | b'S') => Shape::ShorthandClass,
+            Some(b'b' | b'B') => Shape::WordBoundary,
+            Some(b'1'..=b'9' | b'k') => Shape::Backreference,
+            Some(b'p' | b'P') => {
+                let name_length = rest
+                    .iter()
+                    .position(|&byte| byte == b'}')
+                    .map_or(0, |end| end + 1);
+                *rest = &rest[name_length..];
+                Shape::UnicodeClass
+            }
+            Some(b'n') => return Some('\n'.into()),
+            Some(b'r') => return Some('\r'.into()),
+            Some(b't') => return Some('\t'.into()),
+            Some(mark) if br"\.*+?()[]{}|^$/-".contains(&mark) => return Some(mark.into()),
+            _ => Shape::ExoticRegex,
+        };
+        self.mark(shape);
+        None
+    }
+
+    /// Reads what follows `[`, up to its `]`.
+    fn class(&mut self, rest: &mut &[u8]) -> Last {
+        *rest = rest.strip_prefix(b"^").unwrap_or(rest);
+        let mut is_exotic = rest.starts_with(b"]");
+        let mut range_from = None;
+        loop {
+            let member = match rest.split_off_first().copied() {
+                Some(b']') => break,
+                Some(b'\\') => {
+                    is_exotic |= rest.starts_with(b"b");
+                    self.escape(rest)
+                }
+                // Nested classes, set operations and wide ranges are where engines part ways.
+                Some(byte) => {
+                    is_exotic |= byte == b'['
+                        || !byte.is_ascii()
+                        || (b"&~-".contains(&byte) && rest.first() == Some(&byte));
+                    Some(byte.into())
+                }
+                None => {
+                    is_exotic = true;
+                    break;
+                }
+            };
+            if let Some(from) = range_from.take() {
+                is_exotic |= !matches!((from, member), (Some(from), Some(to)) if from <= to);
+            } else if rest.starts_with(b"-") && !rest.starts_with(b"-]") {
+                *rest = &rest[1..];
+                is_exotic |= rest.starts_with(b"-");
+                range_from = Some(member);
+            }
+        }
+        if is_exotic {
+            self.mark(Shape::ExoticRegex);
+        }
+        Last::Atom
+    }
+
+    /// Reads what says the kind of a group, after its `(`.
+    fn group(&mut self, rest: &mut &[u8]) -> Last {
+        let (shape, length) = match rest {
+            [b'?', b':', ..] => (None, 2),
+            [b'?', b'=' | b'!', ..] => (Some(Shape::Lookaround), 2),
+            [b'?', b'<', b'=' | b'!', ..] => (Some(Shape::Lookaround), 3),
+            [b'?', ..] => (Some(Shape::ExoticRegex), 1),
+            _ => (None, 0),
+        };
+        if let Some(shape) = shape {
+            self.mark(shape);
+        }
+        *rest = &rest[length..];
+        Last::Boundary
+    }
+
+    /// Reads a quantifier, whose first byte is `mark`.
+    fn quantifier(&mut self, mark: u8, last: Last, rest: &mut &[u8]) -> Last {
+        let is_sound = mark != b'{' || self.counts(rest);
+        if last != Last::Atom || !is_sound {
+            self.mark(Shape::ExoticRegex);
+        }
+        Last::Quantifier
+    }
+
+    /// Reads the counts after a `{`, and returns whether they are sound.
+    fn counts(&mut self, rest: &mut &[u8]) -> bool {
+        let Some(counts) = take_counts(rest) else {
+            return false;
+        };
+        self.repetition = self.repetition.max((*counts.end()).into());
+        !counts.is_empty()
+    }
+}
+
+fn bit_of(shape: Shape) -> u128 {
+    1 << shape as u32
+}
+
+/// Takes `n}`, `n,}` or `n,m}`. Without `m`, the range ends at `n`.
+fn take_counts(rest: &mut &[u8]) -> Option<RangeInclusive<u32>> {
+    let end = rest
+        .iter()
+        .position(|byte| !byte.is_ascii_digit() && *byte != b',')?;
+    let after = rest[end..].strip_prefix(b"}")?;
+    let text = str::from_utf8(&rest[..end]).ok()?;
+    let (low, high) = text.split_once(',').unwrap_or((text, ""));
+    let low: u32 = low.parse().ok()?;
+    let high = if high.is_empty() {
+        low
+    } else {
+        high.parse().ok()?
+    };
+    *rest = after;
+    Some(low..=high)
+}
