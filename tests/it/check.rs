@@ -124,10 +124,8 @@ fn limits_that_span_a_request_are_found() {
 #[test]
 fn json_gives_the_place_and_each_providers_verdict() {
     let run = folder().run("check schemas -t openai,anthropic --format json");
-    let (report, place) = (
-        run.json(),
-        ["file", "line", "column", "location"].map(|own| run.findings(own)),
-    );
+    let report = run.json();
+    let place = ["file", "line", "column", "location"].map(|field| run.findings(field));
     assert_eq!(
         json!(place),
         json!([["schemas/age.json"], [4], [32], ["/properties/age/minimum"]])
@@ -143,7 +141,8 @@ fn json_gives_the_place_and_each_providers_verdict() {
 fn sarif_gives_rules_regions_and_unreadable_files() {
     let folder = Folder::with(&[("in/my age.json", BOUNDED), ("in/broken.json", "{")]);
     let log = folder.run("check in -t anthropic --format sarif").json();
-    let (run, result) = (&log["runs"][0], &log["runs"][0]["results"][0]);
+    let run = &log["runs"][0];
+    let result = &run["results"][0];
     assert_eq!(
         [&log["version"], &result["ruleId"], &result["level"]],
         ["2.1.0", "minimum", "error"]

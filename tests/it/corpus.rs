@@ -58,11 +58,10 @@ impl Case {
                 .iter()
                 .position(|earlier| *earlier == texts[index])
             {
-                Some(first) => format!(
-                    "\n## {}: same as {}\n",
-                    profile.name(),
-                    self.results[first].0.name()
-                ),
+                Some(first) => {
+                    let (same, _) = &self.results[first];
+                    format!("\n## {}: same as {}\n", profile.name(), same.name())
+                }
                 None => format!("\n## {}\n{}", profile.name(), texts[index]),
             };
         }
@@ -162,7 +161,7 @@ fn invalid_values_never_get_through(corpus: &[Case]) {
         // The schema as written is the judge, unless it is too faulty to take its own valid values.
         let written = validator(&case.schema)
             .ok()
-            .filter(|own| case.valid.iter().all(|value| own.is_valid(value)));
+            .filter(|judge| case.valid.iter().all(|value| judge.is_valid(value)));
         let judge =
             written.unwrap_or_else(|| validator(&compiled.schema().to_value()).expect(&label));
         for value in &case.invalid {

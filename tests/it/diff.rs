@@ -54,7 +54,8 @@ fn verdicts(
     #[case] old_values: Compatibility,
     #[case] old_readers: Compatibility,
 ) {
-    let (old, new) = (holding(old), holding(new));
+    let old = holding(old);
+    let new = holding(new);
     let [difference] = &differences(&old, &new)[..] else {
         panic!("{:#?}", differences(&old, &new))
     };
@@ -68,12 +69,9 @@ fn verdicts(
             "{difference:#?}"
         );
         assert_eq!(direction.example.is_some(), direction.verdict == Breaking);
-        assert!(
-            direction
-                .example
-                .iter()
-                .all(|own| jsonschema::is_valid(from, own) && !jsonschema::is_valid(to, own))
-        );
+        assert!(direction.example.iter().all(
+            |example| jsonschema::is_valid(from, example) && !jsonschema::is_valid(to, example)
+        ));
     }
 }
 
@@ -89,7 +87,7 @@ fn harmless_changes_are_named(#[case] new: Value, #[case] aspect: Aspect) {
     assert_eq!(
         found
             .iter()
-            .map(|own| (own.aspect, own.old_values.verdict))
+            .map(|difference| (difference.aspect, difference.old_values.verdict))
             .collect::<Vec<_>>(),
         [(aspect, Compatible)]
     );
@@ -125,7 +123,7 @@ fn the_command_exits_1_on_what_breaks(
 fn folders_show_tools_that_come_and_go_and_limits_that_come_near() {
     let tools = |range: std::ops::Range<u32>| {
         range
-            .map(|n| json!({"name": format!("t{n}"), "inputSchema": STRICT.parse::<Value>().unwrap()}))
+            .map(|index| json!({"name": format!("t{index}"), "inputSchema": STRICT.parse::<Value>().unwrap()}))
             .collect::<Value>()
             .to_string()
     };
@@ -162,30 +160,32 @@ fn deny_unknown_is_stricter() {
 
 /// Known edits of a schema, each with whether it is harmless by construction.
 fn edits(case: &Case, seed: usize) -> Vec<(&'static str, Value, bool)> {
-    let (schema, mut edits) = (&case.schema, Vec::new());
+    let schema = &case.schema;
+    let mut edits = Vec::new();
     let names: Vec<&String> = schema["properties"]
         .as_object()
         .into_iter()
         .flatten()
-        .filter(|own| own.1.is_object())
-        .map(|own| own.0)
+        .filter(|(_, property)| property.is_object())
+        .map(|(name, _)| name)
         .collect();
-    let Some(&name) = names
-        .get(seed % names.len().max(1))
-        .filter(|_| schema.get("$ref").is_none())
-    else {
+    if names.is_empty() || schema.get("$ref").is_some() {
         return edits;
-    };
+    }
+    let name = names[seed % names.len()];
     let mut edit = |kind, is_harmless, change: &dyn Fn(&mut Value)| {
         let mut edited = schema.clone();
         change(&mut edited);
         // Compared as text, because values are equal whatever their order.
-        let (before, after) = (schema.to_string(), edited.to_string());
-        edits.extend((before != after).then_some((kind, edited, is_harmless)));
+        let before = schema.to_string();
+        let after = edited.to_string();
+        if before != after {
+            edits.push((kind, edited, is_harmless));
+        }
     };
-    edit("add a required property", false, &|own| {
-        own["properties"]["added"] = json!({"type": "string"});
-        own["required"] = own["required"]
+    edit("add a required property", false, &|edited| {
+        edited["properties"]["added"] = json!({"type": "string"});
+        edited["required"] = edited["required"]
             .as_array()
             .into_iter()
             .flatten()
@@ -198,25 +198,23 @@ fn edits(case: &Case, seed: usize) -> Vec<(&'static str, Value, bool)> {
         .iter()
         .find_map(|value| value.get(name))
         .unwrap_or(&Value::Null);
-    edit("narrow an enum", false, &|own| {
-        own["properties"][name]
-            .get_mut("enum")
-            .and_then(Value::as_array_mut)
-            .into_iter()
-            .for_each(|all| all.retain(|one| one != held))
+    edit("narrow an enum", false, &|edited| {
+        if let Some(Value::Array(literals)) = edited["properties"][name].get_mut("enum") {
+            literals.retain(|literal| literal != held);
+        }
     });
-    edit("narrow a bound", false, &|own| match held {
+    edit("narrow a bound", false, &|edited| match held {
         Value::String(text) if !text.is_empty() => {
-            own["properties"][name]["maxLength"] = json!(text.chars().count() - 1)
+            edited["properties"][name]["maxLength"] = json!(text.chars().count() - 1)
         }
         Value::Number(number) => {
-            own["properties"][name]["maximum"] =
+            edited["properties"][name]["maximum"] =
                 json!(number.as_f64().unwrap_or(0.0).floor() as i64 - 1)
         }
         _ => {}
     });
-    edit("change a type", false, &|own| {
-        own["properties"][name]["type"] = json!(if held.is_boolean() {
+    edit("change a type", false, &|edited| {
+        edited["properties"][name]["type"] = json!(if held.is_boolean() {
             "string"
         } else {
             "boolean"
@@ -226,26 +224,26 @@ fn edits(case: &Case, seed: usize) -> Vec<(&'static str, Value, bool)> {
     edit(
         "make a field optional",
         !schema.to_string().contains(r##""#""##),
-        &|own| {
-            _ = own
-                .get_mut("required")
-                .and_then(Value::as_array_mut)
-                .filter(|all| all.len() > 1)
-                .map(Vec::pop)
+        &|edited| {
+            if let Some(Value::Array(required)) = edited.get_mut("required")
+                && required.len() > 1
+            {
+                required.pop();
+            }
         },
     );
-    edit("move a definition", true, &|own| {
-        if !own.to_string().contains("#/properties")
-            && !own["properties"][name].to_string().contains("id\":")
+    edit("move a definition", true, &|edited| {
+        if !edited.to_string().contains("#/properties")
+            && !edited["properties"][name].to_string().contains("id\":")
         {
-            own["definitions"]["Moved"] = std::mem::replace(
-                &mut own["properties"][name],
+            edited["definitions"]["Moved"] = std::mem::replace(
+                &mut edited["properties"][name],
                 json!({"$ref": "#/definitions/Moved"}),
             );
         }
     });
-    edit("reorder", true, &|own| {
-        own["properties"] = own["properties"]
+    edit("reorder", true, &|edited| {
+        edited["properties"] = edited["properties"]
             .as_object()
             .into_iter()
             .flatten()
@@ -266,15 +264,16 @@ fn known_edits_of_real_schemas_get_the_right_verdict() {
             let breaks = jsonschema::options()
                 .offline()
                 .build(&edited)
-                .is_ok_and(|own| case.valid.iter().any(|value| !own.is_valid(value)));
-            let Some(Ok(found)) = (breaks || is_harmless)
-                .then(|| diff(&case.schema.to_string(), &edited.to_string()))
-            else {
+                .is_ok_and(|validator| case.valid.iter().any(|value| !validator.is_valid(value)));
+            if !breaks && !is_harmless {
+                continue;
+            }
+            let Ok(found) = diff(&case.schema.to_string(), &edited.to_string()) else {
                 continue;
             };
             let verdict = found
                 .iter()
-                .map(|own| own.old_values.verdict)
+                .map(|difference| difference.old_values.verdict)
                 .reduce(Compatibility::and)
                 .unwrap_or(Compatible);
             assert_ne!(
@@ -292,7 +291,10 @@ fn known_edits_of_real_schemas_get_the_right_verdict() {
         .enumerate()
         .flat_map_iter(judge)
         .collect();
-    let definite = verdicts.iter().filter(|own| own.1).count();
+    let definite = verdicts
+        .iter()
+        .filter(|&&(_, is_definite)| is_definite)
+        .count();
     println!(
         "{definite} of {} edits have a definite verdict",
         verdicts.len()
@@ -300,7 +302,10 @@ fn known_edits_of_real_schemas_get_the_right_verdict() {
     assert!(
         definite * 100 >= verdicts.len() * 95,
         "{:?}",
-        verdicts.iter().filter(|own| !own.1).collect::<Vec<_>>()
+        verdicts
+            .iter()
+            .filter(|(_, is_definite)| !is_definite)
+            .collect::<Vec<_>>()
     );
 }
 

@@ -23,7 +23,7 @@ fn shell_examples_run() {
     let mut count = 0;
     for page in pages
         .chain([checkout.join("README.md")])
-        .filter(|page| page.extension().is_some_and(|own| own == "md"))
+        .filter(|page| page.extension().is_some_and(|extension| extension == "md"))
     {
         let text = std::fs::read_to_string(&page).unwrap();
         for block in text
@@ -55,10 +55,8 @@ fn shell_examples_run() {
 #[test]
 fn each_command_has_an_example_and_completions_know_it() {
     let folder = crate::folder::Folder::with(&[]);
-    let (help, completions) = (
-        folder.run("--help").stdout,
-        folder.run("completions bash").stdout,
-    );
+    let help = folder.run("--help").stdout;
+    let completions = folder.run("completions bash").stdout;
     let listed = help
         .split("Commands:\n")
         .nth(1)
@@ -67,7 +65,7 @@ fn each_command_has_an_example_and_completions_know_it() {
         .take_while(|line| !line.is_empty());
     for command in listed
         .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
-        .filter(|own| !["", "help"].contains(own))
+        .filter(|name| !["", "help"].contains(name))
     {
         folder
             .run(&format!("{command} --help"))

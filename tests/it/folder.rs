@@ -3,30 +3,34 @@
 use assert_cmd::cargo::cargo_bin_cmd;
 use serde_json::Value;
 
-pub struct Folder(tempfile::TempDir);
+pub struct Folder {
+    root: tempfile::TempDir,
+}
 
 impl Folder {
     /// A new folder with these files, each as its path and its text.
     pub fn with(files: &[(&str, &str)]) -> Self {
-        let folder = Folder(tempfile::tempdir().unwrap());
-        files
-            .iter()
-            .for_each(|(path, text)| folder.write(path, text));
+        let folder = Folder {
+            root: tempfile::tempdir().unwrap(),
+        };
+        for (path, text) in files {
+            folder.write(path, text);
+        }
         folder
     }
 
     pub fn write(&self, path: &str, bytes: impl AsRef<[u8]>) {
-        let path = self.0.path().join(path);
+        let path = self.root.path().join(path);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, bytes).unwrap();
     }
 
     pub fn path(&self, path: &str) -> std::path::PathBuf {
-        self.0.path().join(path)
+        self.root.path().join(path)
     }
 
     pub fn read(&self, path: &str) -> String {
-        std::fs::read_to_string(self.0.path().join(path)).unwrap()
+        std::fs::read_to_string(self.root.path().join(path)).unwrap()
     }
 
     pub fn run(&self, arguments: &str) -> Run {
@@ -40,7 +44,7 @@ impl Folder {
     pub fn run_in(&self, subfolder: &str, arguments: &str, stdin: &str) -> Run {
         let mut command = cargo_bin_cmd!("schemalect");
         command
-            .current_dir(self.0.path().join(subfolder))
+            .current_dir(self.root.path().join(subfolder))
             .args(arguments.split_whitespace());
         command.write_stdin(stdin).output().unwrap().into()
     }
@@ -81,7 +85,7 @@ impl Run {
             .as_array()
             .unwrap()
             .iter()
-            .map(|own| own[field].clone())
+            .map(|finding| finding[field].clone())
             .collect()
     }
 
@@ -90,8 +94,8 @@ impl Run {
     pub fn assert(&self, status: i32, texts: &[&str]) {
         let said = format!("{}{}", self.stdout, self.stderr);
         assert_eq!(self.status, status, "{said}");
-        texts
-            .iter()
-            .for_each(|text| assert!(said.contains(text), "`{text}` is not in:\n{said}"));
+        for text in texts {
+            assert!(said.contains(text), "`{text}` is not in:\n{said}");
+        }
     }
 }

@@ -130,9 +130,11 @@ fn encodings_and_line_ends_change_nothing(
     #[values(("a.json", SCHEMA), ("a.yaml", YAML))] file: (&str, &str),
     #[values("check", "check --format sarif", "normalize")] command: &str,
 ) {
-    let (folder, (path, text)) = (Folder::with(&[file]), file);
+    let folder = Folder::with(&[file]);
+    let (path, text) = file;
     let run = || folder.run(&format!("{command} {path} -t openai"));
-    let (clean, windows) = (run(), format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    let clean = run();
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let utf16 = |bytes: fn(u16) -> [u8; 2]| windows.encode_utf16().flat_map(bytes).collect();
     for bytes in [
         windows.clone().into_bytes(),
@@ -289,7 +291,7 @@ fn tools_past_a_budget_are_not_strict(
         .as_array()
         .unwrap()
         .iter()
-        .map(|own| own["strict"] == true)
+        .map(|tool| tool["strict"] == true)
         .collect();
     assert_eq!(flags, (0..22).map(|at| at < strict).collect::<Vec<_>>());
     assert_eq!(run, feed("normalize -t anthropic", &tools));

@@ -23,10 +23,10 @@ fn numbered(count: usize, each: impl Fn(usize) -> Value) -> Value {
 #[case::doubling_merges(doubling(|below| json!({"properties": {"a": {"allOf": [below, {"minProperties": 1}]}, "b": {"allOf": [below, {"maxProperties": 9}]}}})))]
 #[case::doubling_all_of(doubling(|below| json!({"allOf": [below, below]})))]
 #[case::doubling_any_of(doubling(|below| json!({"anyOf": [below, below]})))]
-#[case::thirty_unions(json!({"allOf": (0..30).map(|n| json!({"anyOf": [{"properties": {format!("a{n}"): {"type": "string"}}}, {"properties": {format!("b{n}"): {"type": "null"}}}]})).collect::<Value>()}).to_string())]
+#[case::thirty_unions(json!({"allOf": (0..30).map(|index| json!({"anyOf": [{"properties": {format!("a{index}"): {"type": "string"}}}, {"properties": {format!("b{index}"): {"type": "null"}}}]})).collect::<Value>()}).to_string())]
 #[case::many_properties(json!({"properties": numbered(20_000, |_| json!({"type": "string"}))}).to_string())]
 #[case::many_enum_values(json!({"enum": (0..20_000).collect::<Value>()}).to_string())]
-#[case::long_chain(json!({"$ref": "#/$defs/p0", "$defs": numbered(5000, |n| json!({"items": {"$ref": format!("#/$defs/p{}", (n + 1) % 5000)}}))}).to_string())]
+#[case::long_chain(json!({"$ref": "#/$defs/p0", "$defs": numbered(5000, |index| json!({"items": {"$ref": format!("#/$defs/p{}", (index + 1) % 5000)}}))}).to_string())]
 #[case::required_extras((0..50).fold("{}".to_owned(), |inner, _| format!(r#"{{"required":["a"],"additionalProperties":{inner}}}"#)))]
 fn large_schemas_normalize(
     #[case] schema: String,
@@ -80,8 +80,8 @@ fn hostile_replies_are_refused(
 fn a_value_is_found_for_thirty_unions_at_once() {
     let needs =
         |name: String| json!({"properties": {&name: {"type": "string"}}, "required": [name]});
-    let unions =
-        (0..30).map(|n| json!({"anyOf": [needs(format!("a{n}")), needs(format!("b{n}"))]}));
+    let unions = (0..30)
+        .map(|index| json!({"anyOf": [needs(format!("a{index}")), needs(format!("b{index}"))]}));
     let schema = json!({"allOf": unions.collect::<Value>()}).to_string();
     let value = schemalect::Sampler::new(schemalect::Schema::from_text(&schema).unwrap())
         .sample(0)

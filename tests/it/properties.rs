@@ -163,7 +163,7 @@ fn object(fields: Vec<Field>) -> Sample {
     let required: Vec<&str> = fields
         .iter()
         .filter(|(_, (_, required))| *required)
-        .map(|own| own.0)
+        .map(|&(name, _)| name)
         .collect();
     let value = |turn: usize| {
         let present = fields
@@ -179,7 +179,7 @@ fn object(fields: Vec<Field>) -> Sample {
     )
 }
 
-/// The same object as `object` makes, with each property in a part of its own.
+/// The same object as `object` makes, with each property in a separate part.
 fn all_of(fields: Vec<Field>) -> Sample {
     let parts: Value = fields
         .iter()
@@ -255,7 +255,7 @@ fn any_json() -> impl Strategy<Value = Value> {
         let key = prop_oneof![4 => select(Keyword::ALL).prop_map(Keyword::name), 1 => select(NAMES)];
         prop_oneof![
             1 => vec(inner.clone(), 0..3).prop_map(Value::from),
-            3 => vec((key.prop_map(String::from), inner), 0..6).prop_map(|own| Map::from_iter(own).into()),
+            3 => vec((key.prop_map(String::from), inner), 0..6).prop_map(|members| Map::from_iter(members).into()),
         ]
     })
 }

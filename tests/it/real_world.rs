@@ -58,7 +58,7 @@ fn records(path: &Path) -> Vec<Value> {
             .map(Result::unwrap)
             .collect()
     };
-    match path.extension().and_then(|own| own.to_str()) {
+    match path.extension().and_then(|extension| extension.to_str()) {
         Some("gz") => parse(
             Command::new("gzip")
                 .arg("-dc")
@@ -78,17 +78,23 @@ fn records(path: &Path) -> Vec<Value> {
 
 /// Attempts by what they measure, each with its fault if it failed.
 #[derive(Default)]
-struct Tally(BTreeMap<String, (usize, Vec<String>)>);
+struct Tally {
+    by_measure: BTreeMap<String, Attempts>,
+}
+
+#[derive(Default)]
+struct Attempts {
+    tried: usize,
+    misses: Vec<String>,
+}
 
 impl Tally {
     fn record(&mut self, measure: &str, case: &Case, result: Result<(), String>) {
-        let (tried, misses) = self.0.entry(measure.to_owned()).or_default();
-        *tried += 1;
-        misses.extend(
-            result
-                .err()
-                .map(|fault| format!("{}: {fault:.200}", case.id)),
-        );
+        let attempts = self.by_measure.entry(measure.to_owned()).or_default();
+        attempts.tried += 1;
+        if let Err(fault) = result {
+            attempts.misses.push(format!("{}: {fault:.200}", case.id));
+        }
     }
 
     fn over(cases: &[Case], judge: impl Fn(&mut Tally, &Case) + Sync) -> Tally {
@@ -100,10 +106,10 @@ impl Tally {
             .par_iter()
             .fold(Tally::default, part)
             .reduce(Tally::default, |mut sum, part| {
-                for (measure, (tried, misses)) in part.0 {
-                    let total = sum.0.entry(measure).or_default();
-                    total.0 += tried;
-                    total.1.extend(misses);
+                for (measure, Attempts { tried, misses }) in part.by_measure {
+                    let total = sum.by_measure.entry(measure).or_default();
+                    total.tried += tried;
+                    total.misses.extend(misses);
                 }
                 sum
             })
@@ -112,14 +118,15 @@ impl Tally {
     /// Prints each measure with its first misses, and fails if any is below the floor.
     fn assert_floor(&self, floor: f64) {
         let mut short = Vec::new();
-        for (measure, (tried, misses)) in &self.0 {
+        for (measure, Attempts { tried, misses }) in &self.by_measure {
             let percent = 100.0 * (tried - misses.len()) as f64 / *tried as f64;
             println!("{measure}: {percent:.2}% of {tried}");
-            misses
-                .iter()
-                .take(20)
-                .for_each(|miss| println!("    {miss}"));
-            short.extend((percent < floor).then_some(measure));
+            for miss in misses.iter().take(20) {
+                println!("    {miss}");
+            }
+            if percent < floor {
+                short.push(measure);
+            }
         }
         assert!(short.is_empty(), "below {floor}%: {short:?}");
     }
@@ -154,7 +161,8 @@ fn dialects() -> Vec<(String, Profile, Purpose)> {
 #[case::cases("cases", 100.0)]
 #[ignore = "needs SHARED"]
 fn check_finds_no_error_in_what_normalize_wrote(#[case] path: &str, #[case] compiled_floor: f64) {
-    let (cases, dialects) = (cases(path), dialects());
+    let cases = cases(path);
+    let dialects = dialects();
     let mut tally = Tally::over(&cases, |tally, case| {
         for (label, profile, purpose) in &dialects {
             let compiled = profile.compile(&case.schema, *purpose);
@@ -172,13 +180,15 @@ fn check_finds_no_error_in_what_normalize_wrote(#[case] path: &str, #[case] comp
             tally.record(
                 label,
                 case,
-                error.map_or(Ok(()), |own| {
-                    Err(format!("{} at #{}", own.rule, own.location))
+                error.map_or(Ok(()), |finding| {
+                    Err(format!("{} at #{}", finding.rule, finding.location))
                 }),
             );
         }
     });
-    Tally(tally.0.remove_entry("compiled").into_iter().collect()).assert_floor(compiled_floor);
+    let compiled = tally.by_measure.remove_entry("compiled");
+    let by_measure = compiled.into_iter().collect();
+    Tally { by_measure }.assert_floor(compiled_floor);
     tally.assert_floor(100.0);
 }
 
@@ -190,14 +200,15 @@ fn check_finds_no_error_in_what_normalize_wrote(#[case] path: &str, #[case] comp
 fn valid_values_round_trip(#[case] path: &str, #[case] floor: f64) {
     let dialects = dialects();
     let tally = Tally::over(&cases(path), |tally, case| {
-        let (mut validators, nulls) = (HashMap::new(), null_by_default(&case.schema));
+        let mut validators = HashMap::new();
+        let nulls = null_by_default(&case.schema);
         for (label, profile, purpose) in &dialects {
             let compiled = profile
                 .compile(&case.schema, *purpose)
                 .map_err(|error| error.to_string());
             let is_owed = |value: &&Value| {
                 *purpose == Purpose::Output
-                    || compiled.as_ref().map_or(true, |own| is_call(own, value))
+                    || compiled.as_ref().map_or(true, |tool| is_call(tool, value))
             };
             for value in case.valid.iter().filter(is_owed) {
                 let result = compiled
@@ -210,9 +221,10 @@ fn valid_values_round_trip(#[case] path: &str, #[case] floor: f64) {
                                 validator(&without_nullable(compiled.wire_schema()))
                             });
                         let back = round_trip(compiled, provider.as_ref()?, value)?;
-                        is_same(value, &back, &nulls)
-                            .then_some(())
-                            .ok_or(format!("{value} came back as {back}"))
+                        if !is_same(value, &back, &nulls) {
+                            return Err(format!("{value} came back as {back}"));
+                        }
+                        Ok(())
                     });
                 tally.record(label, case, result);
             }
@@ -228,7 +240,7 @@ fn is_call(tool: &Compiled, value: &Value) -> bool {
     has(Rule::WrappedRoot)
         || value
             .as_object()
-            .is_some_and(|own| own.is_empty() || !has(Rule::NoArguments))
+            .is_some_and(|arguments| arguments.is_empty() || !has(Rule::NoArguments))
 }
 
 fn round_trip(compiled: &Compiled, provider: &Validator, value: &Value) -> Result<Value, String> {
@@ -249,9 +261,9 @@ fn null_by_default(schema: &Value) -> Vec<&str> {
     let members = schema.as_object().into_iter().flatten();
     let names = members
         .clone()
-        .filter(|(_, own)| own.get("default") == Some(&Value::Null));
+        .filter(|(_, member)| member.get("default") == Some(&Value::Null));
     let children = members
-        .map(|(_, own)| own)
+        .map(|(_, member)| member)
         .chain(schema.as_array().into_iter().flatten());
     names
         .map(|(name, _)| name.as_str())
@@ -259,22 +271,26 @@ fn null_by_default(schema: &Value) -> Vec<&str> {
         .collect()
 }
 
-fn is_same(a: &Value, b: &Value, nulls: &[&str]) -> bool {
-    match (a, b) {
+fn is_same(left: &Value, right: &Value, nulls: &[&str]) -> bool {
+    match (left, right) {
         (Value::Object(ours), Value::Object(theirs)) => {
             ours.keys().chain(theirs.keys()).all(|key| {
                 (nulls.contains(&key.as_str())
                     || ours.contains_key(key) && theirs.contains_key(key))
-                    && is_same(&a[key], &b[key], nulls)
+                    && is_same(&left[key], &right[key], nulls)
             })
         }
         (Value::Array(ours), Value::Array(theirs)) => {
-            ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| is_same(a, b, nulls))
+            ours.len() == theirs.len()
+                && ours
+                    .iter()
+                    .zip(theirs)
+                    .all(|(left, right)| is_same(left, right, nulls))
         }
         (Value::Number(ours), Value::Number(theirs)) if ours.is_f64() || theirs.is_f64() => {
             ours.as_f64() == theirs.as_f64()
         }
-        _ => a == b,
+        _ => left == right,
     }
 }
 

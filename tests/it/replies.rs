@@ -103,7 +103,7 @@ fn repairs_are_made_and_listed(ticket: Compiled) {
     let mut repairs: Vec<_> = decoded
         .repairs
         .iter()
-        .map(|own| (own.path.as_str(), own.kind))
+        .map(|repair| (repair.path.as_str(), repair.kind))
         .collect();
     repairs.sort_unstable_by_key(|&(path, _)| path);
     assert_eq!(
