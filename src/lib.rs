@@ -20,41 +20,45 @@ pub mod bridge;
 #[doc(hidden)]
 pub mod cli;
 
+mod error;
+
+pub use error::Error;
 #[cfg(feature = "harness")]
-pub use schemalect_harness::*;
-pub use schemalect_normalizer::*;
+pub use schemalect_harness::{mock, replay, verify};
+pub use schemalect_normalizer::{
+    Annotation, Branch, Change, Compiled, CompiledTool, Constraint, DecodeError, Decoded, Dialect,
+    Effect, EncodeError, Fact, Feature, FieldError, Form, Holds, Json, Keyword, Layer, MAX_NESTING,
+    MAX_REPLY_BYTES, MAX_SCHEMA_BYTES, Nulls, Options, Patch, Property, Repair, RepairKind, Role,
+    Rule, Sampler, Schema, SchemaError, SchemaErrorKind, Shape, StreamDecoder, Subschema,
+    SyntaxError, SyntaxFault, ToolSpec, Toolset, ToolsetError, Treatment, Types, Union, Verdict,
+    normalize_into, parse_value, passes,
+};
 #[cfg(feature = "project")]
 pub use schemalect_project as project;
-pub use schemalect_providers::*;
+/// The name of [`Purpose`] in the manual of release 0.1.0.
+#[doc(hidden)]
+pub use schemalect_providers::Purpose as Usage;
+pub use schemalect_providers::{
+    Api, CompiledDocument, Document, DocumentError, InputKind, Mode, Profile, ProfileError,
+    Purpose, Quirk, Reasoning, Slip, StrictTools, Subject, Wire, check, tool_list,
+};
+#[cfg(feature = "client")]
+pub use schemalect_providers::{client, wire};
+#[cfg(feature = "relay")]
+pub use schemalect_relay as relay;
 
-/// What a change to a schema does.
+/// What a change to a schema, or to a document of tools, does to its values.
 pub mod diff {
-    pub use schemalect_normalizer::diff::*;
+    pub use schemalect_normalizer::diff::{Aspect, Compatibility, Difference, Direction, diff};
     #[cfg(feature = "project")]
-    pub use schemalect_project::diff::*;
+    pub use schemalect_project::diff::{
+        DocumentDiff, Impact, ImpactKind, SubjectChange, SubjectDiff, diff_documents,
+    };
 }
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct ReadmeExamples;
-
-/// Any error of compiling a schema or mapping a value, for callers that treat them alike.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// The target is unknown, or its file is faulty.
-    #[error(transparent)]
-    Profile(#[from] ProfileError),
-    /// The schema cannot be normalized.
-    #[error(transparent)]
-    Schema(#[from] SchemaError),
-    /// A value has no wire form.
-    #[error(transparent)]
-    Encode(#[from] EncodeError),
-    /// A reply gave no value.
-    #[error(transparent)]
-    Decode(#[from] DecodeError),
-}
 
 /// Compiles a schema for a target's structured output. For tools, use [`Profile::compile`].
 pub fn compile(schema: &serde_json::Value, target: &str) -> Result<Compiled, Error> {

@@ -7,17 +7,35 @@ use crate::draft::Draft;
 use crate::error::{FieldError, SchemaError, SchemaErrorKind};
 use crate::format;
 use crate::keyword::Keyword;
+use crate::options::Options;
 use crate::pattern::MAX_COMPILED_BYTES;
 
 /// The schema as written, as mended, or both. A value has to meet each.
-pub(crate) struct Validators(pub Vec<jsonschema::Validator>);
+pub(crate) struct Validators {
+    validators: Vec<jsonschema::Validator>,
+    asserts_formats: bool,
+}
 
 impl Validators {
-    pub fn build(
-        schema: &Value,
-        draft: Draft,
-        asserts_formats: bool,
-    ) -> Result<jsonschema::Validator, SchemaError> {
+    pub fn new(options: Options) -> Self {
+        Validators {
+            validators: Vec::new(),
+            asserts_formats: options.asserts_formats,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.validators.is_empty()
+    }
+
+    /// Adds a schema that values have to meet. It is asked before those that were added earlier.
+    pub fn add(&mut self, schema: &Value, draft: Draft) -> Result<(), SchemaError> {
+        self.validators.insert(0, self.build(schema, draft)?);
+        Ok(())
+    }
+
+    fn build(&self, schema: &Value, draft: Draft) -> Result<jsonschema::Validator, SchemaError> {
+        let asserts_formats = self.asserts_formats;
         let draft = match draft {
             Draft::V4 => jsonschema::Draft::Draft4,
             Draft::V6 => jsonschema::Draft::Draft6,
@@ -57,13 +75,15 @@ impl Validators {
     }
 
     pub fn is_valid(&self, value: &Value) -> bool {
-        self.0.iter().all(|validator| validator.is_valid(value))
+        self.validators
+            .iter()
+            .all(|validator| validator.is_valid(value))
     }
 
     /// The first error in the library's own words. On nested unions this takes exponential time.
     pub fn first_error(&self, value: &Value) -> Option<FieldError> {
         let error = self
-            .0
+            .validators
             .iter()
             .find_map(|validator| validator.validate(value).err())?;
         let keyword = Keyword::of(error.kind().keyword());

@@ -16,6 +16,7 @@ use crate::dialect::{Dialect, Role, Treatment};
 use crate::draft::Draft;
 use crate::error::SchemaError;
 use crate::json::{Json, text_of, value_of};
+use crate::options::Options;
 use crate::pipeline::Simplified;
 use crate::simplify::StaleNames;
 use crate::tree::{Document, Tree};
@@ -44,7 +45,7 @@ pub struct Schema(Arc<Inner>);
 
 struct Inner {
     program: ProgramInArena,
-    asserts_formats: bool,
+    options: Options,
     validators: OnceLock<Result<Validators, SchemaError>>,
 }
 
@@ -119,7 +120,7 @@ impl Schema {
         })?;
         Ok(Schema(Arc::new(Inner {
             program,
-            asserts_formats: dialect.options.asserts_formats,
+            options: dialect.options,
             validators: OnceLock::new(),
         })))
     }
@@ -176,16 +177,15 @@ impl Schema {
     fn build_validators(&self) -> Result<Validators, SchemaError> {
         let program = self.program();
         let was_applied = |test: fn(Rule) -> bool| program.log.iter().any(|entry| test(entry.rule));
-        let build =
-            |schema: &Value, draft| Validators::build(schema, draft, self.0.asserts_formats);
-        let mut validators = Vec::new();
+        let mut validators = Validators::new(self.0.options);
         if !was_applied(Rule::loosens) {
-            validators.extend(build(&program.json.to_value()?, program.source.draft).ok());
+            // If the library refuses the schema as written, the mended one stands in for it.
+            _ = validators.add(&program.json.to_value()?, program.source.draft);
         }
         if validators.is_empty() || was_applied(Rule::corrects) {
-            validators.insert(0, build(&self.to_value(), Draft::V2020)?);
+            validators.add(&self.to_value(), Draft::V2020)?;
         }
-        Ok(Validators(validators))
+        Ok(validators)
     }
 }
 

@@ -289,13 +289,6 @@ impl<'a> Node<'a> {
         self.all_of.iter().chain(self.union).copied().chain(checked)
     }
 
-    /// Whether it holds schemas other than those of its properties and items.
-    pub fn has_logic(&self) -> bool {
-        !self.union.is_empty()
-            || !self.all_of.is_empty()
-            || self.checks.iter().any(|check| check.holds_schemas())
-    }
-
     /// Calls `visit` on every schema written inside it, and on the target of its reference.
     pub fn for_each_successor(&self, mut visit: impl FnMut(Id)) {
         self.for_each_child(&mut visit);

@@ -60,6 +60,7 @@ fn remedy(feature: Feature) -> Remedy {
             &[],
             "the keyword is left out, or moves into the description",
         ),
+        Feature::Keyword(Keyword::OneOf) => (&[Rule::DisjointOneOf, Rule::JsonText], REWRITTEN),
         Feature::Keyword(_) => (RESHAPED, REWRITTEN),
         Feature::Shape(shape) => shape_remedy(shape),
     }
