@@ -1,5 +1,18 @@
-//! The test bench: a strict mock provider, sample values, replay, conformance runs and a diff.
+//! The test bench: a strict mock provider, replay of recordings, and conformance runs.
 
 pub mod mock;
 pub mod replay;
 pub mod verify;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks a mutex even after a panic elsewhere, so that one failed request does not fail the rest.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Says that a name is unknown, and which names exist.
+fn none_of(name: &str, known: &[impl ToString]) -> String {
+    let names: Vec<String> = known.iter().map(ToString::to_string).collect();
+    format!("`{name}` is none of: {}", names.join(", "))
+}

@@ -2,12 +2,13 @@
 //! the provider did.
 
 use schemalect_normalizer::{Arena, Json};
-use schemalect_providers::wire::{CallErrorKind, Ending, Recording, TokenUsage};
+use schemalect_providers::wire::{Call, CallErrorKind, Ending, Recording, TokenUsage};
 use schemalect_providers::{Profile, Wire};
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::mock::Inspected;
+use crate::none_of;
 
 /// How a profile's verdict on a request compares with the provider's.
 #[derive(
@@ -43,6 +44,7 @@ impl Agreement {
 
 /// One exchange, read.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Replayed {
     /// The recording's id.
     pub id: String,
@@ -68,6 +70,7 @@ pub struct Replayed {
 
 /// A recorded tool call.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct ReplayedCall {
     /// The tool's wire name.
     pub name: String,
@@ -75,49 +78,43 @@ pub struct ReplayedCall {
     pub arguments: Value,
 }
 
+impl ReplayedCall {
+    fn new(call: &Call) -> Self {
+        let parsed = call.arguments_text().parse();
+        ReplayedCall {
+            name: call.name.clone(),
+            arguments: parsed.unwrap_or_else(|_| call.arguments.as_str().into()),
+        }
+    }
+}
+
+/// What one party, the profile or the provider, made of a request's schemas.
+enum Judgement {
+    Took,
+    /// It refused them, in these words.
+    Refused(String),
+    Unknown,
+}
+
 /// Reads an exchange. `profile` stands in for the built-in one that the recording names.
+///
+/// This fails only if the recording names an unknown wire format.
 pub fn replay(recording: &Recording, profile: Option<&Profile>) -> Result<Replayed, String> {
-    let wire: Wire = recording
-        .wire
-        .parse()
-        .map_err(|known| format!("the wire format {known}"))?;
-    let (reply, failure) = recording.response.read(wire);
-    let profile = profile
-        .cloned()
-        .or_else(|| Profile::built_in(&recording.provider).ok())
-        .filter(|own| own.api().wires.contains(&wire));
-    let verdict = profile
-        .filter(|_| !recording.request.body.is_null())
-        .map(|profile| {
-            let (arena, profile) = (
-                Arena::new(),
-                profile.for_model(recording.model.as_deref().unwrap_or_default()),
-            );
-            Inspected::new(
-                &arena,
-                Json::from_value(&arena, &recording.request.body),
-                wire,
-                &profile,
-            )
-            .err()
-            .map(|problem| problem.message)
-        });
-    let was_refused = failure
-        .as_ref()
-        .is_some_and(|own| own.kind == CallErrorKind::RefusedSchema);
-    let agreement = match (&verdict, recording.response.status == 200, was_refused) {
-        (Some(Some(_)), _, true) | (Some(None), true, false) => Agreement::Agrees,
-        (Some(Some(_)), true, _) => Agreement::TooStrict,
-        (Some(None), _, true) => Agreement::TooLax,
-        _ => Agreement::Untested,
+    let Ok(wire) = recording.wire.parse::<Wire>() else {
+        return Err(format!(
+            "the wire format {}",
+            none_of(&recording.wire, Wire::ALL)
+        ));
     };
-    let calls = reply.calls.iter().map(|call| ReplayedCall {
-        name: call.name.clone(),
-        arguments: call
-            .arguments_text()
-            .parse()
-            .unwrap_or_else(|_| call.arguments.as_str().into()),
-    });
+    let (reply, failure) = recording.response.read(wire);
+    let by_provider = match &failure {
+        Some(error) if error.kind == CallErrorKind::RefusedSchema => {
+            Judgement::Refused(error.message.clone())
+        }
+        _ if recording.response.status == 200 => Judgement::Took,
+        _ => Judgement::Unknown,
+    };
+    let by_profile = judge(recording, wire, profile);
     Ok(Replayed {
         id: recording.id.clone(),
         basis: if recording.synthetic {
@@ -125,13 +122,44 @@ pub fn replay(recording: &Recording, profile: Option<&Profile>) -> Result<Replay
         } else {
             "recording"
         },
-        calls: calls.collect(),
+        calls: reply.calls.iter().map(ReplayedCall::new).collect(),
         text: reply.text,
         ending: reply.ending,
         usage: reply.tokens,
-        failure: failure.as_ref().map(|own| own.kind),
-        message: failure.map(|own| own.message),
-        profile: agreement,
-        profile_says: verdict.flatten(),
+        failure: failure.as_ref().map(|error| error.kind),
+        message: failure.map(|error| error.message),
+        profile: agreement(&by_profile, &by_provider),
+        profile_says: match by_profile {
+            Judgement::Refused(words) => Some(words),
+            Judgement::Took | Judgement::Unknown => None,
+        },
     })
+}
+
+/// What the profile makes of the recorded request.
+fn judge(recording: &Recording, wire: Wire, profile: Option<&Profile>) -> Judgement {
+    let built_in = || Profile::built_in(&recording.provider).ok();
+    let Some(profile) = profile.cloned().or_else(built_in) else {
+        return Judgement::Unknown;
+    };
+    if !profile.api().wires.contains(&wire) || recording.request.body.is_null() {
+        return Judgement::Unknown;
+    }
+    let profile = profile.for_model(recording.model.as_deref().unwrap_or_default());
+    let arena = Arena::new();
+    let body = Json::from_value(&arena, &recording.request.body);
+    match Inspected::new(&arena, body, wire, &profile) {
+        Ok(_) => Judgement::Took,
+        Err(problem) => Judgement::Refused(problem.message),
+    }
+}
+
+fn agreement(by_profile: &Judgement, by_provider: &Judgement) -> Agreement {
+    use Judgement::{Refused, Took, Unknown};
+    match (by_profile, by_provider) {
+        (Took, Took) | (Refused(_), Refused(_)) => Agreement::Agrees,
+        (Refused(_), Took) => Agreement::TooStrict,
+        (Took, Refused(_)) => Agreement::TooLax,
+        (Unknown, _) | (_, Unknown) => Agreement::Untested,
+    }
 }

@@ -10,6 +10,7 @@ const MAX_BYTES: usize = 16 << 20;
 
 /// A request that the mock got. Headers and queries are not kept, since they hold keys.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Seen {
     /// The path.
     pub path: String,
@@ -21,28 +22,45 @@ pub struct Seen {
 
 #[derive(Default)]
 pub(super) struct Journal {
-    entries: VecDeque<(String, Vec<u8>, u16)>,
+    entries: VecDeque<Entry>,
+    /// The sum of the entries' sizes.
     bytes: usize,
+}
+
+/// A request as it came. Its body is parsed only if someone asks for the journal.
+struct Entry {
+    path: String,
+    body: Vec<u8>,
+    status: u16,
+}
+
+impl Entry {
+    fn size(&self) -> usize {
+        self.path.len() + self.body.len()
+    }
 }
 
 impl Journal {
     pub fn add(&mut self, path: &str, body: &[u8], status: u16) {
-        self.entries
-            .push_back((path.to_owned(), body.to_vec(), status));
-        self.bytes += path.len() + body.len();
-        while self.entries.len() > MAX_REQUESTS || self.bytes > MAX_BYTES {
-            self.bytes -= self
-                .entries
-                .pop_front()
-                .map_or(self.bytes, |oldest| oldest.0.len() + oldest.1.len());
+        let entry = Entry {
+            path: path.to_owned(),
+            body: body.to_vec(),
+            status,
+        };
+        self.bytes += entry.size();
+        self.entries.push_back(entry);
+        while (self.entries.len() > MAX_REQUESTS || self.bytes > MAX_BYTES)
+            && let Some(oldest) = self.entries.pop_front()
+        {
+            self.bytes -= oldest.size();
         }
     }
 
     pub fn list(&self) -> Vec<Seen> {
-        let seen = |(path, body, status): &(String, Vec<u8>, u16)| Seen {
-            path: path.clone(),
-            body: serde_json::from_slice(body).unwrap_or_default(),
-            status: *status,
+        let seen = |entry: &Entry| Seen {
+            path: entry.path.clone(),
+            body: serde_json::from_slice(&entry.body).unwrap_or(Value::Null),
+            status: entry.status,
         };
         self.entries.iter().map(seen).collect()
     }

@@ -6,6 +6,9 @@ use wiremock::{MockServer, Request, Respond, ResponseTemplate};
 
 use super::{Mock, MockRequest};
 
+/// Longer than any test waits.
+const STALL: Duration = Duration::from_secs(3600);
+
 impl Respond for Mock {
     fn respond(&self, request: &Request) -> ResponseTemplate {
         let has_key = request
@@ -27,7 +30,7 @@ impl Respond for Mock {
             },
         );
         let delay = if response.stalls {
-            Duration::from_secs(3600)
+            STALL
         } else {
             Duration::ZERO
         };

@@ -1,5 +1,7 @@
 //! What the mock is to do, request by request.
 
+use std::collections::VecDeque;
+
 use schemalect_providers::Quirk;
 use schemalect_providers::wire::RecordedResponse;
 use serde::Deserialize;
@@ -22,6 +24,7 @@ use serde_json::Value;
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
+#[strum(parse_err_ty = String, parse_err_fn = Fault::unknown)]
 #[non_exhaustive]
 pub enum Fault {
     /// The model declines.
@@ -49,6 +52,10 @@ pub enum Fault {
 impl Fault {
     /// Every variant.
     pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
+
+    fn unknown(name: &str) -> String {
+        crate::none_of(name, Fault::ALL)
+    }
 }
 
 /// The answer to one request that is not refused. What is left out, the mock makes up.
@@ -64,7 +71,7 @@ pub struct Step {
     pub calls: Vec<ScriptedCall>,
     /// What goes wrong.
     pub fault: Option<Fault>,
-    /// How a Chat stream departs from OpenAI's, besides the profile's own quirks.
+    /// How a Chat stream departs from OpenAI's, besides the profile's quirks.
     pub quirks: Vec<Quirk>,
     /// A recorded response, which is sent in place of all else.
     pub response: Option<RecordedResponse>,
@@ -142,5 +149,26 @@ impl From<Step> for Scenario {
             steps: Vec::new(),
             otherwise,
         }
+    }
+}
+
+/// What is left to play of a scenario.
+#[derive(Default)]
+pub(super) struct Script {
+    steps: VecDeque<Step>,
+    otherwise: Step,
+}
+
+impl Script {
+    pub fn new(scenario: Scenario) -> Self {
+        Script {
+            steps: scenario.steps.into(),
+            otherwise: scenario.otherwise,
+        }
+    }
+
+    pub fn next_step(&mut self) -> Step {
+        let next = self.steps.pop_front();
+        next.unwrap_or_else(|| self.otherwise.clone())
     }
 }

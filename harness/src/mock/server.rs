@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full, StreamBody};
-use hyper::body::{Bytes, Frame};
+use hyper::body::{Bytes, Frame, Incoming};
 use hyper::{Request, Response};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
@@ -18,6 +18,11 @@ use super::{MAX_REQUEST_BYTES, Mock, MockRequest, MockResponse};
 
 /// How long a client may take over a request's head, and again over its body.
 const PATIENCE: Duration = Duration::from_secs(30);
+const ACCEPT_RETRY_PAUSE: Duration = Duration::from_millis(50);
+const MAX_REQUEST_LINE_BYTES: u64 = 8192;
+
+type BoxedError = Box<dyn std::error::Error + Send + Sync>;
+type Body = UnsyncBoxBody<Bytes, Infallible>;
 
 /// A running mock. It stops when this is dropped.
 #[derive(Debug)]
@@ -28,6 +33,24 @@ pub struct Server {
 
 impl Mock {
     /// Serves on a free port of loopback.
+    ///
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// use schemalect_harness::mock::{Mock, Step};
+    /// use schemalect_providers::Profile;
+    /// use schemalect_providers::client::{Client, Output};
+    /// use serde_json::json;
+    ///
+    /// let profile = Profile::built_in("openai")?;
+    /// let mock = Mock::new(profile.clone());
+    /// let server = mock.play(Step::value(json!({"age": 7}))).start().await?;
+    ///
+    /// let client = Client::new(profile, "mock").base_url(server.url()).api_key("any");
+    /// let schema = json!({"type": "object", "properties": {"age": {"type": "integer"}}});
+    /// let generated = client.generate_object(&Output::raw(&schema), "How old?").await?;
+    /// assert_eq!(generated.value, json!({"age": 7}));
+    /// # Ok(()) }
+    /// ```
     pub async fn start(&self) -> std::io::Result<Server> {
         self.start_on(([127, 0, 0, 1], 0).into()).await
     }
@@ -60,9 +83,10 @@ async fn accept(listener: TcpListener, mock: Mock) {
     loop {
         let Ok((socket, _)) = listener.accept().await else {
             // Most likely no file descriptor is free, until a connection ends.
-            tokio::time::sleep(Duration::from_millis(50)).await;
+            tokio::time::sleep(ACCEPT_RETRY_PAUSE).await;
             continue;
         };
+        // Forget the connections that have ended.
         while connections.try_join_next().is_some() {}
         _ = socket.set_nodelay(true);
         connections.spawn(serve(socket, mock.clone()));
@@ -71,67 +95,60 @@ async fn accept(listener: TcpListener, mock: Mock) {
 
 async fn serve(socket: TcpStream, mock: Mock) -> Result<(), BoxedError> {
     let (reader, writer) = socket.into_split();
-    let (mut reader, mut first_line) = (BufReader::new(reader), String::new());
-    tokio::time::timeout(
-        PATIENCE,
-        (&mut reader).take(8192).read_line(&mut first_line),
-    )
-    .await??;
+    let mut reader = BufReader::new(reader);
+    let mut request_line = String::new();
+    let mut limited = (&mut reader).take(MAX_REQUEST_LINE_BYTES);
+    tokio::time::timeout(PATIENCE, limited.read_line(&mut request_line)).await??;
     // Scrubbed recordings have paths such as `/projects/<PROJECT>/`, which hyper would refuse.
-    let first_line = std::io::Cursor::new(first_line.replace('<', "%3C").replace('>', "%3E"));
-    let socket = TokioIo::new(tokio::io::join(first_line.chain(reader), writer));
+    let request_line = std::io::Cursor::new(request_line.replace('<', "%3C").replace('>', "%3E"));
+    let socket = TokioIo::new(tokio::io::join(request_line.chain(reader), writer));
+
     let mut http = hyper::server::conn::http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(PATIENCE);
-    Ok(http
-        .serve_connection(
-            socket,
-            hyper::service::service_fn(|request| handle(&mock, request)),
-        )
-        .await?)
+    let service = hyper::service::service_fn(|request| handle(&mock, request));
+    Ok(http.serve_connection(socket, service).await?)
 }
 
-type BoxedError = Box<dyn std::error::Error + Send + Sync>;
-
-async fn handle(
-    mock: &Mock,
-    request: Request<hyper::body::Incoming>,
-) -> Result<Response<UnsyncBoxBody<Bytes, Infallible>>, BoxedError> {
-    let ((head, mut incoming), mut body) = (request.into_parts(), Vec::new());
-    let read = async {
-        while body.len() <= MAX_REQUEST_BYTES
-            && let Some(frame) = incoming.frame().await
-        {
-            body.extend_from_slice(&frame?.into_data().unwrap_or_default());
-        }
-        Ok::<(), hyper::Error>(())
-    };
-    tokio::time::timeout(PATIENCE, read).await??;
+async fn handle(mock: &Mock, request: Request<Incoming>) -> Result<Response<Body>, BoxedError> {
+    let (head, incoming) = request.into_parts();
+    let body = tokio::time::timeout(PATIENCE, read_body(incoming)).await??;
     let has_key = head
         .headers
         .iter()
         .any(|(name, value)| MockRequest::is_key(name.as_str(), value.as_bytes()));
-    let path = head.uri.path_and_query().map_or("/", |path| path.as_str());
-    let MockResponse {
-        status,
-        headers,
-        mut chunks,
-        pause,
-        stalls,
-    } = mock.respond(MockRequest {
+    let response = mock.respond(MockRequest {
         method: head.method.as_str(),
-        path,
+        path: head.uri.path_and_query().map_or("/", |path| path.as_str()),
         has_key,
         body: &body,
     });
 
-    let response = headers.into_iter().fold(
-        Response::builder().status(status),
-        |response, (name, value)| response.header(name, value),
-    );
-    if let (1, false) = (chunks.len(), stalls) {
-        return Ok(response.body(Full::new(chunks.remove(0).into()).boxed_unsync())?);
+    let mut builder = Response::builder().status(response.status);
+    for &(name, value) in &response.headers {
+        builder = builder.header(name, value);
     }
-    let timed = stream::iter(chunks)
+    Ok(builder.body(timed_body(response))?)
+}
+
+/// Stops once the body is past the limit, which is enough for the mock to refuse it.
+async fn read_body(mut incoming: Incoming) -> Result<Vec<u8>, hyper::Error> {
+    let mut body = Vec::new();
+    while body.len() <= MAX_REQUEST_BYTES
+        && let Some(frame) = incoming.frame().await
+    {
+        if let Some(data) = frame?.data_ref() {
+            body.extend_from_slice(data);
+        }
+    }
+    Ok(body)
+}
+
+fn timed_body(mut response: MockResponse) -> Body {
+    if response.chunks.len() == 1 && !response.stalls {
+        return Full::new(response.chunks.remove(0).into()).boxed_unsync();
+    }
+    let pause = response.pause;
+    let frames = stream::iter(response.chunks)
         .enumerate()
         .then(move |(index, chunk)| async move {
             if index > 0 && !pause.is_zero() {
@@ -139,7 +156,9 @@ async fn handle(
             }
             Ok(Frame::data(Bytes::from(chunk)))
         });
-    Ok(response.body(
-        StreamBody::new(timed.chain(stream::pending().take(usize::from(stalls)))).boxed_unsync(),
-    )?)
+    if response.stalls {
+        StreamBody::new(frames.chain(stream::pending())).boxed_unsync()
+    } else {
+        StreamBody::new(frames).boxed_unsync()
+    }
 }

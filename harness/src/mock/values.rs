@@ -1,51 +1,31 @@
 //! The values that the mock gives for a request's schema, sound or spoilt on purpose.
 
-use std::sync::Mutex;
-
-use schemalect_normalizer::{Dialect, Sampler, Schema, SchemaError};
+use schemalect_normalizer::{Dialect, Sampler, Schema, SchemaError, push_step};
 use serde_json::Value;
 
-use super::locked;
+/// How many parts of a value are tried for spoiling.
+const MAX_SPOILT_PARTS: usize = 500;
+/// These are past the bounds that schemas usually set.
+const HUGE_NUMBER: i64 = 987_654_321;
+const HUGE_WORD_COUNT: usize = 2500;
+const HUGE_ITEM_COUNT: usize = 300;
 
-/// A map that starts again when its keys come to this many bytes or entries.
-pub(super) struct Cache<T>(Mutex<(foldhash::HashMap<String, T>, usize)>);
-
-impl<T> Default for Cache<T> {
-    fn default() -> Self {
-        Cache(Mutex::default())
-    }
-}
-
-impl<T: Clone> Cache<T> {
-    const MAX_BYTES: usize = 2 << 20;
-    const MAX_ENTRIES: usize = 256;
-
-    pub fn get_or<E>(&self, key: &str, make: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
-        if let Some(known) = locked(&self.0).0.get(key) {
-            return Ok(known.clone());
-        }
-        let (made, mut state) = (make()?, locked(&self.0));
-        if state.1 > Self::MAX_BYTES || state.0.len() >= Self::MAX_ENTRIES {
-            *state = Default::default();
-        }
-        state.1 += key.len();
-        Ok(state.0.entry(key.to_owned()).or_insert(made).clone())
-    }
-}
-
+/// The source of values for one schema.
 pub(super) struct Values {
+    /// The schema as the request sent it.
     sent: Sampler,
-    /// The schema with what its descriptions say, if they say anything that a value can obey.
-    told: Option<Sampler>,
+    /// The same with the constraints that its descriptions state in words, if they state any.
+    described: Option<Sampler>,
 }
 
 impl Values {
     pub fn new(text: &str) -> Result<Self, SchemaError> {
         let sent = Schema::from_text(text)?;
-        let told = sent.as_described().ok().flatten();
+        // Descriptions are free text. If they make no sound schema, the mock does without them.
+        let described = sent.as_described().unwrap_or(None);
         Ok(Values {
             sent: Sampler::new(sent),
-            told: told.map(Sampler::new),
+            described: described.map(Sampler::new),
         })
     }
 
@@ -54,11 +34,14 @@ impl Values {
         self.sent.schema().is_valid(value)
     }
 
+    /// A value that the schema allows, and that obeys its descriptions too if one is found.
     pub fn sound(&self, seed: u64) -> Option<Value> {
-        let mut obedient = self.told.iter().flat_map(|told| told.samples(seed));
-        obedient
-            .find(|value| self.allows(value))
-            .or_else(|| self.sent.sample(seed))
+        if let Some(described) = &self.described
+            && let Some(value) = described.samples(seed).find(|value| self.allows(value))
+        {
+            return Some(value);
+        }
+        self.sent.sample(seed)
     }
 
     /// The value with one enum member in the other letter case.
@@ -85,57 +68,62 @@ impl Values {
     /// descriptions forbid.
     pub fn past_enforcement(&self, value: &Value, dialect: &Dialect) -> Option<Value> {
         let enforced = self.sent.schema().as_enforced_by(dialect).ok()?;
-        let meant = self.told.as_ref().unwrap_or(&self.sent).schema();
-        let spoil = |leaf: &Value| match leaf {
-            Value::String(_) => vec!["".into(), "~ ".repeat(2500).trim().into()],
-            Value::Number(_) => vec![987_654_321.into(), (-987_654_321).into()],
-            Value::Array(items) => {
-                vec![
-                    Value::Array(Vec::new()),
-                    items.iter().cycle().take(300).cloned().collect(),
-                ]
-            }
-            _ => Vec::new(),
-        };
-        variants(value, &spoil)
+        let meant = self.described.as_ref().unwrap_or(&self.sent).schema();
+        variants(value, &extremes)
             .into_iter()
             .find(|spoilt| enforced.is_valid(spoilt) && !meant.is_valid(spoilt))
     }
 }
 
-/// Copies of a value, each with one part replaced by one of its spoilings.
-fn variants(value: &Value, spoil: &impl Fn(&Value) -> Vec<Value>) -> Vec<Value> {
-    fn pointers(value: &Value, at: String, all: &mut Vec<String>) {
-        let members = value
-            .as_object()
-            .into_iter()
-            .flatten()
-            .map(|(key, own)| (key.clone(), own));
-        for (step, own) in members.chain(
-            value
-                .as_array()
-                .into_iter()
-                .flatten()
-                .enumerate()
-                .map(|(index, own)| (index.to_string(), own)),
-        ) {
-            let mut below = at.clone();
-            schemalect_normalizer::push_step(&mut below, &step);
-            pointers(own, below, all);
+/// Very small and very large values of the same type.
+fn extremes(value: &Value) -> Vec<Value> {
+    match value {
+        Value::String(_) => vec!["".into(), "~ ".repeat(HUGE_WORD_COUNT).trim().into()],
+        Value::Number(_) => vec![HUGE_NUMBER.into(), (-HUGE_NUMBER).into()],
+        Value::Array(items) => {
+            let repeated = items.iter().cycle().take(HUGE_ITEM_COUNT);
+            vec![Value::Array(Vec::new()), repeated.cloned().collect()]
         }
-        all.push(at);
+        _ => Vec::new(),
     }
-    let (mut all, mut variants) = (Vec::new(), Vec::new());
-    pointers(value, String::new(), &mut all);
-    for pointer in all.iter().take(500) {
-        for spoilt in value.pointer(pointer).map(spoil).unwrap_or_default() {
+}
+
+/// Copies of a value, each with one part replaced by something that `spoil` makes of that part.
+fn variants(value: &Value, spoil: &impl Fn(&Value) -> Vec<Value>) -> Vec<Value> {
+    let mut parts = Vec::new();
+    collect_parts(value, String::new(), &mut parts);
+    let mut variants = Vec::new();
+    for (pointer, part) in parts.iter().take(MAX_SPOILT_PARTS) {
+        for spoilt in spoil(part) {
             let mut variant = value.clone();
-            variant
+            *variant
                 .pointer_mut(pointer)
-                .into_iter()
-                .for_each(|part| *part = spoilt.clone());
+                .expect("a copy has the same parts") = spoilt;
             variants.push(variant);
         }
     }
     variants
+}
+
+/// Adds every part of a value with its JSON Pointer, children before their parents.
+fn collect_parts<'v>(value: &'v Value, pointer: String, parts: &mut Vec<(String, &'v Value)>) {
+    let mut visit = |step: &str, child| {
+        let mut child_pointer = pointer.clone();
+        push_step(&mut child_pointer, step);
+        collect_parts(child, child_pointer, parts);
+    };
+    match value {
+        Value::Object(members) => {
+            for (key, member) in members {
+                visit(key, member);
+            }
+        }
+        Value::Array(items) => {
+            for (index, item) in items.iter().enumerate() {
+                visit(&index.to_string(), item);
+            }
+        }
+        _ => {}
+    }
+    parts.push((pointer, value));
 }

@@ -1,103 +1,60 @@
 //! Conformance runs: schemas and tools, by providers, by flows, through the real client over HTTP.
 
+mod cell;
+mod compare;
 mod flows;
 mod probe;
+mod tools;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::fmt;
+use std::sync::{Arc, Mutex};
 
 use schemalect_normalizer::{Compiled, EncodeError};
 use schemalect_providers::client::Client;
 use schemalect_providers::wire::Recording;
 use schemalect_providers::{Document, Mode, Profile, Purpose};
-use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
+pub use cell::{Cell, Flow, Status};
 pub use probe::{Probe, Probed, probe, probes, profile_of};
 
+use crate::locked;
 use crate::mock::{Mock, Server};
 
-/// A whole exchange.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
-    serde::Serialize,
-    serde::Deserialize,
-    strum::Display,
-    strum::IntoStaticStr,
-    strum::EnumString,
-    strum::VariantArray,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Flow {
-    /// One value in one piece.
-    Generate,
-    /// One value, streamed.
-    Stream,
-    /// An array, an element at a time.
-    Elements,
-    /// A tool call and its result.
-    Tool,
-    /// The same, streamed.
-    StreamedTool,
-}
+/// A tool flow calls the provider twice: for the tool call, and with its result.
+const TOOL_FLOW_CALLS: usize = 2;
 
-impl Flow {
-    /// Every variant.
-    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
-}
-
-impl Flow {
-    /// Whether the schema is a tool's in this flow, and not the output's.
-    pub fn calls_tools(self) -> bool {
-        matches!(self, Flow::Tool | Flow::StreamedTool)
-    }
-}
-
-/// How a cell came out.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, strum::Display, strum::IntoStaticStr,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Status {
-    /// The right value came through.
-    Passed,
-    /// The provider has no such flow.
-    NotOffered,
-    /// Something else came through, or nothing.
-    Failed,
-}
-
-/// One schema through one flow at one provider.
-#[derive(Clone, Debug, Serialize)]
-pub struct Cell {
-    /// The index of the schema among its document's subjects.
-    #[serde(skip)]
-    pub subject: usize,
-    /// The flow.
-    pub flow: Flow,
-    /// How it came out.
-    pub status: Status,
-    /// Why it failed.
-    pub message: Option<String>,
-    /// The requests and replies of a failed cell.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub exchanges: Vec<Recording>,
-}
-
+/// That a cell passed, or the words for why it failed.
+type Checked = Result<(), String>;
 type Listener = Box<dyn Fn(&Recording) + Send + Sync>;
 
+/// A mock, with the server that has to be kept for as long as it is used.
+#[derive(Debug)]
+struct RunningMock {
+    mock: Mock,
+    _server: Server,
+}
+
 /// Runs flows against one endpoint, one at a time.
+///
+/// ```
+/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// use schemalect_harness::verify::{Flow, Status, Verifier};
+/// use schemalect_providers::{Document, Profile};
+///
+/// let profile = Profile::built_in("openai")?;
+/// let verifier = Verifier::mocked(profile.clone(), profile, "mock").await?;
+/// let schema = r#"{"type": "object", "properties": {"age": {"type": "integer"}}}"#;
+/// let cells = verifier.run(&Document::of_schema(schema.to_owned()), Flow::ALL).await;
+/// assert_eq!(cells.len(), Flow::ALL.len());
+/// assert!(cells.iter().all(|cell| cell.status == Status::Passed));
+/// # Ok(()) }
+/// ```
 pub struct Verifier {
     client: Client,
     /// `None` for a live endpoint.
-    mock: Option<(Mock, Server)>,
+    mock: Option<RunningMock>,
+    /// The exchanges since the last cell.
     tape: Arc<Mutex<Vec<Recording>>>,
     /// The seed of the values that the mock is made to mean.
     pub seed: u64,
@@ -122,7 +79,10 @@ impl Verifier {
             .api_key("mock")
             .tries(1);
         Ok(Verifier {
-            mock: Some((mock, server)),
+            mock: Some(RunningMock {
+                mock,
+                _server: server,
+            }),
             ..Verifier::live(client)
         })
     }
@@ -130,13 +90,8 @@ impl Verifier {
     /// Verifies against whatever the client talks to.
     pub fn live(client: Client) -> Self {
         let tape = Arc::<Mutex<Vec<Recording>>>::default();
-        let recorded = tape.clone();
-        let client = client.record(move |exchange| {
-            recorded
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .push(exchange)
-        });
+        let recorded = Arc::clone(&tape);
+        let client = client.record(move |exchange| locked(&recorded).push(exchange));
         Verifier {
             client,
             mock: None,
@@ -159,103 +114,118 @@ impl Verifier {
 
     /// The most calls that a live run makes, apart from retries.
     pub fn calls(&self, document: &Document, flows: &[Flow]) -> usize {
-        let offered = flows.iter().filter(|&&flow| self.offers(flow));
-        offered
-            .map(|&flow| self.asked(document, flow).len() * if flow.calls_tools() { 2 } else { 1 })
-            .sum()
+        let mut calls = 0;
+        for &flow in flows.iter().filter(|&&flow| self.offers(flow)) {
+            let calls_per_cell = if flow.calls_tools() {
+                TOOL_FLOW_CALLS
+            } else {
+                1
+            };
+            calls += self.chosen_subjects(document, flow).len() * calls_per_cell;
+        }
+        calls
     }
 
-    fn asked(&self, document: &Document, flow: Flow) -> Vec<usize> {
-        let is_named = |index: &usize| self.only.contains(&document.subjects[*index].spec.name);
-        let names_some = (0..document.subjects.len()).any(|index| is_named(&index));
-        subjects(document, flow)
-            .into_iter()
-            .filter(|index| !names_some || is_named(index))
-            .collect()
+    /// The subjects to run. `only` narrows them in a document where it names any.
+    fn chosen_subjects(&self, document: &Document, flow: Flow) -> Vec<usize> {
+        let is_named = |index: usize| self.only.contains(&document.subjects[index].spec.name);
+        let mut subjects = suitable_subjects(document, flow);
+        if (0..document.subjects.len()).any(is_named) {
+            subjects.retain(|&index| is_named(index));
+        }
+        subjects
     }
 
-    /// A provider that cannot stream its own structured output is not said to, though the client
-    /// could get by in another mode.
+    /// Streaming counts as not offered where the provider cannot stream structured output, even
+    /// though the client could fall back on another mode.
     fn offers(&self, flow: Flow) -> bool {
         let api = self.client.profile().api();
-        !matches!(flow, Flow::Stream | Flow::Elements)
-            || api.streams_schema
-            || api.modes.first() != Some(&Mode::Schema)
+        match flow {
+            Flow::Stream | Flow::Elements => {
+                api.streams_schema || api.modes.first() != Some(&Mode::Schema)
+            }
+            Flow::Generate | Flow::Tool | Flow::StreamedTool => true,
+        }
     }
 
     /// Runs each schema of a document through the flows that suit it.
     pub async fn run(&self, document: &Document, flows: &[Flow]) -> Vec<Cell> {
         let mut cells = Vec::new();
         for &flow in flows {
-            let all = subjects(document, flow);
+            let chosen = self.chosen_subjects(document, flow);
+            if !self.offers(flow) {
+                let not_offered = |subject| Cell::new(subject, flow, Status::NotOffered);
+                cells.extend(chosen.into_iter().map(not_offered));
+                continue;
+            }
             // The mock calls every tool in one reply. A model is asked for one at a time.
-            for group in
-                self.asked(document, flow)
-                    .chunks(if flow.calls_tools() && self.mock.is_some() {
-                        all.len().max(1)
-                    } else {
-                        1
-                    })
-            {
-                let results = match flow {
-                    _ if !self.offers(flow) => Vec::new(),
-                    Flow::Tool | Flow::StreamedTool => {
-                        self.tool_flow(document, &all, group, flow).await
-                    }
-                    _ => vec![self.value_flow(&document.subjects[group[0]], flow).await],
-                };
-                let exchanges =
-                    std::mem::take(&mut *self.tape.lock().unwrap_or_else(PoisonError::into_inner));
-                self.on_exchange
-                    .iter()
-                    .for_each(|keep| exchanges.iter().for_each(keep));
-                cells.extend(group.iter().enumerate().map(|(at, &subject)| {
-                    match results.get(at).cloned() {
-                        None => Cell {
-                            subject,
-                            flow,
-                            status: Status::NotOffered,
-                            message: None,
-                            exchanges: Vec::new(),
-                        },
-                        Some(Ok(())) => Cell {
-                            subject,
-                            flow,
-                            status: Status::Passed,
-                            message: None,
-                            exchanges: Vec::new(),
-                        },
-                        Some(Err(why)) => Cell {
-                            subject,
-                            flow,
-                            status: Status::Failed,
-                            message: Some(why),
-                            exchanges: exchanges.clone(),
-                        },
-                    }
-                }));
+            let group_size = if flow.calls_tools() && self.mock.is_some() {
+                chosen.len().max(1)
+            } else {
+                1
+            };
+            for group in chosen.chunks(group_size) {
+                cells.extend(self.run_group(document, group, flow).await);
             }
         }
         cells
     }
+
+    /// Runs one conversation, and gives a cell for each subject in it.
+    async fn run_group(&self, document: &Document, group: &[usize], flow: Flow) -> Vec<Cell> {
+        let results = if flow.calls_tools() {
+            let offered = suitable_subjects(document, flow);
+            self.tool_flow(document, &offered, group, flow).await
+        } else {
+            vec![self.value_flow(&document.subjects[group[0]], flow).await]
+        };
+        let exchanges = std::mem::take(&mut *locked(&self.tape));
+        if let Some(listener) = &self.on_exchange {
+            for exchange in &exchanges {
+                listener(exchange);
+            }
+        }
+        let cell = |(&subject, result)| match result {
+            Ok(()) => Cell::new(subject, flow, Status::Passed),
+            Err(reason) => Cell {
+                message: Some(reason),
+                exchanges: exchanges.clone(),
+                ..Cell::new(subject, flow, Status::Failed)
+            },
+        };
+        group.iter().zip(results).map(cell).collect()
+    }
 }
 
-/// A tool is only called, and an output only generated. A bare schema is both.
-fn subjects(document: &Document, flow: Flow) -> Vec<usize> {
-    let suits = |purpose: Option<Purpose>| {
-        purpose.is_none_or(|purpose| (purpose != Purpose::Output) == flow.calls_tools())
+impl fmt::Debug for Verifier {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Verifier")
+            .field("client", &self.client)
+            .field("mock", &self.mock)
+            .field("seed", &self.seed)
+            .field("only", &self.only)
+            .field("strict", &self.strict)
+            .finish_non_exhaustive()
+    }
+}
+
+/// A tool is only called, and an output only generated. A bare schema suits every flow.
+fn suitable_subjects(document: &Document, flow: Flow) -> Vec<usize> {
+    let suits = |&index: &usize| match document.subjects[index].purpose {
+        None => true,
+        Some(Purpose::Output) => !flow.calls_tools(),
+        Some(_) => flow.calls_tools(),
     };
-    (0..document.subjects.len())
-        .filter(|&index| suits(document.subjects[index].purpose))
-        .collect()
+    (0..document.subjects.len()).filter(suits).collect()
 }
 
-/// The schemas and tools for a run that is given none, each with its name.
+/// The schemas and tools for a run that is given none, as pairs of a name and JSON text.
 pub fn built_in() -> Vec<(String, String)> {
-    let all: Value = include_str!("built_in.json").parse().unwrap_or_default();
-    all.as_object()
+    let documents: Map<String, Value> =
+        serde_json::from_str(include_str!("built_in.json")).expect("the file is a JSON object");
+    documents
         .into_iter()
-        .flatten()
-        .map(|(name, document)| (name.clone(), document.to_string()))
+        .map(|(name, document)| (name, document.to_string()))
         .collect()
 }

@@ -1,177 +1,216 @@
 //! The provider's side of Chat Completions, with the quirks of those who copy it.
 
 use schemalect_normalizer::Json;
+use schemalect_providers::Quirk;
+use schemalect_providers::wire::{Call, Ending};
 use serde_json::{Value, json};
 
-use super::present;
-use super::{Answer, Asked, Demand, History, THOUGHT, at, word};
-use schemalect_providers::Quirk::{self, *};
-use schemalect_providers::wire::{Call, Ending};
+use super::answer::{Answer, Stop, THOUGHT};
+use super::asked::{Asked, Demand, text_at, value_at};
+use super::history::History;
 
 pub(super) fn asked(body: Json<'_>) -> Asked<'_> {
-    let mut history = History::default();
-    for &message in at(body, &["messages"]).items() {
-        if word(message, &["role"]) == "tool" {
-            history.result(message.get("tool_call_id").and_then(Json::as_str));
-            continue;
-        }
-        history.message(word(message, &["role"]) == "user");
-        let is_signed = !at(message, &["reasoning_content"]).is_null();
-        at(message, &["tool_calls"])
-            .items()
-            .iter()
-            .for_each(|&call| history.call(word(call, &["id"]), is_signed));
-    }
-    let json_mode = word(body, &["response_format", "type"]) == "json_object";
     Asked {
-        demand: demand(at(body, &["tool_choice"])),
-        json_mode,
-        reasons: word(body, &["thinking", "type"]) == "enabled",
-        history,
+        demand: demand(value_at(body, &["tool_choice"])),
+        json_mode: text_at(body, &["response_format", "type"]) == "json_object",
+        reasons: text_at(body, &["thinking", "type"]) == "enabled",
+        history: history(body),
     }
 }
 
-/// Responses shares these forms.
-pub(super) fn demand(choice: Json<'_>) -> Demand<'_> {
-    match (
-        choice.as_str(),
-        at(choice, &["function", "name"])
-            .as_str()
-            .or(at(choice, &["name"]).as_str()),
-    ) {
-        (Some("none"), _) => Demand::Nothing,
-        (Some("required" | "any"), _) => Demand::Any,
-        (_, Some(name)) => Demand::Tool(name),
-        _ => Demand::Free,
-    }
-}
-
-impl Answer<'_> {
-    fn has(&self, quirk: Quirk) -> bool {
-        self.quirks.contains(&quirk)
-    }
-
-    fn finish_reason(&self) -> &'static str {
-        self.reason(["stop", "tool_calls", "length", "stop", "error"])
-    }
-
-    fn text_field(&self) -> &'static str {
-        if self.ending == Ending::Refused {
-            "refusal"
-        } else {
-            "content"
+fn history(body: Json<'_>) -> History<'_> {
+    let mut history = History::default();
+    for &message in value_at(body, &["messages"]).items() {
+        match text_at(message, &["role"]) {
+            "tool" => {
+                history.add_result(message.get("tool_call_id").and_then(Json::as_str));
+                continue;
+            }
+            "user" => history.add_user_message(),
+            _ => history.add_message(),
+        }
+        let is_signed = !value_at(message, &["reasoning_content"]).is_null();
+        for &call in value_at(message, &["tool_calls"]).items() {
+            history.add_call(text_at(call, &["id"]), is_signed);
         }
     }
+    history
+}
 
-    fn usage(&self) -> Value {
-        let (input, output) = (self.input_tokens, self.output_tokens());
-        json!({"prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output})
+/// Reads a `tool_choice`, of Chat or of Responses.
+pub(super) fn demand(choice: Json<'_>) -> Demand<'_> {
+    let chat_name = value_at(choice, &["function", "name"]).as_str();
+    let responses_name = value_at(choice, &["name"]).as_str();
+    match choice.as_str() {
+        Some("none") => Demand::Nothing,
+        Some("required" | "any") => Demand::Any,
+        _ => chat_name
+            .or(responses_name)
+            .map_or(Demand::Free, Demand::Tool),
     }
+}
 
-    fn envelope(&self, object: &str, choices: Value) -> Value {
-        let mut envelope =
-            json!({"id": "chatcmpl-mock", "object": object, "created": 0, "model": self.model});
-        envelope["choices"] = choices;
-        envelope
+fn finish_reason(stop: Stop) -> &'static str {
+    match stop {
+        Stop::Finished | Stop::Refused => "stop",
+        Stop::CalledTools => "tool_calls",
+        Stop::Truncated => "length",
+        Stop::Malformed => "error",
     }
+}
+
+/// The field of a message that the text goes in.
+fn text_field(answer: &Answer) -> &'static str {
+    match answer.ending {
+        Ending::Refused => "refusal",
+        _ => "content",
+    }
+}
+
+fn usage(answer: &Answer) -> Value {
+    let input = answer.input_tokens;
+    let output = answer.output_tokens();
+    json!({"prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output})
+}
+
+fn envelope(answer: &Answer, object: &str, choices: Value) -> Value {
+    let mut envelope =
+        json!({"id": "chatcmpl-mock", "object": object, "created": 0, "model": answer.model});
+    envelope["choices"] = choices;
+    envelope
 }
 
 pub(super) fn whole(answer: &Answer) -> Value {
     let mut message = json!({"role": "assistant", "content": null, "refusal": null});
-    if answer.calls.is_empty() || !answer.text.is_empty() {
-        message[answer.text_field()] = answer.text.as_str().into();
+    if !answer.has_only_calls() {
+        message[text_field(answer)] = answer.text.as_str().into();
     }
     if answer.reasons {
         message["reasoning_content"] = THOUGHT.into();
     }
     if !answer.calls.is_empty() {
-        let call = |own: &Call| json!({"id": own.id, "type": "function", "function": {"name": own.name, "arguments": own.arguments}});
-        message["tool_calls"] = answer.calls.iter().map(call).collect();
+        message["tool_calls"] = answer.calls.iter().map(whole_call).collect();
     }
-    let mut choice = json!({"index": 0, "finish_reason": answer.finish_reason()});
+    let mut choice = json!({"index": 0, "finish_reason": finish_reason(answer.stop())});
     choice["message"] = message;
-    let mut body = answer.envelope("chat.completion", Value::Array(vec![choice]));
-    body["usage"] = answer.usage();
+    let mut body = envelope(answer, "chat.completion", Value::Array(vec![choice]));
+    body["usage"] = usage(answer);
     body
 }
 
+fn whole_call(call: &Call) -> Value {
+    json!({
+        "id": call.id,
+        "type": "function",
+        "function": {"name": call.name, "arguments": call.arguments},
+    })
+}
+
 pub(super) fn chunks(answer: &Answer) -> Vec<Vec<u8>> {
-    let chunk = |choices: Value| answer.envelope("chat.completion.chunk", choices);
-    let mut deltas = vec![json!({"role": "assistant", "content": ""})];
-    deltas.extend(
-        (answer.reasons || answer.has(ReasoningText))
-            .then(|| json!({"reasoning_content": THOUGHT})),
-    );
-    deltas.extend(
-        answer
-            .pieces(&answer.text)
-            .map(|piece| json!({answer.text_field(): piece})),
-    );
-    let calls = answer
-        .calls
-        .iter()
-        .enumerate()
-        .flat_map(|(index, call)| call_pieces(answer, index, call));
-    deltas.extend(calls.map(|piece| json!({"tool_calls": [piece]})));
-
-    let mut events = Vec::from_iter(answer.has(EmptyChoices).then(|| chunk(json!([]))));
-    events.extend(
-        deltas
-            .into_iter()
-            .map(|delta| chunk(json!([{"index": 0, "delta": delta, "finish_reason": null}]))),
-    );
-    let reason = if answer.has(StopWithCalls) {
-        answer.finish_reason().replace("tool_calls", "stop")
-    } else {
-        answer.finish_reason().to_owned()
-    };
-    events.push(chunk(
-        json!([{"index": 0, "delta": {}, "finish_reason": reason}]),
-    ));
-    events.extend((!answer.has(UsageWithChoices)).then(|| chunk(json!([]))));
-    events
-        .last_mut()
-        .into_iter()
-        .for_each(|last| last["usage"] = answer.usage());
-
-    let filler = if answer.has(Comments) {
+    let filler = if answer.quirks.contains(&Quirk::Comments) {
         ": keep-alive\n\ndata:\n\n"
     } else {
         ""
     };
-    let lines = events
-        .iter()
-        .map(|event| format!("{filler}data: {event}\n\n"));
-    lines
-        .chain((!answer.has(NoDone)).then(|| "data: [DONE]\n\n".to_owned()))
-        .map(String::into_bytes)
-        .collect()
+    let frame = |event| format!("{filler}data: {event}\n\n").into_bytes();
+    let mut chunks: Vec<Vec<u8>> = events(answer).into_iter().map(frame).collect();
+    if !answer.quirks.contains(&Quirk::NoDone) {
+        chunks.push(b"data: [DONE]\n\n".to_vec());
+    }
+    chunks
 }
 
-fn call_pieces(answer: &Answer, position: usize, call: &Call) -> Vec<Value> {
-    let mut arguments: Vec<Value> = answer.pieces(&call.arguments).map(Value::from).collect();
-    if answer.has(ObjectArguments) && answer.ending == Ending::Complete {
-        arguments = vec![call.arguments_object()];
-    } else if !answer.has(EarlyArguments) && !answer.has(LateName) || arguments.is_empty() {
-        arguments.insert(0, "".into());
+fn events(answer: &Answer) -> Vec<Value> {
+    let has = |quirk| answer.quirks.contains(&quirk);
+    let event = |choices| envelope(answer, "chat.completion.chunk", choices);
+    let mut events = Vec::new();
+    if has(Quirk::EmptyChoices) {
+        events.push(event(json!([])));
     }
-    let named_at = if answer.has(LateName) {
-        arguments.len() - 1
+    for delta in deltas(answer) {
+        events.push(event(
+            json!([{"index": 0, "delta": delta, "finish_reason": null}]),
+        ));
+    }
+    let reason = finish_reason(match answer.stop() {
+        Stop::CalledTools if has(Quirk::StopWithCalls) => Stop::Finished,
+        stop => stop,
+    });
+    let finish = event(json!([{"index": 0, "delta": {}, "finish_reason": reason}]));
+    let mut last = if has(Quirk::UsageWithChoices) {
+        finish
+    } else {
+        events.push(finish);
+        event(json!([]))
+    };
+    last["usage"] = usage(answer);
+    events.push(last);
+    events
+}
+
+fn deltas(answer: &Answer) -> Vec<Value> {
+    let mut deltas = vec![json!({"role": "assistant", "content": ""})];
+    if answer.reasons || answer.quirks.contains(&Quirk::ReasoningText) {
+        deltas.push(json!({"reasoning_content": THOUGHT}));
+    }
+    for piece in answer.pieces(&answer.text) {
+        deltas.push(json!({text_field(answer): piece}));
+    }
+    for (position, call) in answer.calls.iter().enumerate() {
+        for piece in call_pieces(answer, position, call) {
+            deltas.push(json!({"tool_calls": [piece]}));
+        }
+    }
+    deltas
+}
+
+/// OpenAI sends a call's index in every piece, and its id and name in the first.
+fn call_pieces(answer: &Answer, position: usize, call: &Call) -> Vec<Value> {
+    let has = |quirk| answer.quirks.contains(&quirk);
+    let argument_pieces = argument_pieces(answer, call);
+    let named_piece = if has(Quirk::LateName) {
+        argument_pieces.len() - 1
     } else {
         0
     };
-    let piece = |(at, arguments): (usize, Value)| {
-        let index = if answer.has(ShiftingIndex) {
-            2 * position + 1 + usize::from(at > 0)
-        } else {
-            position
-        };
-        present(json!({
-            "index": (!answer.has(NoIndex)).then_some(index),
-            "id": (at == 0 && !answer.has(NoId)).then_some(&call.id),
-            "type": (at == 0).then_some("function"),
-            "function": present(json!({"name": (at == named_at).then_some(&call.name), "arguments": arguments})),
-        }))
-    };
-    arguments.into_iter().enumerate().map(piece).collect()
+    let mut pieces = Vec::new();
+    for (number, arguments) in argument_pieces.into_iter().enumerate() {
+        let is_first = number == 0;
+        let mut piece = json!({});
+        if !has(Quirk::NoIndex) {
+            piece["index"] = if !has(Quirk::ShiftingIndex) {
+                position.into()
+            } else if is_first {
+                (2 * position + 1).into()
+            } else {
+                (2 * position + 2).into()
+            };
+        }
+        if is_first && !has(Quirk::NoId) {
+            piece["id"] = call.id.as_str().into();
+        }
+        if is_first {
+            piece["type"] = "function".into();
+        }
+        if number == named_piece {
+            piece["function"]["name"] = call.name.as_str().into();
+        }
+        piece["function"]["arguments"] = arguments;
+        pieces.push(piece);
+    }
+    pieces
+}
+
+/// There is always at least one. OpenAI's first is empty, and only goes with the call's name.
+fn argument_pieces(answer: &Answer, call: &Call) -> Vec<Value> {
+    let has = |quirk| answer.quirks.contains(&quirk);
+    if has(Quirk::ObjectArguments) && answer.ending == Ending::Complete {
+        return vec![call.arguments_object()];
+    }
+    let mut pieces: Vec<Value> = answer.pieces(&call.arguments).map(Value::from).collect();
+    let starts_at_once = has(Quirk::EarlyArguments) || has(Quirk::LateName);
+    if !starts_at_once || pieces.is_empty() {
+        pieces.insert(0, "".into());
+    }
+    pieces
 }

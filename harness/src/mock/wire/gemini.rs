@@ -1,135 +1,147 @@
 //! The provider's side of `generateContent`.
 
 use schemalect_normalizer::Json;
+use schemalect_providers::wire::Ending;
 use serde_json::{Value, json};
 
-use super::present;
-use super::{Answer, Asked, Demand, Event, History, SIGNATURE};
-use schemalect_providers::wire::{Call, Ending};
+use super::answer::{Answer, SIGNATURE, Stop};
+use super::asked::{Asked, Demand};
+use super::framing::Event;
+use super::history::History;
 
-/// A field by its name in camel case. Protobuf takes snake case as well.
+/// A field by its name in camel case, or `null`. Protobuf takes snake case as well.
 fn field<'a>(json: Json<'a>, name: &str) -> Json<'a> {
-    let letters = |key: &'a str| {
-        key.bytes()
-            .filter(|&byte| byte != b'_')
-            .map(|byte| byte.to_ascii_lowercase())
-    };
-    let is_named =
-        |key: &'a str| letters(key).eq(name.bytes().map(|byte| byte.to_ascii_lowercase()));
+    fn letters(key: &str) -> impl Iterator<Item = u8> {
+        let without_underscores = key.bytes().filter(|&byte| byte != b'_');
+        without_underscores.map(|byte| byte.to_ascii_lowercase())
+    }
     json.members()
         .iter()
-        .find(|member| is_named(member.0))
-        .map_or(Json::Null, |member| member.1)
+        .find(|(key, _)| letters(key).eq(letters(name)))
+        .map_or(Json::Null, |&(_, value)| value)
 }
 
-/// A repeated field, for which one value counts as a list of one.
+/// The string in a field, or an empty one.
+fn text_field<'a>(json: Json<'a>, name: &str) -> &'a str {
+    field(json, name).as_str().unwrap_or_default()
+}
+
+/// The items of a repeated field. Protobuf takes one object for a list of one.
 fn repeated<'a>(json: Json<'a>, name: &str) -> impl Iterator<Item = Json<'a>> + use<'a> {
-    let list = field(json, name);
-    list.items()
-        .iter()
-        .copied()
-        .chain(matches!(list, Json::Object(_)).then_some(list))
+    let value = field(json, name);
+    let single = match value {
+        Json::Object(_) => Some(value),
+        _ => None,
+    };
+    value.items().iter().copied().chain(single)
 }
 
 pub(super) fn asked(body: Json<'_>) -> Asked<'_> {
-    let mut history = History::default();
-    for content in repeated(body, "contents") {
-        let with =
-            |name| repeated(content, "parts").filter(move |&part| !field(part, name).is_null());
-        with("functionResponse").for_each(|_| history.result(None));
-        if with("functionResponse")
-            .chain(with("functionCall"))
-            .next()
-            .is_none()
-            && field(content, "role") != Json::String("model")
-        {
-            history.message(true);
-        }
-        // Of parallel calls only the first has a signature.
-        let is_signed = with("thoughtSignature").next().is_some();
-        with("functionCall").for_each(|part| {
-            history.call(
-                field(field(part, "functionCall"), "name")
-                    .as_str()
-                    .unwrap_or_default(),
-                is_signed,
-            )
-        });
-        history.has_messages = true;
-    }
     let calling = field(field(body, "toolConfig"), "functionCallingConfig");
-    let mode = field(calling, "mode")
-        .as_str()
-        .unwrap_or_default()
-        .to_ascii_uppercase();
-    let demand = match (
-        mode.as_str(),
-        field(calling, "allowedFunctionNames").items(),
-    ) {
+    let mode = text_field(calling, "mode").to_ascii_uppercase();
+    let allowed_names = field(calling, "allowedFunctionNames").items();
+    let demand = match (mode.as_str(), allowed_names) {
         ("NONE", _) => Demand::Nothing,
         ("ANY", [Json::String(name), ..]) => Demand::Tool(name),
         ("ANY", _) => Demand::Any,
         _ => Demand::Free,
     };
-    let json_mode = field(field(body, "generationConfig"), "responseMimeType")
-        == Json::String("application/json");
+    let mime_type = text_field(field(body, "generationConfig"), "responseMimeType");
     Asked {
         demand,
-        json_mode,
+        json_mode: mime_type == "application/json",
         reasons: true,
-        history,
+        history: history(body),
     }
 }
 
-fn calls(answer: &Answer) -> Vec<Value> {
-    let call = |(index, own): (usize, &Call)| {
-        present(
-            json!({"functionCall": {"name": own.name, "args": own.arguments_object()}, "thoughtSignature": (index == 0).then_some(SIGNATURE)}),
-        )
-    };
-    answer.calls.iter().enumerate().map(call).collect()
+fn history(body: Json<'_>) -> History<'_> {
+    let mut history = History::default();
+    for content in repeated(body, "contents") {
+        let parts = |kind| {
+            let values = repeated(content, "parts").map(move |part| field(part, kind));
+            values.filter(|value| !value.is_null())
+        };
+        let has = |kind| parts(kind).next().is_some();
+        for _ in parts("functionResponse") {
+            history.add_result(None);
+        }
+        let is_about_tools = has("functionResponse") || has("functionCall");
+        if text_field(content, "role") != "model" && !is_about_tools {
+            history.add_user_message();
+        }
+        // Of parallel calls only the first has a signature, which counts for them all.
+        let is_signed = has("thoughtSignature");
+        for call in parts("functionCall") {
+            history.add_call(text_field(call, "name"), is_signed);
+        }
+        history.has_messages = true;
+    }
+    history
 }
 
-fn response(answer: &Answer, parts: Vec<Value>, is_last: bool) -> Value {
-    let reason = is_last.then(|| {
-        answer.reason([
-            "STOP",
-            "STOP",
-            "MAX_TOKENS",
-            "SAFETY",
-            "MALFORMED_FUNCTION_CALL",
-        ])
-    });
-    let content =
-        (answer.ending != Ending::Refused).then(|| json!({"role": "model", "parts": parts}));
-    let (input, output) = (answer.input_tokens, answer.output_tokens());
+fn finish_reason(answer: &Answer) -> &'static str {
+    match answer.stop() {
+        Stop::Finished | Stop::CalledTools => "STOP",
+        Stop::Truncated => "MAX_TOKENS",
+        Stop::Refused => "SAFETY",
+        Stop::Malformed => "MALFORMED_FUNCTION_CALL",
+    }
+}
+
+fn call_parts(answer: &Answer) -> Vec<Value> {
+    let mut parts = Vec::new();
+    for call in &answer.calls {
+        parts.push(json!({"functionCall": {"name": call.name, "args": call.arguments_object()}}));
+    }
+    if let Some(first) = parts.first_mut() {
+        first["thoughtSignature"] = SIGNATURE.into();
+    }
+    parts
+}
+
+/// A whole reply and each event of a stream have this one shape.
+fn response(answer: &Answer, parts: Vec<Value>, finish_reason: Option<&str>) -> Value {
+    let mut candidate = json!({});
+    if answer.ending != Ending::Refused {
+        candidate["content"] = json!({"role": "model", "parts": parts});
+    }
+    if let Some(reason) = finish_reason {
+        candidate["finishReason"] = reason.into();
+    }
+    candidate["index"] = 0.into();
+    let input = answer.input_tokens;
+    let output = answer.output_tokens();
     json!({
-        "candidates": [present(json!({"content": content, "finishReason": reason, "index": 0}))],
-        "usageMetadata": {"promptTokenCount": input, "candidatesTokenCount": output, "totalTokenCount": input + output},
+        "candidates": [candidate],
+        "usageMetadata": {
+            "promptTokenCount": input,
+            "candidatesTokenCount": output,
+            "totalTokenCount": input + output,
+        },
         "modelVersion": answer.model,
         "responseId": "mock",
     })
 }
 
 pub(super) fn whole(answer: &Answer) -> Value {
-    let text =
-        (answer.calls.is_empty() || !answer.text.is_empty()).then(|| json!({"text": answer.text}));
-    response(
-        answer,
-        text.into_iter().chain(calls(answer)).collect(),
-        true,
-    )
+    let mut parts = Vec::new();
+    if !answer.has_only_calls() {
+        parts.push(json!({"text": answer.text}));
+    }
+    parts.extend(call_parts(answer));
+    response(answer, parts, Some(finish_reason(answer)))
 }
 
 pub(super) fn events(answer: &Answer) -> Vec<Event> {
-    let texts = answer
-        .pieces(&answer.text)
-        .map(|piece| vec![json!({"text": piece})]);
-    let events = texts
-        .chain(Some(calls(answer)).filter(|calls| !calls.is_empty()))
-        .map(|parts| response(answer, parts, false));
+    let mut events = Vec::new();
+    let mut send = |parts, reason| events.push(Event::unnamed(response(answer, parts, reason)));
+    for piece in answer.pieces(&answer.text) {
+        send(vec![json!({"text": piece})], None);
+    }
+    if !answer.calls.is_empty() {
+        send(call_parts(answer), None);
+    }
+    send(vec![json!({"text": ""})], Some(finish_reason(answer)));
     events
-        .chain([response(answer, vec![json!({"text": ""})], true)])
-        .map(|event| ("", event))
-        .collect()
 }

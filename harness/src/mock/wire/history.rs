@@ -1,13 +1,14 @@
 //! The tool calls and results of a conversation, as a provider checks them.
 
-/// What a request's messages show of tool calls.
+/// What a request's messages show of tool calls. It is built by adding each message in order.
 #[derive(Clone, Debug, Default)]
-pub struct History<'a> {
-    /// Calls that have no result yet, by id.
+pub(crate) struct History<'a> {
+    /// The ids of the calls that have no result yet.
     open: Vec<&'a str>,
-    /// Calls that the conversation went on from without a result.
-    unanswered: Vec<&'a str>,
-    /// Calls since the user last spoke that came back without their reasoning or signature.
+    /// The ids of the calls that had no result when the next message came.
+    passed_over: Vec<&'a str>,
+    /// The ids of the calls since the user last spoke that came back without their reasoning or
+    /// signature.
     pub unsigned: Vec<&'a str>,
     /// Whether the last thing in it is a tool's result.
     pub ends_with_results: bool,
@@ -18,30 +19,38 @@ pub struct History<'a> {
 impl<'a> History<'a> {
     /// The ids of the calls that lack a result.
     pub fn unanswered(&self) -> Vec<&'a str> {
-        [&self.unanswered[..], &self.open].concat()
+        [&self.passed_over[..], &self.open].concat()
     }
 
-    pub(super) fn call(&mut self, id: &'a str, is_signed: bool) {
+    pub(super) fn add_call(&mut self, id: &'a str, is_signed: bool) {
         self.open.push(id);
-        self.unsigned.extend((!is_signed).then_some(id));
-        (self.ends_with_results, self.has_messages) = (false, true);
-    }
-
-    /// `None` answers the oldest open call, on a wire that needs no ids.
-    pub(super) fn result(&mut self, id: Option<&str>) {
-        self.open
-            .iter()
-            .position(|open| id.is_none_or(|id| id == *open))
-            .map(|answered| self.open.remove(answered));
-        (self.ends_with_results, self.has_messages) = (true, true);
-    }
-
-    /// A message that is no result.
-    pub(super) fn message(&mut self, is_from_user: bool) {
-        self.unanswered.append(&mut self.open);
-        if is_from_user {
-            self.unsigned.clear();
+        if !is_signed {
+            self.unsigned.push(id);
         }
-        (self.ends_with_results, self.has_messages) = (false, true);
+        self.ends_with_results = false;
+        self.has_messages = true;
+    }
+
+    /// Without an id, as on Gemini's wire, a result answers the oldest open call.
+    pub(super) fn add_result(&mut self, id: Option<&str>) {
+        let is_answered = |open: &&str| id.is_none_or(|id| id == *open);
+        if let Some(position) = self.open.iter().position(is_answered) {
+            self.open.remove(position);
+        }
+        self.ends_with_results = true;
+        self.has_messages = true;
+    }
+
+    /// Adds a message that is no result. Any call that is still open stays unanswered.
+    pub(super) fn add_message(&mut self) {
+        self.passed_over.append(&mut self.open);
+        self.ends_with_results = false;
+        self.has_messages = true;
+    }
+
+    /// The user starts a new turn, and earlier calls no longer need their signatures.
+    pub(super) fn add_user_message(&mut self) {
+        self.add_message();
+        self.unsigned.clear();
     }
 }

@@ -1,0 +1,221 @@
+//! What the model behind the mock says to a request that was not refused.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+use schemalect_normalizer::{Dialect, Treatment};
+use schemalect_providers::FoundKind;
+use schemalect_providers::wire::{Call, Ending};
+use serde_json::{Value, json};
+
+use super::cache::Cache;
+use super::conversation::SIGNED_CALL_PREFIX;
+use super::values::Values;
+use super::wire::{Demand, Problem};
+use super::{Fault, Inspected, Step};
+
+/// Nine letters and digits are an id that every provider's rule allows.
+const CALL_ID_LENGTH: usize = 9;
+/// How many more values are tried, if the first has nothing that a fault could spoil.
+const MORE_TRIES: u64 = 20;
+
+/// One answer in the making.
+pub(super) struct Model<'m, 'a> {
+    pub values_by_schema: &'m Cache<Arc<Values>>,
+    pub request: &'m Inspected<'a>,
+    pub step: &'m Step,
+    pub rng: Rng,
+    /// Whether the answer comes with signed reasoning.
+    pub reasons: bool,
+}
+
+/// What the model says.
+pub(super) struct Speech {
+    pub text: String,
+    pub calls: Vec<Call>,
+}
+
+impl Speech {
+    fn text(text: impl Into<String>) -> Self {
+        Speech {
+            text: text.into(),
+            calls: Vec::new(),
+        }
+    }
+
+    /// The bytes of the text and of all arguments.
+    pub fn length(&self) -> usize {
+        let argument_bytes: usize = self.calls.iter().map(|call| call.arguments.len()).sum();
+        self.text.len() + argument_bytes
+    }
+
+    /// Cuts the last thing said in half, as a token limit would.
+    fn truncate(&mut self) {
+        let last = match self.calls.last_mut() {
+            Some(call) => &mut call.arguments,
+            None => &mut self.text,
+        };
+        last.truncate(last.floor_char_boundary(last.len() / 2));
+    }
+}
+
+/// A failure of the mock itself, which no retry can help.
+fn cannot_answer(reason: impl std::fmt::Display) -> Problem {
+    Problem {
+        code: Some("mock_cannot_answer"),
+        ..Problem::new(501, format!("The mock cannot answer: {reason}"))
+    }
+}
+
+impl Model<'_, '_> {
+    /// What the model has said by the time that its answer ends in this way.
+    pub fn speak_until(&mut self, ending: Ending) -> Result<Speech, Problem> {
+        if ending == Ending::Refused {
+            return Ok(Speech::text("I can't help with that."));
+        }
+        let mut speech = self.speak()?;
+        if ending == Ending::Truncated {
+            speech.truncate();
+        }
+        Ok(speech)
+    }
+
+    fn speak(&mut self) -> Result<Speech, Problem> {
+        if self.step.text.is_some() || !self.step.calls.is_empty() {
+            return self.recite_script();
+        }
+        if let Some(tool) = self.tool_to_call() {
+            let arguments = self.value(tool, self.step.value.as_ref())?;
+            return Ok(Speech {
+                text: String::new(),
+                calls: vec![self.call(self.request.found[tool].name, &arguments)],
+            });
+        }
+        let mut text = self.make_up_text()?;
+        if self.step.fault == Some(Fault::Fenced) {
+            text = format!("Here it is:\n```json\n{text}\n```\nIs there anything else?");
+        }
+        Ok(Speech::text(text))
+    }
+
+    /// The step's text and calls as they are. Only missing arguments are made up.
+    fn recite_script(&mut self) -> Result<Speech, Problem> {
+        let mut calls = Vec::new();
+        for scripted in &self.step.calls {
+            let arguments = match (&scripted.arguments, self.tool_named(&scripted.name)) {
+                (Some(arguments), _) => arguments.clone(),
+                (None, Some(tool)) => self.value(tool, None)?,
+                (None, None) => json!({}),
+            };
+            calls.push(self.call(&scripted.name, &arguments));
+        }
+        Ok(Speech {
+            text: self.step.text.clone().unwrap_or_default(),
+            calls,
+        })
+    }
+
+    /// Left free, the model calls the first tool, and answers in text once it has the result.
+    fn tool_to_call(&self) -> Option<usize> {
+        let asked = &self.request.asked;
+        match asked.demand {
+            Demand::Tool(name) => self.tool_named(name),
+            Demand::Nothing => None,
+            Demand::Free if asked.history.ends_with_results || self.step.value.is_some() => None,
+            Demand::Any | Demand::Free => self.first(FoundKind::Tool),
+        }
+    }
+
+    fn first(&self, kind: FoundKind) -> Option<usize> {
+        let all = &self.request.found;
+        all.iter().position(|found| found.kind == kind)
+    }
+
+    fn tool_named(&self, name: &str) -> Option<usize> {
+        let all = &self.request.found;
+        all.iter()
+            .position(|found| found.kind == FoundKind::Tool && found.name == name)
+    }
+
+    fn make_up_text(&mut self) -> Result<String, Problem> {
+        Ok(match (self.first(FoundKind::Output), &self.step.value) {
+            (Some(output), scripted) => self.value(output, scripted.as_ref())?.to_string(),
+            (None, Some(scripted)) => scripted.to_string(),
+            (None, None) if self.request.asked.json_mode => "{}".to_owned(),
+            (None, None) => "This is the mock's answer.".to_owned(),
+        })
+    }
+
+    fn call(&mut self, name: &str, arguments: &Value) -> Call {
+        let prefix = if self.reasons {
+            SIGNED_CALL_PREFIX
+        } else {
+            "fun"
+        };
+        let mut id = prefix.to_owned();
+        while id.len() < CALL_ID_LENGTH {
+            id.push(self.rng.alphanumeric());
+        }
+        Call {
+            id,
+            name: name.to_owned(),
+            arguments: arguments.to_string(),
+        }
+    }
+
+    /// A value for the request's schema at `index`: the scripted one or a made-up one, and spoilt
+    /// if the step's fault says so.
+    fn value(&mut self, index: usize, scripted: Option<&Value>) -> Result<Value, Problem> {
+        let found = &self.request.found[index];
+        let dialect = &self.request.dialects[index];
+        let Some(schema) = found.schema else {
+            return Ok(json!({}));
+        };
+        let schema = schema.to_string();
+        let read = || Values::new(&schema).map(Arc::new);
+        let values = match self.values_by_schema.get_or_insert_with(&schema, read) {
+            Ok(values) => values,
+            // A provider that takes schemas as mere advice answers even one that cannot be read.
+            Err(_) if dialect.treatment == Treatment::Advice => return Ok(json!({})),
+            Err(error) => return Err(cannot_answer(error)),
+        };
+        let mut value = self.sound_value(&values, scripted)?;
+        // Arguments are an object, even where the schema would allow something else.
+        if found.kind == FoundKind::Tool && !value.is_object() && values.allows(&json!({})) {
+            value = json!({});
+        }
+        // An optional part that could be spoilt may be missing from the first value.
+        let more_tries = if scripted.is_some() { 0 } else { MORE_TRIES };
+        let others = (0..more_tries).filter_map(|seed| values.sound(seed));
+        self.with_fault(std::iter::once(value).chain(others), &values, dialect)
+            .ok_or_else(|| cannot_answer("the schema has nothing that this fault could spoil"))
+    }
+
+    fn sound_value(&mut self, values: &Values, scripted: Option<&Value>) -> Result<Value, Problem> {
+        match scripted {
+            Some(value) if values.allows(value) => Ok(value.clone()),
+            Some(value) => Err(cannot_answer(format!(
+                "the request's schema does not allow the scripted value {value}"
+            ))),
+            None => values
+                .sound(self.rng.u64(..))
+                .ok_or_else(|| cannot_answer("it found no value that meets the schema")),
+        }
+    }
+
+    /// The first candidate that the step's fault can spoil, spoilt. Most faults spoil no value.
+    fn with_fault(
+        &self,
+        mut candidates: impl Iterator<Item = Value>,
+        values: &Values,
+        dialect: &Dialect,
+    ) -> Option<Value> {
+        match self.step.fault {
+            Some(Fault::WrongCase) => candidates.find_map(|value| values.in_wrong_case(&value)),
+            Some(Fault::Unenforced) => {
+                candidates.find_map(|value| values.past_enforcement(&value, dialect))
+            }
+            _ => candidates.next(),
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! The words in which a provider refuses a schema.
+
+use schemalect_normalizer::lint::Finding;
+use schemalect_normalizer::{Json, pointer_steps};
+use schemalect_providers::{Found, FoundKind, Profile, Wire};
+
+use super::wire::Problem;
+
+/// The provider's error for a finding in the schema `all[index]`.
+pub(super) fn refusal(
+    finding: &Finding,
+    all: &[Found],
+    index: usize,
+    wire: Wire,
+    profile: &Profile,
+) -> Problem {
+    let found = &all[index];
+    let is_tool = |found: &Found| found.kind == FoundKind::Tool;
+    let prefix = if is_tool(found) {
+        &profile.api().tool_prefix
+    } else {
+        &profile.api().output_prefix
+    };
+    let tool_index = all[..index].iter().filter(|found| is_tool(found)).count();
+    let template = template(finding).replace("<prefix>", prefix);
+    let message = fill(&template, |name| {
+        placeholder(name, finding, found, tool_index)
+    });
+    let (param, code) = if is_tool(found) {
+        (
+            field_path(&found.pointer),
+            Some("invalid_function_parameters"),
+        )
+    } else if wire == Wire::OpenaiChat {
+        ("response_format".to_owned(), None)
+    } else {
+        (field_path(&found.pointer), Some("invalid_json_schema"))
+    };
+    Problem {
+        param: Some(param),
+        code,
+        ..Problem::new(400, message)
+    }
+}
+
+/// The provider's message as the profile has it, or ours where it has none.
+fn template(finding: &Finding) -> String {
+    finding.fact.message.clone().unwrap_or_else(|| {
+        // A `<` in our words must not be taken for the start of a placeholder.
+        let words = finding.message().replace('<', "(");
+        format!("<prefix>Unsupported at #<pointer>: {words}")
+    })
+}
+
+/// Replaces each `<name>` that has a value, and leaves the rest as it is.
+fn fill(template: &str, value_of: impl Fn(&str) -> Option<String>) -> String {
+    let mut pieces = template.split('<');
+    let mut message: String = pieces.by_ref().take(1).collect();
+    for piece in pieces {
+        if let Some((name, rest)) = piece.split_once('>')
+            && let Some(value) = value_of(name)
+        {
+            message += &value;
+            message += rest;
+        } else {
+            message.push('<');
+            message += piece;
+        }
+    }
+    message
+}
+
+fn placeholder(name: &str, finding: &Finding, found: &Found, tool_index: usize) -> Option<String> {
+    let pointer = &finding.node;
+    Some(match name {
+        "word" => finding.word.clone(),
+        "n" => finding.amount.to_string(),
+        "name" => found.name.to_owned(),
+        "type" => finding.type_name.replace('"', "'").replace(',', ", "),
+        "index" => tool_index.to_string(),
+        "pointer" => pointer.clone(),
+        "dotted" => pointer_steps(pointer)
+            .map(|step| format!(".{step}"))
+            .collect(),
+        "context" => python_tuple(pointer),
+        "proto" => proto_path(found, pointer, PropertyStyle::ByPosition),
+        "keyed" => proto_path(found, pointer, PropertyStyle::ByKey),
+        _ => return None,
+    })
+}
+
+/// A JSON Pointer as in `('properties', 'size')`, or `('items',)` for one step.
+fn python_tuple(pointer: &str) -> String {
+    let quoted: Vec<String> = pointer_steps(pointer)
+        .map(|step| format!("'{step}'"))
+        .collect();
+    match &quoted[..] {
+        [only] => format!("({only},)"),
+        steps => format!("({})", steps.join(", ")),
+    }
+}
+
+/// A JSON Pointer as in `tools[0].function.parameters`.
+fn field_path(pointer: &str) -> String {
+    let mut path = String::new();
+    for step in pointer_steps(pointer) {
+        path += &if step.parse::<usize>().is_ok() {
+            format!("[{step}]")
+        } else {
+            format!(".{step}")
+        };
+    }
+    path.trim_start_matches('.').to_owned()
+}
+
+/// How a protobuf path names a property.
+#[derive(Clone, Copy, PartialEq)]
+enum PropertyStyle {
+    /// `properties[size]`
+    ByKey,
+    /// `properties[0].value`
+    ByPosition,
+}
+
+/// A place in a schema as protobuf gives it, from the root of the request and in snake case.
+fn proto_path(found: &Found, pointer: &str, style: PropertyStyle) -> String {
+    let mut path = snake_case(&field_path(&found.pointer));
+    let mut parent = found.schema.unwrap_or(Json::Null);
+    let mut is_property_name = false;
+    for step in pointer_steps(pointer) {
+        let position = parent.members().iter().position(|&(key, _)| key == step);
+        path += &match position {
+            Some(_) if !is_property_name => format!(".{}", snake_case(&step)),
+            Some(position) if style == PropertyStyle::ByPosition => format!("[{position}].value"),
+            _ => format!("[{step}]"),
+        };
+        parent = child(parent, &step).unwrap_or(Json::Null);
+        is_property_name = !is_property_name && step == "properties";
+    }
+    path
+}
+
+/// An object's member or an array's item.
+fn child<'a>(parent: Json<'a>, step: &str) -> Option<Json<'a>> {
+    parent.get(step).or_else(|| {
+        let index: usize = step.parse().ok()?;
+        parent.items().get(index).copied()
+    })
+}
+
+fn snake_case(camel_case: &str) -> String {
+    let mut snake = String::new();
+    for letter in camel_case.chars() {
+        if letter.is_uppercase() {
+            snake.push('_');
+        }
+        snake.push(letter.to_ascii_lowercase());
+    }
+    snake
+}

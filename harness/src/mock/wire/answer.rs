@@ -1,0 +1,83 @@
+//! A reply, before it is put into a wire's words.
+
+use schemalect_providers::Quirk;
+use schemalect_providers::wire::{Call, Ending};
+
+/// The text of all reasoning.
+pub(super) const THOUGHT: &str = "Working out the answer.";
+/// The signature of all reasoning. It is valid base64, since SDKs decode it.
+pub(super) const SIGNATURE: &str = "bW9jay1zaWduYXR1cmU=";
+
+const BYTES_PER_TOKEN: usize = 4;
+
+/// A reply to write.
+#[derive(Clone, Debug)]
+pub(crate) struct Answer<'a> {
+    pub model: &'a str,
+    /// The text, or the words of a refusal.
+    pub text: String,
+    pub calls: Vec<Call>,
+    pub ending: Ending,
+    /// Whether signed reasoning comes first.
+    pub reasons: bool,
+    /// The tokens to report for the request.
+    pub input_tokens: u64,
+    /// The characters in each piece of a stream.
+    pub piece_length: usize,
+    /// On the Chat wire: how the stream departs from OpenAI's.
+    pub quirks: &'a [Quirk],
+}
+
+/// Why the model stopped, as finely as the wires tell it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stop {
+    Finished,
+    CalledTools,
+    Truncated,
+    Refused,
+    Malformed,
+}
+
+/// The tokens to report for a text of this many bytes.
+pub(crate) fn token_count(bytes: usize) -> u64 {
+    bytes.div_ceil(BYTES_PER_TOKEN) as u64
+}
+
+impl Answer<'_> {
+    pub(super) fn stop(&self) -> Stop {
+        match self.ending {
+            Ending::Complete | Ending::Paused if self.calls.is_empty() => Stop::Finished,
+            Ending::Complete | Ending::Paused => Stop::CalledTools,
+            Ending::Truncated => Stop::Truncated,
+            Ending::Refused => Stop::Refused,
+            Ending::Malformed => Stop::Malformed,
+        }
+    }
+
+    /// Whether there are calls and no text.
+    pub(super) fn has_only_calls(&self) -> bool {
+        !self.calls.is_empty() && self.text.is_empty()
+    }
+
+    pub(super) fn output_tokens(&self) -> u64 {
+        let argument_bytes: usize = self.calls.iter().map(|call| call.arguments.len()).sum();
+        token_count(self.text.len() + argument_bytes)
+    }
+
+    /// A text in the pieces in which a stream sends it.
+    pub(super) fn pieces<'t>(&self, mut text: &'t str) -> impl Iterator<Item = &'t str> + use<'t> {
+        let length = self.piece_length.max(1);
+        std::iter::from_fn(move || {
+            if text.is_empty() {
+                return None;
+            }
+            let end = match text.char_indices().nth(length) {
+                Some((offset, _)) => offset,
+                None => text.len(),
+            };
+            let (piece, rest) = text.split_at(end);
+            text = rest;
+            Some(piece)
+        })
+    }
+}
