@@ -22,13 +22,11 @@ enum Plan {
 }
 
 fn plan_fits(lead: &Lead) -> Vec<FieldError> {
-    match lead.plan == Plan::Team && lead.seats > 100 {
-        true => vec![FieldError::new(
-            "/plan",
-            "more than 100 seats need the enterprise plan",
-        )],
-        false => Vec::new(),
+    if lead.plan == Plan::Team && lead.seats > 100 {
+        let message = "more than 100 seats need the enterprise plan";
+        return vec![FieldError::new("/plan", message)];
     }
+    Vec::new()
 }
 
 #[tokio::main]
@@ -51,14 +49,12 @@ async fn main() -> support::Result {
         .await?;
     for attempt in &generated.trace {
         println!("The model wrote {}", attempt.raw);
-        attempt
-            .errors
-            .iter()
-            .for_each(|error| println!("  sent back: {error}"));
-        attempt
-            .repairs
-            .iter()
-            .for_each(|repair| println!("  repaired: {}", repair.path));
+        for error in &attempt.errors {
+            println!("  sent back: {error}");
+        }
+        for repair in &attempt.repairs {
+            println!("  repaired: {}", repair.path);
+        }
     }
     let Lead {
         company,

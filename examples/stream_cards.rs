@@ -1,4 +1,5 @@
-//! Prints each card of a list as soon as it is written. Set `TARGET` and `MODEL` for a real provider.
+//! Prints each card of a list as soon as it is written. Set `TARGET` and `MODEL` for a real
+//! provider.
 
 mod support;
 

@@ -9,21 +9,19 @@ pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// A client of the provider that `TARGET` and `MODEL` name, at `BASE_URL` if that is set. Without
 /// them, a client of a mock that plays the scenario for as long as its server is kept.
 pub async fn connect(scenario: impl Into<Scenario>) -> Result<(Client, Option<Server>)> {
-    if let (Ok(target), Ok(model)) = (std::env::var("TARGET"), std::env::var("MODEL")) {
-        let client = Client::new(Profile::load(&target)?, model);
-        return Ok((
-            std::env::var("BASE_URL")
-                .into_iter()
-                .fold(client, Client::base_url),
-            None,
-        ));
+    if let Ok(target) = std::env::var("TARGET")
+        && let Ok(model) = std::env::var("MODEL")
+    {
+        let mut client = Client::new(Profile::load(&target)?, model);
+        if let Ok(url) = std::env::var("BASE_URL") {
+            client = client.base_url(url);
+        }
+        return Ok((client, None));
     }
     let profile = Profile::load("openai")?;
     let server = Mock::new(profile.clone()).play(scenario).start().await?;
-    Ok((
-        Client::new(profile, "mock")
-            .base_url(server.url())
-            .api_key("mock"),
-        Some(server),
-    ))
+    let client = Client::new(profile, "mock")
+        .base_url(server.url())
+        .api_key("mock");
+    Ok((client, Some(server)))
 }

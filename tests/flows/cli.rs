@@ -127,7 +127,8 @@ fn decode_streams_patches_or_elements_and_fails_on_a_cut() {
 
 #[test]
 fn what_a_live_run_records_is_replayed_and_played_back() {
-    let (folder, served) = (folder(), Served::start(&[]));
+    let folder = folder();
+    let served = Served::start(&[]);
     let live = format!(
         "verify order.json -t local.toml --live -m mock --base-url {} --record tape",
         served.url
@@ -140,7 +141,7 @@ fn what_a_live_run_records_is_replayed_and_played_back() {
     assert!(
         replayed
             .iter()
-            .all(|own| own["profile"] == "agrees" && own["failure"].is_null())
+            .all(|line| line["profile"] == "agrees" && line["failure"].is_null())
     );
 
     let player = Served::playing("tape.jsonl", &folder.read("tape/local.jsonl"), &[]);
@@ -177,7 +178,8 @@ fn verify_reports_in_each_format() {
 
 #[test]
 fn a_failed_run_shows_its_cause_in_each_format() {
-    let (folder, served) = (folder(), Served::start(&[]));
+    let folder = folder();
+    let served = Served::start(&[]);
     folder.write("mistaken.toml", format!("{LOCAL}\n{WRONG_FACT}"));
     let live = format!(
         "verify order.json -t mistaken.toml --live -m mock --base-url {}",

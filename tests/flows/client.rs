@@ -64,20 +64,16 @@ async fn an_object_is_streamed_as_partial_values_or_as_patches() {
     for bench in Bench::on_each_wire().await {
         let output = Output::<Shelf>::of();
         bench.mean(&output, json!(shelf()));
-        let (mut stream, mut last) = (
-            bench.client.stream_object(&output, "Go").await.unwrap(),
-            Value::Null,
-        );
+        let mut stream = bench.client.stream_object(&output, "Go").await.unwrap();
+        let mut last = Value::Null;
         while let Some(partial) = stream.next().await.unwrap() {
             last = partial.clone();
         }
         assert_eq!(last["stock"], json!(shelf().stock), "{}", bench.wire);
         assert_eq!(stream.finish().await.unwrap().value, shelf());
 
-        let (mut stream, mut all) = (
-            bench.client.stream_object(&output, "Go").await.unwrap(),
-            Vec::new(),
-        );
+        let mut stream = bench.client.stream_object(&output, "Go").await.unwrap();
+        let mut all = Vec::new();
         while let Some(patches) = stream.next_patches().await.unwrap() {
             all.extend(patches.iter().map(|patch| json!(patch)));
         }
@@ -91,7 +87,8 @@ async fn an_object_is_streamed_as_partial_values_or_as_patches() {
 #[tokio::test]
 async fn an_array_comes_whole_or_an_element_at_a_time() {
     for bench in Bench::on_each_wire().await {
-        let (output, shelves) = (Output::<Shelf>::of(), [shelf(), shelf(), shelf()]);
+        let output = Output::<Shelf>::of();
+        let shelves = [shelf(), shelf(), shelf()];
         bench.mean(&output, json!(shelves));
         assert_eq!(
             bench
@@ -102,10 +99,8 @@ async fn an_array_comes_whole_or_an_element_at_a_time() {
                 .value,
             shelves
         );
-        let (mut stream, mut elements) = (
-            bench.client.stream_array(&output, "Go").await.unwrap(),
-            Vec::new(),
-        );
+        let mut stream = bench.client.stream_array(&output, "Go").await.unwrap();
+        let mut elements = Vec::new();
         while let Some(element) = stream.next().await.unwrap() {
             elements.push(element);
         }
@@ -179,7 +174,11 @@ async fn an_invalid_reply_goes_back_once(#[values(Mode::Schema, Mode::Tool)] mod
 #[tokio::test]
 async fn a_business_rule_is_corrected_like_the_schema_and_fails_as_itself() {
     let output = Output::raw(&order_schema()).rule(|order| {
-        Vec::from_iter((order["size"] == "small").then(|| FieldError::new("/size", "is sold out")))
+        if order["size"] == "small" {
+            vec![FieldError::new("/size", "is sold out")]
+        } else {
+            Vec::new()
+        }
     });
     let small = json!({"size": "small", "toppings": []});
     let bench = Bench::on(Wire::OpenaiChat).await;
@@ -217,10 +216,8 @@ async fn a_business_rule_is_corrected_like_the_schema_and_fails_as_itself() {
 #[rstest]
 #[tokio::test]
 async fn passing_failures_are_tried_again(#[values(false, true)] streamed: bool) {
-    let (bench, output) = (
-        Bench::on(Wire::OpenaiChat).await,
-        Output::raw(&order_schema()),
-    );
+    let bench = Bench::on(Wire::OpenaiChat).await;
+    let output = Output::raw(&order_schema());
     bench.mock.play([
         Fault::ServerError.into(),
         Fault::RateLimit.into(),
@@ -269,10 +266,8 @@ async fn a_refused_schema_is_never_sent_again() {
 
 #[tokio::test]
 async fn a_silent_provider_is_left_on_a_timeout_or_a_cancellation() {
-    let (bench, output) = (
-        Bench::on(Wire::OpenaiChat).await,
-        Output::raw(&order_schema()),
-    );
+    let bench = Bench::on(Wire::OpenaiChat).await;
+    let output = Output::raw(&order_schema());
     bench.mock.play(Step::from(Fault::Stall));
     let hasty = bench.client.clone().timeout(Duration::from_millis(50));
     assert_eq!(
@@ -294,10 +289,8 @@ async fn a_silent_provider_is_left_on_a_timeout_or_a_cancellation() {
 #[case::refusal(200, json!({"choices": [{"message": {"refusal": KEY}, "finish_reason": "stop"}]}))]
 #[tokio::test]
 async fn the_key_shows_nowhere(#[case] status: u16, #[case] body: Value) {
-    let (bench, tape) = (
-        Bench::on(Wire::OpenaiChat).await,
-        Arc::new(Mutex::new(Vec::new())),
-    );
+    let bench = Bench::on(Wire::OpenaiChat).await;
+    let tape = Arc::new(Mutex::new(Vec::new()));
     let response = RecordedResponse::new(status, Framing::Whole, body.to_string().as_bytes());
     bench.mock.play(Step {
         response: Some(response),
@@ -308,7 +301,7 @@ async fn the_key_shows_nowhere(#[case] status: u16, #[case] body: Value) {
         .client
         .clone()
         .tries(1)
-        .record(move |own| recorded.lock().unwrap().push(own));
+        .record(move |exchange| recorded.lock().unwrap().push(exchange));
     let error = get(&client, &Output::raw(&order_schema()), false)
         .await
         .unwrap_err();
@@ -325,7 +318,8 @@ async fn the_key_shows_nowhere(#[case] status: u16, #[case] body: Value) {
 
 #[tokio::test]
 async fn the_key_does_not_follow_a_redirect_to_another_origin() {
-    let (first, second) = (MockServer::start().await, MockServer::start().await);
+    let first = MockServer::start().await;
+    let second = MockServer::start().await;
     let redirect = ResponseTemplate::new(307).insert_header("location", second.uri());
     wiremock::Mock::given(any())
         .respond_with(redirect)

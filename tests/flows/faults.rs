@@ -91,8 +91,13 @@ async fn a_quirk_changes_no_value_and_no_call(#[values(false, true)] streamed: b
                 otherwise: quirky(Step::default()),
             });
             let finished = converse(&client, &ordering(), "Go", streamed).await;
-            let arguments =
-                finished.map(|own| own.steps.into_iter().map(|step| step.arguments).collect());
+            let arguments = finished.map(|finished| {
+                finished
+                    .steps
+                    .into_iter()
+                    .map(|step| step.arguments)
+                    .collect()
+            });
             assert_eq!(
                 arguments,
                 Ok(vec![Some(order()), Some(small.clone())]),

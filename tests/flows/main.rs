@@ -1,5 +1,5 @@
-//! Whole exchanges: the streaming decoder, the client, the mock, conformance runs and their commands.
-//! Every server is on loopback.
+//! Whole exchanges: the streaming decoder, the client, the mock, conformance runs and their
+//! commands. Every server is on loopback.
 
 mod cli;
 mod client;

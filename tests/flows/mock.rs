@@ -13,21 +13,33 @@ const MESSAGES: &str = "/v1/messages";
 const GEMINI: &str = "/v1beta/models/mock:generateContent";
 const CONVERSE: &str = "/model/mock/converse";
 
-fn send(mock: &Mock, method: &str, path: &str, has_key: bool, body: &Value) -> (u16, Value) {
-    let response = mock.respond(MockRequest {
-        method,
+fn post_request<'r>(path: &'r str, body: &'r str) -> MockRequest<'r> {
+    MockRequest {
+        method: "POST",
         path,
-        has_key,
-        body: body.to_string().as_bytes(),
-    });
-    (
-        response.status,
-        serde_json::from_slice(&response.chunks.concat()).unwrap(),
-    )
+        has_key: true,
+        body: body.as_bytes(),
+    }
+}
+
+/// The status and the body of the mock's response.
+fn send(mock: &Mock, request: MockRequest) -> (u16, Value) {
+    let response = mock.respond(request);
+    let body = serde_json::from_slice(&response.chunks.concat()).unwrap();
+    (response.status, body)
 }
 
 fn post(mock: &Mock, path: &str, body: &Value) -> (u16, Value) {
-    send(mock, "POST", path, true, body)
+    send(mock, post_request(path, &body.to_string()))
+}
+
+fn journal_request(method: &str) -> MockRequest<'_> {
+    MockRequest {
+        method,
+        path: "/_mock/requests",
+        has_key: false,
+        body: b"",
+    }
 }
 
 fn hello() -> Value {
@@ -89,20 +101,20 @@ fn a_schema_is_refused_as_the_provider_refuses_it(
 
 #[test]
 fn the_client_knows_every_profiles_words_for_a_refused_schema() {
-    let features = Keyword::ALL.iter().map(|&own| Feature::from(own));
+    let features = Keyword::ALL.iter().map(|&keyword| Feature::from(keyword));
     let features: Vec<_> = features
-        .chain(Shape::ALL.iter().map(|&own| own.into()))
+        .chain(Shape::ALL.iter().map(|&shape| shape.into()))
         .collect();
     let mut unknown = std::collections::BTreeSet::new();
     for profile in Profile::all() {
         let api = profile.api();
-        for (usage, prefix) in [
+        for (purpose, prefix) in [
             (Purpose::Output, &api.output_prefix),
             (Purpose::Tool, &api.tool_prefix),
         ] {
             let facts = features
                 .iter()
-                .flat_map(|&feature| profile.dialect(usage).facts(feature));
+                .flat_map(|&feature| profile.dialect(purpose).facts(feature));
             for template in facts.filter_map(|fact| fact.message.as_ref()) {
                 let message = template.replace("<prefix>", prefix);
                 let message = message
@@ -131,7 +143,11 @@ fn a_missing_key_is_refused_in_the_providers_own_body(
     #[case] status: u16,
     #[case] words: &str,
 ) {
-    let (got, body) = send(&Mock::new(profile(target)), "POST", path, false, &json!({}));
+    let request = MockRequest {
+        has_key: false,
+        ..post_request(path, "{}")
+    };
+    let (got, body) = send(&Mock::new(profile(target)), request);
     assert_eq!(
         (got, body.pointer(words)),
         (status, Some(&json!("The request has no API key.")))
@@ -161,10 +177,8 @@ fn a_faulty_request_is_refused_and_uses_up_no_step(
         got == status && body["error"]["message"].as_str().unwrap().contains(words),
         "{got} {body}"
     );
-    assert_eq!(
-        post(&mock, CHAT, &json!({"messages": hello()})).1["choices"][0]["message"]["content"],
-        "First"
-    );
+    let (_, next) = post(&mock, CHAT, &json!({"messages": hello()}));
+    assert_eq!(next["choices"][0]["message"]["content"], "First");
 }
 
 #[test]
@@ -172,13 +186,9 @@ fn the_seed_settles_the_answer() {
     let mut schema = open_object();
     schema["additionalProperties"] = false.into();
     let answer = |seed| {
-        post(
-            &Mock::new(profile("openai")).seed(seed),
-            CHAT,
-            &chat(schema.clone()),
-        )
-        .1["choices"]
-            .take()
+        let mock = Mock::new(profile("openai")).seed(seed);
+        let (_, mut body) = post(&mock, CHAT, &chat(schema.clone()));
+        body["choices"].take()
     };
     assert_eq!(answer(1), answer(1));
     assert!((2..10).any(|seed| answer(seed) != answer(1)));
@@ -186,10 +196,12 @@ fn the_seed_settles_the_answer() {
 
 #[test]
 fn a_scripted_value_that_breaks_the_schema_is_not_sent() {
-    let (mock, mut schema) = (Mock::new(profile("openai")), open_object());
+    let mock = Mock::new(profile("openai"));
+    let mut schema = open_object();
     schema["additionalProperties"] = false.into();
     mock.play(Step::value(json!({"a": 1})));
-    assert_eq!(post(&mock, CHAT, &chat(schema)).0, 501);
+    let (status, _) = post(&mock, CHAT, &chat(schema));
+    assert_eq!(status, 501);
 }
 
 #[test]
@@ -198,19 +210,20 @@ fn the_journal_keeps_the_latest_requests_without_their_queries() {
     for number in 0..1005 {
         post(&mock, "/nowhere?key=secret", &json!(number));
     }
-    let (_, listed) = send(&mock, "GET", "/_mock/requests", false, &Value::Null);
+    let (_, listed) = send(&mock, journal_request("GET"));
     assert_eq!(listed.as_array().unwrap().len(), 1000);
     assert_eq!(
         listed[0],
         json!({"path": "/nowhere", "body": 5, "status": 404})
     );
-    send(&mock, "DELETE", "/_mock/requests", false, &Value::Null);
+    send(&mock, journal_request("DELETE"));
     assert_eq!(mock.requests(), []);
 }
 
 #[test]
 fn the_journal_is_bounded_in_bytes() {
-    let (mock, body) = (Mock::new(profile("openai")), vec![b'x'; 5 << 20]);
+    let mock = Mock::new(profile("openai"));
+    let body = vec![b'x'; 5 << 20];
     for _ in 0..5 {
         mock.respond(MockRequest {
             method: "POST",

@@ -47,7 +47,9 @@ fn the_sampler_finds_a_value_for_nearly_every_schema() {
 #[test]
 #[ignore = "needs SHARED"]
 fn every_recorded_failure_has_its_kind() {
-    let (mut failures, mut rejections, mut wrong) = (0, 0, Vec::new());
+    let mut failures = 0;
+    let mut rejections = 0;
+    let mut wrong = Vec::new();
     for record in files(shared("recordings"), "gz")
         .into_iter()
         .flat_map(records)
@@ -57,7 +59,7 @@ fn every_recorded_failure_has_its_kind() {
         };
         let response: RecordedResponse =
             serde_json::from_value(record["response"].clone()).unwrap();
-        let error = response.read(wire).1;
+        let (_, error) = response.read(wire);
         let has = |feature: &str| {
             record["features"]
                 .as_array()
@@ -80,9 +82,9 @@ fn every_recorded_failure_has_its_kind() {
         };
         failures += 1;
         rejections += usize::from(is_rejection);
-        wrong.extend(
-            (!is_right).then(|| format!("{}: {:.300}", record["id"], format!("{error:?}"))),
-        );
+        if !is_right {
+            wrong.push(format!("{}: {:.300}", record["id"], format!("{error:?}")));
+        }
     }
     println!("{failures} failures, {rejections} of them refused schemas");
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));

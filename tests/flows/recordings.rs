@@ -6,6 +6,18 @@ use schemalect::wire::Recording;
 use crate::support::files;
 
 #[test]
+fn an_unknown_wire_is_told_with_those_that_exist() {
+    let text = std::fs::read_to_string("corpus/recordings/synthetic.jsonl").unwrap();
+    let mut recording: Recording = serde_json::from_str(text.lines().next().unwrap()).unwrap();
+    recording.wire = "telex".to_owned();
+    assert_eq!(
+        replay(&recording, None).unwrap_err().to_string(),
+        "the wire format `telex` is none of: \
+         openai-chat, openai-responses, anthropic-messages, gemini, bedrock-converse"
+    );
+}
+
+#[test]
 fn replays_match_their_snapshots() {
     insta::with_settings!({
         snapshot_path => "../../snapshots/recordings",

@@ -20,11 +20,12 @@ static REPLIES: LazyLock<Vec<(Compiled, Value)>> = LazyLock::new(|| {
             .parse::<Value>()
             .unwrap()
     });
-    let (profiles, mut replies) = (Profile::all(), Vec::new());
+    let profiles = Profile::all();
+    let mut replies = Vec::new();
     for case in cases.chain([awkward()]) {
         for compiled in profiles
             .iter()
-            .filter_map(|own| own.compile(&case["schema"], Purpose::Output).ok())
+            .filter_map(|profile| profile.compile(&case["schema"], Purpose::Output).ok())
         {
             let values = case["valid"].as_array().into_iter().flatten();
             let wires = values.filter_map(|value| compiled.encode(value).ok());
@@ -75,13 +76,13 @@ fn is_start_of(partial: &Value, whole: &Value) -> bool {
     match (partial, whole) {
         (Value::Object(members), Value::Object(all)) => members
             .iter()
-            .all(|(key, own)| all.get(key).is_some_and(|twin| is_start_of(own, twin))),
+            .all(|(key, member)| all.get(key).is_some_and(|twin| is_start_of(member, twin))),
         (Value::Array(items), Value::Array(all)) => {
             items.len() <= all.len()
                 && items
                     .iter()
                     .zip(all)
-                    .all(|(own, twin)| is_start_of(own, twin))
+                    .all(|(item, twin)| is_start_of(item, twin))
         }
         (Value::String(text), Value::String(all)) => all.starts_with(text),
         _ => partial == whole,
@@ -91,8 +92,9 @@ fn is_start_of(partial: &Value, whole: &Value) -> bool {
 /// Feeds the text in pieces of these lengths, over and over.
 fn check(compiled: &Compiled, text: &str, lengths: &[usize], with_patches: bool) {
     let whole = compiled.decode(text).map(|decoded| decoded.value).ok();
-    let (mut decoder, mut rest, mut lengths) =
-        (compiled.stream(), text.as_bytes(), lengths.iter().cycle());
+    let mut decoder = compiled.stream();
+    let mut rest = text.as_bytes();
+    let mut lengths = lengths.iter().cycle();
     if with_patches {
         decoder.collect_patches();
     }
@@ -115,7 +117,7 @@ fn check(compiled: &Compiled, text: &str, lengths: &[usize], with_patches: bool)
         whole,
         "{text}"
     );
-    if let Some(whole) = whole.filter(|_| with_patches) {
+    if with_patches && let Some(whole) = whole {
         let patches: Vec<Value> = decoder
             .take_patches()
             .iter()
@@ -148,7 +150,8 @@ proptest! {
     fn a_cut_stream_is_an_error(reply: Index, cut: Index) {
         let (compiled, wire) = reply.get(&REPLIES);
         if wire.is_object() || wire.is_array() {
-            let (text, mut decoder) = (wire.to_string(), compiled.stream());
+            let text = wire.to_string();
+            let mut decoder = compiled.stream();
             decoder.push(&text.as_bytes()[..cut.index(text.len())]).unwrap();
             prop_assert!(decoder.finish().is_err());
         }
@@ -177,7 +180,8 @@ fn orders() -> Compiled {
 
 #[test]
 fn each_element_comes_once_however_many_one_chunk_holds() {
-    let (compiled, all) = (orders(), vec![order(); 50]);
+    let compiled = orders();
+    let all = vec![order(); 50];
     let text = compiled.encode(&json!(all)).unwrap().to_string();
     let (body, end) = text.split_at(text.rfind(']').unwrap());
     let mut decoder = compiled.stream();

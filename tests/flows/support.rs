@@ -27,7 +27,7 @@ pub fn mistaken() -> Profile {
     .unwrap()
 }
 
-/// The provider whose own format the wire is.
+/// The provider that the wire format comes from.
 pub fn profile_of(wire: Wire) -> Profile {
     profile(match wire {
         Wire::OpenaiChat | Wire::OpenaiResponses => "openai",
@@ -118,9 +118,10 @@ pub async fn get(
     output: &Output<Value>,
     streamed: bool,
 ) -> Result<Value, CallError> {
-    let generated = match streamed {
-        true => client.stream_object(output, "Go").await?.finish().await?,
-        false => client.generate_object(output, "Go").await?,
+    let generated = if streamed {
+        client.stream_object(output, "Go").await?.finish().await?
+    } else {
+        client.generate_object(output, "Go").await?
     };
     Ok(generated.value)
 }

@@ -55,8 +55,13 @@ struct Division {
 }
 
 fn divide() -> Tool {
-    tool("divide", "Divides", |own: Division, _| {
-        ready(own.dividend.checked_div(own.divisor).ok_or("by zero"))
+    tool("divide", "Divides", |division: Division, _| {
+        ready(
+            division
+                .dividend
+                .checked_div(division.divisor)
+                .ok_or("by zero"),
+        )
     })
 }
 
@@ -192,7 +197,8 @@ async fn cancellation_reaches_the_handler(#[values(false, true)] streamed: bool)
             sender.send("cancelled")
         }
     })]);
-    let (bench, token) = (Bench::on(Wire::OpenaiChat).await, CancellationToken::new());
+    let bench = Bench::on(Wire::OpenaiChat).await;
+    let token = CancellationToken::new();
     let call = converse(
         &bench.client,
         &tools,
@@ -236,10 +242,11 @@ async fn signatures_go_back_and_the_mock_refuses_a_turn_without_them(
         };
         match bench.wire {
             // A reply without blocks gets Gemini's stand-in for a signature.
-            Wire::Gemini => reply
-                .blocks
-                .iter_mut()
-                .for_each(|part| _ = part["thoughtSignature"].take()),
+            Wire::Gemini => {
+                for part in &mut reply.blocks {
+                    part["thoughtSignature"] = Value::Null;
+                }
+            }
             _ => reply.blocks.clear(),
         }
         let prompt = Prompt::conversation(messages).extra(reasoning);

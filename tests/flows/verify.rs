@@ -1,5 +1,6 @@
 //! A conformance run passes where all is well, and fails where it is not.
 
+use schemalect::mock::Fault;
 use schemalect::verify::{Cell, Flow, Status, Verifier, built_in};
 use schemalect::{Document, Profile};
 use serde_json::json;
@@ -24,6 +25,16 @@ fn assert_all_fail(cells: &[Cell], words: &str) {
         );
         assert!(!cell.exchanges.is_empty());
     }
+}
+
+#[test]
+fn an_unknown_flow_or_fault_is_told_with_those_that_exist() {
+    assert_eq!(
+        "walk".parse::<Flow>().unwrap_err(),
+        "`walk` is none of: generate, stream, elements, tool, streamed-tool"
+    );
+    let unknown_fault = "fire".parse::<Fault>().unwrap_err();
+    assert!(unknown_fault.starts_with("`fire` is none of: refusal, truncation, "));
 }
 
 #[tokio::test]
