@@ -143,7 +143,7 @@ fn compile_and_list_changes(bencher: Bencher) {
     over_schemas(bencher, |schema| {
         _ = black_box(
             Compiled::from_text(schema, profile.dialect(Purpose::Output))
-                .map(|own| own.changes().len()),
+                .map(|compiled| compiled.changes().len()),
         )
     });
 }

@@ -49,4 +49,12 @@ pub enum Error {
     /// A project's file cannot be read, used or written.
     #[error(transparent)]
     Project(#[from] crate::project::Error),
+    /// An MCP server cannot be reached or relayed.
+    #[cfg(feature = "relay")]
+    #[error(transparent)]
+    Relay(#[from] crate::relay::RelayError),
+    /// A recording cannot be replayed.
+    #[cfg(feature = "harness")]
+    #[error(transparent)]
+    Replay(#[from] crate::replay::UnknownWire),
 }

@@ -94,9 +94,9 @@ fn replay_line(line: &str, profile: Option<&Profile>) -> Result<Replayed, BadLin
         id: None,
         cause: error.to_string(),
     })?;
-    replay(&recording, profile).map_err(|cause| BadLine {
+    replay(&recording, profile).map_err(|error| BadLine {
         id: Some(recording.id),
-        cause,
+        cause: error.to_string(),
     })
 }
 

@@ -208,3 +208,10 @@ fn a_project_file_is_found_from_below_and_its_paths_start_beside_it() {
         .run_in("schemas", "check", "")
         .assert(1, &["../schemas/age.json:4", "refused by mine"]);
 }
+
+#[test]
+fn the_fix_for_a_disjoint_one_of_is_its_respelling() {
+    let schema = r#"{"properties": {"id": {"oneOf": [{"type": "array"}, {"type": "object"}]}}}"#;
+    let run = Folder::with(&[("a.json", schema)]).run("check a.json -t openai");
+    run.assert(1, &["`oneOf` is spelt `anyOf`"]);
+}

@@ -342,3 +342,21 @@ fn an_error_names_the_side_that_is_at_fault() {
         );
     }
 }
+
+#[test]
+fn the_same_change_is_reported_at_each_place() {
+    let holding_two = |part: Value| json!({"properties": {"from": part, "to": part}});
+    let closed = holding_two(json!({"type": "object", "additionalProperties": false}));
+    let found = differences(&closed, &holding_two(json!({"type": "object"})));
+    let places: Vec<&str> = found
+        .iter()
+        .map(|difference| difference.location.as_str())
+        .collect();
+    assert_eq!(
+        places,
+        [
+            "/properties/from/additionalProperties",
+            "/properties/to/additionalProperties"
+        ]
+    );
+}

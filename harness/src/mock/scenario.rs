@@ -1,5 +1,7 @@
 //! What the mock is to do, request by request.
 
+use std::collections::VecDeque;
+
 use schemalect_providers::Quirk;
 use schemalect_providers::wire::RecordedResponse;
 use serde::Deserialize;
@@ -64,7 +66,7 @@ pub struct Step {
     pub calls: Vec<ScriptedCall>,
     /// What goes wrong.
     pub fault: Option<Fault>,
-    /// How a Chat stream departs from OpenAI's, besides the profile's own quirks.
+    /// How a Chat stream departs from OpenAI's, besides the profile's quirks.
     pub quirks: Vec<Quirk>,
     /// A recorded response, which is sent in place of all else.
     pub response: Option<RecordedResponse>,
@@ -142,5 +144,26 @@ impl From<Step> for Scenario {
             steps: Vec::new(),
             otherwise,
         }
+    }
+}
+
+/// What is left to play of a scenario.
+#[derive(Default)]
+pub(super) struct Script {
+    steps: VecDeque<Step>,
+    otherwise: Step,
+}
+
+impl Script {
+    pub fn new(scenario: Scenario) -> Self {
+        Script {
+            steps: scenario.steps.into(),
+            otherwise: scenario.otherwise,
+        }
+    }
+
+    pub fn next_step(&mut self) -> Step {
+        let next = self.steps.pop_front();
+        next.unwrap_or_else(|| self.otherwise.clone())
     }
 }

@@ -194,3 +194,19 @@ impl std::fmt::Debug for Schema {
         write!(formatter, "Schema({})", self.source_text())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_number_is_kept_or_refused() {
+        let text = r#"{"const":123456789012345678901234567890}"#;
+        match Schema::from_text(text) {
+            Ok(schema) => assert_eq!(schema.to_value().to_string(), text),
+            Err(error) => {
+                assert!(!cfg!(feature = "arbitrary-precision") && error.location() == "/const")
+            }
+        }
+    }
+}
