@@ -71,7 +71,8 @@ fn over_schemas(bencher: Bencher, mut work: impl FnMut(&str)) {
 
 #[divan::bench(args = TARGETS, sample_count = 5)]
 fn normalize(bencher: Bencher, target: &str) {
-    let (profile, mut out) = (Profile::load(target).unwrap(), String::new());
+    let profile = Profile::load(target).unwrap();
+    let mut out = String::new();
     over_schemas(bencher, |schema| {
         out.clear();
         _ = black_box(schemalect::normalize_into(

@@ -86,8 +86,10 @@ fn write(hir: &Hir, spare: u32, rng: &mut Rng, out: &mut String) {
                 .max
                 .unwrap_or(u32::MAX)
                 .min(repetition.min.saturating_add(spare));
-            (0..rng.u32(repetition.min..=most).min(MAX_BYTES as u32))
-                .for_each(|_| write(&repetition.sub, spare.min(4), rng, out));
+            let times = rng.u32(repetition.min..=most).min(MAX_BYTES as u32);
+            for _ in 0..times {
+                write(&repetition.sub, spare.min(4), rng, out);
+            }
         }
         HirKind::Capture(capture) => write(&capture.sub, spare, rng, out),
         HirKind::Concat(parts) => parts.iter().for_each(|part| write(part, spare, rng, out)),
@@ -96,9 +98,9 @@ fn write(hir: &Hir, spare: u32, rng: &mut Rng, out: &mut String) {
                 .iter()
                 .filter(|option| option.properties().minimum_len().is_some())
                 .collect();
-            rng.choice(possible)
-                .into_iter()
-                .for_each(|option| write(option, spare, rng, out));
+            if let Some(option) = rng.choice(possible) {
+                write(option, spare, rng, out);
+            }
         }
     }
 }
