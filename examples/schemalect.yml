@@ -22,7 +22,7 @@ jobs:
           RUSTUP_TOOLCHAIN: stable
         run: |
           rustup toolchain install stable --profile minimal
-          cargo install --locked --git "$SCHEMALECT_REPOSITORY" schemalect
+          cargo install --locked --git "$SCHEMALECT_REPOSITORY" --features cli schemalect
 
       # Export your schemas here, for example:
       # - run: npm ci && node export.mjs > schemas/ticket.json

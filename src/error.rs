@@ -20,6 +20,9 @@ pub enum Error {
     /// The target is unknown, or its file is faulty.
     #[error(transparent)]
     Profile(#[from] crate::ProfileError),
+    /// The system refused something, such as a port for the mock.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
     /// A text is not JSON.
     #[error(transparent)]
     Syntax(#[from] crate::SyntaxError),

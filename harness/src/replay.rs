@@ -108,6 +108,15 @@ fn wire_names() -> String {
 }
 
 /// Reads an exchange. `profile` stands in for the built-in one that the recording names.
+///
+/// ```
+/// let recording = serde_json::from_str(r#"{"wire": "gemini", "synthetic": true, "response": {
+///     "status": 200,
+///     "body": {"candidates": [{"content": {"parts": [{"text": "Hi"}]}, "finishReason": "STOP"}]}
+/// }}"#)?;
+/// assert_eq!(schemalect_harness::replay::replay(&recording, None)?.text, "Hi");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn replay(recording: &Recording, profile: Option<&Profile>) -> Result<Replayed, UnknownWire> {
     let Ok(wire) = recording.wire.parse::<Wire>() else {
         return Err(UnknownWire {

@@ -169,7 +169,8 @@ impl Keyword {
         matches!(self, Keyword::Defs | Keyword::Definitions)
     }
 
-    /// Its row in the table, and so its place in [`ALL`](Self::ALL).
+    /// Its row in the table, and so its place in [`ALL`](Self::ALL). Keywords that the user did not
+    /// write are printed in this order, so moving a row changes wire schemas.
     pub(crate) fn row(self) -> usize {
         self as usize
     }

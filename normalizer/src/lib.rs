@@ -36,6 +36,7 @@ mod keyword;
 mod lenient;
 mod likeness;
 mod limits;
+#[doc(hidden)]
 pub mod lint;
 mod lower;
 mod names;
@@ -71,18 +72,23 @@ pub use exact::parse_value;
 pub use feature::Feature;
 pub use json::{Json, MAX_NESTING, Member, SyntaxError, SyntaxFault, exact_number};
 pub use keyword::{Holds, Keyword};
-pub use lenient::blank_comments;
 pub use options::{Nulls, Options};
 pub use pipeline::{MAX_SCHEMA_BYTES, normalize_into};
-pub use place::{pointer_steps, push_step};
-pub use read::{Reference, ensure_schema};
 pub use repair::{Branch, Repair, RepairKind};
 pub use reply::{DecodeError, Decoded, Layer, MAX_REPLY_BYTES};
 pub use sample::Sampler;
 pub use schema::{Annotation, Constraint, Form, Property, Schema, Subschema, Union};
 pub use shape::Shape;
-pub use slip::near_miss;
 pub use stream::{Patch, StreamDecoder};
-pub use subschemas::{Rewrite, rewrite_schemas};
 pub use toolset::{CompiledTool, ToolSpec, Toolset, ToolsetError};
 pub use types::Types;
+
+// For the other crates of this workspace. No release promises to keep these.
+#[doc(hidden)]
+pub use {
+    lenient::blank_comments,
+    place::{pointer_steps, push_step},
+    read::{Reference, ensure_schema},
+    slip::near_miss,
+    subschemas::{Rewrite, rewrite_schemas},
+};

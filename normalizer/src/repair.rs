@@ -119,6 +119,7 @@ impl Repair {
 
 /// The branch of a union that the model chose. The decoded value alone may fit several.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Branch {
     /// A JSON Pointer into the value in the user's shape.
     pub path: String,

@@ -41,7 +41,10 @@ enum Layout {
 
 fn layout(keyword: Keyword, value: Json) -> Layout {
     match (keyword.holds(), value) {
-        (Holds::Instance | Holds::Instances | Holds::Names, _) => Layout::NoSchemas,
+        (Holds::Instance | Holds::Instances, _) => Layout::NoSchemas,
+        // Under an unknown key such as `components`, a schema may be named `required`.
+        (Holds::Names, Json::Object(_)) if value.get("$ref").is_some() => Layout::One,
+        (Holds::Names, _) => Layout::NoSchemas,
         (Holds::SchemaTable | Holds::Dependencies, Json::Object(_)) => Layout::Table,
         (_, Json::Array(_)) => Layout::List,
         (_, Json::Object(_)) => Layout::One,

@@ -1,7 +1,7 @@
 //! The branch that a model chose: it is not lost, errors speak of it, and nesting costs little.
 
 use rstest::rstest;
-use schemalect::{Branch, Compiled, Options, Profile, Purpose};
+use schemalect::{Compiled, Options, Profile, Purpose};
 use serde_json::{Value, json};
 
 use crate::extraction::decode_both_ways;
@@ -88,11 +88,8 @@ fn a_branch_without_a_tag_is_named_on_the_result() {
     )
     .unwrap();
     assert_eq!(
-        decoded.branches,
-        [Branch {
-            path: "/d".into(),
-            schema_path: "/$defs/Reject".into()
-        }]
+        json!(decoded.branches),
+        json!([{"path": "/d", "schema_path": "/$defs/Reject"}])
     );
 }
 

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::Aspect;
 use super::sides::{Side, Sides};
 use super::walk::{Claim, Pair, Walk};
-use super::witness::Seat;
+use super::witness::Position;
 use crate::schema::Subschema;
 
 /// What one side says of a name.
@@ -72,7 +72,7 @@ impl<'s> Walk<'s> {
     /// A name that both sides declare, or neither does.
     fn shared_property(&mut self, pair: &Pair<'s>, name: &'s str, mentions: Sides<Mention<'s>>) {
         if let Some(schemas) = mentions.map(|mention| mention.schema).both() {
-            self.compare_later(pair.part(&["properties", name], schemas, Seat::Member(name)));
+            self.compare_later(pair.part(&["properties", name], schemas, Position::Member(name)));
         }
         if mentions.old.is_required != mentions.new.is_required {
             let message = format!("`{name}` became {}", presence_in_words(mentions.new));
@@ -124,7 +124,7 @@ impl<'s> Walk<'s> {
         self.compare_later(pair.part(
             &["additionalProperties"],
             pair.schemas.map(other_keys),
-            Seat::FreeKey(None),
+            Position::FreeKey(None),
         ));
         let patterns: Sides<HashMap<&str, Subschema>> = pair
             .schemas
@@ -144,7 +144,7 @@ impl<'s> Walk<'s> {
                 Some(schemas) => self.compare_later(pair.part(
                     &["patternProperties", pattern],
                     schemas,
-                    Seat::FreeKey(Some(pattern)),
+                    Position::FreeKey(Some(pattern)),
                 )),
                 None => self.report(
                     pair,

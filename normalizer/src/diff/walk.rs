@@ -7,7 +7,7 @@ use foldhash::HashSet;
 
 use super::local::{self, LocalChange};
 use super::sides::{Side, Sides};
-use super::witness::{Route, Search, Seat};
+use super::witness::{Position, Route, Search};
 use super::{Aspect, Compatibility, Difference, Direction};
 use crate::keyword::Keyword;
 use crate::place::push_step;
@@ -43,10 +43,15 @@ impl<'s> Pair<'s> {
     }
 
     /// Schemas that these keys lead to, and that describe a member or an item of the value.
-    pub fn part(&self, keys: &[&str], schemas: Sides<Subschema<'s>>, seat: Seat<'s>) -> Self {
+    pub fn part(
+        &self,
+        keys: &[&str],
+        schemas: Sides<Subschema<'s>>,
+        position: Position<'s>,
+    ) -> Self {
         let route = Route {
             holders: self.schemas,
-            seat,
+            position,
             outer: self.route.clone(),
         };
         Pair {
@@ -253,7 +258,7 @@ impl<'s> Walk<'s> {
             pair.part(
                 keys,
                 pair.schemas.map(|schema| schema.item(index)),
-                Seat::Item(index),
+                Position::Item(index),
             )
         };
         for index in 0..positions {

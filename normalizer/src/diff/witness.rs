@@ -21,7 +21,7 @@ const LONG_MATCH: f64 = 12.0;
 
 /// Where a part sits in the value around it.
 #[derive(Clone, Copy)]
-pub(super) enum Seat<'s> {
+pub(super) enum Position<'s> {
     Member(&'s str),
     /// Under an undeclared key, which may have to match a pattern.
     FreeKey(Option<&'s str>),
@@ -31,7 +31,7 @@ pub(super) enum Seat<'s> {
 /// The way from a part up to the root.
 pub(super) struct Route<'s> {
     pub holders: Sides<Subschema<'s>>,
-    pub seat: Seat<'s>,
+    pub position: Position<'s>,
     pub outer: Option<Rc<Route<'s>>>,
 }
 
@@ -126,7 +126,7 @@ impl<'s> Search<'s, '_> {
         for route in std::iter::successors(self.route, |route| route.outer.as_deref()) {
             let ours = route.holders[self.side];
             let holder = self.draw(
-                with_room_for(route.seat, ours),
+                with_room_for(route.position, ours),
                 route.holders,
                 None,
                 this_try,
@@ -167,13 +167,15 @@ impl<'s> Search<'s, '_> {
         route: &Route<'s>,
         this_try: Try,
     ) -> Option<Value> {
-        match (route.seat, &mut holder) {
-            (Seat::Item(index), Value::Array(items)) if index < items.len() => items[index] = part,
-            (Seat::Item(_), Value::Array(items)) => items.push(part),
-            (Seat::Member(name), Value::Object(members)) => {
+        match (route.position, &mut holder) {
+            (Position::Item(index), Value::Array(items)) if index < items.len() => {
+                items[index] = part
+            }
+            (Position::Item(_), Value::Array(items)) => items.push(part),
+            (Position::Member(name), Value::Object(members)) => {
                 members.insert(name.to_owned(), part);
             }
-            (Seat::FreeKey(pattern), Value::Object(members)) => {
+            (Position::FreeKey(pattern), Value::Object(members)) => {
                 let goal = free_key(pattern, route.holders[self.side]);
                 let key = self.samplers[self.side].draw(goal, this_try.attempt)?;
                 members.insert(key.as_str()?.to_owned(), part);
@@ -237,9 +239,9 @@ fn exactly(number: &str) -> Option<Narrowing<'_>> {
     exact_number(number).map(|number| Narrowing::Exactly(number.into()))
 }
 
-/// The goal of a holder that has a seat for the part.
-fn with_room_for<'s>(seat: Seat, holder: Subschema<'s>) -> Goal<'s> {
-    let Seat::Item(index) = seat else {
+/// The goal of a holder that has a position for the part.
+fn with_room_for<'s>(position: Position, holder: Subschema<'s>) -> Goal<'s> {
+    let Position::Item(index) = position else {
         return Goal::of(holder).narrowed(Narrowing::Type(Types::OBJECT));
     };
     let declared = holder

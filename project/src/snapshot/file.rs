@@ -24,7 +24,7 @@ pub(super) struct Snapshot {
     #[serde(rename = "schemalect_snapshot")]
     format: u64,
     pub source: String,
-    schemas: Vec<Written>,
+    schemas: Vec<StoredSchema>,
     pub targets: BTreeMap<String, Vec<WireForm>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub replies: Vec<Reply>,
@@ -32,7 +32,7 @@ pub(super) struct Snapshot {
 
 /// A schema as the user wrote it.
 #[derive(Serialize, Deserialize)]
-struct Written {
+struct StoredSchema {
     name: String,
     #[serde(rename = "for")]
     purpose: Purpose,
@@ -88,7 +88,7 @@ impl Snapshot {
         let schemas = document
             .subjects
             .iter()
-            .map(|subject| Written::new(subject, project.purpose()))
+            .map(|subject| StoredSchema::new(subject, project.purpose()))
             .collect::<Result<_>>()?;
         let mut snapshot = Snapshot {
             format: FORMAT,
@@ -147,7 +147,7 @@ impl Snapshot {
     /// The schemas as they were when it was taken.
     pub fn document(&self) -> Document {
         Document {
-            subjects: self.schemas.iter().map(Written::subject).collect(),
+            subjects: self.schemas.iter().map(StoredSchema::subject).collect(),
             ..Document::default()
         }
     }
@@ -159,9 +159,9 @@ fn starts_with_marker(text: &str) -> bool {
         .is_some_and(|members| members.trim_start().starts_with(&format!("\"{MARKER}\"")))
 }
 
-impl Written {
+impl StoredSchema {
     fn new(subject: &Subject, default: Purpose) -> Result<Self> {
-        Ok(Written {
+        Ok(StoredSchema {
             name: subject.spec.name.clone(),
             purpose: subject.purpose_given(default),
             description: subject.spec.description.clone(),

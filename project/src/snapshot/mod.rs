@@ -49,7 +49,7 @@ const DEFAULT_FOLDER: &str = "schema-snapshots";
 /// How the snapshots stand to the inputs.
 #[derive(Debug, Default)]
 #[non_exhaustive]
-pub struct Report {
+pub struct SnapshotReport {
     /// The snapshots that are out of date, or were before an update.
     pub mismatches: Vec<Mismatch>,
     /// The error of each input that was read, but whose snapshot could not be taken or written.
@@ -89,12 +89,12 @@ pub enum Cause {
 }
 
 /// Compares the inputs with their snapshots, and writes nothing.
-pub fn compare(project: &Project, inputs: &Inputs) -> Result<Report> {
+pub fn compare(project: &Project, inputs: &Inputs) -> Result<SnapshotReport> {
     Run::new(project, Action::Compare)?.report(inputs)
 }
 
 /// Writes the snapshots that are out of date, and deletes those that are left over.
-pub fn update(project: &Project, inputs: &Inputs) -> Result<Report> {
+pub fn update(project: &Project, inputs: &Inputs) -> Result<SnapshotReport> {
     Run::new(project, Action::Update)?.report(inputs)
 }
 
@@ -135,7 +135,7 @@ impl<'p> Run<'p> {
         })
     }
 
-    fn report(&self, inputs: &Inputs) -> Result<Report> {
+    fn report(&self, inputs: &Inputs) -> Result<SnapshotReport> {
         let entries = inputs.read.iter().map(|input| self.entry(input));
         let entries: Vec<Entry> = entries.collect::<Result<_>>()?;
         let expected: HashSet<&Path> = entries.iter().map(|entry| entry.path.as_path()).collect();
@@ -147,7 +147,7 @@ impl<'p> Run<'p> {
             .map(|entry| self.mismatch(entry).in_file(entry.input.source.path()))
             .collect();
 
-        let mut report = Report::default();
+        let mut report = SnapshotReport::default();
         for result in results {
             match result {
                 Ok(mismatch) => report.mismatches.extend(mismatch),

@@ -62,7 +62,7 @@ pub(super) fn spawn_writer(
             output.write_all(&queued.line).await?;
             output.flush().await?;
         }
-        Ok(())
+        output.shutdown().await
     });
     (queue, task)
 }

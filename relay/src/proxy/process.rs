@@ -57,11 +57,22 @@ impl ServerProcess {
             _ = kill_process_group(group, signal);
             _ = tokio::time::timeout(super::GRACE, self.wait()).await;
         }
+        self.group = None;
     }
 
     #[cfg(not(unix))]
     pub async fn end(&mut self) {
         _ = self.child.kill().await;
+    }
+}
+
+/// A caller that stops waiting for the proxy leaves none of the server's children behind.
+#[cfg(unix)]
+impl Drop for ServerProcess {
+    fn drop(&mut self) {
+        if let Some(group) = self.group {
+            _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
+        }
     }
 }
 
