@@ -26,7 +26,9 @@ UNCERTAIN = {
 def read_schemas(shared: Path) -> Iterator[Any]:
     packed = [gzip.decompress(path.read_bytes()) for path in sorted(shared.glob("schemas/*.jsonl.gz"))]
     for text in packed + [path.read_bytes() for path in sorted(shared.glob("cases/**/*.jsonl"))]:
-        yield from (json.loads(line)["schema"] for line in text.splitlines())
+        # Some files of cases hold streams or lists of tools instead.
+        cases = map(json.loads, text.splitlines())
+        yield from (case["schema"] for case in cases if "schema" in case)
     for path in sorted(shared.glob("cases/mcp/*.json")):
         yield from (tool["inputSchema"] for tool in json.loads(path.read_bytes())["tools"])
 

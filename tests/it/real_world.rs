@@ -36,7 +36,9 @@ pub fn cases(path: &str) -> Vec<Case> {
     let files = WalkDir::new(shared.join(path)).sort_by_file_name();
     let records = files
         .into_iter()
-        .flat_map(|entry| records(entry.unwrap().path()));
+        .flat_map(|entry| records(entry.unwrap().path()))
+        // Some files of cases hold streams or lists of tools instead.
+        .filter(|record| record.get("schema").or(record.get("inputSchema")).is_some());
     let case = |record: Value| Case {
         id: record.get("id").unwrap_or(&record["name"]).to_string(),
         schema: record
