@@ -5,6 +5,7 @@
 
 use serde_json::{Value, json};
 
+use super::chat_calls::CallJoiner;
 use super::json::{append, items, text, without_nulls};
 use super::{Call, Choice, Ending, Framing, Message, Reply, Request, ResponseFormat, WireRequest};
 use crate::{Api, Reasoning, Wire};
@@ -115,8 +116,7 @@ fn assistant_message(reply: &Reply, api: &Api) -> Value {
 
 pub(super) struct Reader {
     framing: Framing,
-    /// The `index` that each of the reply's calls last had.
-    indexes: Vec<Option<u64>>,
+    joiner: CallJoiner,
 }
 
 impl super::Reader for Reader {
@@ -133,20 +133,17 @@ impl super::Reader for Reader {
             }
         }
     }
-}
 
-/// What tells the calls of a stream apart. Any of it may be missing from a piece.
-struct CallLabel<'e> {
-    id: &'e str,
-    index: Option<u64>,
-    name: &'e str,
+    fn finish(&mut self, reply: &mut Reply) {
+        self.joiner.finish(&mut reply.calls);
+    }
 }
 
 impl Reader {
     pub fn new(framing: Framing) -> Self {
         Reader {
             framing,
-            indexes: Vec::new(),
+            joiner: CallJoiner::default(),
         }
     }
 
@@ -162,85 +159,27 @@ impl Reader {
         reply.refusal += text(&message["refusal"]);
         keep_reasoning(message, reply);
         for tool_call in items(&message["tool_calls"]) {
-            let label = CallLabel {
-                id: text(&tool_call["id"]),
-                index: tool_call["index"].as_u64(),
-                name: text(&tool_call["function"]["name"]),
-            };
-            let continued = if is_piece {
-                self.continued_call(&label, &reply.calls)
-            } else {
-                None
-            };
-            let position = continued.unwrap_or_else(|| self.start_call(reply));
-            self.extend_call(position, &label, tool_call, reply);
+            self.read_call(tool_call, is_piece, reply);
         }
         reply.end(&choice["finish_reason"], ending);
     }
 
-    /// The position of the call that a piece belongs to, or `None` if it starts a new one.
-    ///
-    /// Servers leave out, reuse and shift both ids and indexes, so neither is trusted alone.
-    fn continued_call(&self, label: &CallLabel, calls: &[Call]) -> Option<usize> {
-        let &CallLabel { id, index, name } = label;
-        let has_same_id = |call: &Call| !id.is_empty() && call.id == id;
-        let by_id = calls.iter().rposition(has_same_id);
-        let by_index = self
-            .indexes
-            .iter()
-            .rposition(|&known| index.is_some() && known == index);
-        let by_both = by_index.filter(|&position| has_same_id(&calls[position]));
-        let by_being_last = || {
-            let last = calls.last()?;
-            let may_go_on = index.is_none() || (name.is_empty() && !has_whole_arguments(last));
-            if may_go_on {
-                Some(calls.len() - 1)
-            } else {
-                None
-            }
-        };
-        let position = by_both.or(by_id).or(by_index).or_else(by_being_last)?;
-
-        // A second name or another id starts a new call, whatever the index says. But some servers
-        // repeat the id and the name in every piece.
-        let call = &calls[position];
-        let is_repeat = by_id == Some(position)
-            && call.name == name
-            && (index.is_none() || by_index == Some(position));
-        let name_fits = name.is_empty() || call.name.is_empty() || is_repeat;
-        let id_fits = id.is_empty() || call.id.is_empty() || call.id == id;
-        if name_fits && id_fits {
-            Some(position)
+    fn read_call(&mut self, tool_call: &Value, is_piece: bool, reply: &mut Reply) {
+        let position = if is_piece {
+            self.joiner.add(tool_call, &mut reply.calls)
         } else {
-            None
-        }
-    }
-
-    /// Adds an empty call, and gives its position.
-    fn start_call(&mut self, reply: &mut Reply) -> usize {
-        self.indexes.push(None);
-        reply.blocks.push(Value::Null);
-        reply.add_call("", "", String::new())
-    }
-
-    fn extend_call(
-        &mut self,
-        position: usize,
-        label: &CallLabel,
-        tool_call: &Value,
-        reply: &mut Reply,
-    ) {
-        if label.index.is_some() {
-            self.indexes[position] = label.index;
-        }
-        let call = &mut reply.calls[position];
-        if call.id.is_empty() {
-            call.id += label.id;
-        }
-        if call.name.is_empty() {
-            call.name += label.name;
-        }
-        call.append_arguments(&tool_call["function"]["arguments"]);
+            let function = &tool_call["function"];
+            let position = reply.add_call(
+                text(&tool_call["id"]),
+                text(&function["name"]),
+                String::new(),
+            );
+            reply.calls[position].append_arguments(&function["arguments"]);
+            position
+        };
+        reply
+            .blocks
+            .resize(FIRST_CALL_BLOCK + reply.calls.len(), Value::Null);
         if tool_call["extra_content"].is_object() {
             reply.blocks[FIRST_CALL_BLOCK + position] = tool_call["extra_content"].clone();
         }
@@ -263,11 +202,6 @@ fn keep_reasoning(message: &Value, reply: &mut Reply) {
             missing => *missing = json!([detail]),
         }
     }
-}
-
-fn has_whole_arguments(call: &Call) -> bool {
-    call.arguments.ends_with('}')
-        && serde_json::from_str::<serde::de::IgnoredAny>(&call.arguments).is_ok()
 }
 
 fn ending(reason: &str) -> Ending {

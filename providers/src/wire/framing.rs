@@ -193,6 +193,7 @@ impl ReplyReader {
     /// Ends the response. One that stops before the provider's ending is an error.
     pub fn finish(&mut self) -> Result<Reply, CallError> {
         self.read_rest()?;
+        self.reader.finish(&mut self.reply);
         if let Some(error) = error_field(&self.held) {
             return Err(self.error_in(&error));
         }

@@ -5,6 +5,7 @@
 mod anthropic;
 mod bedrock;
 mod chat;
+pub(crate) mod chat_calls;
 mod error_body;
 mod failure;
 mod framing;
@@ -100,6 +101,9 @@ impl Wire {
 /// appended to, so a caller can follow them by their length.
 trait Reader: Send {
     fn read(&mut self, event: &Value, reply: &mut Reply);
+
+    /// Adds what had to wait for the end of the response.
+    fn finish(&mut self, _reply: &mut Reply) {}
 }
 
 /// A model's name as one segment of a path.
