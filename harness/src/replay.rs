@@ -123,7 +123,12 @@ pub fn replay(recording: &Recording, profile: Option<&Profile>) -> Result<Replay
             name: recording.wire.clone(),
         });
     };
-    let (reply, failure) = recording.response.read(wire);
+    let built_in = Profile::built_in(&recording.provider).ok();
+    let model = recording.model.as_deref().unwrap_or_default();
+    let reading = profile
+        .or(built_in.as_ref())
+        .map(|profile| profile.for_model(model));
+    let (reply, failure) = recording.response.read_as(wire, reading.as_ref());
     let by_provider = match &failure {
         Some(error) if error.kind == CallErrorKind::RefusedSchema => {
             Judgement::Refused(error.message.clone())

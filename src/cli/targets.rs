@@ -114,6 +114,7 @@ fn in_words(profile: &Profile) -> String {
     let mut text = format!("{} ({})\n", profile.title(), profile.name());
     text += &format!("wires: {}\n", wires(profile));
     text += &format!("base URL: {}\n", or_none(&api.base_url));
+    text += &format!("base URL variable: {}\n", or_none(&api.base_url_variable));
     text += &format!("key variable: {}\n", or_none(&api.key_variable));
     for section in facts(profile).chunk_by(|first, next| first.uses == next.uses) {
         text += &format!("\nFor {}:\n", section[0].uses.join(", "));

@@ -28,7 +28,8 @@ date = "2027-01"
 fn every_file_is_built_in_and_passes_the_validation_of_a_users() {
     let files =
         std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/providers/profiles")).unwrap();
-    for path in files.map(|file| file.unwrap().path()) {
+    let paths = files.map(|file| file.unwrap().path());
+    for path in paths.filter(|path| path.is_file()) {
         let profile = Profile::from_toml(&std::fs::read_to_string(&path).unwrap()).unwrap();
         assert_eq!(path.file_stem().unwrap(), profile.name());
         assert_eq!(

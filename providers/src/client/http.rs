@@ -57,11 +57,17 @@ fn tls_config(url: &Url) -> Result<ClientConfig, rustls::Error> {
                 .with_platform_verifier()?
                 .with_no_client_auth())
         });
-    if is_loopback(url) && url.scheme() == "http" {
+    let without_certificates = || {
         let builder = tls_builder()?.with_root_certificates(RootCertStore::empty());
         Ok(builder.with_no_client_auth())
-    } else {
-        WITH_SYSTEM_CERTIFICATES.clone()
+    };
+    match url.scheme() {
+        "http" if is_loopback(url) => without_certificates(),
+        // Only an HTTPS proxy on the way would need them.
+        "http" => WITH_SYSTEM_CERTIFICATES
+            .clone()
+            .or_else(|_| without_certificates()),
+        _ => WITH_SYSTEM_CERTIFICATES.clone(),
     }
 }
 

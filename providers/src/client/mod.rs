@@ -29,6 +29,7 @@ mod tool;
 mod tool_loop;
 mod transport;
 mod turn;
+mod url;
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -44,6 +45,7 @@ pub use tokio_util::sync::CancellationToken;
 pub use tool::{Tool, Tools, raw_tool, tool};
 pub use tool_loop::{Finished, ToolStep};
 
+use self::url::BaseUrl;
 use crate::wire::Recording;
 pub use crate::wire::{CallError, CallErrorKind};
 use crate::{Profile, Wire};
@@ -57,7 +59,7 @@ pub struct Client {
     profile: Profile,
     model: String,
     wire: Wire,
-    base_url: Option<String>,
+    base_url: BaseUrl,
     key: Option<String>,
     timeout: Duration,
     tries: u32,
@@ -67,18 +69,19 @@ pub struct Client {
 }
 
 impl Client {
-    /// A client with the profile's URL and wire, and the key in its environment variable.
+    /// A client with the profile's wire, and the key and any base URL in its environment variables.
     pub fn new(profile: Profile, model: impl Into<String>) -> Self {
         let model = model.into();
         let profile = profile.for_model(&model);
         // A missing key is reported by the first call, since `api_key` may still give one.
         let key = std::env::var(&profile.api().key_variable).ok();
         let wire = profile.api().wires[0];
+        let base_url = BaseUrl::of(profile.api());
         Client {
             profile,
             model,
             wire,
-            base_url: None,
+            base_url,
             key,
             timeout: DEFAULT_TIMEOUT,
             tries: DEFAULT_TRIES,
@@ -87,10 +90,11 @@ impl Client {
         }
     }
 
-    /// Where to send requests. A URL without a path gets the provider's usual one, such as `/v1`.
+    /// Where to send requests, whatever the environment says, as the provider's SDK takes it. A URL
+    /// without a path gets the provider's usual one, such as `/v1`.
     pub fn base_url(self, url: impl Into<String>) -> Self {
         Client {
-            base_url: Some(url.into()),
+            base_url: BaseUrl::Given(url.into()),
             http: Arc::default(),
             ..self
         }

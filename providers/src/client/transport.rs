@@ -1,4 +1,4 @@
-//! Sending a request: the URL, the key and retries.
+//! Sending a request: the key and retries.
 
 use std::time::Duration;
 
@@ -76,6 +76,7 @@ impl Client {
             };
             let wait = error
                 .retry_after
+                .filter(|hint| !hint.is_zero())
                 .unwrap_or(backoff.mul_f64(1.0 - JITTER * fastrand::f64()));
             if wait > LONGEST_WAIT || Instant::now() + wait > guard.deadline {
                 return Err(error);
@@ -119,58 +120,6 @@ impl Client {
                 .collect(),
             body: outgoing.body.clone(),
         })
-    }
-
-    /// The base URL with a wire's path added. Both may have a query.
-    fn url(&self, path_and_query: &str) -> Result<Url, CallError> {
-        let mut url = self.parsed_base_url()?;
-        let (path, query) = match path_and_query.split_once('?') {
-            Some((path, query)) => (path, Some(query)),
-            None => (path_and_query, None),
-        };
-        url.set_path(&(self.base_path(&url) + path));
-        let queries: Vec<&str> = url.query().into_iter().chain(query).collect();
-        let query = queries.join("&");
-        url.set_query(if query.is_empty() { None } else { Some(&query) });
-        Ok(url)
-    }
-
-    fn parsed_base_url(&self) -> Result<Url, CallError> {
-        let base = self
-            .base_url
-            .as_ref()
-            .unwrap_or(&self.profile.api().base_url);
-        if base.is_empty() {
-            let name = self.profile.name();
-            return Err(setup_error(format!(
-                "`{name}` has no default base URL; give one"
-            )));
-        }
-        match Url::parse(base) {
-            Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
-            _ => Err(setup_error(
-                "the base URL must start with http:// or https://",
-            )),
-        }
-    }
-
-    /// The base URL's path, or else the provider's usual one, or else the wire's.
-    fn base_path(&self, base_url: &Url) -> String {
-        let api = self.profile.api();
-        let default_url = Url::parse(&api.base_url);
-        let mut paths = vec![base_url.path()];
-        // The provider's paths say nothing about a wire that it does not serve.
-        if api.wires.contains(&self.wire) {
-            paths.push(&api.base_path);
-            if let Ok(default_url) = &default_url {
-                paths.push(default_url.path());
-            }
-        }
-        let mut paths = paths.into_iter().map(|path| path.trim_end_matches('/'));
-        paths
-            .find(|path| !path.is_empty())
-            .unwrap_or(self.wire.base_path())
-            .to_owned()
     }
 
     /// The key without the white space around it; empty if there is none.

@@ -62,7 +62,7 @@ impl Turn {
             Some(headers.clone())
         };
         let mut turn = Turn {
-            reader: ReplyReader::new(client.wire, framing),
+            reader: ReplyReader::new(client.wire, framing).with_profile(&client.profile),
             client,
             status: status.as_u16(),
             framing,
@@ -81,8 +81,8 @@ impl Turn {
         {
             body.extend_from_slice(&bytes);
         }
-        let error =
-            CallError::from_body(turn.status, &body).with_hints(|name| header(&headers, name));
+        let error = CallError::from_response(Some(&turn.client.profile), turn.status, &body)
+            .with_hints(|name| header(&headers, name));
         Err(turn.client.redacted(error))
     }
 

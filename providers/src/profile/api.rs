@@ -183,6 +183,16 @@ pub struct Api {
     pub base_url: String,
     /// The path to add to a base URL that has none, if not that of `base_url`.
     pub base_path: String,
+    /// The environment variable that, if set, replaces `base_url`. A profile that sets `base_url`
+    /// or `key_variable` does not inherit it.
+    pub base_url_variable: String,
+    /// What the provider's SDK adds to a base URL that has a path, if not what the wire's own does.
+    /// It is left out if that path already ends in a version.
+    pub sdk_path: String,
+    /// Whether paths are Azure's, where a dated `api-version` puts Chat below a deployment.
+    pub deployment_paths: bool,
+    /// On the Gemini wire: the publisher of a model whose name has none. Empty if paths have none.
+    pub default_publisher: String,
     /// The environment variable that holds the key.
     pub key_variable: String,
     /// Whether a request may go without a key.
@@ -229,6 +239,10 @@ impl Default for Api {
             wires: Vec::new(),
             base_url: String::new(),
             base_path: String::new(),
+            base_url_variable: String::new(),
+            sdk_path: String::new(),
+            deployment_paths: false,
+            default_publisher: String::new(),
             key_variable: String::new(),
             key_optional: false,
             key_header: String::new(),

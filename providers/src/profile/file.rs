@@ -4,6 +4,7 @@ use schemalect_normalizer::Fact;
 use serde::Deserialize;
 
 use super::Purpose;
+use super::errors::ErrorPhrases;
 
 /// A profile's file, or one of its `[[models]]` tables.
 ///
@@ -19,6 +20,7 @@ pub(super) struct File<ApiTable> {
     pub verbatim: Option<bool>,
     pub sources: Vec<String>,
     pub api: ApiTable,
+    pub errors: ErrorPhrases,
     /// In a `[[models]]` table: patterns of model names, in which `*` is any text.
     pub matching: Vec<String>,
     pub models: Vec<File<ApiTable>>,

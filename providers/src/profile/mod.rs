@@ -1,6 +1,7 @@
 //! A provider as data: how to reach it, and a dialect for each use.
 
 mod api;
+pub(crate) mod errors;
 mod file;
 mod load;
 
@@ -48,6 +49,7 @@ struct Resolved {
     api: Api,
     options: Options,
     dialects: Dialects,
+    error_signs: OnceLock<errors::ErrorSigns>,
 }
 
 /// The dialect for each [`Purpose`], built when it is first needed.
@@ -72,11 +74,16 @@ impl Profile {
             api: Api::default(),
             options,
             dialects: Dialects::default(),
+            error_signs: OnceLock::new(),
         };
-        let merged: toml::Table = resolved
-            .layers()
-            .flat_map(|layer| layer.api.clone())
-            .collect();
+        let mut merged = toml::Table::new();
+        for layer in resolved.layers() {
+            // A layer with its own host or key must not send that key to an earlier layer's host.
+            if layer.api.contains_key("base_url") || layer.api.contains_key("key_variable") {
+                merged.remove("base_url_variable");
+            }
+            merged.extend(layer.api.clone());
+        }
         resolved.api = merged.try_into()?;
         Ok(Profile {
             resolved: Arc::new(resolved),

@@ -5,11 +5,18 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::json::{append, items, text, without_nulls};
+use super::usage::Tally;
 use super::{Choice, Ending, Message, Reply, Request, ResponseFormat, ToolResult, WireRequest};
 use crate::{Api, Wire};
 
 /// The API has no default, and every current model can give this many.
 const MAX_TOKENS: u32 = 8192;
+/// `input_tokens` counts only what the cache had no part in.
+const INPUT_COUNTS: &[&str] = &[
+    "input_tokens",
+    "cache_creation_input_tokens",
+    "cache_read_input_tokens",
+];
 
 pub(super) fn request(request: &Request, api: &Api) -> WireRequest {
     let output_config = match &request.format {
@@ -81,6 +88,7 @@ fn blocks(reply: &Reply) -> Vec<Value> {
 pub(super) struct Reader {
     /// The blocks that have started, by the stream's `index`.
     blocks: HashMap<Option<u64>, StreamedBlock>,
+    input_tokens: Tally,
 }
 
 /// A content block that arrives in pieces.
@@ -103,15 +111,30 @@ impl super::Reader for Reader {
             }
             ("content_block_delta", Some(block)) => block.extend(&event["delta"], reply),
             ("content_block_stop", Some(block)) => block.close(reply),
-            ("message_start", _) => read_message(&event["message"], reply),
+            ("message_start", _) => self.read_message(&event["message"], reply),
             ("message_delta", _) => {
-                reply
-                    .tokens
-                    .update(&event["usage"], "input_tokens", "output_tokens");
-                reply.end(&event["delta"]["stop_reason"], ending);
+                self.read_usage(&event["usage"], reply);
+                read_ending(&event["delta"], reply);
             }
-            _ => read_message(event, reply),
+            _ => self.read_message(event, reply),
         }
+    }
+}
+
+impl Reader {
+    fn read_message(&mut self, message: &Value, reply: &mut Reply) {
+        for block in items(&message["content"]) {
+            start_block(block, reply);
+        }
+        self.read_usage(&message["usage"], reply);
+        read_ending(message, reply);
+    }
+
+    fn read_usage(&mut self, usage: &Value, reply: &mut Reply) {
+        reply.tokens.input = self.input_tokens.update(usage, INPUT_COUNTS);
+        reply.tokens.output = usage["output_tokens"]
+            .as_u64()
+            .unwrap_or(reply.tokens.output);
     }
 }
 
@@ -140,14 +163,11 @@ impl StreamedBlock {
     }
 }
 
-fn read_message(message: &Value, reply: &mut Reply) {
-    for block in items(&message["content"]) {
-        start_block(block, reply);
+fn read_ending(message: &Value, reply: &mut Reply) {
+    reply.end(&message["stop_reason"], Ending::Complete);
+    if reply.ending == Some(Ending::Refused) {
+        reply.refusal += text(&message["stop_details"]["explanation"]);
     }
-    reply
-        .tokens
-        .update(&message["usage"], "input_tokens", "output_tokens");
-    reply.end(&message["stop_reason"], ending);
 }
 
 /// Adds a block to the reply, with its text or its call.
@@ -169,18 +189,5 @@ fn start_block(block: &Value, reply: &mut Reply) -> StreamedBlock {
         position,
         call,
         input: String::new(),
-    }
-}
-
-/// The ending for a stop reason of Anthropic's, or of Bedrock's, which has a few more.
-pub(super) fn ending(reason: &str) -> Ending {
-    match reason {
-        "max_tokens" | "model_context_window_exceeded" => Ending::Truncated,
-        "refusal" | "guardrail_intervened" | "content_filtered" => Ending::Refused,
-        "schema_enforcement_failed" | "malformed_model_output" | "malformed_tool_use" => {
-            Ending::Malformed
-        }
-        "pause_turn" => Ending::Paused,
-        _ => Ending::Complete,
     }
 }

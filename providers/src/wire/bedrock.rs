@@ -6,10 +6,18 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::json::{append, items, text, without_nulls};
+use super::usage::Tally;
 use super::{
-    Choice, Message, Reply, Request, ResponseFormat, ToolResult, WireRequest, path_segment,
+    Choice, Ending, Message, Reply, Request, ResponseFormat, ToolResult, WireRequest, path_segment,
 };
 use crate::{Api, Wire};
+
+/// `inputTokens` counts only what the cache had no part in.
+const INPUT_COUNTS: &[&str] = &[
+    "inputTokens",
+    "cacheWriteInputTokens",
+    "cacheReadInputTokens",
+];
 
 pub(super) fn request(request: &Request, api: &Api) -> WireRequest {
     let body = without_nulls(json!({
@@ -102,6 +110,7 @@ pub(super) struct Reader {
     calls: HashMap<Option<u64>, usize>,
     /// By `contentBlockIndex`: the position in the reply's blocks.
     reasoning: HashMap<Option<u64>, usize>,
+    input_tokens: Tally,
 }
 
 impl super::Reader for Reader {
@@ -119,10 +128,12 @@ impl super::Reader for Reader {
         if let Some(piece) = event["delta"].get("reasoningContent") {
             self.read_reasoning(index, piece, reply);
         }
-        reply
-            .tokens
-            .update(&event["usage"], "inputTokens", "outputTokens");
-        reply.end(&event["stopReason"], super::anthropic::ending);
+        let usage = &event["usage"];
+        reply.tokens.input = self.input_tokens.update(usage, INPUT_COUNTS);
+        reply.tokens.output = usage["outputTokens"]
+            .as_u64()
+            .unwrap_or(reply.tokens.output);
+        reply.end(&event["stopReason"], Ending::Complete);
     }
 }
 

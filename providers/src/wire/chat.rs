@@ -6,11 +6,11 @@
 use serde_json::{Value, json};
 
 use super::chat_calls::CallJoiner;
-use super::json::{append, items, text, without_nulls};
+use super::chat_reasoning;
+use super::json::{items, text, without_nulls};
 use super::{Call, Choice, Ending, Framing, Message, Reply, Request, ResponseFormat, WireRequest};
 use crate::{Api, Reasoning, Wire};
 
-const REASONING_FIELDS: [&str; 2] = ["reasoning_content", "reasoning"];
 const REASONING_BLOCK: usize = 0;
 const FIRST_CALL_BLOCK: usize = 1;
 
@@ -105,11 +105,9 @@ fn assistant_message(reply: &Reply, api: &Api) -> Value {
     };
     message["tool_calls"] = reply.calls.iter().enumerate().map(tool_call).collect();
     if api.reasoning != Reasoning::Forbidden
-        && let Some(Value::Object(reasoning)) = reply.blocks.get(REASONING_BLOCK)
+        && let Some(reasoning) = reply.blocks.get(REASONING_BLOCK)
     {
-        for (field, value) in reasoning {
-            message[field] = value.clone();
-        }
+        chat_reasoning::send_back(reasoning, &mut message);
     }
     message
 }
@@ -121,10 +119,10 @@ pub(super) struct Reader {
 
 impl super::Reader for Reader {
     fn read(&mut self, event: &Value, reply: &mut Reply) {
-        for usage in [&event["usage"], &event["x_groq"]["usage"]] {
+        for holder in [&event["choices"][0], &event["x_groq"], event] {
             reply
                 .tokens
-                .update(usage, "prompt_tokens", "completion_tokens");
+                .read_openai(&holder["usage"], "prompt_tokens", "completion_tokens");
         }
         for choice in items(&event["choices"]) {
             let is_first_choice = matches!(choice["index"].as_u64(), None | Some(0));
@@ -154,14 +152,32 @@ impl Reader {
         // `content` is a string or a list of parts.
         reply.text += text(&message["content"]);
         for part in items(&message["content"]) {
-            reply.text += text(&part["text"]);
+            reply.refusal += text(&part["refusal"]);
+            if !matches!(
+                text(&part["type"]),
+                "thinking" | "reasoning" | "reasoning_text"
+            ) {
+                reply.text += text(&part["text"]);
+            }
         }
         reply.refusal += text(&message["refusal"]);
-        keep_reasoning(message, reply);
+        if reply.blocks.is_empty() {
+            reply.blocks.push(json!({}));
+        }
+        chat_reasoning::keep(message, &mut reply.blocks[REASONING_BLOCK]);
         for tool_call in items(&message["tool_calls"]) {
             self.read_call(tool_call, is_piece, reply);
         }
-        reply.end(&choice["finish_reason"], ending);
+        // The form from before `tool_calls`, with one call and no id.
+        if message["function_call"].is_object() && items(&message["tool_calls"]).is_empty() {
+            let tool_call = json!({"function": message["function_call"]});
+            self.read_call(&tool_call, is_piece, reply);
+        }
+        reply.end(&choice["finish_reason"], Ending::Complete);
+        // A gateway says `stop` for a word of the provider's that it does not know.
+        if reply.is_empty() {
+            reply.end(&choice["native_finish_reason"], Ending::Complete);
+        }
     }
 
     fn read_call(&mut self, tool_call: &Value, is_piece: bool, reply: &mut Reply) {
@@ -183,32 +199,5 @@ impl Reader {
         if tool_call["extra_content"].is_object() {
             reply.blocks[FIRST_CALL_BLOCK + position] = tool_call["extra_content"].clone();
         }
-    }
-}
-
-fn keep_reasoning(message: &Value, reply: &mut Reply) {
-    if reply.blocks.is_empty() {
-        reply.blocks.push(json!({}));
-    }
-    let reasoning = &mut reply.blocks[REASONING_BLOCK];
-    for field in REASONING_FIELDS {
-        if let Some(piece) = message[field].as_str() {
-            append(reasoning, field, piece);
-        }
-    }
-    for detail in items(&message["reasoning_details"]) {
-        match &mut reasoning["reasoning_details"] {
-            Value::Array(details) => details.push(detail.clone()),
-            missing => *missing = json!([detail]),
-        }
-    }
-}
-
-fn ending(reason: &str) -> Ending {
-    match reason {
-        "length" | "model_length" => Ending::Truncated,
-        "content_filter" | "sensitive" => Ending::Refused,
-        "error" | "insufficient_system_resource" => Ending::Malformed,
-        _ => Ending::Complete,
     }
 }

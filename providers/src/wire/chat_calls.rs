@@ -154,7 +154,7 @@ impl CallState {
         if arguments.is_empty() {
             return self.has_placeholder;
         }
-        arguments.ends_with('}') && serde_json::from_str::<IgnoredAny>(arguments).is_ok()
+        arguments.ends_with('}') && is_json(arguments)
     }
 
     fn is_continued_by(&self, piece: &Piece, call: &Call) -> bool {
@@ -175,10 +175,10 @@ impl CallState {
         // Some servers repeat the name in every piece.
         if piece.index.is_some() && !self.has_index_of(piece) {
             false
-        } else if !piece.id.is_empty() && piece.id == call.id {
+        } else if !call.id.is_empty() && (piece.id == call.id || is_sequel) {
             true
         } else if piece.arguments.is_empty() {
-            is_sequel && !call.id.is_empty()
+            false
         } else if has_no_arguments {
             is_sequel
         } else {
@@ -219,10 +219,14 @@ impl CallState {
             && previous.trim_start().starts_with('{')
             && self.held.len() < MAX_HELD_PIECES;
         self.held.push(piece.to_owned());
-        if !may_be_cumulative {
+        let concatenated = call.arguments.clone() + &self.held.concat();
+        if !may_be_cumulative
+            || is_json(&concatenated)
+            || (can_go_on(&concatenated) && !can_go_on(piece))
+        {
             self.style = Style::Incremental;
             call.arguments.extend(self.held.drain(..));
-        } else if !can_go_on(&(call.arguments.clone() + &self.held.concat())) {
+        } else if !can_go_on(&concatenated) {
             self.style = Style::Cumulative;
             self.held.clear();
             append_rest(call, piece);
@@ -259,7 +263,15 @@ fn append_rest(call: &mut Call, all: &str) {
     call.arguments += all.strip_prefix(call.arguments.as_str()).unwrap_or(all);
 }
 
+fn is_json(text: &str) -> bool {
+    serde_json::from_str::<IgnoredAny>(text).is_ok()
+}
+
 /// Whether a text is JSON, or the start of some.
 fn can_go_on(text: &str) -> bool {
-    serde_json::from_str::<IgnoredAny>(text).map_or_else(|error| error.is_eof(), |_| true)
+    let is_start = |text: &str| {
+        serde_json::from_str::<IgnoredAny>(text).map_or_else(|error| error.is_eof(), |_| true)
+    };
+    // A number that is cut after `-`, `.` or `e` is reported as invalid, and not as unfinished.
+    is_start(text) || is_start(&format!("{text}0"))
 }

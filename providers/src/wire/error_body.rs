@@ -6,79 +6,56 @@ use serde_json::Value;
 
 use super::json::{items, text};
 use super::{CallError, CallErrorKind};
+use crate::Profile;
+use crate::profile::errors::{ErrorSigns, ErrorText};
 
 /// How much of a body that is not JSON, such as a proxy's HTML page, becomes the message.
 const MAX_QUOTED_CHARS: usize = 500;
 
-/// Words in providers' messages about a schema or a tool's definition.
-const OF_SCHEMAS: &[&str] = &[
-    "schema",
-    "function_declaration",
-    "function declaration",
-    "functiondeclaration",
-    "strict tools",
-    "tool names must",
-    ".function.name",
-    ".function.ar",
-    ".custom",
-    "invalid 'tools'",
-    "structured output syntax",
-    "compiled grammar",
-    "parse grammar",
-    "' type, ",
-    "`additionalproperties",
-    "for 'anyof'",
-    "in pattern field",
-    "parameters exceeds limit",
-    "levels of nesting",
-    "expected one of string, number",
-    "required properties must match",
-    "ref loops",
-    "<at path '",
-    "maximum tools limit",
-];
-/// Words that show a message to be about something else, even if it has one of those above.
-const OF_OTHER_THINGS: &[&str] = &[
-    "not supported with",
-    "not supported by this model",
-    "does not support response format",
-    "not supported for",
-    "cannot use both",
-    "unknown name \"response_",
-];
-
 impl CallError {
-    /// Reads the body of a failed response, in any provider's form.
+    /// Reads the body of a failed response from any provider, by the phrases of all built-in
+    /// profiles.
     pub fn from_body(status: u16, body: &[u8]) -> Self {
+        CallError::from_response(None, status, body)
+    }
+
+    /// Reads the body of a failed response, by the phrases of the provider's profile if it has one.
+    pub fn from_response(profile: Option<&Profile>, status: u16, body: &[u8]) -> Self {
         let json = serde_json::from_slice(body).unwrap_or_else(|_| {
             let text = String::from_utf8_lossy(body);
-            Value::String(text.chars().take(MAX_QUOTED_CHARS).collect())
+            let quoted: String = text.trim().chars().take(MAX_QUOTED_CHARS).collect();
+            if quoted.is_empty() {
+                Value::Null
+            } else {
+                format!("{}: {quoted}", status_line(status)).into()
+            }
         });
         // Gemini may put the error in a list.
-        CallError::from_json(Some(status), items(&json).first().unwrap_or(&json))
+        CallError::from_json(profile, Some(status), items(&json).first().unwrap_or(&json))
     }
 
     /// Reads an error object. One that comes inside a successful response has no `status`.
-    pub(super) fn from_json(status: Option<u16>, body: &Value) -> Self {
+    pub(super) fn from_json(profile: Option<&Profile>, status: Option<u16>, body: &Value) -> Self {
         let details = if body["error"].is_object() {
             &body["error"]
         } else {
             body
         };
         let status = status.or_else(|| status_in(details));
-        let message = message_in(body, details);
-        let names = ["code", "type", "status", "__type"]
+        let codes = ["code", "type", "status", "__type"]
             .map(|key| text(&details[key]))
-            .join(" ")
-            .to_lowercase();
+            .join(" ");
+        let message = message_in(body, details).unwrap_or_else(|| describe_silence(status, body));
+        let said = ErrorText::new(&codes, &message);
+        let signs = ErrorSigns::of(profile);
 
-        let mut error = CallError::new(classify(status, &names, &message.to_lowercase()), message);
+        let mut error = CallError::new(classify(status, &said, signs), message);
         error.status = status;
         error.raw = text(&details["failed_generation"]).to_owned();
         error.retry_after = retry_delay_in(details);
-        let is_timeout_or_conflict = matches!(status, Some(408 | 409));
-        let is_out_of_quota = names.contains("insufficient_quota");
-        error.is_transient = (error.is_transient || is_timeout_or_conflict) && !is_out_of_quota;
+        let is_conflict = status == Some(409) && error.kind == CallErrorKind::BadRequest;
+        let is_out_of_quota = signs.phrases.no_quota.matches(&said);
+        error.is_transient = (error.is_transient || is_conflict) && !is_out_of_quota;
         error
     }
 
@@ -97,14 +74,17 @@ impl CallError {
             .or_else(time_until_date)
             .or(self.retry_after);
         let should_retry = header("x-should-retry").and_then(|hint| hint.parse().ok());
-        self.is_transient =
-            should_retry.unwrap_or(self.is_transient) && self.kind != CallErrorKind::RefusedSchema;
+        let is_final = matches!(
+            self.kind,
+            CallErrorKind::RefusedSchema | CallErrorKind::Refusal
+        );
+        self.is_transient = should_retry.unwrap_or(self.is_transient) && !is_final;
         self
     }
 }
 
 /// The provider's words, from the most specific field that it has filled.
-fn message_in(body: &Value, details: &Value) -> String {
+fn message_in(body: &Value, details: &Value) -> Option<String> {
     let fields = [
         &details["message"],
         &details["Message"],
@@ -112,17 +92,51 @@ fn message_in(body: &Value, details: &Value) -> String {
         &details["detail"],
         body,
     ];
-    let mut message = match fields.into_iter().find(|field| !field.is_null()) {
-        Some(Value::String(words)) => words.clone(),
-        Some(other) => other.to_string(),
-        None => String::new(),
-    };
+    let mut message = fields.into_iter().find_map(|field| match field {
+        Value::String(words) if !words.trim().is_empty() => Some(words.clone()),
+        Value::Null | Value::String(_) => None,
+        // The error as a whole is no message, though it may be all that there is to show.
+        _ if std::ptr::eq(field, body) || std::ptr::eq(field, details) => None,
+        structured => Some(structured.to_string()),
+    })?;
     // A gateway wraps the words of the provider behind it.
     if let Some(upstream) = details["metadata"]["raw"].as_str() {
         message.push_str(": ");
         message.push_str(upstream);
     }
+    Some(message)
+}
+
+/// Our words for an error that has no message.
+fn describe_silence(status: Option<u16>, body: &Value) -> String {
+    let mut message = status.map_or("the provider reported an error".to_owned(), status_line);
+    message += &match body {
+        Value::Null => ", with an empty body".to_owned(),
+        _ => format!(", with no message: {body}"),
+    };
+    if matches!(status, Some(404 | 405)) {
+        message += "; check the base URL, the wire format and the model's name";
+    }
     message
+}
+
+fn status_line(status: u16) -> String {
+    let meaning = match status {
+        300..400 => "redirect",
+        400 => "bad request",
+        401 => "unauthorized",
+        403 => "forbidden",
+        404 => "not found",
+        405 => "method not allowed",
+        408 | 504 => "timeout",
+        413 => "request too large",
+        429 => "too many requests",
+        502 => "bad gateway",
+        503 => "service unavailable",
+        500.. => "server error",
+        _ => "request failed",
+    };
+    format!("HTTP {status} ({meaning})")
 }
 
 /// The HTTP status that an error names, as in `"code": 429`.
@@ -141,46 +155,24 @@ fn retry_delay_in(details: &Value) -> Option<Duration> {
     Duration::try_from_secs_f64(seconds).ok()
 }
 
-/// The kind of an error. `names` are its codes and types; they and `message` are in lower case.
-fn classify(status: Option<u16>, names: &str, message: &str) -> CallErrorKind {
-    let is_named = |words: &[&str]| words.iter().any(|word| names.contains(word));
-    let says = |words: &[&str]| words.iter().any(|word| message.contains(word));
-
-    // Failures of the model's output come with all kinds of status.
-    if is_named(&["tool_use_failed", "json_validate_failed"])
-        || says(&[
-            "invalid sequence as part of tooluse",
-            "failed to generate tool_calls",
-        ])
-    {
-        return CallErrorKind::BadGeneration;
-    }
-    if is_named(&["content_filter", "content_policy", "data_inspection_failed"])
-        || says(&["datainspectionfailed"])
-    {
-        return CallErrorKind::Refusal;
-    }
-    if says(&["token limit reached", "model output limit was reached"]) {
-        return CallErrorKind::Truncated;
-    }
+/// The kind of an error. One that came inside a successful response may have no status.
+fn classify(status: Option<u16>, said: &ErrorText, signs: &ErrorSigns) -> CallErrorKind {
+    let phrases = &signs.phrases;
+    // The first four come with all kinds of status.
     match status {
+        _ if phrases.bad_generation.matches(said) => CallErrorKind::BadGeneration,
+        _ if signs.is_known_rejection(said) => CallErrorKind::RefusedSchema,
+        _ if phrases.refusal.matches(said) => CallErrorKind::Refusal,
+        _ if phrases.truncated.matches(said) => CallErrorKind::Truncated,
         Some(429) => CallErrorKind::RateLimit,
         Some(401..=403) => CallErrorKind::Unauthorized,
-        Some(400) if says(&["api key not valid", "incorrect api key"]) => {
-            CallErrorKind::Unauthorized
-        }
         Some(408 | 424 | 500..) => CallErrorKind::Server,
         Some(..400) => CallErrorKind::Transport,
-        None if is_named(&["rate_limit", "throttling", "quota", "resource_exhausted"]) => {
-            CallErrorKind::RateLimit
-        }
-        None if is_named(&["authentication", "permission", "accessdenied"]) => {
-            CallErrorKind::Unauthorized
-        }
-        None if !is_named(&["invalid", "validation", "context_length"]) => CallErrorKind::Server,
-        _ if is_named(&["invalid_function_parameters", "invalid_json_schema"])
-            || (says(OF_SCHEMAS) && !says(OF_OTHER_THINGS)) =>
-        {
+        None if phrases.rate_limit.matches(said) => CallErrorKind::RateLimit,
+        None | Some(400) if phrases.unauthorized.matches(said) => CallErrorKind::Unauthorized,
+        _ if phrases.schema.has_code(said) => CallErrorKind::RefusedSchema,
+        None if !phrases.bad_request.matches(said) => CallErrorKind::Server,
+        _ if phrases.schema.matches(said) && !phrases.not_schema.matches(said) => {
             CallErrorKind::RefusedSchema
         }
         _ => CallErrorKind::BadRequest,

@@ -5,9 +5,9 @@ use schemalect_normalizer::MAX_REPLY_BYTES;
 use serde_json::{Value, json};
 use sse_core::{SseDecoder, SseEvent};
 
-use super::json::items;
+use super::json::{items, text};
 use super::{CallError, CallErrorKind, Ending, Reader, Reply};
-use crate::Wire;
+use crate::{Profile, Wire};
 
 /// How a response's body is cut into events.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +49,8 @@ const CALL_ID_LENGTH: usize = 9;
 /// Reads a successful response from pieces of any size.
 pub struct ReplyReader {
     framing: Framing,
+    /// Whose phrases tell the kind of an error.
+    profile: Option<Profile>,
     reader: Box<dyn Reader>,
     reply: Reply,
     events: SseDecoder,
@@ -76,12 +78,21 @@ impl ReplyReader {
             SseDecoder::with_limit(std::num::NonZeroUsize::MIN.saturating_add(MAX_REPLY_BYTES));
         ReplyReader {
             framing,
+            profile: None,
             reader: wire.reader(framing),
             reply: Reply::default(),
             events,
             frames: MessageFrameDecoder::new(),
             held: Vec::new(),
             received_bytes: 0,
+        }
+    }
+
+    /// Tells the kind of an error by this profile's phrases, and not by those of all built-in ones.
+    pub fn with_profile(self, profile: &Profile) -> Self {
+        ReplyReader {
+            profile: Some(profile.clone()),
+            ..self
         }
     }
 
@@ -173,7 +184,7 @@ impl ReplyReader {
     }
 
     fn read_event(&mut self, event: &Value) -> Result<(), CallError> {
-        if error_holder(event).is_some() || event["type"] == "error" {
+        if error_holder(event).is_some() || event["type"] == "error" || event["object"] == "error" {
             return Err(self.error_in(event));
         }
         self.reader.read(event, &mut self.reply);
@@ -182,7 +193,11 @@ impl ReplyReader {
 
     /// The error that an event reports, with the text so far unless it quotes the model itself.
     fn error_in(&self, event: &Value) -> CallError {
-        let error = CallError::from_json(None, error_holder(event).unwrap_or(event));
+        let error = CallError::from_json(
+            self.profile.as_ref(),
+            None,
+            error_holder(event).unwrap_or(event),
+        );
         if error.raw.is_empty() {
             error.with_raw(&self.reply.text)
         } else {
@@ -209,9 +224,7 @@ impl ReplyReader {
             self.reply.ending = Some(Ending::Complete);
         }
         let mut reply = std::mem::take(&mut self.reply);
-        if !reply.refusal.is_empty() {
-            reply.ending = Some(Ending::Refused);
-        }
+        reply.settle_ending();
         for call in reply.calls.iter_mut().filter(|call| call.id.is_empty()) {
             call.id = std::iter::repeat_with(fastrand::alphanumeric)
                 .take(CALL_ID_LENGTH)
@@ -251,9 +264,14 @@ impl ReplyReader {
 
 /// The part of an event that has an `error` member, if one does.
 fn error_holder(event: &Value) -> Option<&Value> {
-    [event, &event["response"], &event["choices"][0]]
-        .into_iter()
-        .find(|part| part["error"].is_object() || part["error"].is_string())
+    [
+        event,
+        &event["response"],
+        &event["choices"][0],
+        &event["x_groq"],
+    ]
+    .into_iter()
+    .find(|part| part["error"].is_object() || !text(&part["error"]).is_empty())
 }
 
 /// Older llama.cpp servers send a line `error: {...}`, which a reader of events skips.

@@ -1,16 +1,21 @@
 //! Gemini's `generateContent`, on the Developer API and on Vertex.
 
+use percent_encoding::{AsciiSet, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::json::{items, text, without_nulls};
+use super::usage::Tally;
 use super::{
-    Call, Choice, Ending, Message, Reply, Request, ResponseFormat, ToolResult, WireRequest,
-    path_segment,
+    Call, Choice, Ending, Message, RESERVED, Reply, Request, ResponseFormat, ToolResult,
+    WireRequest, path_segment,
 };
 use crate::{Api, Wire};
 
 /// What stands in for the signature of a call that Gemini did not make.
 const NO_SIGNATURE: &str = "skip_thought_signature_validator";
+/// The prompt's count includes the cache, but not the results of hosted tools.
+const INPUT_COUNTS: &[&str] = &["promptTokenCount", "toolUsePromptTokenCount"];
+const OUTPUT_COUNTS: &[&str] = &["candidatesTokenCount", "thoughtsTokenCount"];
 
 pub(super) fn request(request: &Request, api: &Api) -> WireRequest {
     let body = without_nulls(json!({
@@ -20,15 +25,32 @@ pub(super) fn request(request: &Request, api: &Api) -> WireRequest {
         "tools": Wire::Gemini.tools(request, api),
         "toolConfig": tool_config(request),
     }));
-    let model = path_segment(request.model.trim_start_matches("models/"));
+    let model = resource_name(&request.model, api);
     let method = if request.stream {
         "streamGenerateContent?alt=sse"
     } else {
         "generateContent"
     };
     WireRequest {
-        path: format!("/models/{model}:{method}"),
+        path: format!("/{model}:{method}"),
         body,
+    }
+}
+
+/// The path of a model, from any of the names that Google's SDK takes.
+fn resource_name(model: &str, api: &Api) -> String {
+    const RESERVED_IN_NAMES: &AsciiSet = &RESERVED.remove(b'/').remove(b'@');
+    // A `..` must not lead out of the base URL.
+    let name = if model.contains("..") {
+        path_segment(model)
+    } else {
+        utf8_percent_encode(model, RESERVED_IN_NAMES).to_string()
+    };
+    match (api.default_publisher.as_str(), name.split_once('/')) {
+        (_, Some(("models" | "tunedModels" | "projects" | "publishers" | "endpoints", _))) => name,
+        ("", _) => format!("models/{name}"),
+        (_, Some((publisher, model))) => format!("publishers/{publisher}/models/{model}"),
+        (publisher, None) => format!("publishers/{publisher}/models/{name}"),
     }
 }
 
@@ -121,7 +143,11 @@ fn function_response(result: &ToolResult, reply: Option<&Reply>) -> Value {
     }))})
 }
 
-pub(super) struct Reader;
+#[derive(Default)]
+pub(super) struct Reader {
+    input_tokens: Tally,
+    output_tokens: Tally,
+}
 
 impl super::Reader for Reader {
     fn read(&mut self, event: &Value, reply: &mut Reply) {
@@ -130,16 +156,17 @@ impl super::Reader for Reader {
             read_part(part, reply);
         }
         let usage = &event["usageMetadata"];
-        reply
-            .tokens
-            .update(usage, "promptTokenCount", "candidatesTokenCount");
-        // Gemini counts reasoning apart from the answer.
-        if let Some(thought_tokens) = usage["thoughtsTokenCount"].as_u64() {
-            let answer_tokens = usage["candidatesTokenCount"].as_u64().unwrap_or(0);
-            reply.tokens.output = answer_tokens.saturating_add(thought_tokens);
+        reply.tokens.input = self.input_tokens.update(usage, INPUT_COUNTS);
+        reply.tokens.output = self.output_tokens.update(usage, OUTPUT_COUNTS);
+        // Both enums have a value that means "not set".
+        let is_set = |reason: &Value| !text(reason).ends_with("_UNSPECIFIED");
+        let block_reason = &event["promptFeedback"]["blockReason"];
+        if is_set(block_reason) || candidate.is_null() {
+            reply.end(block_reason, Ending::Refused);
         }
-        reply.end(&event["promptFeedback"]["blockReason"], |_| Ending::Refused);
-        reply.end(&candidate["finishReason"], ending);
+        if is_set(&candidate["finishReason"]) {
+            reply.end(&candidate["finishReason"], Ending::Malformed);
+        }
     }
 }
 
@@ -159,17 +186,5 @@ fn read_part(part: &Value, reply: &mut Reply) {
     // An empty text is worth sending back only for its signature.
     if part["text"] != "" || part.get("thoughtSignature").is_some() {
         reply.blocks.push(part.clone());
-    }
-}
-
-fn ending(reason: &str) -> Ending {
-    match reason {
-        "STOP" => Ending::Complete,
-        "MAX_TOKENS" => Ending::Truncated,
-        "SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII" | "MODEL_ARMOR" => {
-            Ending::Refused
-        }
-        _ if reason.starts_with("IMAGE_") => Ending::Refused,
-        _ => Ending::Malformed,
     }
 }

@@ -6,6 +6,8 @@ mod anthropic;
 mod bedrock;
 mod chat;
 pub(crate) mod chat_calls;
+mod chat_reasoning;
+mod ending;
 mod error_body;
 mod failure;
 mod framing;
@@ -14,7 +16,9 @@ mod json;
 mod model;
 mod recording;
 mod responses;
+mod usage;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
 pub use failure::{CallError, CallErrorKind};
@@ -77,6 +81,14 @@ impl Wire {
         }
     }
 
+    /// What the wire's own SDK adds to any base URL, ahead of the request's path.
+    pub fn sdk_path(self) -> &'static str {
+        match self {
+            Wire::AnthropicMessages | Wire::Gemini => "/v1",
+            _ => "",
+        }
+    }
+
     /// The value of a request's `tools`, or `null` if it has none.
     fn tools(self, request: &Request, api: &Api) -> Value {
         if request.tools.is_empty() {
@@ -91,7 +103,7 @@ impl Wire {
             Wire::OpenaiChat => Box::new(chat::Reader::new(framing)),
             Wire::OpenaiResponses => Box::<responses::Reader>::default(),
             Wire::AnthropicMessages => Box::<anthropic::Reader>::default(),
-            Wire::Gemini => Box::new(gemini::Reader),
+            Wire::Gemini => Box::<gemini::Reader>::default(),
             Wire::BedrockConverse => Box::<bedrock::Reader>::default(),
         }
     }
@@ -106,9 +118,10 @@ trait Reader: Send {
     fn finish(&mut self, _reply: &mut Reply) {}
 }
 
+/// What is escaped in a segment of a path.
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+
 /// A model's name as one segment of a path.
-fn path_segment(model: &str) -> String {
-    use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+pub(crate) fn path_segment(model: &str) -> String {
     utf8_percent_encode(model, RESERVED).to_string()
 }

@@ -4,7 +4,7 @@ use schemalect_normalizer::{Compiled, CompiledTool};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{CallError, CallErrorKind};
+use super::{CallError, CallErrorKind, chat_reasoning};
 
 /// One call to a model.
 #[derive(Clone, Debug, Default)]
@@ -171,7 +171,7 @@ pub enum Ending {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct TokenUsage {
-    /// In the request.
+    /// In the request, those read from or written to a cache included.
     pub input: u64,
     /// In the reply, reasoning included.
     pub output: u64,
@@ -181,14 +181,6 @@ impl std::ops::AddAssign for TokenUsage {
     fn add_assign(&mut self, other: TokenUsage) {
         self.input = self.input.saturating_add(other.input);
         self.output = self.output.saturating_add(other.output);
-    }
-}
-
-impl TokenUsage {
-    /// Takes the counts that an event has. Streams repeat them, and the last is right.
-    pub(super) fn update(&mut self, usage: &Value, input_key: &str, output_key: &str) {
-        self.input = usage[input_key].as_u64().unwrap_or(self.input);
-        self.output = usage[output_key].as_u64().unwrap_or(self.output);
     }
 }
 
@@ -213,11 +205,31 @@ pub struct Reply {
 }
 
 impl Reply {
-    /// Takes the provider's word for the ending, if the event has one.
-    pub(super) fn end(&mut self, reason: &Value, ending_of: fn(&str) -> Ending) {
-        if let Some(reason) = reason.as_str().filter(|reason| !reason.is_empty()) {
-            self.ending = Some(ending_of(reason));
+    /// Takes the provider's word for the ending, if the event has one. `if_unknown` is what a word
+    /// that we do not know means on this wire. The first failure stands, whatever follows it.
+    pub(super) fn end(&mut self, reason: &Value, if_unknown: Ending) {
+        let has_failed = !matches!(self.ending, None | Some(Ending::Complete | Ending::Paused));
+        if let Some(reason) = reason.as_str().filter(|reason| !reason.is_empty())
+            && !has_failed
+        {
+            self.ending = Some(Ending::named(reason).unwrap_or(if_unknown));
             self.reason = reason.to_owned();
+        }
+    }
+
+    /// Whether it has neither text nor calls.
+    pub(super) fn is_empty(&self) -> bool {
+        self.calls.is_empty() && self.text.trim().is_empty()
+    }
+
+    /// Corrects the ending by what the whole reply holds.
+    pub(super) fn settle_ending(&mut self) {
+        let is_presumed =
+            self.ending == Some(Ending::Complete) && Ending::named(&self.reason).is_none();
+        if !self.refusal.is_empty() {
+            self.ending = Some(Ending::Refused);
+        } else if is_presumed && self.is_empty() {
+            self.ending = Some(Ending::Malformed);
         }
     }
 
@@ -233,8 +245,15 @@ impl Reply {
 
     /// The error that its ending stands for, if it is no usable answer.
     pub fn failure(&self) -> Option<CallError> {
-        let reason = &self.reason;
-        let error = match self.ending? {
+        let reason = match self.reason.as_str() {
+            "" => "no reason given",
+            reason => reason,
+        };
+        let ending = self.ending?;
+        if let Some(error) = self.only_reasoning(ending, reason) {
+            return Some(error);
+        }
+        let error = match ending {
             Ending::Complete | Ending::Paused => return None,
             Ending::Refused if !self.refusal.is_empty() => {
                 CallError::new(CallErrorKind::Refusal, &self.refusal)
@@ -254,5 +273,22 @@ impl Reply {
         };
         let written = self.calls.last().map_or(&self.text, |call| &call.arguments);
         Some(error.with_raw(written))
+    }
+
+    /// The error for a Chat reply that has reasoning and no answer. A server whose reasoning parser
+    /// does not suit the model puts the answer there.
+    fn only_reasoning(&self, ending: Ending, reason: &str) -> Option<CallError> {
+        let (kind, what) = match ending {
+            _ if !self.is_empty() => return None,
+            Ending::Complete | Ending::Malformed => (CallErrorKind::BadGeneration, "ended"),
+            Ending::Truncated => (CallErrorKind::Truncated, "was cut short"),
+            Ending::Refused | Ending::Paused => return None,
+        };
+        let (field, reasoning) = chat_reasoning::written(self.blocks.first()?)?;
+        let message = format!(
+            "the reply {what} ({reason}) with no answer: all that the model wrote came as \
+             reasoning, in `{field}`"
+        );
+        Some(CallError::new(kind, message).with_raw(&reasoning))
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{CallError, CallErrorKind, Framing, Reply, ReplyReader};
-use crate::Wire;
+use crate::{Profile, Wire};
 
 /// One exchange with a provider. Other keys in a file are ignored.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -105,6 +105,12 @@ impl RecordedResponse {
 
     /// Reads it as the client would: the reply as far as it came, and why it is no answer.
     pub fn read(&self, wire: Wire) -> (Reply, Option<CallError>) {
+        self.read_as(wire, None)
+    }
+
+    /// The same, with the kind of an error told by one profile's phrases. Without a profile, those
+    /// of all built-in ones count.
+    pub fn read_as(&self, wire: Wire, profile: Option<&Profile>) -> (Reply, Option<CallError>) {
         let (framing, bytes) = match self.decode() {
             Ok(body) => body,
             Err(Damage { cause, .. }) => {
@@ -114,10 +120,13 @@ impl RecordedResponse {
             }
         };
         if !(200..300).contains(&self.status) {
-            let error = CallError::from_body(self.status, &bytes);
+            let error = CallError::from_response(profile, self.status, &bytes);
             return (Reply::default(), Some(error));
         }
         let mut reader = ReplyReader::new(wire, framing);
+        if let Some(profile) = profile {
+            reader = reader.with_profile(profile);
+        }
         match reader.push(&bytes).and_then(|()| reader.finish()) {
             Ok(reply) => {
                 let failure = reply.failure();
