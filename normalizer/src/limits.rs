@@ -2,7 +2,8 @@
 //! diff a schema as it is written.
 //!
 //! Where providers do not say how they count, both readings are here: `fit` stays within the
-//! stricter, and the lint reports only what the laxer would refuse too.
+//! stricter. The lint gives an error only for what the laxer would refuse too, and warns of a
+//! request's optionals and unions that pass a limit only on the stricter.
 
 use foldhash::HashSet;
 

@@ -68,7 +68,13 @@ impl<'a> Names<'a> {
         let mut name = respell(wish, is_allowed, "field");
         let is_good_start = |first: char| first.is_ascii_alphabetic() || first == '_';
         if objections().any(|fact| fact.letter_first) && !name.starts_with(is_good_start) {
-            name.insert(0, '_');
+            // Some providers' errors ask a tool's name for a letter, and not for `_`.
+            let prefix = if rule == Shape::ToolName {
+                "tool_"
+            } else {
+                "_"
+            };
+            name.insert_str(0, prefix);
         }
         if !dialect.takes_word(Shape::ReservedName, &name) {
             name.push('_');

@@ -27,6 +27,8 @@ pub enum Shape {
     RootNotObject,
     /// `anyOf`, `oneOf`, `allOf`, `enum`, `const` or `not` at the root
     RootUnion,
+    /// a branch of a union at the root that is not `type: object`
+    RootBranchNotObject,
     /// a root object with no `properties` keyword
     RootWithoutProperties,
     /// a keyword at the root, where only a few are read
@@ -112,6 +114,15 @@ pub enum Shape {
     /// a large counted repetition in a pattern
     #[strum(serialize = "regex-repetition")]
     Repetition,
+    /// `\xHH` in a pattern, or a character beyond ASCII in one of its classes
+    #[strum(serialize = "regex-code-point")]
+    CodePoint,
+    /// a bare `[` in a character class, which some engines take for a class that is never closed
+    #[strum(serialize = "regex-bare-bracket")]
+    BareBracket,
+    /// an octal escape such as `\0` in a character class
+    #[strum(serialize = "regex-octal")]
+    OctalEscape,
     /// regex syntax on which engines differ, such as inline flags or named groups
     #[strum(serialize = "regex-exotic")]
     ExoticRegex,
@@ -121,6 +132,8 @@ pub enum Shape {
     DeepRef,
     /// the reference `#`
     RootRef,
+    /// a definition that nothing uses, with something in it that the provider objects to
+    UnusedDefinition,
     /// a keyword beside `$ref`
     RefSibling,
     /// a definition that refers to itself, directly or not
@@ -170,7 +183,7 @@ impl Shape {
     pub const ALL: &[Shape] = <Shape as strum::VariantArray>::VARIANTS;
 
     /// The shapes that a regular expression can have.
-    pub(crate) const OF_PATTERNS: [Shape; 8] = [
+    pub(crate) const OF_PATTERNS: [Shape; 11] = [
         Shape::Lookaround,
         Shape::Backreference,
         Shape::WordBoundary,
@@ -178,8 +191,14 @@ impl Shape {
         Shape::ShorthandClass,
         Shape::Unanchored,
         Shape::Repetition,
+        Shape::CodePoint,
+        Shape::BareBracket,
+        Shape::OctalEscape,
         Shape::ExoticRegex,
     ];
+
+    /// The kinds of [`Shape::ExoticRegex`] that have a rule of their own.
+    pub(crate) const NAMED_EXOTICS: [Shape; 2] = [Shape::BareBracket, Shape::OctalEscape];
 
     /// The counts that are summed over all the schemas of a request.
     pub const SPANNING_A_REQUEST: [Shape; 4] = [
@@ -204,6 +223,11 @@ impl Shape {
                     | UnionsPerObject
                     | MaxItemsSum
             )
+    }
+
+    /// Whether it is about the syntax of a regular expression.
+    pub fn is_of_patterns(self) -> bool {
+        Shape::OF_PATTERNS.contains(&self)
     }
 
     /// Whether it is about a request's tools, and not about a place in a schema.

@@ -16,7 +16,7 @@ use super::{Outcome, io};
 /// Ask a model for a value of a schema, and print it validated
 #[derive(Args)]
 #[command(
-    after_help = "Example:\n  schemalect generate --target openai --model gpt-4o-mini --schema event.json \"Lunch on Friday\""
+    after_help = "Example:\n  schemalect generate --target openai --model gpt-5.4-mini --schema event.json \"Lunch on Friday\""
 )]
 pub struct Generate {
     /// What to ask, or - for standard input

@@ -87,8 +87,8 @@ fn a_long_run_shows_each_rule_once_unless_asked() {
 #[case::allowed("schemas -t anthropic --allow minimum", 0, "0 errors")]
 #[case::allowed_and_denied("code.json -t gemini --allow pattern --deny warnings", 0, "0 warnings")]
 #[case::not_strict("schemas -t anthropic --no-strict", 0, "0 errors")]
-#[case::model("schemas -t openai --model ft:gpt-4o:acme", 1, "fine-tuned")]
-#[case::other_model("schemas -t openai --model gpt-4o", 0, "0 errors")]
+#[case::model("schemas -t openai --model ft:base:acme", 1, "fine-tuned")]
+#[case::other_model("schemas -t openai --model gpt-5.4-mini", 0, "0 errors")]
 #[case::unknown_rule("schemas --allow minimun", 2, "`minimun`")]
 #[case::no_path("", 2, "schemalect.toml")]
 fn the_exit_status_follows_the_findings(
@@ -177,7 +177,7 @@ fn github_gets_one_escaped_line_for_a_finding() {
 #[case::targets_are_replaced("", "-t openai", 0, "0 errors")]
 #[case::allow("allow = ['minimum']", "", 0, "0 errors")]
 #[case::not_strict("strict = false", "", 0, "0 errors")]
-#[case::model("model = 'ft:gpt-4o'", "-t openai", 1, "fine-tuned")]
+#[case::model("model = 'ft:base'", "-t openai", 1, "fine-tuned")]
 #[case::deny("deny = ['warnings']", "code.json -t gemini", 1, "1 warning")]
 #[case::misspelt_key("alow = []", "", 2, "line 3")]
 fn a_project_file_fills_in_what_the_command_leaves_out(

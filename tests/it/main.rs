@@ -12,6 +12,8 @@ mod docs;
 mod examples;
 mod extraction;
 #[cfg(feature = "cli")]
+mod facts;
+#[cfg(feature = "cli")]
 mod files;
 #[cfg(feature = "cli")]
 mod folder;

@@ -112,7 +112,8 @@ fn purpose(found: &Found, wire: Wire, profile: &Profile) -> Purpose {
     let lacks_strict_flag =
         profile.api().strict_tools == StrictTools::Flag && found.strict != Some(true);
     // Only on OpenAI's wires does an output schema have a `strict` flag too.
-    let has_output_flag = matches!(wire, Wire::OpenaiChat | Wire::OpenaiResponses);
+    let has_output_flag =
+        matches!(wire, Wire::OpenaiChat | Wire::OpenaiResponses) && profile.api().strict_output;
     match found.kind {
         FoundKind::Output if lacks_strict_flag && has_output_flag => Purpose::PlainTool,
         FoundKind::Output => Purpose::Output,

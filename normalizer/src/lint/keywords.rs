@@ -105,7 +105,10 @@ impl<'a> Linter<'a, '_> {
             return self.shape(Shape::InvalidSchema, site, keyword, pattern);
         }
         let survey = Survey::of(pattern);
-        for shape in survey.shapes() {
+        let has_own_finding = |&shape: &Shape| survey.uses(shape) && !self.dialect.takes(shape);
+        let is_explained = Shape::NAMED_EXOTICS.iter().any(has_own_finding);
+        let adds_something = |&shape: &Shape| shape != Shape::ExoticRegex || !is_explained;
+        for shape in survey.shapes().filter(adds_something) {
             self.observe(shape, site, &[keyword.name()], pattern, survey.repetition);
         }
     }

@@ -4,11 +4,11 @@ use std::cell::OnceCell;
 
 use bumpalo::Bump;
 
-use super::{Linter, Site};
+use super::{Finding, Linter, Site};
 use crate::dialect::Dialect;
 use crate::json::Json;
 use crate::keyword::Keyword;
-use crate::limits::Counts;
+use crate::limits::{Budgeted, Counts};
 use crate::place::{Place, Segment};
 use crate::read::{Unused, read};
 use crate::shape::Shape;
@@ -25,9 +25,16 @@ pub struct Written<'a> {
     counted: OnceCell<Counted<'a>>,
 }
 
-#[derive(Debug)]
-struct Counted<'a> {
-    total: Counts,
+#[derive(Debug, Default)]
+pub(super) struct Counted<'a> {
+    /// With every definition once.
+    pub total: Counts,
+    /// The same without the definitions that nothing uses.
+    used: Counts,
+    /// Without any definition.
+    pub inline: Budgeted,
+    /// With each definition as often as it is used, which is how `fit` counts.
+    pub expanded: Budgeted,
     /// The tree as read, before any pass. `None` if it cannot be read, which is reported apart.
     tree: Option<Tree<'a>>,
 }
@@ -42,26 +49,30 @@ impl<'a> Written<'a> {
         }
     }
 
-    pub(super) fn counts(&self) -> &Counts {
-        &self.counted().total
-    }
-
-    fn counted(&self) -> &Counted<'a> {
+    pub(super) fn counted(&self) -> &Counted<'a> {
         self.counted.get_or_init(|| {
             let mut builder = TreeBuilder::new(self.arena, USUAL_NODES);
             let Ok(document) = read(&mut builder, self.json, Unused::Kept) else {
-                return Counted {
-                    total: Counts::default(),
-                    tree: None,
-                };
+                return Counted::default();
             };
             let tree = builder.tree;
             let is_definition = |id: Id| stands_among_definitions(tree[id].at);
             let total = Counts::of_definitions(&tree, document.root, &document.kept, is_definition);
-            Counted {
+            let mut counted = Counted {
                 total,
-                tree: Some(tree),
+                used: total,
+                inline: total.budgeted,
+                expanded: total.budgeted,
+                tree: None,
+            };
+            if tree.ids().any(|id| tree[id].reference.is_some()) || !document.kept.is_empty() {
+                counted.used = Counts::of_definitions(&tree, document.root, &[], is_definition);
+                counted.inline =
+                    Counts::of_definitions(&tree, document.root, &[], |_| false).budgeted;
+                counted.expanded = Budgeted::expanded(&tree, document.root);
             }
+            counted.tree = Some(tree);
+            counted
         })
     }
 }
@@ -104,17 +115,20 @@ fn has_limits(dialect: &Dialect) -> bool {
         .any(|&shape| shape.is_count() && !shape.is_of_tools() && !dialect.takes(shape))
 }
 
-impl<'a> Linter<'a, '_> {
-    pub(super) fn limits(&mut self, schema: &Written<'a>, root: &Site<'a>) {
+impl<'a, 'd> Linter<'a, 'd> {
+    /// Observes the counts. Returns, apart, the findings that only unused definitions bring about.
+    pub(super) fn limits(&mut self, schema: &Written<'a>, root: &Site<'a>) -> Vec<Finding<'d>> {
         if !has_limits(self.dialect) {
-            return;
+            return Vec::new();
         }
         let Counted {
             total,
+            used,
             tree: Some(tree),
+            ..
         } = schema.counted()
         else {
-            return;
+            return Vec::new();
         };
         // No object can be past a limit that the sum over all of them is within.
         if of_one_object(total)
@@ -131,8 +145,21 @@ impl<'a> Linter<'a, '_> {
                 }
             }
         }
-        for (shape, count) in of_whole_schema(total) {
-            let at = match total.deepest {
+        let start = self.findings.len();
+        self.whole_schema(total, tree, root);
+        let mut from_unused = self.findings.split_off(start);
+        self.whole_schema(used, tree, root);
+        let is_alike = |left: &Finding, right: &Finding| {
+            left.rule == right.rule && left.fact.verdict == right.fact.verdict
+        };
+        let of_used = &self.findings[start..];
+        from_unused.retain(|finding| !of_used.iter().any(|known| is_alike(known, finding)));
+        from_unused
+    }
+
+    fn whole_schema(&mut self, counts: &Counts, tree: &Tree<'a>, root: &Site<'a>) {
+        for (shape, count) in of_whole_schema(counts) {
+            let at = match counts.deepest {
                 Some(deepest) if shape == Shape::Depth => tree[deepest].at,
                 _ => root.at,
             };

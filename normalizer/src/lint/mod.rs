@@ -9,6 +9,9 @@ mod limits;
 mod request;
 mod shapes;
 mod unions;
+mod unused;
+
+use std::borrow::Cow;
 
 use bumpalo::Bump;
 
@@ -33,11 +36,12 @@ const MAX_QUOTED_BYTES: usize = 70;
 pub struct Finding<'d> {
     /// The feature, whose name is the rule's.
     pub rule: Feature,
-    /// What is known of it.
-    pub fact: &'d Fact,
+    /// What is known of this use of it.
+    pub fact: Cow<'d, Fact>,
     /// The JSON Pointer of the schema object.
     pub node: String,
-    /// The JSON Pointer of the keyword or name at fault, at or under `node`.
+    /// The JSON Pointer of the keyword or name at fault, at or under `node`. For an unused
+    /// definition it is that of the definition, and `node` is the cause inside it.
     pub location: String,
     /// The keyword, name or value concerned.
     pub word: String,
@@ -45,6 +49,20 @@ pub struct Finding<'d> {
     pub amount: u64,
     /// The `type` of the schema object, as written.
     pub type_name: String,
+    subject: Subject,
+}
+
+/// What a finding is about, where its rule and word do not say it all.
+#[derive(Clone, Debug)]
+enum Subject {
+    /// One use of a feature, as it is written.
+    Use,
+    /// A count that passes its limit only if references are expanded.
+    ExpandedCount,
+    /// The unused definition of this name.
+    UnusedDefinition(String),
+    /// So many unused definitions.
+    UnusedDefinitions(usize),
 }
 
 impl Finding<'_> {
@@ -55,6 +73,17 @@ impl Finding<'_> {
 
     /// What was found, in a line that is the same for every provider.
     pub fn message(&self) -> String {
+        match &self.subject {
+            Subject::Use => self.describe_use(),
+            Subject::ExpandedCount => {
+                self.describe_use() + ", if a definition counts each time that it is used"
+            }
+            Subject::UnusedDefinition(name) => format!("an unused definition: `{name}`"),
+            Subject::UnusedDefinitions(count) => format!("{count} unused definitions"),
+        }
+    }
+
+    fn describe_use(&self) -> String {
         let word = &self.word;
         match self.rule {
             Feature::Keyword(Keyword::Format) if word != "format" => format!("the format `{word}`"),
@@ -122,7 +151,8 @@ impl<'a, 'd> Linter<'a, 'd> {
         if linter.has_reference {
             linter.cycles(&root);
         }
-        linter.limits(schema, &root);
+        let from_unused = linter.limits(schema, &root);
+        linter.fold_unused(&root, from_unused);
         linter.findings
     }
 
@@ -153,12 +183,13 @@ impl<'a, 'd> Linter<'a, 'd> {
         let type_name = site.get(Keyword::Type).map(without_quotes);
         self.findings.push(Finding {
             rule,
-            fact,
+            fact: Cow::Borrowed(fact),
             node,
             location,
             word: word.to_owned(),
             amount,
             type_name: type_name.unwrap_or_default(),
+            subject: Subject::Use,
         });
     }
 

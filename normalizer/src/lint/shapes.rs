@@ -28,6 +28,12 @@ fn types_in(schema: Json) -> Option<Types> {
         .reduce(|types, next| types | next)
 }
 
+/// Whether a schema has `"type": "object"`, and not a list of types.
+fn says_object(schema: Json) -> bool {
+    let name = schema.get("type").and_then(Json::as_str);
+    name.and_then(type_named) == Some(Types::OBJECT)
+}
+
 /// The values under `enum` and `const`.
 pub(super) fn literals_in(schema: Json<'_>) -> Vec<Json<'_>> {
     schema
@@ -60,17 +66,12 @@ impl Site<'_> {
 
 impl<'a> Linter<'a, '_> {
     pub(super) fn root(&mut self, root: &Site<'a>) {
-        let is_object = root
-            .get(Keyword::Type)
-            .and_then(Json::as_str)
-            .and_then(type_named)
-            == Some(Types::OBJECT);
-        if !is_object {
+        if !says_object(root.json) {
             self.shape(Shape::RootNotObject, root, Keyword::Type, "");
         } else if !root.has(Keyword::Properties) {
             self.shape(Shape::RootWithoutProperties, root, Keyword::Type, "");
         }
-        for &(name, _) in root.json.members() {
+        for &(name, value) in root.json.members() {
             if matches!(
                 Keyword::of(name),
                 Keyword::AnyOf
@@ -80,10 +81,23 @@ impl<'a> Linter<'a, '_> {
                     | Keyword::Const
                     | Keyword::Not
             ) {
-                self.observe(Shape::RootUnion, root, &[name], name, 0);
+                let shape = if self.has_refused_branch(root, Keyword::of(name), value) {
+                    Shape::RootBranchNotObject
+                } else {
+                    Shape::RootUnion
+                };
+                self.observe(shape, root, &[name], name, 0);
             }
             self.observe(Shape::RootKeyword, root, &[name], name, 0);
         }
+    }
+
+    /// Whether a keyword of the root is a union with a branch that would have to be an object.
+    fn has_refused_branch(&mut self, root: &Site<'a>, keyword: Keyword, value: Json<'a>) -> bool {
+        let mut branches = value.items().iter();
+        matches!(keyword, Keyword::AnyOf | Keyword::OneOf)
+            && !self.dialect.takes(Shape::RootBranchNotObject)
+            && branches.any(|&branch| !says_object(self.followed(root, branch)))
     }
 
     pub(super) fn shapes(&mut self, site: &Site<'a>) {

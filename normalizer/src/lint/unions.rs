@@ -62,7 +62,7 @@ impl<'a> Linter<'a, '_> {
     }
 
     /// The schema behind a reference, or behind a union of one.
-    fn followed(&mut self, site: &Site<'a>, mut schema: Json<'a>) -> Json<'a> {
+    pub(super) fn followed(&mut self, site: &Site<'a>, mut schema: Json<'a>) -> Json<'a> {
         for _ in 0..MAX_HOPS {
             if let Some(Json::String(reference)) = schema.get("$ref")
                 && let Some(target) = self.resolver.resolve(reference, site.scope)

@@ -165,8 +165,10 @@ impl<'a> Lowering<'a, '_> {
     /// only where the provider merely shows the schema to its model, and if nothing in the check
     /// needs lowering.
     pub(super) fn keeps_logic(&self, check: Check) -> bool {
+        let takes_root_unions =
+            self.dialect.takes(Shape::RootUnion) && self.dialect.takes(Shape::RootBranchNotObject);
         let is_barred_at_root =
-            self.depth == 0 && check.binds() == Types::ALL && !self.dialect.takes(Shape::RootUnion);
+            self.depth == 0 && check.binds() == Types::ALL && !takes_root_unions;
         self.dialect.treatment != Treatment::Enforced
             && !self.would_be_merged(check)
             && self.dialect.takes(check.keyword())

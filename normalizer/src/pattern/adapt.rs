@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::Survey;
+use super::portable::portable;
 use crate::dialect::Dialect;
 use crate::shape::Shape;
 
@@ -23,10 +24,16 @@ pub(crate) fn adapt<'p>(pattern: &'p str, dialect: &Dialect) -> Option<Cow<'p, s
         return Some(pattern.into());
     }
     let mut respelt = pattern.to_owned();
+    let is_exotic =
+        |shape: &Shape| *shape == Shape::ExoticRegex || Shape::NAMED_EXOTICS.contains(shape);
+    if refused.iter().any(is_exotic) {
+        respelt = portable(&respelt)?;
+    }
     if refused.contains(&Shape::ShorthandClass) {
         respelt = with_explicit_classes(&respelt);
     }
-    if refused.contains(&Shape::Unanchored) {
+    // The steps above may have anchored it, since `\A` becomes `^`.
+    if objections(&respelt).contains(&Shape::Unanchored) {
         respelt = anchored(&respelt)?;
     }
     if !objections(&respelt).is_empty() {

@@ -48,7 +48,7 @@ fn take_group<'p>(rest: &mut &'p str, opener: &str) -> Option<&'p str> {
     Some(inside)
 }
 
-fn take_char(rest: &mut &str) -> char {
+pub(super) fn take_char(rest: &mut &str) -> char {
     let mut letters = rest.chars();
     let first = letters.next().expect("the caller has seen a character");
     *rest = letters.as_str();

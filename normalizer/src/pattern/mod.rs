@@ -2,6 +2,7 @@
 
 mod adapt;
 mod flavor;
+mod portable;
 mod survey;
 
 use std::borrow::Cow;
@@ -115,6 +116,36 @@ mod tests {
                 expected,
                 "{pattern}"
             );
+        }
+    }
+
+    #[test]
+    fn portable_spellings_match_the_same_strings() {
+        let matcher = Matcher::default();
+        let pieces = [
+            "a", "[", "]", "[^", "-", "&", "~", "^", "|", "é", r"\0", r"\]", r"\w", r"\b", r"\:",
+            r"\-", r"\cJ", r"\u002D", r"\x5D", r"\u{e9}", "(?<n>a)", "+",
+        ];
+        let texts = [
+            "", "a", "[", "]", "-", "&", "~", "^", "é", "\0", "\n", ":", "a]", "\x08", "B",
+        ];
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..1500 {
+            let mut piece = || pieces[random.usize(..pieces.len())];
+            let pattern = ["[", piece(), piece(), piece(), "]", piece()].concat();
+            let usable = usable_form(&pattern).filter(|usable| compile(usable).is_some());
+            let Some(usable) = usable else { continue };
+            let Some(respelt) = portable::portable(&usable) else {
+                continue;
+            };
+            assert!(compile(&respelt).is_some(), "{usable} as {respelt}");
+            for text in texts {
+                assert_eq!(
+                    matcher.is_match(&usable, text),
+                    matcher.is_match(&respelt, text),
+                    "{usable} as {respelt} on {text:?}"
+                );
+            }
         }
     }
 

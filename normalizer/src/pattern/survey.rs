@@ -100,6 +100,11 @@ impl Survey {
                 *rest = &rest[name_length..];
                 Shape::UnicodeClass
             }
+            Some(b'x') => {
+                let code = take_hex_byte(rest);
+                self.mark(code.map_or(Shape::ExoticRegex, |_| Shape::CodePoint));
+                return code;
+            }
             Some(b'n') => return Some('\n'.into()),
             Some(b'r') => return Some('\r'.into()),
             Some(b't') => return Some('\t'.into()),
@@ -114,19 +119,32 @@ impl Survey {
     fn class(&mut self, rest: &mut &[u8]) -> Last {
         *rest = rest.strip_prefix(b"^").unwrap_or(rest);
         let mut is_exotic = rest.starts_with(b"]");
+        let members = *rest;
+        let mut has_bracket = false;
         let mut range_from = None;
         loop {
             let member = match rest.split_off_first().copied() {
                 Some(b']') => break,
+                Some(b'\\') if rest.first().is_some_and(u8::is_ascii_digit) => {
+                    self.mark(Shape::OctalEscape);
+                    is_exotic = true;
+                    None
+                }
                 Some(b'\\') => {
-                    is_exotic |= rest.starts_with(b"b");
+                    is_exotic |= rest.starts_with(b"b") || rest.starts_with(b"B");
                     self.escape(rest)
                 }
-                // Nested classes, set operations and wide ranges are where engines part ways.
+                Some(first @ 0x80..) => {
+                    self.mark(Shape::CodePoint);
+                    let code = take_rest_of_character(first, rest);
+                    // Without the `u` flag, JavaScript sees two halves of such a character.
+                    is_exotic |= code > 0xFFFF;
+                    Some(code)
+                }
+                // Nested classes and set operations are where engines part ways.
                 Some(byte) => {
-                    is_exotic |= byte == b'['
-                        || !byte.is_ascii()
-                        || (b"&~-".contains(&byte) && rest.first() == Some(&byte));
+                    has_bracket |= byte == b'[';
+                    is_exotic |= b"&~-".contains(&byte) && rest.first() == Some(&byte);
                     Some(byte.into())
                 }
                 None => {
@@ -142,7 +160,10 @@ impl Survey {
                 range_from = Some(member);
             }
         }
-        if is_exotic {
+        if has_bracket && !self.uses(Shape::BareBracket) && !closes_if_classes_nest(members) {
+            self.mark(Shape::BareBracket);
+        }
+        if is_exotic || has_bracket {
             self.mark(Shape::ExoticRegex);
         }
         Last::Atom
@@ -185,6 +206,47 @@ impl Survey {
 
 fn bit_of(shape: Shape) -> u128 {
     1 << shape as u32
+}
+
+/// Whether a class ends for an engine such as Rust's, to which `[` opens one more class, and a `]`
+/// that comes first in a class is a member. `rest` is the pattern from the class's first member on.
+fn closes_if_classes_nest(mut rest: &[u8]) -> bool {
+    let mut depth = 1_usize;
+    while depth > 0 {
+        rest = match rest {
+            [] => return false,
+            [b'\\', _, after @ ..] => after,
+            [b'[', b'^', b']', after @ ..] | [b'[', b']', after @ ..] | [b'[', after @ ..] => {
+                depth += 1;
+                after
+            }
+            [byte, after @ ..] => {
+                depth -= usize::from(*byte == b']');
+                after
+            }
+        };
+    }
+    true
+}
+
+/// Takes the two digits of `\xHH`.
+fn take_hex_byte(rest: &mut &[u8]) -> Option<u32> {
+    let [high, low, after @ ..] = *rest else {
+        return None;
+    };
+    let code = char::from(*high).to_digit(16)? * 16 + char::from(*low).to_digit(16)?;
+    *rest = after;
+    Some(code)
+}
+
+/// Takes the bytes that follow the first of a character in UTF-8, and gives its code point.
+fn take_rest_of_character(first: u8, rest: &mut &[u8]) -> u32 {
+    let mut code = u32::from(first) & (0x7F >> first.leading_ones());
+    while let [next @ 0x80..=0xBF, after @ ..] = *rest {
+        code = code << 6 | u32::from(next & 0x3F);
+        *rest = after;
+    }
+    code
 }
 
 /// Takes `n}`, `n,}` or `n,m}`. Without `m`, the range ends at `n`.

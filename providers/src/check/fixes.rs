@@ -28,8 +28,16 @@ impl<'c> Fixes<'c> {
         let nearby = || changes_at(&finding.location).chain(changes_at(&finding.node));
 
         let (rules, general_words) = remedy(finding.rule);
+        // A rule about a pattern's syntax is fixed by a change to the keyword.
+        let is_about_pattern =
+            matches!(finding.rule, Feature::Shape(shape) if shape.is_of_patterns());
+        let subject = if is_about_pattern {
+            Keyword::Pattern.name()
+        } else {
+            finding.rule.name()
+        };
         let fix = nearby()
-            .find(|change| change.subject == finding.rule.name())
+            .find(|change| change.subject == subject)
             .or_else(|| nearby().find(|change| rules.contains(&change.rule)));
         match fix {
             Some(change) => change.message.clone(),
@@ -77,7 +85,7 @@ fn shape_remedy(shape: Shape) -> Remedy {
         | ArrayWithoutItems
         | ItemsList
         | RootWithoutProperties => (RESHAPED, REWRITTEN),
-        RootNotObject | RootUnion => (
+        RootNotObject | RootUnion | RootBranchNotObject => (
             &[Rule::WrappedRoot, Rule::InferredType, Rule::DeferredKeyword],
             REWRITTEN,
         ),
@@ -123,6 +131,7 @@ fn shape_remedy(shape: Shape) -> Remedy {
             ],
             REWRITTEN,
         ),
+        UnusedDefinition => (&[], "unused definitions are dropped"),
         DeepRef | RootRef => (&[], "the target becomes a top-level definition"),
         Recursion => (&[Rule::Unrolled], "the recursion is unrolled"),
         SameFirstKey | AmbiguousUnion => (&[], "each such branch goes under a key of its own"),

@@ -71,7 +71,7 @@ impl Client {
     ///     name: String,
     /// }
     ///
-    /// let client = Client::new(Profile::load("openai")?, "gpt-5-mini");
+    /// let client = Client::new(Profile::load("openai")?, "gpt-5.4-mini");
     /// let output = Output::<City>::of();
     /// let city = client.generate_object(&output, "The capital of Peru").await?;
     /// println!("{} cost {} tokens", city.value.name, city.usage.output);
@@ -98,7 +98,7 @@ impl Client {
     ///     name: String,
     /// }
     ///
-    /// let client = Client::new(Profile::load("openai")?, "gpt-5-mini");
+    /// let client = Client::new(Profile::load("openai")?, "gpt-5.4-mini");
     /// let output = Output::<City>::of();
     /// for city in client.generate_array(&output, "Three cities in Peru").await?.value {
     ///     println!("{}", city.name);

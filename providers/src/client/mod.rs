@@ -10,7 +10,7 @@
 //!     title: String,
 //! }
 //!
-//! let client = Client::new(Profile::load("openai")?, "gpt-5-mini");
+//! let client = Client::new(Profile::load("openai")?, "gpt-5.4-mini");
 //! let event = client.generate_object(&Output::<Event>::of(), "Lunch with Lin on Friday").await?;
 //! println!("{}", event.value.title);
 //! # Ok(()) }

@@ -139,6 +139,7 @@ impl Client {
     fn has_strict_flag(&self) -> bool {
         matches!(self.wire, Wire::OpenaiChat | Wire::OpenaiResponses)
             && self.profile.api().strict_tools == StrictTools::Flag
+            && self.profile.api().strict_output
     }
 
     fn dialect<T>(&self, output: &Output<T>, mode: Mode) -> Dialect {

@@ -221,7 +221,7 @@ impl Client {
     ///     name: String,
     /// }
     ///
-    /// let client = Client::new(Profile::load("openai")?, "gpt-5-mini");
+    /// let client = Client::new(Profile::load("openai")?, "gpt-5.4-mini");
     /// let output = Output::<City>::of();
     /// let mut stream = client.stream_object(&output, "The capital of Peru").await?;
     /// while let Some(partial) = stream.next().await? {
@@ -253,7 +253,7 @@ impl Client {
     ///     name: String,
     /// }
     ///
-    /// let client = Client::new(Profile::load("openai")?, "gpt-5-mini");
+    /// let client = Client::new(Profile::load("openai")?, "gpt-5.4-mini");
     /// let output = Output::<City>::of();
     /// let mut cities = client.stream_array(&output, "Three cities in Peru").await?;
     /// while let Some(city) = cities.next().await? {

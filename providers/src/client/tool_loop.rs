@@ -64,7 +64,7 @@ impl Client {
     /// let weather = tool("weather", "Today's weather", |place: Place, _cancel| async move {
     ///     Ok::<_, std::io::Error>(format!("It is sunny in {}.", place.city))
     /// });
-    /// let client = Client::new(Profile::load("openai")?, "gpt-5-mini");
+    /// let client = Client::new(Profile::load("openai")?, "gpt-5.4-mini");
     /// let finished = client.run_tools(&Tools::new([weather]), "Is it dry in Lima?").await?;
     /// println!("{} ({} calls)", finished.text, finished.steps.len());
     /// # Ok(()) }

@@ -88,8 +88,8 @@ impl Profile {
     /// ```
     /// use schemalect_providers::Profile;
     ///
-    /// let profile = Profile::load("openai")?.for_model("gpt-5-mini");
-    /// assert_eq!(profile.model(), "gpt-5-mini");
+    /// let profile = Profile::load("openai")?.for_model("gpt-5.4-mini");
+    /// assert_eq!(profile.model(), "gpt-5.4-mini");
     /// # Ok::<(), schemalect_providers::ProfileError>(())
     /// ```
     pub fn for_model(&self, model: &str) -> Profile {

@@ -19,6 +19,7 @@ const OF_SCHEMAS: &[&str] = &[
     "strict tools",
     "tool names must",
     ".function.name",
+    "function name is invalid",
     ".function.ar",
     ".custom",
     "invalid 'tools'",

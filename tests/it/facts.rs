@@ -1,0 +1,386 @@
+//! What the built-in profiles say of providers, as `check`, the mock and `normalize` each act on it.
+
+use rstest::rstest;
+use schemalect::mock::{Mock, MockRequest};
+use schemalect::{Mode, Profile, Purpose, Rule, StrictTools, ToolSpec, Treatment, Wire};
+use serde_json::{Value, json};
+
+use crate::folder::{Folder, Run};
+
+fn profile(target: &str) -> Profile {
+    Profile::built_in(target).unwrap()
+}
+
+/// A closed object that requires all of its properties.
+fn object(properties: Value) -> Value {
+    let names: Vec<&String> = properties.as_object().unwrap().keys().collect();
+    json!({"type": "object", "properties": properties, "required": names, "additionalProperties": false})
+}
+
+fn with_pattern(pattern: &str) -> Value {
+    object(json!({"code": {"type": "string", "pattern": pattern}}))
+}
+
+fn with_definitions(mut schema: Value, definitions: Value) -> Value {
+    schema["$defs"] = definitions;
+    schema
+}
+
+fn numbered(count: usize, each: &Value) -> Value {
+    (0..count)
+        .map(|number| (format!("p{number}"), each.clone()))
+        .collect()
+}
+
+fn optionals(count: usize) -> Value {
+    let properties = numbered(count, &json!({"type": "string"}));
+    json!({"type": "object", "properties": properties, "additionalProperties": false})
+}
+
+fn check(input: &Value, options: &str) -> Run {
+    Folder::with(&[]).feed(
+        &format!("check - --format json {options}"),
+        &input.to_string(),
+    )
+}
+
+fn chat_request(name: &str, schema: &Value, strict: bool) -> Value {
+    let function = json!({"name": name, "parameters": schema, "strict": strict});
+    json!({
+        "model": "mock",
+        "messages": [{"role": "user", "content": "Hello"}],
+        "tools": [{"type": "function", "function": function}],
+    })
+}
+
+fn mock_status(target: &str, request: &Value) -> u16 {
+    let body = request.to_string();
+    let request = MockRequest {
+        method: "POST",
+        path: "/v1/chat/completions",
+        has_key: true,
+        body: body.as_bytes(),
+    };
+    Mock::new(profile(target)).respond(request).status
+}
+
+fn tool(name: &str, schema: &Value, strict: bool) -> ToolSpec {
+    ToolSpec {
+        name: name.to_owned(),
+        description: None,
+        schema: schema.to_string(),
+        strict,
+    }
+}
+
+fn either_name() -> Value {
+    json!({
+        "type": "object",
+        "properties": {"isbn": {"type": "string"}, "title": {"type": "string"}},
+        "anyOf": [{"required": ["isbn"]}, {"required": ["title"]}],
+    })
+}
+
+#[rstest]
+#[case("deepseek", "find", with_pattern(r"^[^[\]]*$"), "regex-bare-bracket")]
+#[case("deepseek", "find", with_pattern(r"^[({[]$"), "regex-bare-bracket")]
+#[case("deepseek", "find", with_pattern(r"^[^/\0]*$"), "regex-octal")]
+#[case("deepseek", "find", json!({"anyOf": [object(json!({"a": {"type": "string"}})), optionals(1)]}), "root-not-object")]
+#[case("deepseek", "books.find", optionals(1), "tool-name")]
+#[case("openai", "find", with_pattern(r"^\p{Lu}+$"), "regex-unicode-class")]
+#[case("xai", "find", either_name(), "root-branch-not-object")]
+#[case("moonshot", "2fa_code", optionals(1), "tool-name")]
+#[case("moonshot", "-v", optionals(1), "tool-name")]
+fn a_plain_tool_is_refused_as_written_and_taken_once_normalized(
+    #[case] target: &str,
+    #[case] name: &str,
+    #[case] schema: Value,
+    #[case] rule: &str,
+) {
+    let options = format!("-t {target} --no-strict");
+    let written = chat_request(name, &schema, false);
+    let run = check(&written, &options);
+    assert_eq!(run.status, 1, "{}", run.stdout);
+    assert!(
+        run.findings("rule").contains(&json!(rule)),
+        "{}",
+        run.stdout
+    );
+    assert_eq!(mock_status(target, &written), 400);
+
+    let toolset = profile(target).toolset(&[tool(name, &schema, false)], None);
+    let tool = &toolset.tools[0];
+    assert!(tool.wire_name.starts_with(char::is_alphabetic));
+    let normalized = chat_request(&tool.wire_name, tool.schema.wire_schema(), false);
+    assert_eq!(check(&normalized, &options).findings("rule"), [""; 0]);
+    assert_eq!(mock_status(target, &normalized), 200);
+}
+
+#[rstest]
+#[case("deepseek", with_pattern(r"^[[:alpha:]]+$"))]
+#[case("deepseek", with_pattern(r"^a\0$"))]
+#[case("deepseek", with_pattern(r"^(?!-)[a-z-]+$"))]
+#[case("xai", json!({"type": "object", "anyOf": [optionals(1), optionals(2)]}))]
+fn what_is_only_like_a_refusal_is_a_warning(#[case] target: &str, #[case] schema: Value) {
+    let request = chat_request("find", &schema, false);
+    let run = check(&request, &format!("-t {target} --no-strict"));
+    assert!(
+        run.status == 0 && !run.findings("rule").is_empty(),
+        "{}",
+        run.stdout
+    );
+    assert_eq!(mock_status(target, &request), 200);
+}
+
+#[rstest]
+#[case::bracket(r"^[^[\]]*$", Some(r"^[^\[\]]*$"))]
+#[case::nul(r"^[^/\0]\0$", Some(r"^[^/\x00]\x00$"))]
+#[case::octal(r"^[\1-\037]$", Some(r"^[\x01-\x1F]$"))]
+#[case::controls(r"^[\b\cI]\v\f$", Some(r"^[\x08\t]\x0B\x0C$"))]
+#[case::code_units(r"^[\u0020-\u007E\u00e9]\u002E$", Some(r"^[ -~é]\.$"))]
+#[case::named_group(r"^(?<year>[0-9]{4})$", Some(r"^([0-9]{4})$"))]
+#[case::python(r"\A(?P<year>[0-9]{4})\Z", Some(r"^([0-9]{4})$"))]
+#[case::needless_escapes(r"^a\:\_\@$", Some("^a:_@$"))]
+#[case::set_operators("^[a&&b~~]$", Some(r"^[a&\x26b~\x7E]$"))]
+#[case::range_to_a_dash("^[+--]$", Some(r"^[+-\-]$"))]
+#[case::dash_after_shorthand(r"^[\w-.]+$", Some(r"^[\w\-.]+$"))]
+#[case::any_character("^[^]$", Some(r"^[\s\S]$"))]
+#[case::already_portable(r"^[а-яё\x20]+\.$", Some(r"^[а-яё\x20]+\.$"))]
+#[case::posix("^[[:alpha:]]+$", None)]
+#[case::flag("(?i)^abc$", None)]
+#[case::property(r"^\p{L}+$", None)]
+#[case::backreference(r"^(?<quote>.)a\k<quote>$", None)]
+#[case::astral_range("^[😀-🙏]$", None)]
+fn a_plain_tools_pattern_is_respelt_or_deferred(#[case] written: &str, #[case] sent: Option<&str>) {
+    for profile in Profile::all() {
+        let dialect = profile.dialect(Purpose::PlainTool);
+        if dialect.treatment == Treatment::Verbatim {
+            continue;
+        }
+        let compiled = profile
+            .compile(&with_pattern(written), Purpose::PlainTool)
+            .unwrap();
+        let wire = &compiled.wire_schema()["properties"]["code"];
+        let target = profile.name();
+        if dialect.treatment == Treatment::Advice && dialect.takes(schemalect::Keyword::Pattern) {
+            assert_eq!(wire["pattern"].as_str(), sent, "{target}");
+        } else if sent.is_none() {
+            assert_eq!(wire.get("pattern"), None, "{target}");
+        }
+        assert!(
+            wire.get("pattern").or(wire.get("description")).is_some(),
+            "{target}"
+        );
+        let again = profile
+            .compile(compiled.wire_schema(), Purpose::PlainTool)
+            .unwrap();
+        assert_eq!(again.wire_schema(), compiled.wire_schema(), "{target}");
+    }
+}
+
+/// OpenAI's strict mode refuses this for three reasons.
+fn loose() -> Value {
+    json!({"type": "object", "properties": {"tags": {"type": "array", "items": {"type": "string"}, "uniqueItems": true}}})
+}
+
+#[test]
+fn an_unused_definition_gets_one_finding() {
+    let definitions = json!({
+        "Used": {"type": "string", "format": "uri"},
+        "Harmless": {"$ref": "#/$defs/Spare"},
+        "Spare": loose(),
+    });
+    let schema = with_definitions(object(json!({"a": {"$ref": "#/$defs/Used"}})), definitions);
+    let run = check(&schema, "-t openai");
+    assert_eq!(
+        run.findings("location"),
+        ["/$defs/Used/format", "/$defs/Spare"]
+    );
+    assert_eq!(run.findings("rule"), ["format", "unused-definition"]);
+    run.assert(
+        1,
+        &[
+            "an unused definition: `Spare`",
+            "unused definitions are dropped",
+        ],
+    );
+}
+
+#[rstest]
+#[case::refused("openai", true, loose(), &["error"])]
+#[case::plain("openai", false, loose(), &[])]
+#[case::uncertain("openai", true, json!({"type": "string", "nullable": true}), &["warning"])]
+#[case::not_enforced("xai", true, json!({"type": "string", "format": "hostname"}), &[])]
+#[case::never_read("llamacpp", true, json!({"type": "array", "items": true}), &[])]
+#[case::past_a_limit("openai", true, json!({"type": "integer", "enum": (0..300).collect::<Value>()}), &["error"])]
+fn many_unused_definitions_share_a_finding_where_they_matter(
+    #[case] target: &str,
+    #[case] strict: bool,
+    #[case] definition: Value,
+    #[case] severities: &[&str],
+) {
+    let schema = with_definitions(
+        object(json!({"a": {"type": "string"}})),
+        numbered(5, &definition),
+    );
+    let request = chat_request("find", &schema, strict);
+    let run = check(&request, &format!("-t {target}"));
+    assert_eq!(run.findings("severity"), severities, "{}", run.stdout);
+    for message in run.findings("message") {
+        assert_eq!(message, "5 unused definitions");
+    }
+    assert_eq!(
+        mock_status(target, &request) == 400,
+        severities == ["error"]
+    );
+}
+
+#[rstest]
+#[case::pointer_into_it("#/$defs/Pet/properties/tags")]
+#[case::anchor("#pet")]
+#[case::through_another("#/$defs/Alias")]
+fn a_definition_is_used_however_it_is_reached(#[case] reference: &str) {
+    let mut pet = loose();
+    pet["$anchor"] = json!("pet");
+    let definitions = json!({"Pet": pet, "Alias": {"$ref": "#/$defs/Pet"}});
+    let schema = with_definitions(object(json!({"a": {"$ref": reference}})), definitions);
+    let rules = check(&schema, "-t openai").findings("rule");
+    assert!(rules.contains(&json!("uniqueItems")) && !rules.contains(&json!("unused-definition")));
+}
+
+/// An object with so many uses of a definition that has eight optional properties.
+fn sharing(uses: usize) -> Value {
+    let properties = numbered(uses, &json!({"$ref": "#/$defs/Address"}));
+    with_definitions(object(properties), json!({"Address": optionals(8)}))
+}
+
+#[rstest]
+#[case::within(sharing(3), &[])]
+#[case::past_if_expanded(sharing(4), &["warning"])]
+#[case::past_as_written(object(numbered(4, &optionals(8))), &["error"])]
+fn check_speaks_of_optionals_exactly_when_normalize_rewrites_them(
+    #[case] schema: Value,
+    #[case] severities: &[&str],
+) {
+    assert_eq!(
+        check(&schema, "-t anthropic").findings("severity"),
+        severities
+    );
+    let compiled = profile("anthropic")
+        .compile(&schema, Purpose::Output)
+        .unwrap();
+    assert_eq!(compiled.wire_schema() == &schema, severities.is_empty());
+}
+
+#[test]
+fn check_warns_of_the_tool_that_shared_definitions_leave_no_room_for() {
+    let schema = sharing(2);
+    let listed = |name| json!({"name": name, "input_schema": schema, "strict": true});
+    let run = check(&json!([listed("bill"), listed("ship")]), "-t anthropic");
+    assert_eq!(run.findings("tool"), ["ship"]);
+    run.assert(
+        0,
+        &[
+            "32, if a definition counts each time",
+            "the limit is 24",
+            "not strict",
+        ],
+    );
+
+    let specs = ["bill", "ship"].map(|name| tool(name, &schema, true));
+    let tools = profile("anthropic").toolset(&specs, None).tools;
+    assert_eq!(
+        (tools[0].strict, tools[1].changes[0].rule),
+        (true, Rule::NotStrict)
+    );
+}
+
+#[rstest]
+#[case("anthropic", "", &[Mode::Schema])]
+#[case("anthropic", "claude-opus-5-6", &[Mode::Schema])]
+#[case("anthropic", "claude-fable-5-2", &[Mode::Schema])]
+#[case("anthropic", "claude-mythos-5", &[Mode::Schema])]
+#[case("anthropic", "claude-opus-7-4", &[Mode::Schema])]
+#[case("anthropic", "claude-sonnet-5", &[Mode::Schema, Mode::Tool])]
+#[case("anthropic", "claude-haiku-4-5-20251001", &[Mode::Schema, Mode::Tool])]
+#[case("anthropic", "claude-sonnet-4-20250514", &[Mode::Tool])]
+#[case("bedrock", "us.anthropic.claude-sonnet-5-6", &[Mode::Schema])]
+#[case("bedrock", "global.anthropic.claude-fable-5-2", &[])]
+#[case("bedrock", "global.anthropic.claude-fable-5", &[Mode::Tool])]
+#[case("bedrock", "us.anthropic.claude-sonnet-4-5-20250929-v1:0", &[Mode::Schema, Mode::Tool])]
+#[case("bedrock", "us.meta.llama4-maverick-17b-instruct-v1:0", &[])]
+#[case("deepseek", "deepseek-flash", &[Mode::Json])]
+#[case("deepseek", "deepseek-v4-pro", &[Mode::Json])]
+#[case("deepseek", "deepseek-chat", &[Mode::Tool, Mode::Json])]
+fn a_model_is_asked_only_in_the_modes_that_it_takes(
+    #[case] target: &str,
+    #[case] model: &str,
+    #[case] before_prompt: &[Mode],
+) {
+    let modes = [before_prompt, &[Mode::Prompt]].concat();
+    assert_eq!(profile(target).for_model(model).api().modes, modes);
+}
+
+#[rstest]
+#[case("claude-sonnet-5-6", 256)]
+#[case("claude-sonnet-5-5", 2)]
+fn the_limits_on_strict_tools_follow_the_model(#[case] model: &str, #[case] strict: usize) {
+    let specs: Vec<_> = (0..260)
+        .map(|number| tool(&format!("tool_{number}"), &optionals(30), true))
+        .collect();
+    let tools = profile("anthropic")
+        .for_model(model)
+        .toolset(&specs, None)
+        .tools;
+    assert_eq!(tools.iter().filter(|tool| tool.strict).count(), strict);
+}
+
+#[rstest]
+#[case("gpt-5.5-pro", false)]
+#[case("gpt-5.3-codex", false)]
+#[case("gpt-6.2-cyber", false)]
+#[case("o3-deep-research", false)]
+#[case("gpt-6-luna", true)]
+fn some_models_are_on_responses_only(
+    #[case] model: &str,
+    #[case] is_on_chat: bool,
+    #[values("openai", "azure")] target: &str,
+) {
+    let profile = profile(target).for_model(model);
+    assert_eq!(profile.api().wires[0], Wire::OpenaiResponses);
+    assert_eq!(profile.api().wires.contains(&Wire::OpenaiChat), is_on_chat);
+}
+
+#[test]
+fn vllm_holds_a_tool_to_its_grammar_by_the_flag_and_an_output_always() {
+    assert_eq!(profile("vllm").api().strict_tools, StrictTools::Flag);
+    assert_eq!(
+        mock_status("vllm", &chat_request("find", &loose(), true)),
+        400
+    );
+    assert_eq!(
+        mock_status("vllm", &chat_request("find", &loose(), false)),
+        200
+    );
+    let request = json!({
+        "model": "mock",
+        "messages": [{"role": "user", "content": "Hello"}],
+        "response_format": {"type": "json_schema", "json_schema": {"name": "pet", "schema": loose()}},
+    });
+    assert_eq!(mock_status("vllm", &request), 400);
+}
+
+#[rstest]
+fn recursive_output_for_no_model_is_taken_by_the_strictest(
+    #[values("gemini", "gemini-openapi")] target: &str,
+    #[values(0, 2, 7)] wrappers: usize,
+) {
+    let replies = object(json!({"replies": {"type": "array", "items": {"$ref": "#"}}}));
+    let schema = (0..wrappers).fold(replies, |inner, _| object(json!({"thread": inner})));
+    let compiled = profile(target).compile(&schema, Purpose::Output).unwrap();
+    let run = check(
+        compiled.wire_schema(),
+        &format!("-t {target} --model gemini-2.5-flash"),
+    );
+    assert_eq!(run.findings("rule"), [""; 0]);
+}
