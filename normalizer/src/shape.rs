@@ -132,7 +132,7 @@ pub enum Shape {
     DeepRef,
     /// the reference `#`
     RootRef,
-    /// a definition that nothing uses, with something in it that the provider objects to
+    /// a definition that nothing uses, which has the gravest verdict of anything in it
     UnusedDefinition,
     /// a keyword beside `$ref`
     RefSibling,

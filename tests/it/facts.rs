@@ -235,6 +235,17 @@ fn many_unused_definitions_share_a_finding_where_they_matter(
     );
 }
 
+#[test]
+fn a_refused_container_of_unused_definitions_is_part_of_their_finding() {
+    let root = json!({"type": "object", "properties": {"a": {"type": "string"}}});
+    let run = check(
+        &with_definitions(root, json!({"Spare": loose()})),
+        "-t gemini-openapi",
+    );
+    assert_eq!(run.findings("location"), ["/$defs/Spare"]);
+    run.assert(1, &["the keyword `$defs`"]);
+}
+
 #[rstest]
 #[case::pointer_into_it("#/$defs/Pet/properties/tags")]
 #[case::anchor("#pet")]

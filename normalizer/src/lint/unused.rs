@@ -18,21 +18,37 @@ use crate::subschemas::children;
 /// More unused definitions than this share one finding.
 const MAX_REPORTED_SINGLY: usize = 3;
 
+/// Where the references of a schema lead, as JSON Pointers.
+struct Definitions {
+    /// The definitions that no reference leads into.
+    unused: Vec<String>,
+    /// The targets of the references, and the values around them.
+    entered: HashSet<String>,
+}
+
 impl<'a, 'd> Linter<'a, 'd> {
     /// Replaces the findings inside unused definitions by the gravest of each, or of all.
     /// `from_unused` has those that such definitions cause elsewhere, by adding to a count.
     pub(super) fn fold_unused(&mut self, root: &Site<'a>, from_unused: Vec<Finding<'d>>) {
         let may_be_in_definition = |finding: &Finding| {
-            finding.node.contains("/$defs/") || finding.node.contains("/definitions/")
+            finding.location.contains("/$defs") || finding.location.contains("/definitions")
         };
         if from_unused.is_empty() && !self.findings.iter().any(may_be_in_definition) {
             return;
         }
-        let unused = self.unused_definitions(root);
-        let positions: HashMap<&str, usize> = unused.iter().map(String::as_str).zip(0..).collect();
+        let Definitions { unused, entered } = self.definitions(root);
+        // A keyword that holds only unused definitions goes with the first of them.
+        let mut positions: HashMap<&str, usize> = HashMap::default();
+        for (position, definition) in unused.iter().enumerate() {
+            for pointer in enclosing(definition).take(2) {
+                if !entered.contains(pointer) {
+                    positions.entry(pointer).or_insert(position);
+                }
+            }
+        }
         let mut inside: Vec<Vec<Finding>> = vec![Vec::new(); unused.len()];
         for finding in std::mem::take(&mut self.findings) {
-            let position = enclosing(&finding.node).find_map(|pointer| positions.get(pointer));
+            let position = enclosing(&finding.location).find_map(|pointer| positions.get(pointer));
             match position {
                 Some(&position) => inside[position].push(finding),
                 None => self.findings.push(finding),
@@ -89,8 +105,8 @@ impl<'a, 'd> Linter<'a, 'd> {
         });
     }
 
-    /// The JSON Pointers of the definitions that no chain of references from the root leads into.
-    fn unused_definitions(&mut self, root: &Site<'a>) -> Vec<String> {
+    /// Follows every chain of references from the root.
+    fn definitions(&mut self, root: &Site<'a>) -> Definitions {
         let mut declared = Vec::new();
         let mut entered = HashSet::default();
         let mut visited = HashSet::default();
@@ -123,7 +139,10 @@ impl<'a, 'd> Linter<'a, 'd> {
             }
         }
         declared.retain(|pointer| !entered.contains(pointer));
-        declared
+        Definitions {
+            unused: declared,
+            entered,
+        }
     }
 }
 
