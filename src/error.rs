@@ -3,10 +3,10 @@
 /// Any error of this library, for callers that treat them alike.
 ///
 /// ```
-/// use schemalect::{Document, Error, Profile, Purpose};
+/// use schemalect::{Document, Error, Profile, Assumptions};
 ///
 /// fn first_wire_name(tools: &str) -> Result<String, Error> {
-///     let compiled = Document::parse(tools, None)?.compile(&Profile::load("openai")?, Purpose::Tool)?;
+///     let compiled = Document::parse(tools, None)?.compile(&Profile::load("openai")?, Assumptions::default())?;
 ///     Ok(compiled.toolset.whole()?.tools.remove(0).wire_name)
 /// }
 ///

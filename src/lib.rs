@@ -39,8 +39,10 @@ pub use schemalect_project as project;
 #[doc(hidden)]
 pub use schemalect_providers::Purpose as Usage;
 pub use schemalect_providers::{
-    Api, CompiledDocument, Document, DocumentError, InputKind, Mode, Profile, ProfileError,
-    Purpose, Quirk, Reasoning, Slip, StrictTools, Subject, Wire, check, tool_list,
+    Api, Assumptions, CompiledDocument, Condition, Document, DocumentError, FieldPath, InputKind,
+    JsonType, Mode, Placement, Profile, ProfileError, Purpose, Quirk, Reasoning, ReplyFields,
+    ReplyForm, RequestFact, RequestRule, SchemaField, SchemaUse, Slip, StrictTools, Strictness,
+    Subject, ToolForm, Wire, check, rewrite, tool_list,
 };
 #[cfg(feature = "client")]
 pub use schemalect_providers::{client, wire};

@@ -13,10 +13,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         }
     }
     if let Ok(document) = Document::parse(text, None) {
-        schemalect::check::check(
-            &document,
-            &[Profile::built_in("anthropic").unwrap()],
-            Purpose::Tool,
-        );
+        let profile = Profile::built_in("anthropic").unwrap();
+        schemalect::check::check(&document, std::slice::from_ref(&profile), Purpose::Tool.into());
+        if let Ok(compiled) = document.compile(&profile, Purpose::Tool.into()) {
+            document.rewrite(&compiled).unwrap();
+        }
     }
 });

@@ -2,12 +2,13 @@
 //! the provider did.
 
 use schemalect_normalizer::{Arena, Json};
+use schemalect_providers::request::{Circumstances, RequestBody};
 use schemalect_providers::wire::{Call, CallErrorKind, Ending, Recording, TokenUsage};
 use schemalect_providers::{Profile, Wire};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::mock::Inspected;
+use crate::mock::refusal;
 
 /// How a profile's verdict on a request compares with the provider's.
 #[derive(
@@ -26,7 +27,7 @@ use crate::mock::Inspected;
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Agreement {
-    /// Both took the schemas, or both refused them.
+    /// Both took the request, or both refused it.
     Agrees,
     /// The profile refuses what the provider took.
     TooStrict,
@@ -87,10 +88,10 @@ impl ReplayedCall {
     }
 }
 
-/// What one party, the profile or the provider, made of a request's schemas.
+/// What one party, the profile or the provider, made of a request.
 enum Judgement {
     Took,
-    /// It refused them, in these words.
+    /// It refused it, in these words.
     Refused(String),
     Unknown,
 }
@@ -123,15 +124,27 @@ pub fn replay(recording: &Recording, profile: Option<&Profile>) -> Result<Replay
             name: recording.wire.clone(),
         });
     };
-    let (reply, failure) = recording.response.read(wire);
+    let built_in = Profile::built_in(&recording.provider).ok();
+    let model = recording.model.as_deref().unwrap_or_default();
+    let profile = profile
+        .or(built_in.as_ref())
+        .map(|profile| profile.for_model(model));
+    let (reply, failure) = recording.response.read_as(wire, profile.as_ref());
+    let by_profile = judge(recording, wire, profile.as_ref());
     let by_provider = match &failure {
+        // Another bad request may be at fault in what no profile knows, such as an image.
+        Some(error)
+            if error.kind == CallErrorKind::BadRequest
+                && matches!(by_profile, Judgement::Refused(_)) =>
+        {
+            Judgement::Refused(error.message.clone())
+        }
         Some(error) if error.kind == CallErrorKind::RefusedSchema => {
             Judgement::Refused(error.message.clone())
         }
         _ if recording.response.status == 200 => Judgement::Took,
         _ => Judgement::Unknown,
     };
-    let by_profile = judge(recording, wire, profile);
     Ok(Replayed {
         id: recording.id.clone(),
         basis: if recording.synthetic {
@@ -155,19 +168,19 @@ pub fn replay(recording: &Recording, profile: Option<&Profile>) -> Result<Replay
 
 /// What the profile makes of the recorded request.
 fn judge(recording: &Recording, wire: Wire, profile: Option<&Profile>) -> Judgement {
-    let built_in = || Profile::built_in(&recording.provider).ok();
-    let Some(profile) = profile.cloned().or_else(built_in) else {
+    let Some(profile) = profile else {
         return Judgement::Unknown;
     };
     if !profile.api().wires.contains(&wire) || recording.request.body.is_null() {
         return Judgement::Unknown;
     }
-    let profile = profile.for_model(recording.model.as_deref().unwrap_or_default());
     let arena = Arena::new();
     let body = Json::from_value(&arena, &recording.request.body);
-    match Inspected::new(&arena, body, wire, &profile) {
-        Ok(_) => Judgement::Took,
-        Err(problem) => Judgement::Refused(problem.message),
+    let request = RequestBody::read(&arena, body, wire);
+    // A recording keeps only some headers, so the facts on those are left out.
+    match refusal(&arena, &request, profile, Circumstances::default()) {
+        None => Judgement::Took,
+        Some(problem) => Judgement::Refused(problem.message),
     }
 }
 

@@ -116,6 +116,7 @@ rules! {
     DeferredKeyword "deferred-keyword" Deferred false "`{}` moves into the description, and is checked on decoding",
     UntoldBound "untold-bound" Deferred false "`{}` is only the limit of a safe integer, and is checked on decoding",
     NotStrict "not-strict" Deferred true "the tool is not strict, to keep the request within the limit `{}`",
+    DroppedField "dropped-field" Mended false "`{}` has no place in the target's form of a tool, and is left out",
     ClosedObject "closed-object" Mended false "undeclared properties are not offered to the model",
     ClosedTuple "closed-tuple" Mended false "undeclared items are not offered to the model",
     InferredType "inferred-type" Mended false "the missing `type` is taken from the other keywords",

@@ -171,6 +171,24 @@ pub struct Dialect {
     table: Arc<Table>,
 }
 
+/// Two dialects are equal if they are clones of one, with the same settings.
+impl PartialEq for Dialect {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.table, &other.table)
+            && self.role == other.role
+            && self.treatment == other.treatment
+            && self.options == other.options
+    }
+}
+
+impl Eq for Dialect {}
+
+impl std::hash::Hash for Dialect {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        Arc::as_ptr(&self.table).hash(state);
+    }
+}
+
 #[derive(Debug)]
 struct Table {
     facts: Vec<Fact>,

@@ -80,7 +80,7 @@ pub use sample::Sampler;
 pub use schema::{Annotation, Constraint, Form, Property, Schema, Subschema, Union};
 pub use shape::Shape;
 pub use stream::{Patch, StreamDecoder};
-pub use toolset::{CompiledTool, ToolSpec, Toolset, ToolsetError};
+pub use toolset::{CompiledTool, ToolContext, ToolPlan, ToolSpec, Toolset, ToolsetError};
 pub use types::Types;
 
 // For the other crates of this workspace. No release promises to keep these.

@@ -8,7 +8,6 @@ use crate::dialect::{Dialect, Treatment};
 use crate::error::SchemaError;
 use crate::limits::Budgeted;
 use crate::names::Names;
-use crate::options::Nulls;
 use crate::shape::Shape;
 
 /// A tool as its author wrote it.
@@ -22,6 +21,30 @@ pub struct ToolSpec {
     pub schema: String,
     /// Whether the provider should enforce the schema, where it can.
     pub strict: bool,
+}
+
+/// A tool, and how its request would send it.
+#[derive(Clone, Debug)]
+pub struct ToolPlan<'p> {
+    /// The tool.
+    pub spec: &'p ToolSpec,
+    /// The dialect that it asks for.
+    pub dialect: Dialect,
+    /// The dialect that it gets if the request has no room for it as a strict tool.
+    pub fallback: Dialect,
+    /// What its name has to be unique in, such as a namespace. A name has one alias in all scopes.
+    pub scope: &'p str,
+}
+
+/// What a request has besides its tools.
+#[derive(Clone, Copy, Debug)]
+pub struct ToolContext<'c> {
+    /// The dialect of strict tools, which has the rules for names and the limits.
+    pub rules: &'c Dialect,
+    /// The output schema, which shares those limits.
+    pub output: Option<&'c Compiled>,
+    /// Names that no alias may take, such as those of a provider's own tools.
+    pub reserved: &'c [&'c str],
 }
 
 /// A tool as the provider gets it.
@@ -104,39 +127,45 @@ impl Toolset {
         strict: &Dialect,
         plain: &Dialect,
     ) -> Self {
-        Toolset::with_nulls(specs, output, strict, plain, |_| strict.options.nulls)
+        let plans = specs.iter().map(|spec| ToolPlan {
+            spec,
+            dialect: if spec.strict { strict } else { plain }.clone(),
+            fallback: plain.clone(),
+            scope: "",
+        });
+        let plans: Vec<ToolPlan> = plans.collect();
+        let context = ToolContext {
+            rules: strict,
+            output,
+            reserved: &[],
+        };
+        Toolset::of_plans(&plans, context, Compiled::from_text)
     }
 
-    /// The same, where `nulls` says how the tool at each position reads `null`.
-    pub fn with_nulls(
-        specs: &[ToolSpec],
-        output: Option<&Compiled>,
-        strict: &Dialect,
-        plain: &Dialect,
-        nulls: impl Fn(usize) -> Nulls,
+    /// The same for tools with a dialect each. `compile` may take its schemas from a cache.
+    pub fn of_plans(
+        plans: &[ToolPlan],
+        context: ToolContext,
+        compile: impl Fn(&str, &Dialect) -> Result<Compiled, SchemaError>,
     ) -> Self {
-        let mut compiler = ToolCompiler {
-            strict,
-            plain,
-            budget: Budget::new(strict),
-        };
-        if let Some(output) = output {
+        let mut budget = Budget::new(context.rules);
+        if let Some(output) = context.output.filter(|output| is_strict(output)) {
             // An output that is past a limit by itself takes nothing from the tools.
-            let _no_room = compiler.budget.spend_on_schema(output);
+            let _no_room = budget.spend_on_schema(output);
         }
         let mut tools = Vec::new();
         let mut errors = Vec::new();
-        let named = specs.iter().zip(wire_names(specs, strict));
-        for (position, (spec, wire_name)) in named.enumerate() {
-            match compiler.compile(spec, position, wire_name, nulls(position)) {
+        let named = plans.iter().zip(wire_names(plans, context));
+        for (position, (plan, wire_name)) in named.enumerate() {
+            match plan.compile(position, wire_name, &mut budget, &compile) {
                 Ok(tool) => tools.push(tool),
                 Err(cause) => errors.push(ToolsetError::Broken {
-                    name: spec.name.clone(),
+                    name: plan.spec.name.clone(),
                     cause,
                 }),
             }
         }
-        let limit = strict.limit(Shape::ToolCount);
+        let limit = context.rules.limit(Shape::ToolCount);
         if tools.len() as u64 > limit {
             errors.push(ToolsetError::TooMany {
                 count: tools.len(),
@@ -173,37 +202,26 @@ impl Toolset {
     }
 }
 
-/// Compiles the tools of one request in turn.
-struct ToolCompiler<'d> {
-    strict: &'d Dialect,
-    plain: &'d Dialect,
-    budget: Budget,
-}
-
-impl ToolCompiler<'_> {
+impl ToolPlan<'_> {
     /// A tool is strict if it asks for that and the budget has room.
     fn compile(
-        &mut self,
-        spec: &ToolSpec,
+        &self,
         position: usize,
         wire_name: String,
-        nulls: Nulls,
+        budget: &mut Budget,
+        compile: impl Fn(&str, &Dialect) -> Result<Compiled, SchemaError>,
     ) -> Result<CompiledTool, SchemaError> {
+        let spec = self.spec;
         let mut changes = Vec::new();
         if wire_name != spec.name {
             changes.push(Change::new(String::new(), Rule::AliasedName, &wire_name));
         }
-        let compile_for = |dialect: &Dialect| {
-            let mut dialect = dialect.clone();
-            dialect.options.nulls = nulls;
-            Compiled::from_text(&spec.schema, &dialect)
-        };
-        let mut schema = compile_for(if spec.strict { self.strict } else { self.plain })?;
+        let mut schema = compile(&spec.schema, &self.dialect)?;
         if is_strict(&schema)
-            && let Err(limit) = self.budget.spend_on_tool(&schema)
+            && let Err(limit) = budget.spend_on_tool(&schema)
         {
             changes.push(Change::new(String::new(), Rule::NotStrict, limit.name()));
-            schema = compile_for(self.plain)?;
+            schema = compile(&spec.schema, &self.fallback)?;
         }
         Ok(CompiledTool {
             position,
@@ -222,20 +240,30 @@ fn is_strict(schema: &Compiled) -> bool {
 }
 
 /// A legal name keeps its first owner, so that adding a tool with a bad name renames no other.
-fn wire_names(specs: &[ToolSpec], dialect: &Dialect) -> Vec<String> {
-    let is_legal = |name: &&str| !name.is_empty() && dialect.takes_word(Shape::ToolName, name);
-    let written = || specs.iter().map(|spec| spec.name.as_str());
+fn wire_names(plans: &[ToolPlan], context: ToolContext) -> Vec<String> {
+    let is_legal =
+        |name: &&str| !name.is_empty() && context.rules.takes_word(Shape::ToolName, name);
+    let written = plans.iter().map(|plan| plan.spec.name.as_str());
+    let reserved = context.reserved.iter().copied();
     let arena = Bump::new();
-    let mut names: Names = written().filter(is_legal).collect();
-    let mut taken = foldhash::HashSet::default();
-    let wire_name = |name| {
-        if is_legal(&name) && taken.insert(name) {
+    let mut names: Names = written.filter(is_legal).chain(reserved.clone()).collect();
+    let mut claim = |name| names.claim_legal(&arena, name, context.rules, Shape::ToolName);
+
+    let mut taken: foldhash::HashSet<(&str, &str)> = reserved.map(|name| ("", name)).collect();
+    let mut aliases = foldhash::HashMap::default();
+    let mut wire_names = Vec::with_capacity(plans.len());
+    for plan in plans {
+        let name = plan.spec.name.as_str();
+        let wire_name = if !taken.insert((plan.scope, name)) {
+            claim(name)
+        } else if is_legal(&name) {
             name
         } else {
-            names.claim_legal(&arena, name, dialect, Shape::ToolName)
-        }
-    };
-    written().map(wire_name).map(str::to_owned).collect()
+            aliases.entry(name).or_insert_with(|| claim(name))
+        };
+        wire_names.push(wire_name.to_owned());
+    }
+    wire_names
 }
 
 /// What is left of the limits that span a request.

@@ -4,12 +4,14 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use schemalect_normalizer::Feature;
-use schemalect_providers::check::{Concern, Finding, MISSPELT, Severity, UNREADABLE, check};
-use schemalect_providers::{Profile, Subject};
+use schemalect_providers::check::{
+    Concern, Finding, MISSPELT, Severity, UNREADABLE, check, count_refused, wire_for,
+};
+use schemalect_providers::{Profile, RequestRule, Subject};
 
 use crate::error::{Error, Result};
 use crate::input::{Input, Inputs, Source};
-use crate::project::Project;
+use crate::project::{Otherwise, Project};
 use crate::settings::Deny;
 
 /// Checks inputs against a project's providers.
@@ -44,17 +46,20 @@ pub struct Report<'p> {
     pub rows: Vec<Row<'p>>,
     /// The findings, by row and then by their place in the file.
     pub findings: Vec<Located<'p>>,
+    /// How many schemas would be refused under another strictness.
+    pub otherwise: Otherwise,
+    inputs: &'p Inputs,
     project: &'p Project,
 }
 
-/// One schema of an input.
+/// One schema of an input, or a request as a whole.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Row<'p> {
     /// The input.
     pub input: &'p Input,
-    /// The schema.
-    pub subject: &'p Subject,
+    /// The schema. A request has a row without one if it has findings of its own, or no schema.
+    pub subject: Option<&'p Subject>,
 }
 
 /// A finding, and where its cause is written.
@@ -86,26 +91,61 @@ impl<'p> Checker<'p> {
         let findings_by_input: Vec<Vec<Finding>> = inputs
             .read
             .par_iter()
-            .map(|input| check(&input.document, project.profiles(), project.purpose()))
+            .map(|input| check(&input.document, project.profiles(), project.assumptions()))
             .collect();
 
         let mut rows = Vec::new();
         let mut located = Vec::new();
-        for (input, findings) in inputs.read.iter().zip(findings_by_input) {
+        for (input, mut findings) in inputs.read.iter().zip(findings_by_input) {
+            findings.retain(|finding| !self.allows(finding.rule));
+            let document = &input.document;
+            let is_of_request = |finding: &Finding| finding.subject.is_none();
+            let request_row = rows.len();
+            if findings.iter().any(is_of_request)
+                || (document.subjects.is_empty() && !document.wires().is_empty())
+            {
+                rows.push(Row {
+                    input,
+                    subject: None,
+                });
+            }
             let first_row = rows.len();
-            let subjects = input.document.subjects.iter();
-            rows.extend(subjects.map(|subject| Row { input, subject }));
+            rows.extend(document.subjects.iter().map(|subject| Row {
+                input,
+                subject: Some(subject),
+            }));
             for finding in findings {
-                if !self.allows(finding.rule) {
-                    located.push(Located::new(finding, input, first_row));
-                }
+                let row = finding
+                    .subject
+                    .map_or(request_row, |subject| first_row + subject);
+                located.push(Located::new(finding, input, row));
             }
         }
         located.sort_by_key(|located| (located.row, located.span.start));
         Report {
             rows,
             findings: located,
+            otherwise: self.otherwise(inputs),
+            inputs,
             project,
+        }
+    }
+
+    fn otherwise(&self, inputs: &Inputs) -> Otherwise {
+        let project = self.project;
+        let other = project.other_assumptions(inputs.read.iter().map(|input| &input.document));
+        let count = |input: &Input| {
+            count_refused(
+                &input.document,
+                project.profiles(),
+                other,
+                &project.settings.allow,
+            )
+        };
+        Otherwise {
+            assumed: project.assumptions().strictness,
+            other: other.strictness,
+            refused: inputs.read.par_iter().map(count).sum(),
         }
     }
 
@@ -115,13 +155,36 @@ impl<'p> Checker<'p> {
 }
 
 fn is_rule(name: &str) -> bool {
-    [UNREADABLE, MISSPELT].contains(&name) || name.parse::<Feature>().is_ok()
+    [UNREADABLE, MISSPELT].contains(&name)
+        || name.parse::<Feature>().is_ok()
+        || name.parse::<RequestRule>().is_ok()
 }
 
 impl Report<'_> {
     /// The providers that were checked against.
     pub fn profiles(&self) -> &[Profile] {
         self.project.profiles()
+    }
+
+    /// How many of the inputs are requests.
+    pub fn request_count(&self) -> usize {
+        self.inputs
+            .read
+            .iter()
+            .filter(|input| !input.document.wires().is_empty())
+            .count()
+    }
+
+    /// The providers that judged only the schemas of some request, since they serve another wire.
+    pub fn on_other_wires(&self) -> Vec<&Profile> {
+        let profiles = self.profiles();
+        let is_on_other_wire = |profile: &&Profile| {
+            let mut documents = self.inputs.read.iter().map(|input| &input.document);
+            documents.any(|document| {
+                !document.wires().is_empty() && wire_for(document, profile, profiles).is_none()
+            })
+        };
+        profiles.iter().filter(is_on_other_wire).collect()
     }
 
     /// How many findings have this severity.
@@ -155,16 +218,19 @@ impl Report<'_> {
 impl Row<'_> {
     /// The file's name, and the schema's if it has one.
     pub fn label(&self) -> String {
-        self.input.label(self.subject)
+        match self.subject {
+            Some(subject) => self.input.label(subject),
+            None => format!("{} (request)", self.input.title()),
+        }
     }
 }
 
 impl<'p> Located<'p> {
-    fn new(mut finding: Finding, input: &'p Input, first_row: usize) -> Self {
+    fn new(mut finding: Finding, input: &'p Input, row: usize) -> Self {
         let (source, pointer) = input.origin(&finding.location);
         finding.location = pointer;
         Located {
-            row: first_row + finding.subject,
+            row,
             source,
             span: source.span(&finding.location),
             finding,

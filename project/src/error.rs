@@ -73,6 +73,12 @@ pub enum Error {
     /// The JSON holds no usable schema or tool.
     #[error(transparent)]
     Document(#[from] DocumentError),
+    /// A request has nothing to normalize.
+    #[error("the request has no tools and no output schema")]
+    NoSchemaInRequest,
+    /// A file has a request on each line, where one input is needed.
+    #[error("this is a batch of {0} requests, which only `check` and `normalize --body` read")]
+    Batch(usize),
     /// A schema cannot be read or normalized.
     #[error(transparent)]
     Schema(#[from] SchemaError),

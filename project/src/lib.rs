@@ -34,5 +34,5 @@ pub mod snapshot;
 pub use error::Error;
 pub use input::{Input, Inputs, Line, Position, ReadOptions, Source, read_data};
 pub use pick::{Pick, Picked};
-pub use project::Project;
-pub use settings::{Deny, SchemaUse, Settings};
+pub use project::{Otherwise, Project};
+pub use settings::{Deny, Settings};

@@ -1,7 +1,7 @@
 //! The one schema of an input by which values are encoded and decoded.
 
 use schemalect_normalizer::{Compiled, CompiledTool, Toolset};
-use schemalect_providers::{Profile, Purpose};
+use schemalect_providers::{Assumptions, Profile, Subject};
 
 use crate::error::{Error, InFile, Result};
 use crate::input::Input;
@@ -30,9 +30,9 @@ pub struct Picked {
 
 impl Input {
     /// Compiles the input for a provider, and picks one schema of it.
-    pub fn pick(&self, pick: Pick, profile: &Profile, purpose: Purpose) -> Result<Picked> {
+    pub fn pick(&self, pick: Pick, profile: &Profile, assumptions: Assumptions) -> Result<Picked> {
         let path = self.source.path();
-        let compiled = self.document.compile(profile, purpose).in_file(path)?;
+        let compiled = self.document.compile(profile, assumptions).in_file(path)?;
         let schema = match (pick, compiled.schema) {
             (Pick::Schema, Some(schema)) => schema.for_decoding(),
             (Pick::Array, Some(element)) => {
@@ -54,17 +54,32 @@ impl Input {
 
     fn pick_tool<'t>(&self, pick: Pick, toolset: &'t Toolset) -> Result<&'t CompiledTool> {
         match (pick, &toolset.tools[..]) {
-            (Pick::Tool(name), tools) => {
-                toolset
-                    .by_wire_name(name)
-                    .ok_or_else(|| Error::UnknownTool {
-                        file: self.name(),
-                        name: name.to_owned(),
-                        known: tools.iter().map(|tool| tool.wire_name.clone()).collect(),
-                    })
-            }
+            (Pick::Tool(name), tools) => self.tool_called(name, tools),
             (_, [only]) => Ok(only),
             _ => Err(Error::NoToolNamed { file: self.name() }),
         }
+    }
+
+    /// A name that several namespaces have needs its namespace before it, as in `files.read`.
+    fn tool_called<'t>(&self, name: &str, tools: &'t [CompiledTool]) -> Result<&'t CompiledTool> {
+        let subjects = self.document.subjects.iter();
+        let namespaces: Vec<&str> = subjects
+            .filter(|subject| subject.is_tool())
+            .map(Subject::namespace)
+            .collect();
+        let full_name = |tool: &CompiledTool| match namespaces[tool.position] {
+            "" => tool.wire_name.clone(),
+            namespace => format!("{namespace}.{}", tool.wire_name),
+        };
+        let mut namesakes = tools.iter().filter(|tool| tool.wire_name == name);
+        let only_namesake = namesakes.next().filter(|_| namesakes.next().is_none());
+        let by_full_name = tools.iter().find(|tool| full_name(tool) == name);
+        by_full_name
+            .or(only_namesake)
+            .ok_or_else(|| Error::UnknownTool {
+                file: self.name(),
+                name: name.to_owned(),
+                known: tools.iter().map(full_name).collect(),
+            })
     }
 }

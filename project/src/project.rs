@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use schemalect_normalizer::Options;
-use schemalect_providers::{Profile, Purpose};
+use schemalect_providers::{Assumptions, Document, Profile, Purpose, Strictness};
 
 use crate::error::{Error, Result};
 use crate::settings::{SETTINGS_FILE, Settings};
@@ -20,6 +20,19 @@ pub struct Project {
     pub(crate) has_given_paths: bool,
     targets: Vec<String>,
     profiles: Vec<Profile>,
+}
+
+/// Which strictness a report assumed, and what the other would give.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Otherwise {
+    /// The strictness of the report.
+    pub assumed: Strictness,
+    /// The other.
+    pub other: Strictness,
+    /// How many schemas would be refused under the other or, in a diff, newly refused.
+    #[serde(rename = "refused_under_other")]
+    pub refused: usize,
 }
 
 impl Project {
@@ -76,9 +89,30 @@ impl Project {
         }
     }
 
-    /// What a bare schema is for.
-    pub fn purpose(&self) -> Purpose {
-        self.settings.purpose()
+    /// What is assumed of the inputs as they are written.
+    pub fn assumptions(&self) -> Assumptions {
+        self.settings.assumptions()
+    }
+
+    /// The other strictness that a report on these documents is worth comparing with.
+    pub fn other_assumptions<'d>(
+        &self,
+        documents: impl Iterator<Item = &'d Document>,
+    ) -> Assumptions {
+        let mut subjects = documents.flat_map(|document| &document.subjects);
+        let has_plain = subjects.any(|subject| {
+            matches!(
+                subject.placement.purpose(Assumptions::default()),
+                Purpose::PlainOutput | Purpose::PlainTool
+            )
+        });
+        self.settings
+            .assumptions_with(match self.assumptions().strictness {
+                Strictness::Plain => Strictness::Strict,
+                _ if !has_plain => Strictness::Plain,
+                Strictness::AsWritten => Strictness::Strict,
+                Strictness::Preferred | Strictness::Strict => Strictness::AsWritten,
+            })
     }
 }
 

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use schemalect_normalizer::Nulls;
-use schemalect_providers::Purpose;
-use serde::Deserialize;
+use schemalect_providers::{Assumptions, SchemaUse, Strictness};
+use serde::{Deserialize, Deserializer};
 
 use crate::error::{InFile, Result};
 use crate::file;
@@ -24,8 +24,9 @@ pub struct Settings {
     /// What a bare schema describes.
     #[serde(rename = "for")]
     pub schema_use: Option<SchemaUse>,
-    /// With `false`, schemas are for tools that the provider does not enforce.
-    pub strict: Option<bool>,
+    /// Which schemas are strict. In the file, `true` is all that do not say `strict: false`.
+    #[serde(rename = "strict", deserialize_with = "strictness_of_flag")]
+    pub strictness: Option<Strictness>,
     /// Whether `null` and absence are one for an optional property.
     pub nulls: Option<Nulls>,
     /// The folder of the snapshots.
@@ -36,19 +37,6 @@ pub struct Settings {
     pub allow: Vec<String>,
     /// What fails a check besides errors. A caller's add to the file's.
     pub deny: Vec<Deny>,
-}
-
-/// What a bare schema describes.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::IntoStaticStr, strum::VariantArray,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum SchemaUse {
-    /// A model's answer.
-    Output,
-    /// A tool's arguments.
-    Tool,
 }
 
 /// What can be made to fail a check.
@@ -63,15 +51,32 @@ pub enum Deny {
     Warnings,
 }
 
+fn strictness_of_flag<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> std::result::Result<Option<Strictness>, D::Error> {
+    let is_strict = bool::deserialize(deserializer)?;
+    Ok(Some(if is_strict {
+        Strictness::Preferred
+    } else {
+        Strictness::Plain
+    }))
+}
+
 impl Settings {
-    /// The dialect that `schema_use` and `strict` choose for a bare schema.
-    pub fn purpose(&self) -> Purpose {
-        if self.strict == Some(false) {
-            return Purpose::PlainTool;
-        }
-        match self.schema_use {
-            Some(SchemaUse::Tool) => Purpose::Tool,
-            Some(SchemaUse::Output) | None => Purpose::Output,
+    /// What is assumed of the inputs as they are written.
+    pub fn assumptions(&self) -> Assumptions {
+        self.assumptions_with(self.strictness.unwrap_or_default())
+    }
+
+    /// A plain schema that does not say what it describes is a tool's.
+    pub(crate) fn assumptions_with(&self, strictness: Strictness) -> Assumptions {
+        let usual = match strictness {
+            Strictness::Plain => SchemaUse::Tool,
+            _ => SchemaUse::Output,
+        };
+        Assumptions {
+            bare: self.schema_use.unwrap_or(usual),
+            strictness,
         }
     }
 
@@ -104,7 +109,7 @@ impl Settings {
             },
             model: self.model.or(file.model),
             schema_use: self.schema_use.or(file.schema_use),
-            strict: self.strict.or(file.strict),
+            strictness: self.strictness.or(file.strictness),
             nulls: self.nulls.or(file.nulls),
             snapshots: self.snapshots.or(file.snapshots),
             recordings: [file.recordings, self.recordings].concat(),

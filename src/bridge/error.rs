@@ -63,6 +63,8 @@ impl From<SchemaError> for BridgeError {
 impl From<DocumentError> for BridgeError {
     fn from(error: DocumentError) -> Self {
         match error {
+            DocumentError::Schema(error) => error.into(),
+            DocumentError::Tools(error) => error.into(),
             // The usual message names an option of the command.
             DocumentError::Ambiguous => BridgeError::new(
                 ErrorKind::Schema,

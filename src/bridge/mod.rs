@@ -6,7 +6,7 @@ mod error;
 mod schema;
 mod target;
 
-use schemalect_providers::{Document, Profile};
+use schemalect_providers::{Assumptions, Document, Profile, Purpose, Strictness};
 use serde::Serialize;
 use serde::de::{DeserializeOwned, value};
 
@@ -19,14 +19,23 @@ use error::ErrorKind;
 /// The result of any call.
 pub type Result<T> = std::result::Result<T, BridgeError>;
 
-/// The list of findings for a schema, tools or a request. `input` is `schema` or `tools`.
-pub fn check(
-    document: &str,
-    targets: &[String],
-    purpose: &str,
-    model: Option<&str>,
-    input: Option<&str>,
-) -> Result<String> {
+/// The options of [`check`], as Python and JavaScript pass them.
+#[derive(Clone, Copy, Debug)]
+pub struct CheckOptions<'a> {
+    /// What a bare schema is for: `output`, `plain-output`, `tool` or `plain-tool`.
+    pub purpose: &'a str,
+    /// The model to narrow the profiles to.
+    pub model: Option<&'a str>,
+    /// `schema` or `tools`.
+    pub input: Option<&'a str>,
+    /// The wire that a request is on.
+    pub wire: Option<&'a str>,
+    /// Whether all is taken as strict, or no tool is. Without this, each is as written.
+    pub strict: Option<bool>,
+}
+
+/// The list of findings for a schema, tools or a request.
+pub fn check(document: &str, targets: &[String], options: CheckOptions) -> Result<String> {
     if targets.is_empty() {
         return Err(BridgeError::new(
             ErrorKind::Option,
@@ -35,12 +44,24 @@ pub fn check(
     }
     let profiles = targets
         .iter()
-        .map(|target| load_profile(target, model))
+        .map(|target| load_profile(target, options.model))
         .collect::<Result<Vec<_>>>()?;
-    let kind = input.map(|kind| parse_option("input", kind)).transpose()?;
-    let document = Document::parse(document, kind)?;
-    let purpose = parse_option("use", purpose)?;
-    let findings = schemalect_providers::check::check(&document, &profiles, purpose);
+    let kind = options
+        .input
+        .map(|kind| parse_option("input", kind))
+        .transpose()?;
+    let wire = options
+        .wire
+        .map(|wire| parse_option("wire", wire))
+        .transpose()?;
+    let document = Document::parse_on(document, kind, wire)?;
+    let of_purpose = Assumptions::from(parse_option::<Purpose>("use", options.purpose)?);
+    let assumptions = match options.strict {
+        Some(true) => of_purpose.with(Strictness::Strict),
+        Some(false) => of_purpose.with(Strictness::Plain),
+        None => of_purpose,
+    };
+    let findings = schemalect_providers::check::check(&document, &profiles, assumptions);
     Ok(json_text(&findings))
 }
 

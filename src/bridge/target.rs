@@ -1,10 +1,11 @@
 //! Compiling schemas and tools for one provider.
 
 use schemalect_normalizer::{Compiled, CompiledTool, Dialect, Options, normalize_into};
-use schemalect_providers::{Document, InputKind, Profile, Purpose, tool_list};
+use schemalect_providers::rewrite::ToolChange;
+use schemalect_providers::{Assumptions, Document, InputKind, Profile, Purpose};
 use serde_json::{Value, json};
 
-use super::{BridgeError, ErrorKind, Result, Schema, json_text, load_profile, parse_option};
+use super::{Result, Schema, json_text, load_profile, parse_option};
 
 /// The options of a [`Target`], as Python and JavaScript pass them.
 #[derive(Clone, Copy, Debug)]
@@ -86,25 +87,19 @@ impl Target {
         Ok(Schema { compiled })
     }
 
-    /// Compiles tools in any provider's form, for `wire` or else for the profile's first.
+    /// Compiles tools in any provider's form. They come out in the form of `wire`, or else in their
+    /// own if the provider takes that, or else in that of its first wire.
     pub fn compile_tools(&self, tools: &str, wire: Option<&str>) -> Result<CompiledTools> {
-        let api = self.profile.api();
-        let wire = match wire {
-            Some(name) => parse_option("wire", name)?,
-            None => api.wires[0],
-        };
+        let form = wire.map(|name| parse_option("wire", name)).transpose()?;
         let document = Document::parse(tools, Some(InputKind::Tools))?;
-        let toolset = document.compile(&self.profile, self.purpose)?.toolset;
-        let tools = toolset.for_decoding().whole()?.tools;
+        let assumptions = Assumptions::from(self.purpose).preferring_strict();
+        let mut compiled = document.compile(&self.profile, assumptions)?;
+        compiled.toolset = compiled.toolset.for_decoding().whole()?;
+        let list = document.tool_list(&compiled, form)?;
 
-        let mut wire_tools = tool_list(&tools, wire, api);
-        for hosted in &document.hosted_tools {
-            wire_tools.push(hosted.parse().map_err(|error| {
-                let message = format!("a tool without a schema cannot be passed on: {error}");
-                BridgeError::new(ErrorKind::Schema, message)
-            })?);
-        }
-        let summary = json!({"wire_tools": wire_tools, "tools": tool_entries(&document, &tools)});
+        let tools = compiled.toolset.tools;
+        let entries = tool_entries(&document, &tools, &list.changes);
+        let summary = json!({"wire_tools": list.entries, "tools": entries});
         let schemas = tools.into_iter().map(|tool| Schema {
             compiled: tool.schema,
         });
@@ -116,13 +111,24 @@ impl Target {
 }
 
 /// The summary's entry for each of a document's tools.
-fn tool_entries(document: &Document, tools: &[CompiledTool]) -> Vec<Value> {
+fn tool_entries(
+    document: &Document,
+    tools: &[CompiledTool],
+    of_fields: &[ToolChange],
+) -> Vec<Value> {
     let subjects = document.subjects.iter().enumerate();
     let tool_subjects = subjects.filter(|(_, subject)| subject.is_tool());
     let mut entries = Vec::with_capacity(tools.len());
     for (tool, (index, subject)) in tools.iter().zip(tool_subjects) {
         let slips = document.slips.iter().filter(|slip| slip.subject == index);
-        let changes = tool.changes.iter().chain(slips.map(|slip| &slip.change));
+        let of_its_fields = of_fields
+            .iter()
+            .filter(|entry| entry.tool.as_ref() == Some(&tool.name));
+        let changes = tool
+            .changes
+            .iter()
+            .chain(of_its_fields.map(|entry| &entry.change))
+            .chain(slips.map(|slip| &slip.change));
         entries.push(json!({
             "name": tool.name,
             "wire_name": tool.wire_name,

@@ -232,7 +232,11 @@ impl Conversion {
             None if self.array => Pick::Array,
             None => Pick::Schema,
         };
-        Ok(input.pick(pick, &self.target.profile(options)?, self.schemas.purpose())?)
+        Ok(input.pick(
+            pick,
+            &self.target.profile(options)?,
+            self.schemas.assumptions(),
+        )?)
     }
 
     fn run(&self, picked: &Picked, convert: impl Fn(&Compiled, &str) -> Answer) -> Result<Outcome> {

@@ -19,6 +19,7 @@ mod project;
 mod proxy;
 mod replay;
 mod snapshot;
+mod strictness;
 mod table;
 mod targets;
 mod verify;

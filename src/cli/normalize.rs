@@ -1,13 +1,14 @@
 //! `schemalect normalize`.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
-use schemalect::{InputKind, Options, Profile, Rule, Wire};
+use schemalect::{InputKind, Options, Profile, Rule, ToolForm};
 use schemalect_normalizer::normalize_into;
 use schemalect_project::normalize::{Account, InputChange, Layout, Normalizer, Overwrite};
-use schemalect_project::{Input, Inputs};
+use schemalect_project::{Input, Inputs, ReadOptions};
 use serde_json::json;
 
 use super::options::{SchemaOptions, Target, TextOrJson, by_name};
@@ -16,11 +17,11 @@ use super::{Outcome, io};
 /// How many warnings are noted one by one.
 const MAX_WARNINGS: usize = 20;
 
-/// Rewrite a schema or a list of tools so that a provider takes it
+/// Rewrite a schema, a list of tools or a request so that a provider takes it
 #[derive(Args)]
 #[command(after_help = "Example:\n  schemalect normalize event.json --target openai")]
 pub struct Normalize {
-    /// Schemas, tool lists or folders, or - for standard input
+    /// Schemas, tool lists, requests or folders, or - for standard input
     #[arg(value_name = "PATH", default_value = "-")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -33,16 +34,19 @@ pub struct Normalize {
     /// With --out, also replace files that are no earlier result for this target
     #[arg(long, requires = "out")]
     force: bool,
-    /// Print tools in this wire's form, not in the target's first
-    #[arg(long, value_parser = by_name::<Wire>())]
-    wire: Option<Wire>,
+    /// Print the whole request or file, with only its schemas, names and earlier calls rewritten
+    #[arg(long, conflicts_with = "lines")]
+    body: bool,
+    /// Print tools in this form; with --body, the wire that the request is on
+    #[arg(long, value_parser = by_name::<ToolForm>())]
+    wire: Option<ToolForm>,
     /// Leave out tools that cannot be read, and go on
     #[arg(long)]
     skip_broken: bool,
     /// Read a schema a line, and print {"value": SCHEMA} or {"error": TEXT} a line
     #[arg(long, conflicts_with_all = ["format", "out"])]
     lines: bool,
-    /// With json, print {"schema", "changes"}, or {"tools", "names", "changes"}
+    /// With json, print {"schema", "changes"}, or {"tools" or "body", "names", "changes"}
     #[arg(long, default_value = "text")]
     format: TextOrJson,
 }
@@ -60,16 +64,65 @@ impl Normalize {
         if self.lines {
             return self.map_lines(path, &profile);
         }
-        let input = Input::load(path, &self.schemas.files.options())?;
-        let normalized = self.normalizer(profile).normalize(&input)?;
-        io::print_json(&normalized.result)?;
-        self.note_account(&normalized.account);
-        Ok(Outcome::Success)
+        let options = ReadOptions {
+            splits_batches: self.body,
+            ..self.read_options()
+        };
+        let normalizer = self.normalizer(profile.clone());
+        let inputs = Input::load_each(path, &options)?;
+        // All lines of a batch are rewritten before any is printed, so that none goes missing.
+        let mut results = Vec::new();
+        for input in inputs {
+            let input = input?;
+            let is_on_other_wire = self.body && input.document.wire_at(&profile).is_none();
+            if let Some(wire) = input.document.wires().first()
+                && is_on_other_wire
+                && results.is_empty()
+            {
+                let target = profile.name();
+                io::note(format_args!(
+                    "warning: the request stays on the wire {wire}, which {target} does not have"
+                ));
+            }
+            results.push((input.title(), normalizer.normalize(&input)?));
+        }
+        let is_batch = results.len() > 1
+            || (self.body
+                && path
+                    .extension()
+                    .is_some_and(|extension| extension == "jsonl"));
+        let mut noted = HashSet::new();
+        for (title, normalized) in &mut results {
+            if is_batch {
+                io::print(&normalized.result)?;
+                // The lines of a batch mostly share their schemas.
+                normalized
+                    .account
+                    .changes
+                    .retain(|entry| noted.insert(json!(entry).to_string()));
+            } else {
+                io::print_json(&normalized.result)?;
+            }
+            self.note_account(title, &normalized.account);
+        }
+        let is_refused = results
+            .iter()
+            .any(|(_, normalized)| !normalized.account.still_refused.is_empty());
+        Ok(Outcome::finding_if(is_refused))
+    }
+
+    fn read_options(&self) -> ReadOptions {
+        let wire = self.wire.filter(|_| self.body).and_then(ToolForm::wire);
+        ReadOptions {
+            wire,
+            ..self.schemas.files.options()
+        }
     }
 
     fn normalizer(&self, profile: Profile) -> Normalizer {
-        let mut normalizer = Normalizer::new(profile, self.schemas.purpose());
-        normalizer.wire = self.wire;
+        let mut normalizer = Normalizer::new(profile, self.schemas.assumptions());
+        normalizer.form = self.wire;
+        normalizer.keeps_body = self.body;
         normalizer.skips_broken_tools = self.skip_broken;
         normalizer.layout = match self.format {
             TextOrJson::Text => Layout::Bare,
@@ -88,7 +141,7 @@ impl Normalize {
             refuses_lookalikes: kind.is_none(),
             ..profile.options()
         });
-        let dialect = profile.dialect(self.schemas.purpose());
+        let dialect = profile.dialect(self.schemas.assumptions().purpose());
         io::map_lines(path, |_, line, out| {
             out.push_str(r#"{"value":"#);
             match normalize_into(line, dialect, out) {
@@ -105,7 +158,7 @@ impl Normalize {
     }
 
     fn write_files(&self, folder: &Path, profile: Profile) -> Result<Outcome> {
-        let inputs = Inputs::load(&self.paths, &self.schemas.files.options());
+        let inputs = Inputs::load(&self.paths, &self.read_options());
         io::note_passed_over(&inputs);
         let overwrite = if self.force {
             Overwrite::AnyFile
@@ -120,7 +173,10 @@ impl Normalize {
             match result {
                 Ok(written) => {
                     io::note(format_args!("wrote {}", written.path.display()));
-                    self.note_account(&written.account);
+                    self.note_account(&written.path.display().to_string(), &written.account);
+                    outcome = outcome.worse(Outcome::finding_if(
+                        !written.account.still_refused.is_empty(),
+                    ));
                 }
                 Err(error) => outcome = io::fail(&error),
             }
@@ -128,9 +184,21 @@ impl Normalize {
         Ok(outcome)
     }
 
-    fn note_account(&self, account: &Account) {
+    fn note_account(&self, title: &str, account: &Account) {
+        for finding in &account.still_refused {
+            let target = &self.target.target;
+            io::note(format_args!(
+                "error: {title}#{}: {}; {target} would still refuse this [{}]",
+                finding.location, finding.message, finding.rule
+            ));
+        }
         for fault in &account.left_out {
             io::note(format_args!("warning: {fault}; it is left out"));
+        }
+        for name in &account.in_conversation {
+            io::note(format_args!(
+                "warning: the conversation brings in `{name}`, which only --body prints"
+            ));
         }
         for tool in &account.kept_as_written {
             io::note(format_args!(
@@ -144,21 +212,29 @@ impl Normalize {
     }
 }
 
-/// Notes each change to a whole tool, then each warning, then one change of each other rule.
+/// Notes each change to a whole tool, each field that is left out, each warning, and one change of
+/// each other rule.
 fn note_changes(changes: &[InputChange]) {
     let mut warnings = Vec::new();
     let mut others = Vec::new();
+    let mut dropped: Vec<&InputChange> = Vec::new();
     for entry in changes {
         let change = &entry.change;
         let is_to_whole_tool = change.location.is_empty()
             && matches!(change.rule, Rule::NotStrict | Rule::AliasedName);
         if is_to_whole_tool {
             note_change(change.effect.name(), entry, 0);
+        } else if change.rule == Rule::DroppedField {
+            dropped.push(entry);
         } else if change.warning {
             warnings.push(entry);
         } else {
             others.push(entry);
         }
+    }
+    dropped.sort_by_key(|entry| &entry.change.message);
+    for alike in dropped.chunk_by(|first, next| first.change.message == next.change.message) {
+        note_change("warning", alike[0], alike.len() - 1);
     }
     for warning in warnings.iter().take(MAX_WARNINGS) {
         note_change("warning", warning, 0);

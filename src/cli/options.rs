@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use schemalect::{InputKind, Nulls, Options, Profile, ProfileError, Purpose};
-use schemalect_project::{ReadOptions, SchemaUse, Settings};
+use schemalect::{
+    Assumptions, InputKind, Nulls, Options, Profile, ProfileError, SchemaUse, Strictness,
+};
+use schemalect_project::{ReadOptions, Settings};
 
 /// Parses a library's enum by its variants' names, which `--help` and a wrong call then list.
 pub fn by_name<T>() -> impl TypedValueParser<Value = T>
@@ -97,6 +99,7 @@ impl FileOptions {
         ReadOptions {
             kind: self.input,
             ref_dirs: self.ref_dirs.clone(),
+            ..ReadOptions::default()
         }
     }
 }
@@ -107,7 +110,10 @@ pub struct SchemaOptions {
     /// What a bare schema describes [default: output]
     #[arg(long = "for", value_name = "USE", value_parser = by_name::<SchemaUse>())]
     schema_use: Option<SchemaUse>,
-    /// Use the dialect of tools that the provider does not enforce
+    /// Take every tool and output for a strict one, whatever it says
+    #[arg(long, conflicts_with = "no_strict")]
+    strict: bool,
+    /// Take tools and bare schemas for ones that the provider does not enforce
     #[arg(long)]
     no_strict: bool,
     #[command(flatten)]
@@ -120,15 +126,19 @@ impl SchemaOptions {
     pub fn settings(&self) -> Settings {
         Settings {
             schema_use: self.schema_use,
-            strict: if self.no_strict { Some(false) } else { None },
+            strictness: if self.strict {
+                Some(Strictness::Strict)
+            } else {
+                self.no_strict.then_some(Strictness::Plain)
+            },
             nulls: self.nulls.chosen(),
             ..Settings::default()
         }
     }
 
-    /// The purpose, for a command that does not read `schemalect.toml`.
-    pub fn purpose(&self) -> Purpose {
-        self.settings().purpose()
+    /// What a command assumes that rewrites schemas, and does not read `schemalect.toml`.
+    pub fn assumptions(&self) -> Assumptions {
+        self.settings().assumptions().preferring_strict()
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use schemalect_project::{Error, Inputs, Project, Settings};
+use schemalect_project::{Error, Inputs, Project, ReadOptions, Settings};
 
 use super::options::SchemaOptions;
 use super::{io, mcp};
@@ -57,10 +57,18 @@ impl ProjectOptions {
 
     /// The inputs; `None` if neither the command line nor the project names any.
     pub fn inputs(&self, project: &Project) -> Option<Inputs> {
+        self.inputs_read_with(project, &self.read_options())
+    }
+
+    pub fn read_options(&self) -> ReadOptions {
+        self.providers.schemas.files.options()
+    }
+
+    fn inputs_read_with(&self, project: &Project, options: &ReadOptions) -> Option<Inputs> {
         if project.paths().is_empty() && self.mcp.is_empty() {
             return None;
         }
-        let mut inputs = Inputs::load(project.paths(), &self.providers.schemas.files.options());
+        let mut inputs = Inputs::load(project.paths(), options);
         io::note_passed_over(&inputs);
         for server in &self.mcp {
             inputs.push(mcp::load(server).map_err(|error| Error::Unfetched(error.into())));
@@ -68,8 +76,8 @@ impl ProjectOptions {
         Some(inputs)
     }
 
-    pub fn required_inputs(&self, project: &Project) -> Result<Inputs> {
-        self.inputs(project)
+    pub fn required_inputs(&self, project: &Project, options: &ReadOptions) -> Result<Inputs> {
+        self.inputs_read_with(project, options)
             .context("name a file or a folder, or list `paths` in schemalect.toml")
     }
 }

@@ -40,7 +40,9 @@ impl Snapshot {
             recordings: self.recordings.clone(),
             ..self.project.settings()
         })?;
-        let inputs = self.project.required_inputs(&project)?;
+        let inputs = self
+            .project
+            .required_inputs(&project, &self.project.read_options())?;
         let report = if self.update {
             snapshot::update(&project, &inputs)?
         } else {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Args;
-use schemalect::{Fact, Feature, Options, Profile, Purpose};
+use schemalect::{Fact, Feature, Options, Profile, Purpose, RequestFact};
 use schemalect_project::escape::inert;
 use serde_json::{Value, json};
 
@@ -78,7 +78,41 @@ fn json_details(profile: &Profile) -> Value {
         .into_iter()
         .map(|UsedFact { fact, uses }| json!({"for": uses, "fact": fact}))
         .collect();
+    details["request_facts"] = json!(request_facts(profile));
     details
+}
+
+/// The facts on whole requests, on the provider's own wires. Of those on one place, the last decides.
+fn request_facts(profile: &Profile) -> Vec<&RequestFact> {
+    let is_on_own_wire =
+        |fact: &&RequestFact| profile.api().wires.iter().any(|&wire| fact.holds_on(wire));
+    profile.request_facts().filter(is_on_own_wire).collect()
+}
+
+fn request_fact_in_words(fact: &RequestFact) -> String {
+    let mut about: Vec<String> = fact.fields.iter().map(ToString::to_string).collect();
+    if about.is_empty() {
+        about = fact.about.iter().map(ToString::to_string).collect();
+    }
+    let mut line = about.join("; ");
+    for (word, conditions) in [
+        ("when", &fact.when),
+        ("when the header", &fact.when_headers),
+        ("unless", &fact.unless),
+    ] {
+        for condition in conditions {
+            line += &format!(", {word} {condition}");
+        }
+    }
+    for wire in &fact.wires {
+        line += &format!(" [{wire}]");
+    }
+    format!(
+        "  {:<9}{line}\n           {} ({})\n",
+        fact.verdict.name(),
+        fact.evidence,
+        fact.date
+    )
 }
 
 fn wires(profile: &Profile) -> String {
@@ -114,11 +148,18 @@ fn in_words(profile: &Profile) -> String {
     let mut text = format!("{} ({})\n", profile.title(), profile.name());
     text += &format!("wires: {}\n", wires(profile));
     text += &format!("base URL: {}\n", or_none(&api.base_url));
+    text += &format!("base URL variable: {}\n", or_none(&api.base_url_variable));
     text += &format!("key variable: {}\n", or_none(&api.key_variable));
     for section in facts(profile).chunk_by(|first, next| first.uses == next.uses) {
         text += &format!("\nFor {}:\n", section[0].uses.join(", "));
         text.extend(section.iter().map(|used| fact_in_words(&used.fact)));
     }
+    text += "\nFor whole requests, where a later fact overrides an earlier one:\n";
+    text.extend(
+        request_facts(profile)
+            .into_iter()
+            .map(request_fact_in_words),
+    );
     text += "\nSources:";
     text.extend(profile.sources().map(|source| format!("\n  {source}")));
     text

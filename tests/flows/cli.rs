@@ -153,7 +153,7 @@ fn what_a_live_run_records_is_replayed_and_played_back() {
 fn replay_reports_a_disagreement_and_a_bad_line() {
     let line = json!({
         "id": "lax", "provider": "openai", "wire": "openai-chat",
-        "request": {"body": {"messages": []}},
+        "request": {"body": {"model": "any", "messages": [{"role": "user", "content": "Go"}]}},
         "response": {"status": 400, "body": {"error": {"message": "Invalid schema"}}},
     });
     folder()

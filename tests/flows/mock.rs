@@ -6,7 +6,7 @@ use schemalect::mock::{Mock, MockRequest, Step};
 use schemalect::{Feature, Keyword, Profile, Purpose, Shape};
 use serde_json::{Value, json};
 
-use crate::support::{order_schema, profile};
+use crate::support::{HEADERS, order_schema, profile};
 
 const CHAT: &str = "/v1/chat/completions";
 const MESSAGES: &str = "/v1/messages";
@@ -17,7 +17,7 @@ fn post_request<'r>(path: &'r str, body: &'r str) -> MockRequest<'r> {
     MockRequest {
         method: "POST",
         path,
-        has_key: true,
+        headers: HEADERS,
         body: body.as_bytes(),
     }
 }
@@ -37,7 +37,7 @@ fn journal_request(method: &str) -> MockRequest<'_> {
     MockRequest {
         method,
         path: "/_mock/requests",
-        has_key: false,
+        headers: &[],
         body: b"",
     }
 }
@@ -93,10 +93,11 @@ fn a_schema_is_refused_as_the_provider_refuses_it(
     #[case] request: Value,
     #[case] refusal: Value,
 ) {
-    assert_eq!(
-        post(&Mock::new(profile(target)), path, &request),
-        (400, refusal)
-    );
+    let (status, mut body) = post(&Mock::new(profile(target)), path, &request);
+    if let Some(id) = body.get_mut("request_id") {
+        *id = "req_mock".into();
+    }
+    assert_eq!((status, body), (400, refusal));
 }
 
 #[test]
@@ -144,7 +145,7 @@ fn a_missing_key_is_refused_in_the_providers_own_body(
     #[case] words: &str,
 ) {
     let request = MockRequest {
-        has_key: false,
+        headers: &[],
         ..post_request(path, "{}")
     };
     let (got, body) = send(&Mock::new(profile(target)), request);
@@ -158,9 +159,9 @@ fn a_missing_key_is_refused_in_the_providers_own_body(
 #[case::another_wire("/v1/messages", json!({}), 404, "Unknown request URL")]
 #[case::no_messages(CHAT, json!({"model": "mock"}), 400, "no messages")]
 #[case::tool_name(CHAT, json!({
-    "messages": hello(), "tools": [{"type": "function", "function": {"name": "a.b", "parameters": open_object()}}],
+    "model": "mock", "messages": hello(), "tools": [{"type": "function", "function": {"name": "a.b", "parameters": open_object()}}],
 }), 400, "name")]
-#[case::unanswered_call(CHAT, json!({"messages": [
+#[case::unanswered_call(CHAT, json!({"model": "mock", "messages": [
     {"role": "assistant", "tool_calls": [{"id": "call_1", "function": {"name": "order", "arguments": "{}"}}]},
     {"role": "user", "content": "Well?"},
 ]}), 400, "did not have response messages: call_1")]
@@ -177,7 +178,7 @@ fn a_faulty_request_is_refused_and_uses_up_no_step(
         got == status && body["error"]["message"].as_str().unwrap().contains(words),
         "{got} {body}"
     );
-    let (_, next) = post(&mock, CHAT, &json!({"messages": hello()}));
+    let (_, next) = post(&mock, CHAT, &json!({"model": "mock", "messages": hello()}));
     assert_eq!(next["choices"][0]["message"]["content"], "First");
 }
 
@@ -228,7 +229,7 @@ fn the_journal_is_bounded_in_bytes() {
         mock.respond(MockRequest {
             method: "POST",
             path: "/nowhere",
-            has_key: true,
+            headers: HEADERS,
             body: &body,
         });
     }

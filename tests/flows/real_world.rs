@@ -12,11 +12,11 @@ use serde_json::Value;
 
 use crate::support::files;
 
-fn shared(path: &str) -> PathBuf {
+pub fn shared(path: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("SHARED").expect("SHARED must name the data folder")).join(path)
 }
 
-fn records(path: PathBuf) -> Vec<Value> {
+pub fn records(path: PathBuf) -> Vec<Value> {
     let unzipped = flate2::read::MultiGzDecoder::new(std::fs::File::open(path).unwrap());
     std::io::read_to_string(unzipped)
         .unwrap()

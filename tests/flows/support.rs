@@ -10,6 +10,12 @@ use wiremock::MockServer;
 
 pub const KEY: &str = "not-a-real-key-0123456789";
 
+/// The headers that every mock is content with.
+pub const HEADERS: &[(&str, &str)] = &[
+    ("authorization", "Bearer any"),
+    ("anthropic-version", "2023-06-01"),
+];
+
 /// A wrong fact, which switches off the pass that `order_schema` needs.
 pub const WRONG_FACT: &str = r#"
     [[strict]]

@@ -247,6 +247,7 @@ async fn signatures_go_back_and_the_mock_refuses_a_turn_without_them(
                     part["thoughtSignature"] = Value::Null;
                 }
             }
+            Wire::OpenaiResponses => reply.blocks.retain(|item| item["type"] != "reasoning"),
             _ => reply.blocks.clear(),
         }
         let prompt = Prompt::conversation(messages).extra(reasoning);

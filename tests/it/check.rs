@@ -72,7 +72,7 @@ fn a_long_run_shows_each_rule_once_unless_asked() {
     let tool = |number| json!({"name": format!("tool_{number}"), "inputSchema": {"type": "object", "properties": {}}});
     let tools = (0..30).map(tool).collect::<Value>().to_string();
     let shown = |option| {
-        let run = folder().feed(&format!("check - -t openai {option}"), &tools);
+        let run = folder().feed(&format!("check - -t openai --strict {option}"), &tools);
         run.assert(1, &["in the tool `tool_0`", "x  <stdin>: tool_29"]);
         run.stdout.matches("error[open-object]").count()
     };
@@ -87,8 +87,8 @@ fn a_long_run_shows_each_rule_once_unless_asked() {
 #[case::allowed("schemas -t anthropic --allow minimum", 0, "0 errors")]
 #[case::allowed_and_denied("code.json -t gemini --allow pattern --deny warnings", 0, "0 warnings")]
 #[case::not_strict("schemas -t anthropic --no-strict", 0, "0 errors")]
-#[case::model("schemas -t openai --model ft:gpt-4o:acme", 1, "fine-tuned")]
-#[case::other_model("schemas -t openai --model gpt-4o", 0, "0 errors")]
+#[case::model("schemas -t openai --model ft:base:acme", 1, "fine-tuned")]
+#[case::other_model("schemas -t openai --model gpt-5.4-mini", 0, "0 errors")]
 #[case::unknown_rule("schemas --allow minimun", 2, "`minimun`")]
 #[case::no_path("", 2, "schemalect.toml")]
 fn the_exit_status_follows_the_findings(
@@ -110,7 +110,10 @@ fn limits_that_span_a_request_are_found() {
     let tools: Value = names
         .map(|name| json!({"name": name, "input_schema": schema}))
         .collect();
-    let run = folder().feed("check - -t anthropic --format json", &tools.to_string());
+    let run = folder().feed(
+        "check - -t anthropic --strict --format json",
+        &tools.to_string(),
+    );
     assert_eq!(
         run.findings("rule"),
         ["duplicate-tool", "strict-tool-count", "tool-name"]
@@ -177,7 +180,7 @@ fn github_gets_one_escaped_line_for_a_finding() {
 #[case::targets_are_replaced("", "-t openai", 0, "0 errors")]
 #[case::allow("allow = ['minimum']", "", 0, "0 errors")]
 #[case::not_strict("strict = false", "", 0, "0 errors")]
-#[case::model("model = 'ft:gpt-4o'", "-t openai", 1, "fine-tuned")]
+#[case::model("model = 'ft:base'", "-t openai", 1, "fine-tuned")]
 #[case::deny("deny = ['warnings']", "code.json -t gemini", 1, "1 warning")]
 #[case::misspelt_key("alow = []", "", 2, "line 3")]
 fn a_project_file_fills_in_what_the_command_leaves_out(

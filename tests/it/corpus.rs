@@ -197,7 +197,7 @@ fn every_rule_is_shown_by_some_case(corpus: &[Case]) {
         .collect();
     assert_eq!(
         missing,
-        [Rule::NotStrict, Rule::MergedNull],
+        [Rule::NotStrict, Rule::DroppedField, Rule::MergedNull],
         "only the rules of tool lists and options need no case"
     );
 }

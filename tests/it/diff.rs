@@ -131,7 +131,7 @@ fn folders_show_tools_that_come_and_go_and_limits_that_come_near() {
         ("old/tools.json", &tools(0..2)),
         ("new/tools.json", &tools(1..19)),
     ])
-    .run("diff old new -t anthropic --format json");
+    .run("diff old new -t anthropic --strict --format json");
     let file = &run.json()["files"][0];
     assert_eq!(run.status, 1);
     assert_eq!(

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use rstest::rstest;
 use schemalect::{
-    Change, Dialect, Feature, Keyword, Nulls, Profile, Purpose, Rule, Shape, ToolSpec, Verdict,
+    Assumptions, Change, Dialect, Document, Feature, Keyword, Nulls, Profile, Purpose, RequestFact,
+    RequestRule, Rule, Shape, ToolSpec, Verdict,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -77,6 +78,7 @@ enum Input {
     Property(String),
     Properties { count: usize, schema: String },
     Tools { count: usize, schema: String },
+    Tool(String),
 }
 
 /// The part of an example that the page shows, and all the changes that were made.
@@ -117,6 +119,7 @@ impl Example {
                 self.normalize(&closed_object(properties.collect()), &last)
             }
             Input::Tools { count, schema } => self.normalize_tools(*count, schema),
+            Input::Tool(tool) => self.convert_tool(tool),
         }
     }
 
@@ -147,6 +150,20 @@ impl Example {
         }
     }
 
+    /// Gives one tool the target's form.
+    fn convert_tool(&self, tool: &str) -> Outcome {
+        let document = Document::parse(tool, None).unwrap();
+        let compiled = document
+            .compile(&self.profile(), Assumptions::default().preferring_strict())
+            .unwrap();
+        let mut list = document.tool_list(&compiled, None).unwrap();
+        Outcome {
+            before: parse(tool),
+            after: list.entries.remove(0),
+            changes: list.changes.into_iter().map(|entry| entry.change).collect(),
+        }
+    }
+
     /// The options that give this example, and what part of the input is shown.
     fn caption(&self) -> String {
         let purpose = match self.purpose {
@@ -160,7 +177,7 @@ impl Example {
             _ => "",
         };
         let part = match self.input {
-            Input::Schema(_) => String::new(),
+            Input::Schema(_) | Input::Tool(_) => String::new(),
             Input::Property(_) => ", for a required property".to_owned(),
             Input::Properties { count, .. } => {
                 format!(", for the last of {count} optional properties in one object")
@@ -193,6 +210,11 @@ fn rules_page() -> String {
         "Uncertain at",
     ];
     let lints = table(&lint_headings, Shape::ALL.iter().copied().map(lint_row));
+    let request_rows = RequestRule::ALL.iter().copied().map(request_row);
+    let requests = table(
+        &["Rule", "Finds", "Refused by", "Uncertain at"],
+        request_rows,
+    );
     let change_rows = Rule::ALL.iter().copied().map(change_row);
     let changes = table(&["Rule", "Effect", "Change"], change_rows);
     let examples = examples();
@@ -215,6 +237,12 @@ with no `--model`. A number is the greatest count or length that escapes the ver
 `schemalect targets NAME` gives the scope and the evidence.
 
 {lints}
+## What `check` finds in a whole request
+
+A provider is listed if the verdict holds for some request with no `--model`. Several rules hold only for
+certain models, which `schemalect targets NAME --model MODEL` shows.
+
+{requests}
 ## What `normalize` changes
 
 [Normalizing](normalizing.md) explains the effects. Each rule links to an example.
@@ -241,6 +269,38 @@ fn lint_row(shape: Shape) -> Vec<String> {
         shape.summary().to_owned(),
         providers_with(&[Verdict::Rejected]),
         providers_with(&[Verdict::Ignored]),
+        providers_with(&[Verdict::Unknown, Verdict::Conflict]),
+    ]
+}
+
+fn request_row(rule: RequestRule) -> Vec<String> {
+    let providers_with = |verdicts: &[Verdict]| {
+        let has_verdict = |profile: &Profile| {
+            profile.api().wires.iter().any(|&wire| {
+                let on_wire = profile
+                    .request_facts()
+                    .filter(|fact| fact.about.contains(&rule) && fact.holds_on(wire));
+                let mut facts: Vec<_> = on_wire.collect();
+                // A fact with no conditions overrides all before it.
+                let is_general = |fact: &&RequestFact| {
+                    [&fact.fields, &fact.when, &fact.unless, &fact.when_headers]
+                        .iter()
+                        .all(|list| list.is_empty())
+                };
+                facts.drain(..facts.iter().rposition(is_general).unwrap_or(0));
+                facts.iter().any(|fact| verdicts.contains(&fact.verdict))
+            })
+        };
+        let profiles = Profile::all().into_iter().filter(has_verdict);
+        profiles
+            .map(|profile| profile.name().to_owned())
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    vec![
+        format!("`{rule}`"),
+        rule.summary().to_owned(),
+        providers_with(&[Verdict::Rejected]),
         providers_with(&[Verdict::Unknown, Verdict::Conflict]),
     ]
 }

@@ -40,8 +40,9 @@ fn a_tool_is_read_alone_in_a_list_and_in_a_body(#[case] tool: Value) {
             expected,
             "{input}"
         );
+        let options = "--strict --allow no-messages,tool-form,request-field --format json";
         assert_eq!(
-            feed("check - -t openai --format json", &input).findings("tool"),
+            feed(&format!("check - -t openai {options}"), &input).findings("tool"),
             ["find", "find"]
         );
     }

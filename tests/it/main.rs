@@ -12,6 +12,8 @@ mod docs;
 mod examples;
 mod extraction;
 #[cfg(feature = "cli")]
+mod facts;
+#[cfg(feature = "cli")]
 mod files;
 #[cfg(feature = "cli")]
 mod folder;
@@ -33,5 +35,6 @@ mod real_world;
 mod repairs;
 mod replies;
 #[cfg(feature = "cli")]
+mod requests;
 mod snapshot;
 mod unions;

@@ -28,13 +28,20 @@ date = "2027-01"
 fn every_file_is_built_in_and_passes_the_validation_of_a_users() {
     let files =
         std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/providers/profiles")).unwrap();
-    for path in files.map(|file| file.unwrap().path()) {
+    let paths = files.map(|file| file.unwrap().path());
+    for path in paths.filter(|path| path.is_file()) {
         let profile = Profile::from_toml(&std::fs::read_to_string(&path).unwrap()).unwrap();
         assert_eq!(path.file_stem().unwrap(), profile.name());
         assert_eq!(
             Profile::built_in(profile.name()).unwrap().api(),
             profile.api()
         );
+        for fact in profile.request_facts() {
+            assert!(
+                !fact.evidence.is_empty() && fact.date.starts_with("20"),
+                "{path:?}: {fact:?}"
+            );
+        }
         assert!(profile.sources().next().is_some(), "{path:?} has no source");
         for dialect in [Purpose::Output, Purpose::Tool, Purpose::PlainTool]
             .map(|purpose| profile.dialect(purpose))
@@ -102,4 +109,49 @@ fn a_fault_in_a_profile_is_named(#[case] right: &str, #[case] wrong: &str, #[cas
     folder
         .feed("check - -t mine.toml", SCHEMA)
         .assert(2, &["mine.toml", cause]);
+}
+
+/// `api.modes` and the facts on requests are written apart, and must not drift.
+#[test]
+fn the_client_asks_no_model_in_a_way_that_it_refuses() {
+    use schemalect::{Mode, RequestRule, StrictTools};
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/providers/profiles");
+    let mut models = vec![String::new()];
+    for name in Profile::names() {
+        let file: toml::Table = std::fs::read_to_string(format!("{folder}/{name}.toml"))
+            .unwrap()
+            .parse()
+            .unwrap();
+        for table in file
+            .get("models")
+            .and_then(toml::Value::as_array)
+            .into_iter()
+            .flatten()
+        {
+            let patterns = table["matching"].as_array().unwrap().iter();
+            models.extend(patterns.map(|pattern| pattern.as_str().unwrap().replace('*', "")));
+        }
+    }
+    let mut faults = Vec::new();
+    for provider in Profile::all() {
+        for profile in models.iter().map(|model| provider.for_model(model)) {
+            let api = profile.api();
+            let uses = [
+                (api.modes.contains(&Mode::Schema), RequestRule::OutputSchema),
+                (api.modes.contains(&Mode::Json), RequestRule::JsonMode),
+                (api.modes.contains(&Mode::Tool), RequestRule::ForcedTool),
+                (api.modes.contains(&Mode::Tool), RequestRule::FunctionTools),
+                (
+                    api.strict_tools == StrictTools::Flag,
+                    RequestRule::StrictFlag,
+                ),
+            ];
+            for (is_used, rule) in uses {
+                if is_used && profile.objects_to(rule, api.wires[0]) {
+                    faults.push(format!("{} {}: {rule}", profile.name(), profile.model()));
+                }
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{faults:#?}");
 }

@@ -175,7 +175,7 @@ fn check_finds_no_error_in_what_normalize_wrote(#[case] path: &str, #[case] comp
             );
             let Ok(compiled) = compiled else { continue };
             let written = Document::of_schema(compiled.wire_text().to_owned());
-            let findings = check(&written, std::slice::from_ref(profile), *purpose);
+            let findings = check(&written, std::slice::from_ref(profile), (*purpose).into());
             let error = findings
                 .into_iter()
                 .find(|finding| finding.severity == Severity::Error);

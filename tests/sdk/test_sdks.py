@@ -1,83 +1,31 @@
-"""The providers' own Python packages, unmodified, against `schemalect mock` on loopback.
-
-The variable SCHEMALECT holds the path of the binary.
-"""
+"""The providers' own Python packages, unmodified, against `schemalect mock`: helpers and tool loops."""
 
 import json
-import os
-import subprocess
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from typing import Any
 
 import anthropic
-import boto3
-import botocore.config
-import jsonschema_rs
 import openai
 import pytest
 from google import genai
 from google.genai import errors, types
-
-SCHEMA: dict[str, Any] = {
-    "type": "object",
-    "properties": {
-        "city": {"type": "string"},
-        "unit": {"type": "string", "enum": ["celsius", "fahrenheit"]},
-        "days": {"type": "array", "items": {"type": "integer"}},
-    },
-    "required": ["city", "unit", "days"],
-    "additionalProperties": False,
-}
-OPEN_OBJECT = {**SCHEMA, "additionalProperties": True}
-QUESTION = "What is the weather?"
-USER: Any = {"role": "user", "content": QUESTION}
-
-Serve = Callable[[str], str]
-
-
-def assert_conforms(value: object) -> None:
-    """Takes a value or its JSON text."""
-    jsonschema_rs.validate(SCHEMA, json.loads(value) if isinstance(value, str) else value)
-
-
-def assert_streamed(pieces: list[str]) -> None:
-    assert len(pieces) > 1
-    assert_conforms("".join(pieces))
-
-
-@pytest.fixture(autouse=True)
-def isolated(monkeypatch: pytest.MonkeyPatch) -> None:
-    """Keeps the caller's accounts and proxies from the packages, so that they reach only the mock."""
-    for name in list(os.environ):
-        if name.startswith(("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "AWS_")):
-            monkeypatch.delenv(name)
-    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-    monkeypatch.setenv("AWS_CONFIG_FILE", os.devnull)
-    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-
-
-@pytest.fixture
-def serve() -> Iterator[Serve]:
-    """Starts a target's mock for the length of a test, and gives its origin."""
-    with ExitStack() as stack:
-
-        def start(target: str) -> str:
-            command = [os.environ["SCHEMALECT"], "mock", "--target", target]
-            mock = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
-            stack.callback(mock.terminate)
-            assert mock.stdout
-            url = mock.stdout.readline().strip()
-            assert url.startswith("http://127.0.0.1:")
-            return "/".join(url.split("/")[:3])
-
-        yield start
+from support import (
+    OPEN_OBJECT,
+    QUESTION,
+    SCHEMA,
+    USER,
+    Serve,
+    anthropic_at,
+    assert_conforms,
+    assert_streamed,
+    bedrock_at,
+    gemini_at,
+    openai_at,
+)
 
 
 @pytest.fixture
 def openai_client(serve: Serve) -> openai.OpenAI:
-    return openai.OpenAI(base_url=f"{serve('openai')}/v1", api_key="test", max_retries=0, timeout=10)
+    return openai_at(serve("openai"))
 
 
 class TestOpenAIChat:
@@ -166,7 +114,7 @@ class TestOpenAIResponses:
 class TestAnthropic:
     @pytest.fixture
     def client(self, serve: Serve) -> anthropic.Anthropic:
-        return anthropic.Anthropic(base_url=serve("anthropic"), api_key="test", max_retries=0, timeout=10)
+        return anthropic_at(serve("anthropic"))
 
     @staticmethod
     def request(*history: Any, **fields: Any) -> Any:
@@ -211,8 +159,7 @@ class TestGemini:
 
     @pytest.fixture
     def client(self, serve: Serve) -> genai.Client:
-        options = types.HttpOptions(base_url=serve("gemini"), timeout=10_000)
-        return genai.Client(vertexai=False, api_key="test", http_options=options)
+        return gemini_at(serve("gemini"))
 
     def output(self, **schema: Any) -> Any:
         config = {"response_mime_type": "application/json", **schema}
@@ -249,11 +196,7 @@ class TestGemini:
 class TestBedrock:
     @pytest.fixture
     def client(self, serve: Serve) -> Any:
-        session = boto3.Session(
-            aws_access_key_id="test", aws_secret_access_key="test", region_name="us-east-1"
-        )
-        config = botocore.config.Config(retries={"total_max_attempts": 1}, read_timeout=10)
-        return session.client("bedrock-runtime", endpoint_url=serve("bedrock"), config=config)
+        return bedrock_at(serve("bedrock"))
 
     @staticmethod
     def request(*history: Any, **fields: Any) -> Any:

@@ -64,9 +64,10 @@ function compileTools(specs, target, { strict = true, wire, ...options } = {}) {
 }
 
 /** @param {unknown} document @param {string | readonly string[]} targets @param {CheckOptions} options */
-function check(document, targets, { use = "output", model, input } = {}) {
+function check(document, targets, { use = "output", model, input, wire, strict } = {}) {
   const kind = standardOf(document) ? "schema" : input;
-  return JSON.parse(attempt(() => native.check(textOf(document), [targets].flat(), use, model, kind)));
+  const names = [targets].flat();
+  return JSON.parse(attempt(() => native.check(textOf(document), names, use, model, kind, wire, strict)));
 }
 
 // Node finds the names for `import` in this literal, so it must stay a plain list of names.

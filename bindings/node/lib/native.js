@@ -27,7 +27,8 @@
  *
  * @typedef {object} Native
  * @property {new (target: string, use: string, model: string | undefined, nulls: string, repairs: boolean) => Target} Target
- * @property {(text: string, targets: string[], use: string, model?: string, input?: string) => string} check
+ * @property {(text: string, targets: string[], use: string, model?: string, input?: string,
+ *   wire?: string, strict?: boolean) => string} check
  * @property {(args: string[]) => number} run
  */
 

@@ -38,23 +38,29 @@ export interface ValueOptions {
 
 export interface Options extends ValueOptions {
   /** What the schema is for. The default is `output`. */
-  use?: "output" | "tool" | "plain-tool";
+  use?: "output" | "plain-output" | "tool" | "plain-tool";
   /** The model, for a profile's overrides. */
   model?: string;
 }
+
+export type Wire = "openai-chat" | "openai-responses" | "anthropic-messages" | "gemini" | "bedrock-converse";
 
 export interface ToolOptions extends ValueOptions {
   /** Whether the provider should enforce the schemas, where it can. The default is true. */
   strict?: boolean;
   /** The model, for a profile's overrides. */
   model?: string;
-  /** The form of `wireTools`. The default is the target's first. */
-  wire?: "openai-chat" | "openai-responses" | "anthropic-messages" | "gemini" | "bedrock-converse";
+  /** The form of `wireTools`. The default is the tools' own if the target takes it, and else its first. */
+  wire?: Wire | "mcp";
 }
 
 export interface CheckOptions extends Omit<Options, keyof ValueOptions> {
   /** What the document is, where its keys leave a doubt. */
   input?: "schema" | "tools";
+  /** The wire that a request is on, where its keys leave a doubt. */
+  wire?: Wire;
+  /** Whether every tool is taken for a strict one, or for a plain one. The default is as written. */
+  strict?: boolean;
 }
 
 /** The wire schema alone. A target is a built-in name, such as `openai`, or the path of a .toml profile. */

@@ -150,15 +150,17 @@ pub fn check(
     purpose: String,
     model: Option<String>,
     input: Option<String>,
+    wire: Option<String>,
+    strict: Option<bool>,
 ) -> Result<String> {
-    bridge::check(
-        &document,
-        &targets,
-        &purpose,
-        model.as_deref(),
-        input.as_deref(),
-    )
-    .map_err(throw)
+    let options = bridge::CheckOptions {
+        purpose: &purpose,
+        model: model.as_deref(),
+        input: input.as_deref(),
+        wire: wire.as_deref(),
+        strict,
+    };
+    bridge::check(&document, &targets, options).map_err(throw)
 }
 
 #[napi(catch_unwind)]

@@ -117,13 +117,14 @@ def compile_tools(
     *,
     strict: bool = True,
     model: str | None = None,
-    wire: Wire | None = None,
+    wire: Wire | Literal["mcp"] | None = None,
     nulls: Nulls = "auto",
     repairs: bool = True,
 ) -> Toolset:
     """Compiles tools in any provider's form or MCP's. A class may stand in the place of a schema.
 
-    They come out in the form of `wire`, or else of the target's first wire.
+    They come out in the form of `wire`. Without one they keep their own form and every field, if the target
+    takes that form, and else get that of its first wire.
     """
     native = _native.Target(
         target, "tool" if strict else "plain-tool", model, nulls, repairs
@@ -146,9 +147,15 @@ def check(
     use: Use = "output",
     model: str | None = None,
     input: Literal["schema", "tools"] | None = None,
+    wire: Wire | None = None,
+    strict: bool | None = None,
 ) -> list[Finding]:
-    """What each target would do with a schema, tools or a request body, as written."""
+    """What each target would do with a schema, tools or a request body, as written.
+
+    `strict` takes every tool for a strict one, or for a plain one. `wire` says what a request is on.
+    """
     names = [targets] if isinstance(targets, str) else list(targets)
     kind = "schema" if is_class(document) else input
-    findings: list[Finding] = json.loads(_native.check(dumps(document), names, use, model, kind))
+    text = _native.check(dumps(document), names, use, model, kind, wire, strict)
+    findings: list[Finding] = json.loads(text)
     return findings

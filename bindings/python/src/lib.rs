@@ -148,8 +148,17 @@ mod _native {
         purpose: &str,
         model: Option<&str>,
         input: Option<&str>,
+        wire: Option<&str>,
+        strict: Option<bool>,
     ) -> PyResult<String> {
-        bridge::check(document, &targets, purpose, model, input).map_err(raise)
+        let options = bridge::CheckOptions {
+            purpose,
+            model,
+            input,
+            wire,
+            strict,
+        };
+        bridge::check(document, &targets, options).map_err(raise)
     }
 
     #[pyfunction]

@@ -4,9 +4,7 @@
 //! The core is one function from a request to a status, headers and timed chunks. A streaming
 //! server and a wiremock responder are thin shells around it. Its verdicts rest on the profile.
 
-mod cache;
-mod conversation;
-mod inspect;
+mod ids;
 mod journal;
 mod model;
 mod refusal;
@@ -23,16 +21,17 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use schemalect_providers::Profile;
+use schemalect_normalizer::{Arena, Json};
+use schemalect_providers::{Cache, Profile};
 
 use crate::locked;
-use cache::Cache;
+use ids::Repeats;
 use journal::Journal;
 use scenario::Script;
 use values::Values;
 
-pub(crate) use inspect::Inspected;
 pub use journal::Seen;
+pub(crate) use refusal::refusal;
 pub use response::MockResponse;
 pub use scenario::{Fault, Scenario, ScriptedCall, Step};
 pub use server::Server;
@@ -40,24 +39,43 @@ pub use server::Server;
 /// The largest request body that is read.
 pub const MAX_REQUEST_BYTES: usize = 32 << 20;
 
+const MAX_SIGNED_CALLS: usize = 4096;
+const KEY_HEADERS: [&str; 4] = ["authorization", "x-api-key", "api-key", "x-goog-api-key"];
+
 /// A request to the mock.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct MockRequest<'r> {
     /// The HTTP method.
     pub method: &'r str,
     /// The path, with any query.
     pub path: &'r str,
-    /// Whether it carries a key. The mock takes any, and keeps none.
-    pub has_key: bool,
+    /// The headers, with names in lower case. The mock takes any key, and keeps none.
+    pub headers: &'r [(&'r str, &'r str)],
     /// The body.
     pub body: &'r [u8],
 }
 
 impl<'r> MockRequest<'r> {
-    /// Whether a header of this name and value carries a key.
-    pub fn is_key(name: &str, value: &[u8]) -> bool {
-        ["authorization", "x-api-key", "api-key", "x-goog-api-key"].contains(&name)
-            && !matches!(value.trim_ascii(), b"" | b"Bearer")
+    fn has_key(&self) -> bool {
+        let is_key = |&(name, value): &(&str, &str)| {
+            KEY_HEADERS.contains(&name) && !matches!(value.trim(), "" | "Bearer")
+        };
+        self.headers.iter().any(is_key)
+            || self.path.contains("?key=")
+            || self.path.contains("&key=")
+    }
+
+    /// The headers as an object, for a profile's facts to test. As in HTTP/2, `:path` is among them.
+    fn header_object(&self, arena: &'r Arena) -> Json<'r> {
+        let headers = self
+            .headers
+            .iter()
+            .copied()
+            .chain([(":path", self.path_without_query())]);
+        Json::object(
+            arena,
+            headers.map(|(name, value)| (name, Json::String(value))),
+        )
     }
 
     fn path_without_query(&self) -> &'r str {
@@ -65,6 +83,17 @@ impl<'r> MockRequest<'r> {
             Some((path, _query)) => path,
             None => self.path,
         }
+    }
+}
+
+/// The headers and the query may hold a key, and are left out.
+impl fmt::Debug for MockRequest<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("MockRequest")
+            .field("method", &self.method)
+            .field("path", &self.path_without_query())
+            .finish_non_exhaustive()
     }
 }
 
@@ -81,8 +110,10 @@ pub struct Mock {
 struct Shared {
     script: Mutex<Script>,
     journal: Mutex<Journal>,
-    profiles_by_model: Cache<Profile>,
-    values_by_schema: Cache<Arc<Values>>,
+    repeats: Mutex<Repeats>,
+    values_by_schema: Cache<(), Arc<Values>>,
+    /// The ids of the latest calls that came with reasoning, which has to come back with them.
+    signed_calls: quick_cache::sync::Cache<String, ()>,
 }
 
 impl Mock {
@@ -104,13 +135,15 @@ impl Mock {
             shared: Arc::new(Shared {
                 script: Mutex::default(),
                 journal: Mutex::default(),
-                profiles_by_model: cache::bounded(),
-                values_by_schema: cache::bounded(),
+                repeats: Mutex::default(),
+                values_by_schema: Cache::default(),
+                signed_calls: quick_cache::sync::Cache::new(MAX_SIGNED_CALLS),
             }),
         }
     }
 
-    /// The seed of its values. With one seed, one request always gets the same answer.
+    /// The seed of its values and ids. With one seed, one request always gets the same values, and
+    /// the same ids for each time that it is sent.
     pub fn seed(self, seed: u64) -> Self {
         Mock { seed, ..self }
     }
@@ -129,8 +162,9 @@ impl Mock {
     /// let mock = Mock::new(Profile::built_in("openai")?);
     /// mock.play([Step::from(Fault::RateLimit), Step::text("Hello")]);
     ///
-    /// let body = br#"{"input": "Greet me"}"#;
-    /// let request = MockRequest { method: "POST", path: "/v1/responses", has_key: true, body };
+    /// let body = br#"{"model": "any", "input": "Greet me"}"#;
+    /// let headers = &[("authorization", "Bearer any")];
+    /// let request = MockRequest { method: "POST", path: "/v1/responses", headers, body };
     /// assert_eq!(mock.respond(request).status, 429);
     /// assert_eq!(mock.respond(request).status, 200);
     /// # Ok::<(), schemalect_providers::ProfileError>(())

@@ -4,29 +4,25 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use schemalect_normalizer::{Dialect, Treatment};
-use schemalect_providers::FoundKind;
+use schemalect_providers::request::{RequestBody, SlotKind, ToolChoice};
 use schemalect_providers::wire::{Call, Ending};
+use schemalect_providers::{Assumptions, Cache, Profile};
 use serde_json::{Value, json};
 
-use super::cache::Cache;
-use super::conversation::SIGNED_CALL_PREFIX;
 use super::values::Values;
-use super::wire::{Demand, Problem};
-use super::{Fault, Inspected, Step};
+use super::wire::Problem;
+use super::{Fault, Step};
 
-/// Nine letters and digits are an id that every provider's rule allows.
-const CALL_ID_LENGTH: usize = 9;
 /// How many more values are tried, if the first has nothing that a fault could spoil.
 const MORE_TRIES: u64 = 20;
 
 /// One answer in the making.
 pub(super) struct Model<'m, 'a> {
-    pub values_by_schema: &'m Cache<Arc<Values>>,
-    pub request: &'m Inspected<'a>,
+    pub values_by_schema: &'m Cache<(), Arc<Values>>,
+    pub request: &'m RequestBody<'a>,
+    pub profile: &'m Profile,
     pub step: &'m Step,
     pub rng: Rng,
-    /// Whether the answer comes with signed reasoning.
-    pub reasons: bool,
 }
 
 /// What the model says.
@@ -59,6 +55,15 @@ impl Speech {
     }
 }
 
+/// A call without its id, which the reply gives it.
+fn call(name: &str, arguments: &Value) -> Call {
+    Call {
+        id: String::new(),
+        name: name.to_owned(),
+        arguments: arguments.to_string(),
+    }
+}
+
 /// A failure of the mock itself, which no retry can help.
 fn cannot_answer(reason: impl std::fmt::Display) -> Problem {
     Problem {
@@ -88,7 +93,7 @@ impl Model<'_, '_> {
             let arguments = self.value(tool, self.step.value.as_ref())?;
             return Ok(Speech {
                 text: String::new(),
-                calls: vec![self.call(self.request.found[tool].name, &arguments)],
+                calls: vec![call(self.request.slots()[tool].name, &arguments)],
             });
         }
         let mut text = self.make_up_text()?;
@@ -107,7 +112,7 @@ impl Model<'_, '_> {
                 (None, Some(tool)) => self.value(tool, None)?,
                 (None, None) => json!({}),
             };
-            calls.push(self.call(&scripted.name, &arguments));
+            calls.push(call(&scripted.name, &arguments));
         }
         Ok(Speech {
             text: self.step.text.clone().unwrap_or_default(),
@@ -117,63 +122,49 @@ impl Model<'_, '_> {
 
     /// Left free, the model calls the first tool, and answers in text once it has the result.
     fn tool_to_call(&self) -> Option<usize> {
-        let asked = &self.request.asked;
-        match asked.demand {
-            Demand::Tool(name) => self.tool_named(name),
-            Demand::Nothing => None,
-            Demand::Free if asked.history.ends_with_results || self.step.value.is_some() => None,
-            Demand::Any | Demand::Free => self.first(FoundKind::Tool),
+        match self.request.choice() {
+            ToolChoice::Tool(name) => self.tool_named(name),
+            ToolChoice::Nothing => None,
+            ToolChoice::Free if self.request.ends_with_results() || self.step.value.is_some() => {
+                None
+            }
+            ToolChoice::Any | ToolChoice::Free => self.first(SlotKind::Tool),
         }
     }
 
-    fn first(&self, kind: FoundKind) -> Option<usize> {
-        let all = &self.request.found;
-        all.iter().position(|found| found.kind == kind)
+    fn first(&self, kind: SlotKind) -> Option<usize> {
+        let all = self.request.slots();
+        all.iter().position(|slot| slot.kind == kind)
     }
 
     fn tool_named(&self, name: &str) -> Option<usize> {
-        let all = &self.request.found;
+        let all = self.request.slots();
         all.iter()
-            .position(|found| found.kind == FoundKind::Tool && found.name == name)
+            .position(|slot| slot.kind == SlotKind::Tool && slot.name == name)
     }
 
     fn make_up_text(&mut self) -> Result<String, Problem> {
-        Ok(match (self.first(FoundKind::Output), &self.step.value) {
+        Ok(match (self.first(SlotKind::Output), &self.step.value) {
             (Some(output), scripted) => self.value(output, scripted.as_ref())?.to_string(),
             (None, Some(scripted)) => scripted.to_string(),
-            (None, None) if self.request.asked.json_mode => "{}".to_owned(),
+            (None, None) if self.request.is_json_mode() => "{}".to_owned(),
             (None, None) => "This is the mock's answer.".to_owned(),
         })
-    }
-
-    fn call(&mut self, name: &str, arguments: &Value) -> Call {
-        let prefix = if self.reasons {
-            SIGNED_CALL_PREFIX
-        } else {
-            "fun"
-        };
-        let mut id = prefix.to_owned();
-        while id.len() < CALL_ID_LENGTH {
-            id.push(self.rng.alphanumeric());
-        }
-        Call {
-            id,
-            name: name.to_owned(),
-            arguments: arguments.to_string(),
-        }
     }
 
     /// A value for the request's schema at `index`: the scripted one or a made-up one, and spoilt
     /// if the step's fault says so.
     fn value(&mut self, index: usize, scripted: Option<&Value>) -> Result<Value, Problem> {
-        let found = &self.request.found[index];
-        let dialect = &self.request.dialects[index];
-        let Some(schema) = found.schema else {
+        let slot = &self.request.slots()[index];
+        let dialect = self
+            .profile
+            .dialect_at(slot.placement, Assumptions::default());
+        let Some(schema) = slot.schema else {
             return Ok(json!({}));
         };
         let schema = schema.to_string();
         let read = || Values::new(&schema).map(Arc::new);
-        let values = match self.values_by_schema.get_or_insert_with(&schema, read) {
+        let values = match self.values_by_schema.get_or_make((), &schema, read) {
             Ok(values) => values,
             // A provider that takes schemas as mere advice answers even one that cannot be read.
             Err(_) if dialect.treatment == Treatment::Advice => return Ok(json!({})),
@@ -181,7 +172,7 @@ impl Model<'_, '_> {
         };
         let mut value = self.sound_value(&values, scripted)?;
         // Arguments are an object, even where the schema would allow something else.
-        if found.kind == FoundKind::Tool && !value.is_object() && values.allows(&json!({})) {
+        if slot.kind == SlotKind::Tool && !value.is_object() && values.allows(&json!({})) {
             value = json!({});
         }
         // An optional part that could be spoilt may be missing from the first value.

@@ -1,40 +1,80 @@
-//! The words in which a provider refuses a schema.
+//! Whether a provider would refuse a request, and in what words.
 
 use schemalect_normalizer::lint::Finding;
-use schemalect_normalizer::{Json, pointer_steps};
-use schemalect_providers::{Found, FoundKind, Profile, Wire};
+use schemalect_normalizer::{Arena, Json, pointer_steps};
+use schemalect_providers::request::{Breach, Circumstances, RequestBody, Slot, SlotKind};
+use schemalect_providers::{Assumptions, Profile, RequestRule, Wire, dotted};
 
 use super::wire::Problem;
 
-/// The provider's error for a finding in the schema `all[index]`.
-pub(super) fn refusal(
-    finding: &Finding,
-    all: &[Found],
-    index: usize,
-    wire: Wire,
+/// The provider's error for the first thing in a request that it refuses.
+pub(crate) fn refusal<'a>(
+    arena: &'a Arena,
+    request: &'a RequestBody<'a>,
     profile: &Profile,
-) -> Problem {
-    let found = &all[index];
-    let is_tool = |found: &Found| found.kind == FoundKind::Tool;
-    let prefix = if is_tool(found) {
+    circumstances: Circumstances,
+) -> Option<Problem> {
+    let breaches = request.breaches(profile, circumstances);
+    if let Some(breach) = breaches.iter().find(|breach| breach.fact.is_refusal()) {
+        return Some(of_breach(breach, profile));
+    }
+    let findings = request
+        .schemas(arena)
+        .findings(profile, Assumptions::default());
+    let (index, finding) = findings.iter().find(|(_, finding)| finding.is_refusal())?;
+    Some(of_schema(
+        finding,
+        &request.slots()[*index],
+        request.wire(),
+        profile,
+    ))
+}
+
+fn of_breach(breach: &Breach, profile: &Profile) -> Problem {
+    let field = dotted(&breach.location);
+    let message = match &breach.fact.message {
+        Some(template) => fill(template, |name| match name {
+            "field" => Some(field.clone()),
+            "dotted" => Some(
+                pointer_steps(&breach.location)
+                    .collect::<Vec<_>>()
+                    .join("."),
+            ),
+            "word" => Some(breach.word.clone()),
+            "model" => Some(profile.model().to_owned()),
+            _ => None,
+        }),
+        None => format!("Invalid request at '{field}': {}", breach.message),
+    };
+    Problem {
+        param: (breach.rule != RequestRule::RequestHeader).then_some(field),
+        ..Problem::new(breach.fact.status.unwrap_or(400), message)
+    }
+}
+
+/// The provider's error for a finding in the schema of a slot.
+fn of_schema(finding: &Finding, slot: &Slot, wire: Wire, profile: &Profile) -> Problem {
+    let is_tool = slot.kind == SlotKind::Tool;
+    let prefix = if is_tool {
         &profile.api().tool_prefix
     } else {
         &profile.api().output_prefix
     };
-    let tool_index = all[..index].iter().filter(|found| is_tool(found)).count();
+    let steps = pointer_steps(&slot.pointer);
+    let tool_index = steps
+        .filter_map(|step| step.parse().ok())
+        .last()
+        .unwrap_or(0);
     let template = template(finding).replace("<prefix>", prefix);
     let message = fill(&template, |name| {
-        placeholder(name, finding, found, tool_index)
+        placeholder(name, finding, slot, tool_index)
     });
-    let (param, code) = if is_tool(found) {
-        (
-            field_path(&found.pointer),
-            Some("invalid_function_parameters"),
-        )
+    let (param, code) = if is_tool {
+        (dotted(&slot.pointer), Some("invalid_function_parameters"))
     } else if wire == Wire::OpenaiChat {
         ("response_format".to_owned(), None)
     } else {
-        (field_path(&found.pointer), Some("invalid_json_schema"))
+        (dotted(&slot.pointer), Some("invalid_json_schema"))
     };
     Problem {
         param: Some(param),
@@ -70,12 +110,12 @@ fn fill(template: &str, value_of: impl Fn(&str) -> Option<String>) -> String {
     message
 }
 
-fn placeholder(name: &str, finding: &Finding, found: &Found, tool_index: usize) -> Option<String> {
+fn placeholder(name: &str, finding: &Finding, slot: &Slot, tool_index: usize) -> Option<String> {
     let pointer = &finding.node;
     Some(match name {
         "word" => finding.word.clone(),
         "n" => finding.amount.to_string(),
-        "name" => found.name.to_owned(),
+        "name" => slot.name.to_owned(),
         "type" => finding.type_name.replace('"', "'").replace(',', ", "),
         "index" => tool_index.to_string(),
         "pointer" => pointer.clone(),
@@ -83,8 +123,8 @@ fn placeholder(name: &str, finding: &Finding, found: &Found, tool_index: usize) 
             .map(|step| format!(".{step}"))
             .collect(),
         "context" => python_tuple(pointer),
-        "proto" => proto_path(found, pointer, PropertyStyle::ByPosition),
-        "keyed" => proto_path(found, pointer, PropertyStyle::ByKey),
+        "proto" => proto_path(slot, pointer, PropertyStyle::ByPosition),
+        "keyed" => proto_path(slot, pointer, PropertyStyle::ByKey),
         _ => return None,
     })
 }
@@ -100,19 +140,6 @@ fn python_tuple(pointer: &str) -> String {
     }
 }
 
-/// A JSON Pointer as in `tools[0].function.parameters`.
-fn field_path(pointer: &str) -> String {
-    let mut path = String::new();
-    for step in pointer_steps(pointer) {
-        path += &if step.parse::<usize>().is_ok() {
-            format!("[{step}]")
-        } else {
-            format!(".{step}")
-        };
-    }
-    path.trim_start_matches('.').to_owned()
-}
-
 /// How a protobuf path names a property.
 #[derive(Clone, Copy, PartialEq)]
 enum PropertyStyle {
@@ -123,9 +150,9 @@ enum PropertyStyle {
 }
 
 /// A place in a schema as protobuf gives it, from the root of the request and in snake case.
-fn proto_path(found: &Found, pointer: &str, style: PropertyStyle) -> String {
-    let mut path = snake_case(&field_path(&found.pointer));
-    let mut parent = found.schema.unwrap_or(Json::Null);
+fn proto_path(slot: &Slot, pointer: &str, style: PropertyStyle) -> String {
+    let mut path = snake_case(&dotted(&slot.pointer));
+    let mut parent = slot.schema.unwrap_or(Json::Null);
     let mut is_property_name = false;
     for step in pointer_steps(pointer) {
         let position = parent.members().iter().position(|&(key, _)| key == step);

@@ -1,25 +1,34 @@
 //! The core: from a request to a status, headers and timed chunks.
 
-use std::convert::Infallible;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::LazyLock;
 
 use schemalect_normalizer::{Arena, Json};
+use schemalect_providers::request::{Circumstances, RequestBody};
 use schemalect_providers::wire::Ending;
-use schemalect_providers::{Profile, Reasoning, Wire};
+use schemalect_providers::{Api, Profile, ReplyForm, Wire};
 use serde_json::json;
 
+use super::ids::{Ids, hash_of, request_id_header};
 use super::journal::Journal;
 use super::model::Model;
 use super::response::MAX_PIECES;
-use super::wire::{self, Answer, Problem, Route};
-use super::{
-    Fault, Inspected, MAX_REQUEST_BYTES, Mock, MockRequest, MockResponse, Step, conversation,
-    locked,
+use super::wire::{
+    self, Answer, Operation, Problem, Reply, Route, Settings, Thinking, models, tokens,
 };
+use super::{Fault, MAX_REQUEST_BYTES, Mock, MockRequest, MockResponse, Step, locked, refusal};
 
 const JOURNAL_PATH: &str = "/_mock/requests";
 /// The characters in each piece of a stream. A long answer has more, to stay near `MAX_PIECES`.
 const PIECE_LENGTH: usize = 12;
+
+/// A request, and what is settled before its body is read.
+struct Exchange<'r> {
+    request: MockRequest<'r>,
+    /// Depends only on the mock's seed and the request's body.
+    value_seed: u64,
+    ids: Ids,
+    request_id: String,
+}
 
 impl Mock {
     /// Answers one request, without any network.
@@ -32,11 +41,11 @@ impl Mock {
     /// let request = MockRequest {
     ///     method: "POST",
     ///     path: "/v1/chat/completions",
-    ///     has_key: true,
-    ///     body: br#"{"messages": [{"role": "user", "content": "Hello"}]}"#,
+    ///     headers: &[("authorization", "Bearer any")],
+    ///     body: br#"{"model": "any", "messages": [{"role": "user", "content": "Hello"}]}"#,
     /// };
     /// assert_eq!(mock.respond(request).status, 200);
-    /// assert_eq!(mock.respond(MockRequest { has_key: false, ..request }).status, 401);
+    /// assert_eq!(mock.respond(MockRequest { headers: &[], ..request }).status, 401);
     /// # Ok::<(), schemalect_providers::ProfileError>(())
     /// ```
     pub fn respond(&self, request: MockRequest) -> MockResponse {
@@ -57,61 +66,94 @@ impl Mock {
 
     fn respond_as_provider(&self, request: MockRequest) -> MockResponse {
         let path = request.path_without_query();
-        let wires = &self.profile.api().wires;
-        match Route::of(path) {
-            Some(route) if request.method == "POST" && wires.contains(&route.wire) => self
-                .serve(request, &route)
-                .unwrap_or_else(|problem| MockResponse::error(&problem, route.wire, &self.profile)),
-            _ => {
+        let api = self.profile.api();
+        let route = Route::of(request.method, path, &api.wires);
+        let wire = route.as_ref().map_or(api.wires[0], |route| route.wire);
+        let value_seed = hash_of((self.seed, request.body));
+        let ids = locked(&self.shared.repeats).next_ids(hash_of((value_seed, path)));
+        let exchange = Exchange {
+            request,
+            value_seed,
+            ids,
+            request_id: ids.request(wire, form_of(api, wire)),
+        };
+        let served = match &route {
+            Some(route) => self.serve(&exchange, route),
+            None => {
                 let message = format!("Unknown request URL: {} {path}", request.method);
-                MockResponse::error(&Problem::new(404, message), wires[0], &self.profile)
+                Err(Problem::new(404, message))
             }
+        };
+        let mut response = served.unwrap_or_else(|problem| {
+            MockResponse::error(&problem, wire, &self.profile, &exchange.request_id)
+        });
+        if let Some(name) = request_id_header(wire) {
+            response.headers.push((name, exchange.request_id));
         }
+        response
     }
 
-    fn serve(&self, request: MockRequest, route: &Route) -> Result<MockResponse, Problem> {
+    fn serve(&self, exchange: &Exchange, route: &Route) -> Result<MockResponse, Problem> {
+        let request = exchange.request;
         self.admit(request, route.wire)?;
+        let body = match route.operation {
+            Operation::Generate | Operation::Stream => return self.generate(exchange, route),
+            Operation::CountTokens => {
+                let arena = Arena::with_capacity(2 * request.body.len());
+                tokens::count(route.wire, parse(&arena, request.body)?)
+            }
+            Operation::Models => models::describe(route, request.path_without_query()),
+        };
+        Ok(MockResponse::json(200, &body))
+    }
+
+    fn generate(&self, exchange: &Exchange, route: &Route) -> Result<MockResponse, Problem> {
+        let (request, wire) = (exchange.request, route.wire);
         let arena = Arena::with_capacity(2 * request.body.len());
-        let body = parse(&arena, request.body)?;
-        let model_in_body = body.get("model").and_then(Json::as_str);
-        let model = route.model.as_deref().or(model_in_body).unwrap_or("mock");
-        let profile = self.profile_for(model);
-        let inspected = Inspected::new(&arena, body, route.wire, &profile)?;
-        conversation::check(&inspected, body, &profile)?;
+        let body = RequestBody::read(&arena, parse(&arena, request.body)?, wire);
+        let model = route.model.as_deref().or(body.model()).unwrap_or("mock");
+        let profile = self.profile.for_model(model);
+        let circumstances = Circumstances {
+            headers: request.header_object(&arena),
+            was_signed: &|id| self.shared.signed_calls.contains_key(id),
+        };
+        if let Some(problem) = refusal(&arena, &body, &profile, circumstances) {
+            return Err(problem);
+        }
 
         // Only a request that is not refused uses up a step.
         let step = locked(&self.shared.script).next_step();
         if let Some(recorded) = &step.response {
             return Ok(MockResponse::recorded(recorded, self.pause));
         }
-        let ending = ending(step.fault)?;
-        let reasons = inspected.asked.reasons || profile.api().reasoning == Reasoning::Required;
-        let speech = self
-            .model(request, &inspected, &step, reasons)
-            .speak_until(ending)?;
-        let answer = Answer {
+        let api = profile.api();
+        let quirks = [&api.quirks[..], &step.quirks].concat();
+        let settings = Settings::of(&body, api, &quirks);
+        let reply = Reply {
+            wire,
             model,
-            piece_length: PIECE_LENGTH.max(speech.length() / MAX_PIECES),
-            text: speech.text,
-            calls: speech.calls,
-            ending,
-            reasons,
-            input_tokens: wire::token_count(request.body.len()),
-            quirks: &[&profile.api().quirks[..], &step.quirks].concat(),
+            request: body.json(),
+            answers: self.answers(exchange, &body, &profile, &step, &settings)?,
+            settings,
+            form: form_of(api, wire),
+            quirks: &quirks,
+            ids: exchange.ids,
+            request_id: &exchange.request_id,
+            input_tokens: tokens::of_prompt(body.json()),
         };
-        let response = if route.streams || body.get("stream") == Some(Json::Bool(true)) {
-            self.stream(request, route.wire, &answer)
+        let streams = route.operation == Operation::Stream
+            || body.json().get("stream") == Some(Json::Bool(true));
+        let response = if streams {
+            self.stream(request, &reply)
         } else {
-            MockResponse::json(200, &wire::whole(route.wire, &answer))
+            MockResponse::json(200, &wire::whole(&reply))
         };
-        Ok(response.with_fault(step.fault, route.wire))
+        Ok(response.with_fault(step.fault, wire, &exchange.request_id))
     }
 
     /// The checks that come before the body is read.
     fn admit(&self, request: MockRequest, wire: Wire) -> Result<(), Problem> {
-        let has_key =
-            request.has_key || request.path.contains("?key=") || request.path.contains("&key=");
-        if !has_key && !self.profile.api().key_optional {
+        if !request.has_key() && !self.profile.api().key_optional {
             let status = match wire {
                 Wire::Gemini | Wire::BedrockConverse => 403,
                 _ => 401,
@@ -125,44 +167,58 @@ impl Mock {
         Ok(())
     }
 
-    fn profile_for(&self, model: &str) -> Profile {
-        let narrow = || Ok::<_, Infallible>(self.profile.for_model(model));
-        let Ok(profile) = self
-            .shared
-            .profiles_by_model
-            .get_or_insert_with(model, narrow);
-        profile
-    }
-
-    /// A model whose choices depend only on the mock's seed and the request's body.
-    fn model<'m, 'a>(
-        &'m self,
-        request: MockRequest,
-        inspected: &'m Inspected<'a>,
-        step: &'m Step,
-        reasons: bool,
-    ) -> Model<'m, 'a> {
-        let mut hasher = DefaultHasher::new();
-        (self.seed, request.body).hash(&mut hasher);
-        Model {
+    /// One answer for each choice that the request asks for.
+    fn answers(
+        &self,
+        exchange: &Exchange,
+        body: &RequestBody,
+        profile: &Profile,
+        step: &Step,
+        settings: &Settings,
+    ) -> Result<Vec<Answer>, Problem> {
+        let ending = ending(step.fault)?;
+        let form = form_of(profile.api(), body.wire());
+        let mut model = Model {
             values_by_schema: &self.shared.values_by_schema,
-            request: inspected,
+            request: body,
+            profile,
             step,
-            rng: fastrand::Rng::with_seed(hasher.finish()),
-            reasons,
+            rng: fastrand::Rng::with_seed(exchange.value_seed),
+        };
+        let mut answers = Vec::new();
+        for choice in 0..settings.choices {
+            let mut speech = model.speak_until(ending)?;
+            for (position, call) in speech.calls.iter_mut().enumerate() {
+                call.id = exchange.ids.call(body.wire(), form, choice, position);
+                if settings.thinking == Thinking::Signed {
+                    self.shared.signed_calls.insert(call.id.clone(), ());
+                }
+            }
+            answers.push(Answer {
+                piece_length: PIECE_LENGTH.max(speech.length() * settings.choices / MAX_PIECES),
+                text: speech.text,
+                calls: speech.calls,
+                ending,
+            });
         }
+        Ok(answers)
     }
 
-    fn stream(&self, request: MockRequest, wire: Wire, answer: &Answer) -> MockResponse {
+    fn stream(&self, request: MockRequest, reply: &Reply) -> MockResponse {
         // Without `alt=sse`, Gemini streams one JSON array.
-        if wire == Wire::Gemini && !request.path.contains("alt=sse") {
-            return MockResponse::json(200, &json!([wire::whole(wire, answer)]));
+        if reply.wire == Wire::Gemini && !request.path.contains("alt=sse") {
+            return MockResponse::json(200, &json!([wire::whole(reply)]));
         }
         MockResponse {
             pause: self.pause,
-            ..MockResponse::new(200, wire::framing(wire), wire::chunks(wire, answer))
+            ..MockResponse::new(200, wire::framing(reply.wire), wire::chunks(reply))
         }
     }
+}
+
+fn form_of(api: &Api, wire: Wire) -> &ReplyForm {
+    static PLAIN: LazyLock<ReplyForm> = LazyLock::new(ReplyForm::default);
+    api.replies.get(&wire).unwrap_or(&PLAIN)
 }
 
 fn parse<'a>(arena: &'a Arena, body: &'a [u8]) -> Result<Json<'a>, Problem> {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use wiremock::{MockServer, Request, Respond, ResponseTemplate};
 
+use super::server::text_headers;
 use super::{Mock, MockRequest};
 
 /// Longer than any test waits.
@@ -11,10 +12,7 @@ const STALL: Duration = Duration::from_secs(3600);
 
 impl Respond for Mock {
     fn respond(&self, request: &Request) -> ResponseTemplate {
-        let has_key = request
-            .headers
-            .iter()
-            .any(|(name, value)| MockRequest::is_key(name.as_str(), value.as_bytes()));
+        let headers = text_headers(&request.headers);
         let path = format!(
             "{}?{}",
             request.url.path(),
@@ -25,7 +23,7 @@ impl Respond for Mock {
             MockRequest {
                 method: request.method.as_str(),
                 path: &path,
-                has_key,
+                headers: &headers,
                 body: &request.body,
             },
         );

@@ -20,7 +20,7 @@ pub struct MockResponse {
     /// The HTTP status.
     pub status: u16,
     /// The headers.
-    pub headers: Vec<(&'static str, &'static str)>,
+    pub headers: Vec<(&'static str, String)>,
     /// The body, in the pieces in which it is sent.
     pub chunks: Vec<Vec<u8>>,
     /// The pause before each chunk but the first.
@@ -33,7 +33,7 @@ impl MockResponse {
     pub(super) fn new(status: u16, framing: Framing, chunks: Vec<Vec<u8>>) -> Self {
         MockResponse {
             status,
-            headers: vec![("content-type", framing.content_type())],
+            headers: vec![("content-type", framing.content_type().to_owned())],
             chunks,
             pause: Duration::ZERO,
             stalls: false,
@@ -59,11 +59,16 @@ impl MockResponse {
     }
 
     /// An error as the provider sends it, with its hints on whether and when to try again.
-    pub(super) fn error(problem: &Problem, wire: Wire, profile: &Profile) -> Self {
+    pub(super) fn error(
+        problem: &Problem,
+        wire: Wire,
+        profile: &Profile,
+        request_id: &str,
+    ) -> Self {
         // Most profiles have no template, and use the wire's usual body.
         let mut body = match profile.api().error_body.parse() {
             Ok(template) => filled(&template, problem, wire),
-            Err(_) => problem.body(wire),
+            Err(_) => problem.body(wire, request_id),
         };
         let mut headers = Vec::new();
         match problem.status {
@@ -80,19 +85,23 @@ impl MockResponse {
             headers.push(("x-amzn-errortype", problem.kind(wire)));
         }
         let mut response = MockResponse::json(problem.status, &body);
-        response.headers.extend(headers);
+        for (name, value) in headers {
+            response.headers.push((name, value.to_owned()));
+        }
         response
     }
 
     /// Applies a fault of delivery. Other faults have done their work before this.
-    pub(super) fn with_fault(mut self, fault: Option<Fault>, wire: Wire) -> Self {
+    pub(super) fn with_fault(mut self, fault: Option<Fault>, wire: Wire, request_id: &str) -> Self {
         match fault {
             Some(Fault::Cut) => self.cut_in_half(),
             Some(Fault::Stall) => {
                 self.cut_in_half();
                 self.stalls = true;
             }
-            Some(Fault::ErrorInSuccess) => self.end_with(&Problem::new(500, "Overloaded"), wire),
+            Some(Fault::ErrorInSuccess) => {
+                self.end_with(&Problem::new(500, "Overloaded"), wire, request_id)
+            }
             _ => {}
         }
         self
@@ -108,13 +117,13 @@ impl MockResponse {
     }
 
     /// Puts an error in place of a whole body, or of the second half of a stream.
-    fn end_with(&mut self, problem: &Problem, wire: Wire) {
+    fn end_with(&mut self, problem: &Problem, wire: Wire, request_id: &str) {
         if let [whole] = &mut self.chunks[..] {
-            let body = json!({"error": {"code": problem.status, "message": problem.message}});
-            *whole = body.to_string().into_bytes();
+            *whole = problem.in_place_of(whole, wire).to_string().into_bytes();
         } else {
             self.cut_in_half();
-            self.chunks.push(problem.chunk(wire));
+            let position = self.chunks.len();
+            self.chunks.push(problem.chunk(wire, request_id, position));
         }
     }
 }

@@ -112,20 +112,17 @@ async fn serve(socket: TcpStream, mock: Mock) -> Result<(), BoxedError> {
 async fn handle(mock: &Mock, request: Request<Incoming>) -> Result<Response<Body>, BoxedError> {
     let (head, incoming) = request.into_parts();
     let body = tokio::time::timeout(PATIENCE, read_body(incoming)).await??;
-    let has_key = head
-        .headers
-        .iter()
-        .any(|(name, value)| MockRequest::is_key(name.as_str(), value.as_bytes()));
+    let headers = text_headers(&head.headers);
     let response = mock.respond(MockRequest {
         method: head.method.as_str(),
         path: head.uri.path_and_query().map_or("/", |path| path.as_str()),
-        has_key,
+        headers: &headers,
         body: &body,
     });
 
     let mut builder = Response::builder().status(response.status);
-    for &(name, value) in &response.headers {
-        builder = builder.header(name, value);
+    for (name, value) in &response.headers {
+        builder = builder.header(*name, value);
     }
     Ok(builder.body(timed_body(response))?)
 }
@@ -161,4 +158,12 @@ fn timed_body(mut response: MockResponse) -> Body {
     } else {
         StreamBody::new(frames).boxed_unsync()
     }
+}
+
+/// A value that is not ASCII is neither a key nor a version, and is left out.
+pub(super) fn text_headers(headers: &hyper::HeaderMap) -> Vec<(&str, &str)> {
+    let as_text = headers
+        .iter()
+        .filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
+    as_text.collect()
 }

@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex};
 use schemalect_normalizer::{Compiled, EncodeError};
 use schemalect_providers::client::Client;
 use schemalect_providers::wire::Recording;
-use schemalect_providers::{Document, Mode, Profile, Purpose};
+use schemalect_providers::{Document, Mode, Profile, SchemaUse};
 use serde_json::{Map, Value};
 
 pub use cell::{Cell, Flow, Status};
@@ -212,10 +212,10 @@ impl fmt::Debug for Verifier {
 
 /// A tool is only called, and an output only generated. A bare schema suits every flow.
 fn suitable_subjects(document: &Document, flow: Flow) -> Vec<usize> {
-    let suits = |&index: &usize| match document.subjects[index].purpose {
+    let suits = |&index: &usize| match document.subjects[index].placement.describes {
         None => true,
-        Some(Purpose::Output) => !flow.calls_tools(),
-        Some(_) => flow.calls_tools(),
+        Some(SchemaUse::Output) => !flow.calls_tools(),
+        Some(SchemaUse::Tool) => flow.calls_tools(),
     };
     (0..document.subjects.len()).filter(suits).collect()
 }

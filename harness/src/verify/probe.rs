@@ -3,8 +3,9 @@
 use schemalect_normalizer::lint::{Part, Written, lint_request};
 use schemalect_normalizer::{Arena, Compiled, Dialect, Fact, Feature, Json, Schema, Verdict};
 use schemalect_providers::client::{CallError, CallErrorKind, Client};
+use schemalect_providers::request::RequestBody;
 use schemalect_providers::wire::{Ending, Message, Reply, Request, ResponseFormat};
-use schemalect_providers::{Profile, Purpose, find_in_request};
+use schemalect_providers::{Profile, Purpose, Wire};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -114,9 +115,9 @@ fn stand_in_request(dialect: &Dialect) -> Result<Request, CallError> {
 fn replace_schema(body: &mut Value, schema: &Value) -> Result<(), CallError> {
     let pointer = {
         let arena = Arena::new();
-        let all = find_in_request(&arena, Json::from_value(&arena, body))
-            .map_err(|error| CallError::new(CallErrorKind::Setup, error))?;
-        all.first().map(|found| found.pointer.clone())
+        // The slots are found alike on every wire.
+        let request = RequestBody::read(&arena, Json::from_value(&arena, body), Wire::OpenaiChat);
+        request.slots().first().map(|slot| slot.pointer.clone())
     };
     let Some(slot) = pointer.and_then(|pointer| body.pointer_mut(&pointer)) else {
         let reason = "the request has no place for a schema";

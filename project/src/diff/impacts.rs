@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use schemalect_normalizer::lint::{Part, Written, count_request};
-use schemalect_normalizer::{Arena, Json, Shape, Verdict};
+use schemalect_normalizer::{Arena, Verdict};
 use schemalect_providers::check::{Concern, Finding, check};
-use schemalect_providers::{Document, Profile, Purpose, Subject};
+use schemalect_providers::request::Count;
+use schemalect_providers::{Assumptions, Document, Profile};
 use serde::Serialize;
 
 /// A count of at least this share of its limit is near it.
@@ -80,16 +80,33 @@ pub(super) fn of_change(
     old: &Document,
     new: &Document,
     profiles: &[Profile],
-    purpose: Purpose,
+    assumptions: Assumptions,
 ) -> Vec<Impact> {
     if old == new {
         return Vec::new();
     }
-    let before = check(old, profiles, purpose);
-    let after = check(new, profiles, purpose);
+    let before = check(old, profiles, assumptions);
+    let after = check(new, profiles, assumptions);
     let mut impacts = new_findings(&before, &after);
-    impacts.extend(near_limits(old, new, profiles, purpose));
+    impacts.extend(near_limits(old, new, profiles, assumptions));
     impacts
+}
+
+/// How many tools and schemas some provider would newly refuse.
+pub(super) fn count_newly_refused(
+    old: &Document,
+    new: &Document,
+    profiles: &[Profile],
+    assumptions: Assumptions,
+) -> usize {
+    let impacts = of_change(old, new, profiles, assumptions);
+    let refused = impacts
+        .iter()
+        .filter(|impact| impact.kind == ImpactKind::NewlyRefused);
+    refused
+        .map(|impact| &impact.tool)
+        .collect::<HashSet<_>>()
+        .len()
 }
 
 /// Each finding, once for each provider that it concerns.
@@ -161,64 +178,31 @@ fn near_limits(
     old: &Document,
     new: &Document,
     profiles: &[Profile],
-    purpose: Purpose,
+    assumptions: Assumptions,
 ) -> Vec<Impact> {
     let arena = Arena::new();
-    let old_schemas = written_schemas(&arena, old);
-    let new_schemas = written_schemas(&arena, new);
+    let old_schemas = old.schemas(&arena);
+    let new_schemas = new.schemas(&arena);
     let mut impacts = Vec::new();
     for profile in profiles {
-        let old_counts = count_request(&request_parts(old, &old_schemas, profile, purpose));
-        let new_parts = request_parts(new, &new_schemas, profile, purpose);
-        let new_counts = count_request(&new_parts);
-        for ((shape, count), (_, old_count)) in new_counts.into_iter().zip(old_counts) {
-            if let Some(limit) = lowest_limit(&new_parts, shape)
-                && old_count < count
-                && count <= limit
-                && count as f64 >= NEAR_SHARE * limit as f64
+        let old_counts = old_schemas.counts(&old.narrowed(profile), assumptions);
+        let new_counts = new_schemas.counts(&new.narrowed(profile), assumptions);
+        for (count, earlier) in new_counts.into_iter().zip(old_counts) {
+            let Count { shape, amount, .. } = count;
+            if let Some(limit) = count.limit
+                && earlier.amount < amount
+                && amount <= limit
+                && amount as f64 >= NEAR_SHARE * limit as f64
             {
                 impacts.push(Impact {
                     target: profile.name().to_owned(),
                     kind: ImpactKind::NearLimit,
                     tool: String::new(),
                     rule: shape.name(),
-                    message: format!("{}: {count} of at most {limit}", shape.summary()),
+                    message: format!("{}: {amount} of at most {limit}", shape.summary()),
                 });
             }
         }
     }
     impacts
-}
-
-/// The count above which the dialect of some part refuses the request.
-fn lowest_limit(parts: &[Part], shape: Shape) -> Option<u64> {
-    parts
-        .iter()
-        .flat_map(|part| part.dialect.facts(shape))
-        .filter(|fact| fact.verdict == Verdict::Rejected)
-        .filter_map(|fact| fact.above)
-        .min()
-}
-
-/// A schema that cannot be parsed is `None` and counts for nothing; `check` reports it.
-fn written_schemas<'a>(arena: &'a Arena, document: &'a Document) -> Vec<Option<Written<'a>>> {
-    let written = |subject: &'a Subject| {
-        let json = Json::parse(arena, &subject.spec.schema).ok()?;
-        Some(Written::new(arena, json))
-    };
-    document.subjects.iter().map(written).collect()
-}
-
-fn request_parts<'a, 'w, 'd>(
-    document: &'a Document,
-    schemas: &'w [Option<Written<'a>>],
-    profile: &'d Profile,
-    purpose: Purpose,
-) -> Vec<Part<'a, 'w, 'd>> {
-    let part = |(subject, schema): (&'a Subject, &'w Option<Written<'a>>)| Part {
-        tool: subject.is_tool().then_some(&subject.spec.name),
-        schema: schema.as_ref(),
-        dialect: profile.dialect(subject.purpose_given(purpose)),
-    };
-    document.subjects.iter().zip(schemas).map(part).collect()
 }

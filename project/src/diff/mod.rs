@@ -6,7 +6,7 @@ pub mod text;
 
 use schemalect_normalizer::SchemaError;
 use schemalect_normalizer::diff::{Aspect, Compatibility, Difference, diff};
-use schemalect_providers::{Document, Profile, Purpose, Subject};
+use schemalect_providers::{Assumptions, Document, Profile, Subject};
 use serde::Serialize;
 
 pub use impacts::{Impact, ImpactGroup, ImpactKind};
@@ -103,22 +103,22 @@ impl SubjectDiff {
 ///
 /// ```
 /// use schemalect_project::diff::diff_documents;
-/// use schemalect_providers::{Document, Purpose};
+/// use schemalect_providers::{Assumptions, Document};
 ///
 /// let old = Document::parse(r#"{"enum": ["low", "high"]}"#, None)?;
 /// let new = Document::parse(r#"{"enum": ["high"]}"#, None)?;
-/// assert!(diff_documents(&old, &new, &[], Purpose::Output)?.breaks());
+/// assert!(diff_documents(&old, &new, &[], Assumptions::default())?.breaks());
 /// # Ok::<(), schemalect_project::Error>(())
 /// ```
 pub fn diff_documents(
     old: &Document,
     new: &Document,
     profiles: &[Profile],
-    purpose: Purpose,
+    assumptions: Assumptions,
 ) -> Result<DocumentDiff, SchemaError> {
     Ok(DocumentDiff {
         subjects: diff_subjects(old, new)?,
-        impacts: impacts::of_change(old, new, profiles, purpose),
+        impacts: impacts::of_change(old, new, profiles, assumptions),
     })
 }
 
@@ -126,7 +126,9 @@ fn diff_subjects(old: &Document, new: &Document) -> Result<Vec<SubjectDiff>, Sch
     let mut diffs = Vec::new();
     let mut unpaired: Vec<&Subject> = old.subjects.iter().collect();
     for subject in &new.subjects {
-        let has_same_name = |earlier: &&Subject| tool_name(earlier) == tool_name(subject);
+        let has_same_name = |earlier: &&Subject| {
+            tool_name(earlier) == tool_name(subject) && earlier.namespace() == subject.namespace()
+        };
         let Some(index) = unpaired.iter().position(has_same_name) else {
             diffs.push(SubjectDiff::new(subject, SubjectChange::Added, Vec::new()));
             continue;

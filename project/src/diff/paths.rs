@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use schemalect_providers::Document;
 
+use super::impacts::count_newly_refused;
 use super::{DocumentDiff, diff_documents};
 use crate::error::{Error, InFile, Result};
 use crate::file::name_of;
 use crate::input::{Input, Inputs, ReadOptions};
-use crate::project::Project;
+use crate::project::{Otherwise, Project};
 
 /// Two files or two folders, read and ready to compare.
 ///
@@ -83,6 +84,21 @@ impl Versions {
         Ok(diffs)
     }
 
+    /// How many tools and schemas of these files would be newly refused under another strictness.
+    pub fn otherwise(&self, files: &[FileDiff], project: &Project) -> Otherwise {
+        let other = project.other_assumptions(self.new.read.iter().map(|input| &input.document));
+        let empty = Document::default();
+        let count = |file: &FileDiff| {
+            let [old, new] = [file.old, file.new].map(|version| version.unwrap_or(&empty));
+            count_newly_refused(old, new, project.named_profiles(), other)
+        };
+        Otherwise {
+            assumed: project.assumptions().strictness,
+            other: other.strictness,
+            refused: files.par_iter().map(count).sum(),
+        }
+    }
+
     /// The name that an input has in common with its other version.
     fn shared_name<'v>(&'v self, input: &'v Input) -> &'v Path {
         let is_in_folder = input.depth > 0;
@@ -107,7 +123,12 @@ impl Versions {
         let empty = Document::default();
         let before = old.unwrap_or(&empty);
         let after = new.unwrap_or(&empty);
-        match diff_documents(before, after, project.named_profiles(), project.purpose()) {
+        match diff_documents(
+            before,
+            after,
+            project.named_profiles(),
+            project.assumptions(),
+        ) {
             Ok(diff) => Ok(FileDiff {
                 file: name_of(file),
                 old,
@@ -116,7 +137,8 @@ impl Versions {
             }),
             Err(error) => {
                 // The error does not say which version is at fault, so the old one is tried alone.
-                let is_old_faulty = diff_documents(before, before, &[], project.purpose()).is_err();
+                let is_old_faulty =
+                    diff_documents(before, before, &[], project.assumptions()).is_err();
                 let faulty = if is_old_faulty {
                     &self.old_path
                 } else {

@@ -78,7 +78,9 @@ impl Inputs {
         if path.is_dir() {
             self.add_folder(path, options);
         } else {
-            self.push(Input::load(path, options));
+            for input in Input::load_each(path, options).unwrap_or_else(|error| vec![Err(error)]) {
+                self.push(input);
+            }
         }
     }
 
@@ -99,7 +101,7 @@ impl Inputs {
             .collect();
         let entries: Vec<Result<Entry>> = walked
             .into_par_iter()
-            .map(|entry| read_entry(entry?.into_path(), folder, options.kind, &boundary))
+            .map(|entry| read_entry(entry?.into_path(), folder, options, &boundary))
             .collect();
         for entry in entries {
             match entry {
@@ -120,7 +122,7 @@ fn belongs_to_other_tools(entry: &DirEntry) -> bool {
 fn read_entry(
     path: PathBuf,
     folder: &Path,
-    kind: Option<InputKind>,
+    options: &ReadOptions,
     boundary: &Boundary,
 ) -> Result<Entry> {
     let is_snapshot = path.to_string_lossy().ends_with(SNAPSHOT_SUFFIX);
@@ -128,13 +130,13 @@ fn read_entry(
         return Ok(Entry::Other);
     }
     let source = Source::read(&path)?;
-    if kind != Some(InputKind::Schema) && !Document::is_plausible(source.json()) {
+    if options.kind != Some(InputKind::Schema) && !Document::is_plausible(source.json()) {
         return Ok(Entry::NoSchema(path));
     }
     let relative = path
         .strip_prefix(folder)
         .expect("each path of a walk starts with its folder");
-    let mut input = Input::of(source, relative.to_owned(), kind)?.with_imports(boundary)?;
+    let mut input = Input::parse(source, relative.to_owned(), options)?.with_imports(boundary)?;
     input.depth = relative.iter().count();
     Ok(Entry::Input(Box::new(input)))
 }

@@ -9,13 +9,13 @@ mod yaml;
 
 use std::path::{Path, PathBuf};
 
-use schemalect_providers::{Document, InputKind, Subject};
+use schemalect_providers::{Document, InputKind, Subject, Wire};
 
 pub use inputs::Inputs;
 pub(crate) use inputs::SNAPSHOT_SUFFIX;
 pub use source::{Line, Position, Source, read_data};
 
-use crate::error::{InFile, Result};
+use crate::error::{Error, InFile, Result};
 use boundary::Boundary;
 use bundle::{Import, bundle};
 
@@ -26,6 +26,10 @@ pub struct ReadOptions {
     pub kind: Option<InputKind>,
     /// Folders outside the project that a `$ref` may lead into.
     pub ref_dirs: Vec<PathBuf>,
+    /// The wire that requests are on. If this is unset, their keys decide.
+    pub wire: Option<Wire>,
+    /// Whether [`Inputs`] takes each line of a batch file for an input. If not, that is an error.
+    pub splits_batches: bool,
 }
 
 /// One file, with the schemas in it and in the files that it refers to.
@@ -47,16 +51,47 @@ pub struct Input {
 impl Input {
     /// Reads one file, or standard input for `-`.
     pub fn load(path: &Path, options: &ReadOptions) -> Result<Self> {
+        let options = ReadOptions {
+            splits_batches: false,
+            ..options.clone()
+        };
+        Input::load_each(path, &options)?
+            .pop()
+            .expect("a file that is not split is one input")
+    }
+
+    /// Reads one file, which is several inputs if it is a batch that may be split.
+    pub fn load_each(path: &Path, options: &ReadOptions) -> Result<Vec<Result<Self>>> {
+        let source = Source::read(path)?;
+        let sources = match source.batch_lines(options.wire) {
+            Some(lines) if options.splits_batches => lines,
+            Some(lines) => return Err(Error::Batch(lines.len())).in_file(path),
+            None => vec![source],
+        };
+        let boundary = Boundary::around(path, &options.ref_dirs)?;
         let file_name = path.file_name().unwrap_or_default();
-        let input = Input::of(Source::read(path)?, file_name.into(), options.kind)?;
-        input.with_imports(&Boundary::around(path, &options.ref_dirs)?)
+        let read =
+            |source| Input::parse(source, file_name.into(), options)?.with_imports(&boundary);
+        Ok(sources.into_iter().map(read).collect())
     }
 
     /// An input whose references to files are not followed, as befits text from a server.
     ///
     /// Its result and its snapshot are named after `relative`, which is empty for a built-in one.
     pub fn of(source: Source, relative: PathBuf, kind: Option<InputKind>) -> Result<Self> {
-        let document = Document::parse(source.json(), kind).in_file(source.path())?;
+        Input::parse(
+            source,
+            relative,
+            &ReadOptions {
+                kind,
+                ..ReadOptions::default()
+            },
+        )
+    }
+
+    fn parse(source: Source, relative: PathBuf, options: &ReadOptions) -> Result<Self> {
+        let document = Document::parse_on(source.json(), options.kind, options.wire)
+            .map_err(|error| Error::from(error).at(source.title()))?;
         let arguments = if relative.as_os_str().is_empty() {
             Vec::new()
         } else {
@@ -86,11 +121,16 @@ impl Input {
         self.source.name()
     }
 
+    /// Its name, with its line if it is one of a batch file.
+    pub fn title(&self) -> String {
+        self.source.title()
+    }
+
     /// A name for one of its schemas, such as `tools.json: search`.
     pub fn label(&self, subject: &Subject) -> String {
         match subject.spec.name.as_str() {
-            "" => self.name(),
-            name => format!("{}: {name}", self.name()),
+            "" => self.title(),
+            name => format!("{}: {name}", self.title()),
         }
     }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use schemalect_normalizer::{Arena, Json, blank_comments};
+use schemalect_providers::{Document, Wire};
 use serde::de::DeserializeOwned;
 
 use super::spans::{self, Spans};
@@ -18,6 +19,8 @@ pub struct Source {
     path: PathBuf,
     text: String,
     language: Language,
+    /// The number of its line, if it is one line of a batch file.
+    batch_line: Option<usize>,
     /// The JSON, if the text is YAML or has comments.
     converted: Option<String>,
     spans: OnceLock<Spans>,
@@ -104,10 +107,41 @@ impl Source {
             path,
             text,
             language,
+            batch_line: None,
             converted,
             spans: OnceLock::new(),
             line_starts: OnceLock::new(),
         })
+    }
+
+    /// A source for each line, if this is a batch file: it has several lines, and the first is a
+    /// whole request.
+    pub(super) fn batch_lines(&self, wire: Option<Wire>) -> Option<Vec<Source>> {
+        let numbered = (1..).zip(self.text.lines());
+        let lines = numbered.filter(|(_, line)| !line.trim().is_empty());
+        let mut first_two = lines.clone();
+        let ((_, first), _) = (first_two.next()?, first_two.next()?);
+        if !first.trim_end().ends_with('}') || !Document::is_request(first, wire) {
+            return None;
+        }
+        let of_line = |(number, line): (usize, &str)| Source {
+            path: self.path.clone(),
+            text: line.to_owned(),
+            language: Language::Json,
+            batch_line: Some(number),
+            converted: None,
+            spans: OnceLock::new(),
+            line_starts: OnceLock::new(),
+        };
+        Some(lines.map(of_line).collect())
+    }
+
+    /// Its name, and its line if it is one of a batch file.
+    pub(super) fn title(&self) -> String {
+        match self.batch_line {
+            Some(number) => format!("{}:{number}", self.name()),
+            None => self.name(),
+        }
     }
 
     /// The path as it was given.
@@ -160,7 +194,7 @@ impl Source {
         let next_start = starts.get(number).copied().unwrap_or(self.text.len());
         let content = self.text[start..next_start].trim_end_matches(['\r', '\n']);
         Line {
-            number,
+            number: self.batch_line.unwrap_or(number),
             range: start..start + content.len(),
         }
     }

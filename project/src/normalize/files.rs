@@ -118,8 +118,8 @@ impl Normalizer {
             // The input's error is reported later, and nothing is written for it.
             return true;
         };
-        let earlier_names = names_in(earlier);
-        earlier_names.is_empty() || !earlier_names.is_disjoint(&names_in(&new.result))
+        let other_names = names_in(earlier);
+        other_names.is_empty() || !other_names.is_disjoint(&names_in(&new.result))
     }
 }
 
@@ -133,7 +133,10 @@ fn real_paths<'p>(paths: impl Iterator<Item = &'p Path>) -> HashSet<PathBuf> {
 }
 
 fn is_report(value: &Value) -> bool {
-    value["changes"].is_array() && (value.get("schema").is_some() || value.get("tools").is_some())
+    value["changes"].is_array()
+        && ["schema", "tools", "body"]
+            .iter()
+            .any(|key| value.get(key).is_some())
 }
 
 /// The names of the properties and tools in a result.

@@ -3,7 +3,9 @@
 mod files;
 
 use schemalect_normalizer::{Change, ToolsetError};
-use schemalect_providers::{CompiledDocument, Document, Profile, Purpose, Wire, tool_list};
+use schemalect_providers::check::{Finding, Severity, check};
+use schemalect_providers::rewrite::ToolChange;
+use schemalect_providers::{Assumptions, CompiledDocument, Document, InputKind, Profile, ToolForm};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -17,12 +19,13 @@ use crate::input::Input;
 /// ```
 /// use schemalect_project::normalize::Normalizer;
 /// use schemalect_project::{Input, Source};
-/// use schemalect_providers::{Profile, Purpose};
+/// use schemalect_providers::{Assumptions, Profile};
 ///
 /// let source = Source::new("note.yaml".into(), "properties: {text: {type: string}}".into())?;
 /// let input = Input::of(source, "note.yaml".into(), None)?;
 ///
-/// let normalized = Normalizer::new(Profile::load("openai")?, Purpose::Output).normalize(&input)?;
+/// let normalizer = Normalizer::new(Profile::load("openai")?, Assumptions::default());
+/// let normalized = normalizer.normalize(&input)?;
 /// assert_eq!(normalized.result["required"][0], "text");
 /// assert!(!normalized.account.changes.is_empty());
 /// # Ok::<(), schemalect_project::Error>(())
@@ -30,9 +33,11 @@ use crate::input::Input;
 #[derive(Clone, Debug)]
 pub struct Normalizer {
     profile: Profile,
-    purpose: Purpose,
-    /// The wire whose form tools get, if that is not the provider's first.
-    pub wire: Option<Wire>,
+    assumptions: Assumptions,
+    /// The form that a list of tools gets. Without one it keeps its own, if the provider takes that.
+    pub form: Option<ToolForm>,
+    /// Whether a result is the whole input, rewritten in place, and not only its schemas and tools.
+    pub keeps_body: bool,
     /// Whether a tool that cannot be read is left out, or fails its whole list.
     pub skips_broken_tools: bool,
     /// What a result holds.
@@ -44,7 +49,7 @@ pub struct Normalizer {
 pub enum Layout {
     /// The schema or the list of tools. An input with both gives `{"schema", "tools"}`.
     Bare,
-    /// `{"schema", "changes"}`, or `{"tools", "names", "changes"}`.
+    /// `{"schema", "changes"}`, `{"tools", "names", "changes"}` or `{"body", "names", "changes"}`.
     Report,
 }
 
@@ -66,8 +71,12 @@ pub struct Account {
     pub changes: Vec<InputChange>,
     /// The faults of the tools that were left out.
     pub left_out: Vec<ToolsetError>,
-    /// The JSON of the tools that have no schema, and so were kept as written.
-    pub kept_as_written: Vec<String>,
+    /// The entries of a list of tools that have no schema, and so were kept as written.
+    pub kept_as_written: Vec<Value>,
+    /// The names of the tools that a conversation brings in, which only a whole body has.
+    pub in_conversation: Vec<String>,
+    /// Why the provider would still refuse a rewritten request. No rewrite of a slot mends these.
+    pub still_refused: Vec<Finding>,
 }
 
 /// A change, and the tool that it was made in.
@@ -83,12 +92,13 @@ pub struct InputChange {
 }
 
 impl Normalizer {
-    /// `purpose` says what a bare schema is for, and whether tools are strict.
-    pub fn new(profile: Profile, purpose: Purpose) -> Self {
+    /// Unless the `assumptions` overrule it, all is made strict that does not say `strict: false`.
+    pub fn new(profile: Profile, assumptions: Assumptions) -> Self {
         Normalizer {
             profile,
-            purpose,
-            wire: None,
+            assumptions: assumptions.preferring_strict(),
+            form: None,
+            keeps_body: false,
             skips_broken_tools: false,
             layout: Layout::Bare,
         }
@@ -101,53 +111,80 @@ impl Normalizer {
     }
 
     fn normalize_document(&self, document: &Document) -> Result<Normalized> {
-        let compiled = document.compile(&self.profile, self.purpose)?;
+        if !self.keeps_body && document.subjects.is_empty() && !document.lists_tools {
+            return Err(Error::NoSchemaInRequest);
+        }
+        let compiled = document.compile(&self.profile, self.assumptions)?;
         let is_skipped = |fault| self.skips_broken_tools && is_one_broken_tool(fault);
         if !compiled.toolset.errors.iter().all(is_skipped) {
             return Err(Error::FaultyTools(compiled.toolset.errors));
         }
-        let changes = changes(document, &compiled);
+        let mut account = Account {
+            changes: changes(document, &compiled),
+            left_out: compiled.toolset.errors.clone(),
+            kept_as_written: Vec::new(),
+            in_conversation: Vec::new(),
+            still_refused: Vec::new(),
+        };
 
         let mut parts = Map::new();
-        let mut kept_as_written = Vec::new();
-        if let Some(schema) = &compiled.schema {
-            parts.insert("schema".to_owned(), schema.wire_schema().clone());
-        }
-        if document.lists_tools {
-            parts.insert("tools".to_owned(), self.tools(document, &compiled)?);
-            kept_as_written.clone_from(&document.hosted_tools);
+        if self.keeps_body {
+            let edited = document.rewrite(&compiled)?;
+            account.add(edited.changes);
+            account.still_refused = self.refusals(document, &edited.json)?;
+            parts.insert("body".to_owned(), edited.json);
+        } else {
+            if let Some(schema) = &compiled.schema {
+                parts.insert("schema".to_owned(), schema.wire_schema().clone());
+            }
+            if document.lists_tools {
+                let list = document.tool_list(&compiled, self.form)?;
+                account.add(list.changes);
+                account.kept_as_written = list.kept_as_written;
+                account.in_conversation = list.in_conversation;
+                parts.insert("tools".to_owned(), list.entries.into());
+            }
         }
         if self.layout == Layout::Report {
             if document.lists_tools {
                 parts.insert("names".to_owned(), names_by_wire_name(&compiled));
             }
-            parts.insert("changes".to_owned(), json!(changes));
+            parts.insert("changes".to_owned(), json!(account.changes));
         }
         let result = if self.layout == Layout::Bare && parts.len() == 1 {
             parts.into_values().next().expect("there is one part")
         } else {
             parts.into()
         };
-        let account = Account {
-            changes,
-            left_out: compiled.toolset.errors,
-            kept_as_written,
-        };
         Ok(Normalized { result, account })
     }
 
-    /// The tools in the wire's form, and then those that have no schema.
-    fn tools(&self, document: &Document, compiled: &CompiledDocument) -> Result<Value> {
-        let api = self.profile.api();
-        let mut list = tool_list(
-            &compiled.toolset.tools,
-            self.wire.unwrap_or(api.wires[0]),
-            api,
+    /// The errors that a check finds in a rewritten request.
+    fn refusals(&self, written: &Document, rewritten: &Value) -> Result<Vec<Finding>> {
+        let Some(wire) = written
+            .wire_at(&self.profile)
+            .or(written.wires().first().copied())
+        else {
+            return Ok(Vec::new());
+        };
+        let document =
+            Document::parse_on(&rewritten.to_string(), Some(InputKind::Tools), Some(wire))?;
+        let mut findings = check(
+            &document,
+            std::slice::from_ref(&self.profile),
+            Assumptions::default(),
         );
-        for hosted in &document.hosted_tools {
-            list.push(hosted.parse()?);
-        }
-        Ok(list.into())
+        findings.retain(|finding| finding.severity == Severity::Error);
+        Ok(findings)
+    }
+}
+
+impl Account {
+    fn add(&mut self, changes: Vec<ToolChange>) {
+        let changes = changes
+            .into_iter()
+            .map(|ToolChange { tool, change, .. }| InputChange { change, tool });
+        self.changes.extend(changes);
     }
 }
 

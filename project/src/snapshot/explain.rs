@@ -40,7 +40,7 @@ fn schema_changes(old_document: &Document, new: &Snapshot, project: &Project) ->
         old_document,
         &new_document,
         project.profiles(),
-        project.purpose(),
+        project.assumptions().preferring_strict(),
     )?;
     Ok(format!(
         "the schema moved\n{}",

@@ -5,7 +5,9 @@ use std::path::Path;
 
 use schemalect_normalizer::{Change, Compiled, ToolSpec};
 use schemalect_providers::wire::Recording;
-use schemalect_providers::{CompiledDocument, Document, Purpose, Subject};
+use schemalect_providers::{
+    Assumptions, CompiledDocument, Document, Placement, Purpose, SchemaUse, Subject,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -85,10 +87,11 @@ impl Snapshot {
         recordings: &[Recording],
         earlier: &[Reply],
     ) -> Result<Self> {
+        let assumptions = project.assumptions().preferring_strict();
         let schemas = document
             .subjects
             .iter()
-            .map(|subject| StoredSchema::new(subject, project.purpose()))
+            .map(|subject| StoredSchema::new(subject, assumptions))
             .collect::<Result<_>>()?;
         let mut snapshot = Snapshot {
             format: FORMAT,
@@ -98,7 +101,7 @@ impl Snapshot {
             replies: earlier.to_vec(),
         };
         for profile in project.profiles() {
-            let mut compiled = document.compile(profile, project.purpose())?;
+            let mut compiled = document.compile(profile, assumptions)?;
             compiled.toolset = compiled.toolset.whole()?;
             snapshot.add_target(profile.name(), &parts(&compiled), recordings);
         }
@@ -146,10 +149,7 @@ impl Snapshot {
 
     /// The schemas as they were when it was taken.
     pub fn document(&self) -> Document {
-        Document {
-            subjects: self.schemas.iter().map(StoredSchema::subject).collect(),
-            ..Document::default()
-        }
+        Document::of_subjects(self.schemas.iter().map(StoredSchema::subject).collect())
     }
 }
 
@@ -160,10 +160,10 @@ fn starts_with_marker(text: &str) -> bool {
 }
 
 impl StoredSchema {
-    fn new(subject: &Subject, default: Purpose) -> Result<Self> {
+    fn new(subject: &Subject, assumptions: Assumptions) -> Result<Self> {
         Ok(StoredSchema {
             name: subject.spec.name.clone(),
-            purpose: subject.purpose_given(default),
+            purpose: subject.placement.purpose(assumptions),
             description: subject.spec.description.clone(),
             is_tool: subject.is_tool(),
             schema: subject.spec.schema.parse()?,
@@ -171,17 +171,19 @@ impl StoredSchema {
     }
 
     fn subject(&self) -> Subject {
-        Subject {
-            spec: ToolSpec {
-                name: self.name.clone(),
-                description: self.description.clone(),
-                schema: self.schema.to_string(),
-                strict: self.purpose != Purpose::PlainTool,
-            },
-            purpose: self.is_tool.then_some(self.purpose),
-            pointer: String::new(),
-            name_pointer: String::new(),
-        }
+        let strict = matches!(self.purpose, Purpose::Output | Purpose::Tool);
+        let spec = ToolSpec {
+            name: self.name.clone(),
+            description: self.description.clone(),
+            schema: self.schema.to_string(),
+            strict,
+        };
+        let placement = match self.purpose {
+            _ if self.is_tool => Placement::new(SchemaUse::Tool, Some(strict)),
+            Purpose::PlainOutput => Placement::new(SchemaUse::Output, Some(false)),
+            _ => Placement::default(),
+        };
+        Subject::new(spec, placement)
     }
 }
 

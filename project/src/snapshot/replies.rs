@@ -3,8 +3,8 @@
 use std::fmt;
 
 use schemalect_normalizer::{Arena, Json};
+use schemalect_providers::request::{RequestBody, SlotKind};
 use schemalect_providers::wire::Recording;
-use schemalect_providers::{FoundKind, find_in_request};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -67,7 +67,7 @@ impl Reply {
 }
 
 /// The answer and the tool calls of a recording whose request sent exactly one of these wire
-/// schemas. A recording of a failure, of an unknown wire or of an unreadable request has none.
+/// schemas. A recording of a failure or of an unknown wire has none.
 pub(super) fn replies_in(recording: &Recording, parts: &[Part]) -> Vec<Reply> {
     let Ok(wire) = recording.wire.parse() else {
         return Vec::new();
@@ -77,9 +77,13 @@ pub(super) fn replies_in(recording: &Recording, parts: &[Part]) -> Vec<Reply> {
         return Vec::new();
     }
     let arena = Arena::new();
-    let request = Json::from_value(&arena, &recording.request.body);
+    let request = RequestBody::read(
+        &arena,
+        Json::from_value(&arena, &recording.request.body),
+        wire,
+    );
     let mut replies = Vec::new();
-    for sent in find_in_request(&arena, request).unwrap_or_default() {
+    for sent in request.slots() {
         let was_sent = |part: &&Part| {
             (part.name.is_empty() || part.name == sent.name)
                 && sent.schema == Some(Json::from_value(&arena, part.schema.wire_schema()))
@@ -87,7 +91,7 @@ pub(super) fn replies_in(recording: &Recording, parts: &[Part]) -> Vec<Reply> {
         let Some(part) = parts.iter().find(was_sent) else {
             continue;
         };
-        if sent.kind == FoundKind::Output {
+        if sent.kind == SlotKind::Output {
             replies.push(Reply::undecoded(recording, part, &response.text));
         } else {
             for call in response.calls.iter().filter(|call| call.name == sent.name) {

@@ -39,9 +39,9 @@ pub struct Finding {
     pub rule: &'static str,
     /// The gravest of the providers' verdicts.
     pub severity: Severity,
-    /// The index of the schema among the document's subjects.
+    /// The index of the schema among the document's subjects; `None` for the request as a whole.
     #[serde(skip)]
-    pub subject: usize,
+    pub subject: Option<usize>,
     /// The tool's name, if the schema is a tool's.
     pub tool: Option<String>,
     /// The JSON Pointer of the fault in the document.

@@ -1,72 +1,111 @@
-//! What would happen to a document's schemas, as written, at each of several providers.
+//! What would happen to a document, as written, at each of several providers.
 
 mod finding;
 mod fixes;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use schemalect_normalizer::lint::{self, Part, Written, lint_request};
-use schemalect_normalizer::{Arena, Change, Compiled, Feature, Json, SchemaError, Verdict};
+use schemalect_normalizer::{
+    Arena, Change, Compiled, Feature, Json, SchemaError, Treatment, Verdict, lint,
+};
 
 pub use finding::{Concern, Finding, MISSPELT, Severity, UNREADABLE};
 
-use crate::{Document, Profile, Purpose, Slip};
+use crate::request::{Breach, Circumstances, RequestBody, SentSchemas};
+use crate::{Assumptions, Document, DocumentError, Profile, RequestRule, Slip, Wire};
 use fixes::Fixes;
 
-/// Checks a document. `purpose` says what a bare schema is for, and whether tools are strict.
+/// Checks a document. A request is judged whole by the providers that [serve its wire](wire_for).
 ///
 /// ```
 /// use schemalect_providers::check::{Severity, check};
-/// use schemalect_providers::{Document, Profile, Purpose};
+/// use schemalect_providers::{Assumptions, Document, Profile};
 ///
 /// let document = Document::parse(r#"{"type": "array", "items": {"type": "string"}}"#, None)?;
-/// let findings = check(&document, &[Profile::load("openai")?], Purpose::Output);
+/// let findings = check(&document, &[Profile::load("openai")?], Assumptions::default());
 /// assert_eq!(findings[0].rule, "root-not-object");
 /// assert_eq!(findings[0].severity, Severity::Error);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn check(document: &Document, profiles: &[Profile], purpose: Purpose) -> Vec<Finding> {
+pub fn check(document: &Document, profiles: &[Profile], assumptions: Assumptions) -> Vec<Finding> {
     let arena = Arena::new();
-    // A text that is not JSON gets `None` here. It fails to compile too, and is reported then.
-    let schemas: Vec<Option<Written>> = document
-        .subjects
-        .iter()
-        .map(|subject| {
-            let json = Json::parse(&arena, &subject.spec.schema).ok()?;
-            Some(Written::new(&arena, json))
-        })
-        .collect();
+    let schemas = document.schemas(&arena);
+    let body = document.request.as_ref().map(|request| {
+        request.body_in(Json::parse(&arena, &document.text).expect("it has been parsed before"))
+    });
+    let mut requests = HashMap::new();
     let mut report = Report {
         document,
         findings: Vec::new(),
         positions: HashMap::new(),
     };
-    for profile in profiles {
-        let compiled: Vec<_> = document
-            .subjects
-            .iter()
-            .map(|subject| subject.compile(profile, purpose))
-            .collect();
-        report.add_schema_faults(profile, &compiled);
-
-        let parts: Vec<Part> = std::iter::zip(&document.subjects, &schemas)
-            .map(|(subject, schema)| Part {
-                tool: subject.tool_name(),
-                schema: schema.as_ref(),
-                dialect: profile.dialect(subject.purpose_given(purpose)),
-            })
-            .collect();
-        let mut fixes: HashMap<usize, Fixes> = HashMap::new();
-        for (subject, finding) in lint_request(&arena, &parts) {
-            let fix = compiled[subject].as_ref().ok().map(|schema| {
-                let fixes = fixes.entry(subject).or_insert_with(|| Fixes::new(schema));
-                fixes.describe(&finding)
-            });
-            report.add_lint(subject, profile, &finding, fix);
+    for given in profiles {
+        let profile = &document.narrowed(given);
+        if let Some((wire, body)) = wire_for(document, given, profiles).zip(body.as_ref()) {
+            let request = requests
+                .entry(wire)
+                .or_insert_with(|| RequestBody::read(&arena, body.value, wire));
+            for breach in request.breaches(profile, Circumstances::default()) {
+                report.add_breach(profile, &body.pointer, breach);
+            }
+        } else {
+            report.add_malformed_tool(profile);
         }
+        report.add_schemas(profile, &schemas, assumptions);
     }
     report.findings.sort_by_key(|finding| finding.subject);
     report.findings
+}
+
+/// The wire on which one of the `profiles` judges a request. With `None`, it judges only the schemas.
+///
+/// If none of them serves the wire that the body seems to be on, the body is still meant for
+/// them, and is judged on a wire of theirs that has its conversation under the same key.
+pub fn wire_for(document: &Document, profile: &Profile, profiles: &[Profile]) -> Option<Wire> {
+    if profiles
+        .iter()
+        .any(|other| document.wire_at(other).is_some())
+    {
+        return document.wire_at(profile);
+    }
+    let conversation = document.wires().first()?.places().conversation;
+    let mut wires = profile.served_wires().iter().copied();
+    // Bedrock also takes the body of a model's own API, by another method than Converse.
+    wires.find(|&wire| wire != Wire::BedrockConverse && wire.places().conversation == conversation)
+}
+
+/// How many of a document's schemas some provider would refuse, by rules other than the `allowed`.
+pub fn count_refused(
+    document: &Document,
+    profiles: &[Profile],
+    assumptions: Assumptions,
+    allowed: &[String],
+) -> usize {
+    let arena = Arena::new();
+    let schemas = document.schemas(&arena);
+    let mut refused = HashSet::new();
+    for profile in profiles {
+        if refused.len() == document.subjects.len() {
+            break;
+        }
+        for (subject, finding) in schemas.findings(&document.narrowed(profile), assumptions) {
+            if finding.is_refusal() && !allowed.iter().any(|rule| rule == finding.rule.name()) {
+                refused.insert(subject);
+            }
+        }
+    }
+    refused.len()
+}
+
+/// What `normalize` would do about a rule of requests. It leaves most of them to the user.
+fn fix_for(rule: RequestRule) -> Option<&'static str> {
+    match rule {
+        RequestRule::ToolForm => Some("without --body, it prints the tools in the target's form"),
+        RequestRule::StrictFlag => Some("the flag is left out"),
+        RequestRule::MixedStrictness => Some("every tool is strict"),
+        RequestRule::OutputName => Some("with --body, the output gets a legal name"),
+        _ => None,
+    }
 }
 
 /// What makes the findings of several providers the same one.
@@ -86,9 +125,80 @@ struct Report<'d> {
 }
 
 impl Report<'_> {
+    fn add_breach(&mut self, profile: &Profile, body_pointer: &str, breach: Breach) {
+        let concern = Concern {
+            target: profile.name().to_owned(),
+            verdict: breach.fact.verdict,
+            evidence: breach.fact.evidence.clone(),
+            date: breach.fact.date.clone(),
+            fix: fix_for(breach.rule).map(str::to_owned),
+        };
+        let fault = Fault {
+            rule: breach.rule.name(),
+            location: format!("{body_pointer}{}", breach.location),
+            message: breach.message,
+        };
+        self.add(None, fault, concern);
+    }
+
+    /// A provider that judges only the schemas would otherwise pass a tool that it has not read.
+    fn add_malformed_tool(&mut self, profile: &Profile) {
+        let request = self.document.request.as_ref();
+        if let Some(DocumentError::NotATool { location, cause }) =
+            request.and_then(|request| request.malformed_tool.as_ref())
+        {
+            let fault = Fault {
+                rule: RequestRule::ToolForm.name(),
+                location: location.clone(),
+                message: (*cause).to_owned(),
+            };
+            self.add(
+                None,
+                fault,
+                Concern::of_the_schema(profile, Verdict::Rejected),
+            );
+        }
+    }
+
+    fn add_schemas(&mut self, profile: &Profile, schemas: &SentSchemas, assumptions: Assumptions) {
+        let subjects = self.document.subjects.iter();
+        let compiled: Vec<_> = subjects
+            .map(|subject| {
+                let dialect = subject.dialect(profile, assumptions);
+                // Requests repeat their schemas, and files of schemas do not.
+                match self.document.request {
+                    Some(_) => profile.compile_cached(&subject.spec.schema, &dialect),
+                    None => Compiled::from_text(&subject.spec.schema, &dialect),
+                }
+            })
+            .collect();
+        self.add_schema_faults(profile, &compiled);
+
+        let mut fixes: HashMap<usize, Fixes> = HashMap::new();
+        for (subject, finding) in schemas.findings(profile, assumptions) {
+            let fix = compiled[subject].as_ref().ok().map(|schema| {
+                let is_of_tools =
+                    matches!(finding.rule, Feature::Shape(shape) if shape.is_of_tools());
+                if schema.dialect().treatment == Treatment::Verbatim && !is_of_tools {
+                    return "nothing, since the profile is `verbatim`".to_owned();
+                }
+                fixes
+                    .entry(subject)
+                    .or_insert_with(|| Fixes::new(schema))
+                    .describe(&finding)
+            });
+            self.add_lint(subject, profile, &finding, fix);
+        }
+    }
+
     /// Adds what is wrong whatever the provider: unreadable schemas and misspelt keys.
     fn add_schema_faults(&mut self, profile: &Profile, compiled: &[Result<Compiled, SchemaError>]) {
         let document = self.document;
+        // Of a request, an error says that the provider refuses it, which only its facts can tell.
+        let unreadable = match document.request {
+            Some(_) => Verdict::Unknown,
+            None => Verdict::Rejected,
+        };
         for (subject, result) in compiled.iter().enumerate() {
             let pointer = &document.subjects[subject].pointer;
             match result {
@@ -104,9 +214,9 @@ impl Report<'_> {
                         message: error.to_string(),
                     };
                     self.add(
-                        subject,
+                        Some(subject),
                         fault,
-                        Concern::of_the_schema(profile, Verdict::Rejected),
+                        Concern::of_the_schema(profile, unreadable),
                     );
                 }
             }
@@ -124,7 +234,7 @@ impl Report<'_> {
             message: change.message.clone(),
         };
         self.add(
-            subject,
+            Some(subject),
             fault,
             Concern::of_the_schema(profile, Verdict::Ignored),
         );
@@ -155,18 +265,18 @@ impl Report<'_> {
             date: finding.fact.date.clone(),
             fix,
         };
-        self.add(subject, fault, concern);
+        self.add(Some(subject), fault, concern);
     }
 
     /// Adds a provider's concern to the fault's finding, which is made if it is new.
-    fn add(&mut self, subject: usize, fault: Fault, concern: Concern) {
+    fn add(&mut self, subject: Option<usize>, fault: Fault, concern: Concern) {
         let position = *self.positions.entry(fault).or_insert_with_key(|fault| {
             self.findings.push(Finding {
                 rule: fault.rule,
                 severity: Severity::Warning,
                 subject,
-                tool: self.document.subjects[subject]
-                    .tool_name()
+                tool: subject
+                    .and_then(|index| self.document.subjects[index].tool_name())
                     .map(str::to_owned),
                 location: fault.location.clone(),
                 message: fault.message.clone(),

@@ -9,8 +9,7 @@ use serde_json::Value;
 
 use crate::Mode;
 
-/// What the model sees a value called if it has no name.
-pub(super) const DEFAULT_NAME: &str = "answer";
+use crate::request::DEFAULT_OUTPUT_NAME;
 
 /// Where a schema came from, which decides how a `null` in a reply is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +61,7 @@ impl<T> std::fmt::Debug for Output<T> {
 impl Output<Value> {
     /// Values of a JSON Schema.
     pub fn raw(schema: &Value) -> Self {
-        Output::new(schema, DEFAULT_NAME, Origin::JsonSchema)
+        Output::new(schema, DEFAULT_OUTPUT_NAME, Origin::JsonSchema)
     }
 }
 

@@ -2,13 +2,11 @@
 
 use schemalect_normalizer::{Compiled, CompiledTool, Dialect, Nulls, Role, Treatment};
 
-use super::output::{DEFAULT_NAME, Origin};
+use super::output::Origin;
 use super::{CallError, Client, Output, setup_error};
+use crate::request::legal_output_name;
 use crate::wire::{Choice, Reply, Request, ResponseFormat};
-use crate::{Mode, Purpose, StrictTools, Wire};
-
-/// The longest name of a tool or a schema that every provider takes.
-const MAX_NAME_LENGTH: usize = 64;
+use crate::{Assumptions, Mode, Placement, SchemaUse, Wire};
 
 /// One of the client's methods that get a value. Each may send the same schema differently.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,7 +47,7 @@ impl Plan {
 
     /// Sets the request's response format, or its forced tool.
     fn ask_in<T>(&self, request: &mut Request, output: &Output<T>) {
-        let name = legal_name(&output.name);
+        let name = legal_output_name(&output.name);
         let description = output.description.clone();
         match self.mode {
             Mode::Schema => {
@@ -97,7 +95,7 @@ impl Client {
         let dialect = self.dialect(output, mode);
         let compiled = match method {
             Method::GenerateObject | Method::StreamObject => {
-                Compiled::from_text(&output.schema, &dialect)
+                self.profile.compile_cached(&output.schema, &dialect)
             }
             Method::GenerateArray | Method::StreamArray => {
                 Compiled::array_of(&output.schema, &dialect)
@@ -121,7 +119,7 @@ impl Client {
         let api = self.profile.api();
         let suits = |mode: &Mode| match mode {
             Mode::Schema => {
-                let is_always_strict = api.strict_output && !self.has_strict_flag();
+                let is_always_strict = api.strict_output && !api.has_output_flag();
                 (api.streams_schema || !method.is_streamed())
                     && (output.strict || !is_always_strict)
             }
@@ -135,19 +133,17 @@ impl Client {
             .unwrap_or(Mode::Prompt)
     }
 
-    /// Whether a request can turn enforcement off, with `"strict": false`.
-    fn has_strict_flag(&self) -> bool {
-        matches!(self.wire, Wire::OpenaiChat | Wire::OpenaiResponses)
-            && self.profile.api().strict_tools == StrictTools::Flag
-    }
-
     fn dialect<T>(&self, output: &Output<T>, mode: Mode) -> Dialect {
-        let purpose = match mode {
-            Mode::Schema if output.strict || !self.has_strict_flag() => Purpose::Output,
-            Mode::Tool if output.strict => Purpose::Tool,
-            _ => Purpose::PlainTool,
+        let placement = match mode {
+            Mode::Schema => Placement::new(SchemaUse::Output, Some(output.strict)),
+            Mode::Tool => Placement::new(SchemaUse::Tool, Some(output.strict)),
+            // The model only reads the schema, as it does a plain tool's.
+            Mode::Json | Mode::Prompt => Placement::new(SchemaUse::Tool, Some(false)),
         };
-        let mut dialect = self.profile.dialect(purpose).clone();
+        let mut dialect = self
+            .profile
+            .dialect_at(placement, Assumptions::default())
+            .clone();
         if dialect.role == Role::Tool {
             dialect.role = Role::ObjectOutput;
         }
@@ -189,26 +185,5 @@ impl Client {
                 "Answer with only a JSON value of this JSON Schema:\n{schema}"
             ));
         }
-    }
-}
-
-/// A name that every provider takes: `Page<Item>` becomes `Page_Item_`. It is never mapped back.
-fn legal_name(name: &str) -> String {
-    let legal: String = name
-        .chars()
-        .skip_while(|letter| !letter.is_ascii_alphabetic())
-        .map(|letter| {
-            if letter.is_ascii_alphanumeric() {
-                letter
-            } else {
-                '_'
-            }
-        })
-        .take(MAX_NAME_LENGTH)
-        .collect();
-    if legal.is_empty() {
-        DEFAULT_NAME.to_owned()
-    } else {
-        legal
     }
 }

@@ -2,7 +2,7 @@
 
 use futures_util::FutureExt;
 use futures_util::future::join_all;
-use schemalect_normalizer::{Change, FieldError, Repair, ToolSpec, Toolset};
+use schemalect_normalizer::{Change, FieldError, Repair, Toolset};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -10,7 +10,6 @@ use super::generate::bullets;
 use super::guard::Guard;
 use super::turn::Progress;
 use super::{CallError, CallErrorKind, Client, Prompt, Tools, setup_error};
-use crate::Purpose;
 use crate::wire::{Call, Choice, Ending, Message, Reply, Request, TokenUsage, ToolResult};
 
 /// One call that the model made.
@@ -64,7 +63,7 @@ impl Client {
     /// let weather = tool("weather", "Today's weather", |place: Place, _cancel| async move {
     ///     Ok::<_, std::io::Error>(format!("It is sunny in {}.", place.city))
     /// });
-    /// let client = Client::new(Profile::load("openai")?, "gpt-5-mini");
+    /// let client = Client::new(Profile::load("openai")?, "gpt-5.4-mini");
     /// let finished = client.run_tools(&Tools::new([weather]), "Is it dry in Lima?").await?;
     /// println!("{} ({} calls)", finished.text, finished.steps.len());
     /// # Ok(()) }
@@ -141,11 +140,15 @@ impl Client {
     }
 
     fn compile_tools(&self, tools: &Tools) -> Result<Toolset, CallError> {
-        let specs: Vec<ToolSpec> = tools.tools.iter().map(|tool| tool.spec.clone()).collect();
-        let strict = self.profile.dialect(Purpose::Tool);
-        let plain = self.profile.dialect(Purpose::PlainTool);
-        let nulls = |position: usize| self.nulls(tools.tools[position].origin);
-        let toolset = Toolset::with_nulls(&specs, None, strict, plain, nulls);
+        let plans = tools.tools.iter().map(|tool| {
+            let mut plan = self.profile.plan(&tool.spec);
+            plan.dialect.options.nulls = self.nulls(tool.origin);
+            plan.fallback.options.nulls = self.nulls(tool.origin);
+            plan
+        });
+        let toolset = self
+            .profile
+            .toolset_of(&plans.collect::<Vec<_>>(), None, &[]);
         toolset.for_decoding().whole().map_err(setup_error)
     }
 

@@ -2,11 +2,14 @@
 
 use schemalect_normalizer::{Json, Keyword, Member, SchemaErrorKind, ensure_schema};
 
-use super::places::{
-    ARGUMENTS, CONVERSATIONS, CUSTOM_WRAPPER, FUNCTION_WRAPPERS, OUTPUTS, TOOL_LISTS, under,
-};
 use super::slips::may_hold_arguments;
 use super::{DocumentError, InputKind};
+use crate::path::{Place, places};
+use crate::request::Located;
+use crate::request::places::{
+    ARGUMENTS, CUSTOM_WRAPPER, FUNCTION_WRAPPERS, LONE_OUTPUTS, OLD_TOOL_LIST, OUTPUTS,
+    OutputPlace, TOOL_LISTS,
+};
 
 /// What a document is. With the keys of both kinds, only `$schema` or `properties` settles it.
 pub(super) fn input_kind(json: Json) -> Result<InputKind, DocumentError> {
@@ -24,17 +27,21 @@ pub(super) fn input_kind(json: Json) -> Result<InputKind, DocumentError> {
 /// Whether it has the keys of a tool, a list of tools or a request.
 fn looks_like_tools(json: Json) -> bool {
     let is_container = |value: Json| matches!(value, Json::Object(_) | Json::Array(_));
-    let has_any = |paths: &[&str]| {
-        paths
+    let has_any = |paths: &[&'static str]| {
+        places(json, paths)
             .iter()
-            .any(|path| under(json, path).is_some_and(is_container))
+            .any(|place| is_container(place.value))
     };
     let has_name = json.get("name").and_then(Json::as_str).is_some();
     // A `schema` key at the top is an output schema only beside a `name`.
-    let has_output = OUTPUTS.iter().any(|(path, key)| {
-        let schema = under(json, path).and_then(|holder| under(holder, key));
-        schema.is_some() && (has_name || !path.is_empty())
-    });
+    let has_schema_at = |place: &OutputPlace| {
+        let holders = Place::root(json).below(&[place.holder]);
+        holders
+            .iter()
+            .any(|holder| holder.first_below(&[place.key]).is_some())
+            && (has_name || !place.holder.is_empty())
+    };
+    let has_output = OUTPUTS.iter().chain(&LONE_OUTPUTS).any(has_schema_at);
     let has_stray_arguments = json
         .members()
         .iter()
@@ -43,11 +50,11 @@ fn looks_like_tools(json: Json) -> bool {
     matches!(json, Json::Array(_))
         || has_any(&TOOL_LISTS)
         || has_any(&FUNCTION_WRAPPERS)
-        || has_any(&[CUSTOM_WRAPPER])
+        || has_any(&[OLD_TOOL_LIST, CUSTOM_WRAPPER])
         || (has_name && (has_any(&ARGUMENTS) || has_stray_arguments))
         || has_output
         || matches!(type_name(json), Some("function" | "json_schema"))
-        || (has_any(&CONVERSATIONS) && json.get("type").is_none())
+        || (json.get("type").is_none() && Located::in_document(json, None).is_some())
 }
 
 /// Whether it has a keyword that constrains values. A tool's `"type": "function"` is not one.
@@ -62,7 +69,7 @@ fn has_constraint(json: Json) -> bool {
 }
 
 /// The value of `type`, if it is a string.
-pub(super) fn type_name(json: Json<'_>) -> Option<&str> {
+fn type_name(json: Json<'_>) -> Option<&str> {
     json.get("type").and_then(Json::as_str)
 }
 

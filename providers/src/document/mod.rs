@@ -1,23 +1,24 @@
 //! Schemas as users have them: bare, as tools in any provider's form, or inside a request body.
 
-mod find;
+mod compile;
+mod error;
 mod guess;
-mod places;
-mod print;
 mod slips;
+mod subject;
 
-use schemalect_normalizer::{
-    Arena, Compiled, Dialect, Json, SchemaError, ToolSpec, Toolset, ensure_schema,
-};
+use schemalect_normalizer::{Arena, Json, ensure_schema};
 
-pub use find::{Found, FoundKind, find_in_request};
-pub use print::tool_list;
+pub use compile::CompiledDocument;
+pub use error::DocumentError;
 pub use slips::Slip;
+pub use subject::Subject;
 
-use crate::{Profile, Purpose};
+use crate::path::Place;
+use crate::request::places::{LONE_OUTPUTS, OLD_TOOL_LIST, TOOL_LISTS};
+use crate::request::slots::{List, add_list, find_output, find_tools};
+use crate::request::{Located, SentSchemas, Slot, SlotKind, model_in, slots_of};
+use crate::{Profile, Wire};
 
-/// The schema of a tool that gives none.
-const NO_ARGUMENTS: &str = r#"{"type":"object","properties":{}}"#;
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// What a document is, for when its keys leave a doubt.
@@ -50,112 +51,32 @@ impl InputKind {
     pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
 }
 
-/// One schema of a document.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Subject {
-    /// The tool's or output's name, the schema's text, and whether it is meant to be strict.
-    pub spec: ToolSpec,
-    /// What it describes; `None` for a bare schema, which does not say.
-    pub purpose: Option<Purpose>,
-    /// The JSON Pointer of the schema in the document.
-    pub pointer: String,
-    /// The JSON Pointer of the tool's name.
-    pub name_pointer: String,
-}
-
-impl Subject {
-    /// Whether it is a named tool.
-    pub fn is_tool(&self) -> bool {
-        matches!(self.purpose, Some(Purpose::Tool | Purpose::PlainTool))
-    }
-
-    /// What it is for. A bare schema takes `default`, and a `default` of [`Purpose::PlainTool`]
-    /// also makes a strict tool plain.
-    pub fn purpose_given(&self, default: Purpose) -> Purpose {
-        match self.purpose {
-            Some(Purpose::Tool) if default == Purpose::PlainTool => default,
-            Some(stated) => stated,
-            None => default,
-        }
-    }
-
-    /// The name, if it is a tool.
-    pub(crate) fn tool_name(&self) -> Option<&str> {
-        if self.is_tool() {
-            Some(&self.spec.name)
-        } else {
-            None
-        }
-    }
-
-    /// Compiles its schema alone, without the limits that span a request.
-    pub(crate) fn compile(
-        &self,
-        profile: &Profile,
-        default: Purpose,
-    ) -> Result<Compiled, SchemaError> {
-        let dialect = dialect_of(profile, self.purpose_given(default));
-        Compiled::from_text(&self.spec.schema, &dialect)
-    }
-}
-
-/// The schemas that one request would carry.
+/// The schemas that one request would carry, with the JSON that they stand in.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Document {
-    /// The schemas, in the order written.
+    /// The schemas: the output's first, then the tools' in the order written.
     pub subjects: Vec<Subject>,
-    /// The JSON text of tools that have no schema, such as a provider's own web search.
-    pub hosted_tools: Vec<String>,
-    /// Whether it is a list of tools, even an empty one.
+    /// Whether it has a list of tools, even an empty one.
     pub lists_tools: bool,
     /// The keys of its tools that seem misspelt.
     pub slips: Vec<Slip>,
+    /// The JSON as it came; empty for a bare schema.
+    pub(crate) text: String,
+    /// The names of the provider's own tools.
+    pub(crate) hosted_names: Vec<String>,
+    pub(crate) request: Option<RequestOutline>,
 }
 
-/// Why a document holds no usable schemas.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum DocumentError {
-    /// The text is not JSON.
-    #[error(transparent)]
-    Syntax(#[from] schemalect_normalizer::SyntaxError),
-    /// It has the keys of both a schema and a tool.
-    #[error("this could be a schema or a tool; say which with `--input schema` or `--input tools`")]
-    Ambiguous,
-    /// Something else stands where a schema belongs. The location starts at the document's root.
-    #[error(transparent)]
-    NotASchema(SchemaError),
-    /// A tool's schema is under a key that nothing reads.
-    #[error(
-        "#{location}: `{key}` is no key of a tool, which would have no arguments; \
-         did you mean `{meant}`?"
-    )]
-    StrayArguments {
-        /// The tool's JSON Pointer.
-        location: String,
-        /// The key.
-        key: String,
-        /// The key that a provider reads.
-        meant: &'static str,
-    },
-    /// Something else stands where a tool belongs.
-    #[error("#{location}: {cause}")]
-    NotATool {
-        /// Its JSON Pointer.
-        location: String,
-        /// What it lacks.
-        cause: &'static str,
-    },
-}
-
-/// A document compiled for one provider.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct CompiledDocument {
-    /// The bare schema or the request's output schema.
-    pub schema: Option<Compiled>,
-    /// The tools.
-    pub toolset: Toolset,
+/// What a document that is a request has besides its schemas.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct RequestOutline {
+    /// The JSON Pointer of the body, which is not the root in a line of a batch file.
+    pub pointer: String,
+    /// The wires that it may be meant for. There is at least one.
+    pub wires: Vec<Wire>,
+    pub model: Option<String>,
+    /// Its first entry that is no tool. It can be checked all the same, but not rewritten.
+    pub malformed_tool: Option<DocumentError>,
 }
 
 impl Document {
@@ -172,69 +93,122 @@ impl Document {
     /// # Ok::<(), schemalect_providers::DocumentError>(())
     /// ```
     pub fn parse(text: &str, kind: Option<InputKind>) -> Result<Self, DocumentError> {
+        Document::parse_on(text, kind, None)
+    }
+
+    /// The same where a request is known to be on this `wire`, whatever its keys suggest.
+    pub fn parse_on(
+        text: &str,
+        kind: Option<InputKind>,
+        wire: Option<Wire>,
+    ) -> Result<Self, DocumentError> {
+        let text = text.trim_start_matches(BYTE_ORDER_MARK);
         let arena = Arena::new();
-        let json = Json::parse(&arena, text.trim_start_matches(BYTE_ORDER_MARK))?;
+        let json = Json::parse(&arena, text)?;
+        let request = Located::in_document(json, wire);
+        let is_known_request = wire.is_some() && request.is_some();
         match kind {
             Some(InputKind::Schema) => Ok(Document::of_schema(json.to_string())),
-            None if guess::input_kind(json)? == InputKind::Schema => {
-                ensure_schema_at("", json)?;
-                Ok(Document::of_schema(json.to_string()))
+            None if !is_known_request && guess::input_kind(json)? == InputKind::Schema => {
+                match (ensure_schema_at("", json), wire) {
+                    (Ok(()), _) => Ok(Document::of_schema(json.to_string())),
+                    // The caller has said what it is, however little it looks like one.
+                    (Err(_), Some(wire)) => Document::of_request(text, wire),
+                    (Err(error), None) => Err(error),
+                }
             }
-            Some(InputKind::Tools) | None => Document::of_found(find::find_anywhere(&arena, json)?),
+            Some(InputKind::Tools) | None => Document::read(&arena, text, json, request),
         }
     }
 
-    fn of_found(entries: Vec<Found>) -> Result<Self, DocumentError> {
-        let has_tools = entries.iter().any(|found| found.kind != FoundKind::Output);
+    /// A request's body on a known wire, whatever it holds.
+    pub(crate) fn of_request(text: &str, wire: Wire) -> Result<Self, DocumentError> {
+        let arena = Arena::new();
+        let json = Json::parse(&arena, text)?;
+        let request = Located {
+            body: Place::root(json),
+            wires: vec![wire],
+        };
+        Document::read(&arena, text, json, Some(request))
+    }
+
+    fn read<'a>(
+        arena: &'a Arena,
+        text: &str,
+        json: Json<'a>,
+        request: Option<Located<'a>>,
+    ) -> Result<Self, DocumentError> {
         let mut document = Document {
-            lists_tools: has_tools || entries.is_empty(),
+            text: text.to_owned(),
+            request: request.map(|request| RequestOutline {
+                model: model_in(request.body.value).map(str::to_owned),
+                pointer: request.body.pointer,
+                wires: request.wires,
+                malformed_tool: None,
+            }),
             ..Document::default()
         };
-        for found in entries {
-            match found.kind {
-                FoundKind::Output => document.add_subject(found, Purpose::Output)?,
-                FoundKind::Tool => document.add_tool(found)?,
-                FoundKind::Hosted => document
-                    .hosted_tools
-                    .extend(found.schema.map(|tool| tool.to_string())),
-            }
+        let slots = document.slots(arena, json)?;
+        let has_tools = slots.iter().any(|slot| slot.kind != SlotKind::Output);
+        document.lists_tools = has_tools
+            || (slots.is_empty() && (document.request.is_none() || has_list(&Place::root(json))));
+        for slot in slots {
+            document.add(&slot)?;
         }
         Ok(document)
     }
 
-    fn add_tool(&mut self, mut tool: Found) -> Result<(), DocumentError> {
-        self.slips
-            .extend(slips::slips_of(&tool, self.subjects.len()));
-        if tool.schema.is_none() {
-            slips::find_stray_schema(&mut tool)?;
-        }
-        let purpose = match tool.strict {
-            Some(false) => Purpose::PlainTool,
-            Some(true) | None => Purpose::Tool,
+    /// The slots of the document's own JSON, which the caller has parsed.
+    pub(crate) fn slots<'a>(
+        &self,
+        arena: &'a Arena,
+        json: Json<'a>,
+    ) -> Result<Vec<Slot<'a>>, DocumentError> {
+        let mut slots = match &self.request {
+            Some(request) => slots_of(arena, &request.body_in(json)),
+            None => slots_outside_requests(arena, Place::root(json)),
         };
-        self.add_subject(tool, purpose)
+        for slot in &mut slots {
+            if slot.kind == SlotKind::Tool && slot.schema.is_none() {
+                slips::find_stray_schema(slot)?;
+            }
+        }
+        Ok(slots)
     }
 
-    fn add_subject(&mut self, found: Found, purpose: Purpose) -> Result<(), DocumentError> {
-        if let Some(schema @ Json::Object(_)) = found.schema {
-            ensure_schema_at(&found.pointer, schema)?;
+    fn add(&mut self, slot: &Slot) -> Result<(), DocumentError> {
+        match slot.kind {
+            SlotKind::Hosted if slot.name.is_empty() => {}
+            SlotKind::Hosted => self.hosted_names.push(slot.name.to_owned()),
+            SlotKind::Malformed(cause) => {
+                let location = slot.holder.pointer.clone();
+                let error = DocumentError::NotATool { location, cause };
+                match &mut self.request {
+                    Some(request) => _ = request.malformed_tool.get_or_insert(error),
+                    None => return Err(error),
+                }
+            }
+            SlotKind::Output | SlotKind::Tool => {
+                if let Some(schema @ Json::Object(_)) = slot.schema {
+                    ensure_schema_at(&slot.pointer, schema)?;
+                }
+                if slot.kind == SlotKind::Tool {
+                    // Providers take such a request, so there it is a slip.
+                    if let Some(key) =
+                        slips::informal_arguments(slot).filter(|_| self.request.is_none())
+                    {
+                        return Err(slips::stray_arguments(slot, key, "parameters"));
+                    }
+                    self.slips
+                        .extend(slips::slips_of(slot, self.subjects.len()));
+                }
+                let mut subject = Subject::of_slot(slot);
+                if self.request.is_some() && slips::has_library_schema(slot) {
+                    subject.has_schema = false;
+                }
+                self.subjects.push(subject);
+            }
         }
-        let schema = match found.schema {
-            Some(schema) => schema.to_string(),
-            None => NO_ARGUMENTS.to_owned(),
-        };
-        let spec = ToolSpec {
-            name: found.name.to_owned(),
-            description: found.description.map(str::to_owned),
-            schema,
-            strict: purpose != Purpose::PlainTool,
-        };
-        self.subjects.push(Subject {
-            spec,
-            purpose: Some(purpose),
-            pointer: found.pointer,
-            name_pointer: found.name_pointer,
-        });
         Ok(())
     }
 
@@ -248,69 +222,87 @@ impl Document {
         guess::is_plausible(json) || guess::allows_anything(json) || guess::is_misspelt_schema(json)
     }
 
+    /// Whether a text is a request, on this `wire` if one is given, or a line of a batch file.
+    pub fn is_request(text: &str, wire: Option<Wire>) -> bool {
+        let arena = Arena::new();
+        Json::parse(&arena, text).is_ok_and(|json| Located::in_document(json, wire).is_some())
+    }
+
     /// A document of one bare schema, from its JSON text.
     pub fn of_schema(schema: String) -> Self {
-        let spec = ToolSpec {
-            name: String::new(),
-            description: None,
-            schema,
-            strict: true,
-        };
-        let subject = Subject {
-            spec,
-            purpose: None,
-            pointer: String::new(),
-            name_pointer: String::new(),
-        };
+        Document::of_subjects(vec![Subject::bare(schema)])
+    }
+
+    /// A document of schemas that stand in no JSON, and so cannot be rewritten in place.
+    pub fn of_subjects(subjects: Vec<Subject>) -> Self {
         Document {
-            subjects: vec![subject],
+            subjects,
             ..Document::default()
         }
     }
 
-    /// Compiles everything. `purpose` says what a bare schema is for, and whether tools are strict.
-    ///
-    /// ```
-    /// use schemalect_providers::{Document, Profile, Purpose};
-    ///
-    /// let tools = r#"[{"name": "web search", "input_schema": {"type": "object"}}]"#;
-    /// let document = Document::parse(tools, None)?;
-    /// let compiled = document.compile(&Profile::load("openai")?, Purpose::Tool)?;
-    /// assert_eq!(compiled.toolset.tools[0].wire_name, "web_search");
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    pub fn compile(
-        &self,
-        profile: &Profile,
-        purpose: Purpose,
-    ) -> Result<CompiledDocument, SchemaError> {
-        let schema = match self.subjects.iter().find(|subject| !subject.is_tool()) {
-            Some(output) => Some(output.compile(profile, purpose)?),
-            None => None,
-        };
-        let tools = self.subjects.iter().filter(|subject| subject.is_tool());
-        let specs: Vec<ToolSpec> = tools
-            .map(|tool| ToolSpec {
-                strict: tool.purpose_given(purpose) == Purpose::Tool,
-                ..tool.spec.clone()
-            })
-            .collect();
-        let strict = dialect_of(profile, Purpose::Tool);
-        let plain = dialect_of(profile, Purpose::PlainTool);
-        let toolset = Toolset::new(&specs, schema.as_ref(), &strict, &plain);
-        Ok(CompiledDocument { schema, toolset })
+    /// The wires that it may be a request on; none if it is no request.
+    pub fn wires(&self) -> &[Wire] {
+        self.request.as_ref().map_or(&[], |request| &request.wires)
     }
+
+    /// The first of its [wires](Self::wires) that a provider serves.
+    pub fn wire_at(&self, profile: &Profile) -> Option<Wire> {
+        let mut wires = self.wires().iter().copied();
+        wires.find(|wire| profile.served_wires().contains(wire))
+    }
+
+    /// The profile for the model that a request names, unless it has a model already.
+    pub fn narrowed(&self, profile: &Profile) -> Profile {
+        match self
+            .request
+            .as_ref()
+            .and_then(|request| request.model.as_ref())
+        {
+            Some(model) if profile.model().is_empty() => profile.for_model(model),
+            _ => profile.clone(),
+        }
+    }
+
+    /// Its schemas as they would be sent. Their findings have the index of a subject.
+    pub fn schemas<'a>(&'a self, arena: &'a Arena) -> SentSchemas<'a> {
+        let sent = self.subjects.iter().map(|subject| subject.sent(arena));
+        SentSchemas::new(arena, sent.enumerate())
+    }
+}
+
+impl RequestOutline {
+    /// The body in the document's JSON.
+    pub fn body_in<'a>(&self, document: Json<'a>) -> Place<'a> {
+        let value = document
+            .pointer(&self.pointer)
+            .expect("the body was found there");
+        Place {
+            pointer: self.pointer.clone(),
+            value,
+        }
+    }
+}
+
+/// The slots of a list of tools, of an object with one, of an output format or of a single tool.
+fn slots_outside_requests<'a>(arena: &'a Arena, root: Place<'a>) -> Vec<Slot<'a>> {
+    let mut slots = Vec::from_iter(find_output(arena, &root, &LONE_OUTPUTS));
+    if slots.is_empty() {
+        slots = slots_of(arena, &root);
+    } else {
+        slots.extend(find_tools(&root));
+    }
+    if slots.is_empty() && !has_list(&root) {
+        add_list(root, &List::default(), &mut slots);
+    }
+    slots
+}
+
+fn has_list(root: &Place) -> bool {
+    root.first_below(&TOOL_LISTS).is_some() || root.first_below(&[OLD_TOOL_LIST]).is_some()
 }
 
 /// Refuses JSON that is plainly no schema. `pointer` is its place in the document.
 fn ensure_schema_at(pointer: &str, json: Json) -> Result<(), DocumentError> {
     ensure_schema(json).map_err(|cause| DocumentError::NotASchema(cause.within(pointer)))
-}
-
-/// The dialect for a document's schemas. It does not ask again whether they are schemas, since
-/// [`Document::parse`] has settled that.
-fn dialect_of(profile: &Profile, purpose: Purpose) -> Dialect {
-    let mut dialect = profile.dialect(purpose).clone();
-    dialect.options.refuses_lookalikes = false;
-    dialect
 }

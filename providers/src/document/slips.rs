@@ -4,7 +4,8 @@
 
 use schemalect_normalizer::{Change, Json, Rule, near_miss, push_step};
 
-use super::{DocumentError, Found};
+use super::DocumentError;
+use crate::request::{Slot, SlotKind};
 
 /// Where LangChain keeps a tool's schema.
 const LIBRARY_ARGUMENTS: [&str; 3] = ["schema", "args_schema", "argsSchema"];
@@ -42,9 +43,9 @@ pub(super) fn may_hold_arguments(key: &str) -> bool {
 }
 
 /// Looks for the schema of a tool that has none where providers read it. A schema under one of
-/// LangChain's keys is taken, and one under any other key is an error.
-pub(super) fn find_stray_schema(tool: &mut Found) -> Result<(), DocumentError> {
-    let members = tool.holder.members();
+/// LangChain's keys is taken, and one under a misspelt key is an error.
+pub(super) fn find_stray_schema(tool: &mut Slot) -> Result<(), DocumentError> {
+    let members = tool.holder.value.members();
     for &(key, schema) in members {
         if LIBRARY_ARGUMENTS.contains(&key) && !schema.is_null() {
             tool.schema = Some(schema);
@@ -53,21 +54,38 @@ pub(super) fn find_stray_schema(tool: &mut Found) -> Result<(), DocumentError> {
         }
     }
     for &(key, value) in members {
-        if !matches!(value, Json::Object(_)) {
-            continue;
+        if let (Json::Object(_), Some(meant)) = (value, meant_arguments(key)) {
+            return Err(stray_arguments(tool, key, meant));
         }
-        let meant = match meant_arguments(key) {
-            Some(meant) => meant,
-            None if looks_like_arguments(key, value) => "parameters",
-            None => continue,
-        };
-        return Err(DocumentError::StrayArguments {
-            location: tool.pointer.clone(),
-            key: key.to_owned(),
-            meant,
-        });
     }
     Ok(())
+}
+
+/// The key under which a tool with no schema describes its arguments in a way of its own.
+pub(super) fn informal_arguments<'a>(tool: &Slot<'a>) -> Option<&'a str> {
+    let mut members = tool
+        .holder
+        .value
+        .members()
+        .iter()
+        .filter(|_| tool.schema.is_none());
+    members
+        .find(|&&(key, value)| looks_like_arguments(key, value))
+        .map(|&(key, _)| key)
+}
+
+/// Whether a tool's schema is under one of LangChain's keys, where no provider looks.
+pub(super) fn has_library_schema(tool: &Slot) -> bool {
+    let key = tool.schema_path().trim_start_matches('/');
+    tool.kind == SlotKind::Tool && LIBRARY_ARGUMENTS.contains(&key)
+}
+
+pub(super) fn stray_arguments(tool: &Slot, key: &str, meant: &'static str) -> DocumentError {
+    DocumentError::StrayArguments {
+        location: tool.pointer.clone(),
+        key: key.to_owned(),
+        meant,
+    }
 }
 
 /// Whether a member describes arguments, as `"args": {"city": {"type": "string"}}` does.
@@ -84,15 +102,29 @@ fn looks_like_arguments(key: &str, value: Json) -> bool {
 }
 
 /// The misspelt keys of the tool that has the index `subject`.
-pub(super) fn slips_of(tool: &Found, subject: usize) -> impl Iterator<Item = Slip> {
-    tool.holder.members().iter().filter_map(move |&(key, _)| {
-        let meant = near_miss(key, OTHER_KEYS).filter(|meant| tool.holder.get(meant).is_none())?;
-        let mut location = tool.name_pointer.strip_suffix("/name")?.to_owned();
-        push_step(&mut location, key);
-        let words = format!("`{key}` (did you mean `{meant}`?)");
-        Some(Slip {
-            subject,
-            change: Change::new(location, Rule::MisspeltAnnotation, &words),
+pub(super) fn slips_of(tool: &Slot, subject: usize) -> impl Iterator<Item = Slip> {
+    let misplaced = tool
+        .schema_path()
+        .strip_prefix('/')
+        .filter(|_| tool.has_misplaced_schema());
+    let informal =
+        informal_arguments(tool).or(misplaced.filter(|key| LIBRARY_ARGUMENTS.contains(key)));
+    tool.holder
+        .value
+        .members()
+        .iter()
+        .filter_map(move |&(key, _)| {
+            let meant = if informal == Some(key) {
+                "parameters"
+            } else {
+                near_miss(key, OTHER_KEYS).filter(|meant| tool.holder.value.get(meant).is_none())?
+            };
+            let mut location = tool.holder.pointer.clone();
+            push_step(&mut location, key);
+            let words = format!("`{key}` (did you mean `{meant}`?)");
+            Some(Slip {
+                subject,
+                change: Change::new(location, Rule::MisspeltAnnotation, &words),
+            })
         })
-    })
 }

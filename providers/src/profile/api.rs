@@ -1,6 +1,10 @@
 //! How to reach a provider, and what it offers.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
+
+use super::ReplyForm;
 
 /// A wire format.
 #[derive(
@@ -9,6 +13,8 @@ use serde::{Deserialize, Serialize};
     Debug,
     PartialEq,
     Eq,
+    PartialOrd,
+    Ord,
     Hash,
     serde::Serialize,
     serde::Deserialize,
@@ -151,6 +157,8 @@ pub enum Quirk {
     LateName,
     /// The first piece of a call already holds arguments.
     EarlyArguments,
+    /// Each call comes in one piece.
+    WholeCalls,
     /// `arguments` is an object, not a string.
     ObjectArguments,
     /// The finish reason is `stop` in spite of tool calls.
@@ -163,7 +171,7 @@ pub enum Quirk {
     Comments,
     /// No `[DONE]` follows a normal ending.
     NoDone,
-    /// Reasoning text comes before the answer.
+    /// Reasoning text comes before the answer, unasked. This holds on Responses too.
     ReasoningText,
 }
 
@@ -183,6 +191,16 @@ pub struct Api {
     pub base_url: String,
     /// The path to add to a base URL that has none, if not that of `base_url`.
     pub base_path: String,
+    /// The environment variable that, if set, replaces `base_url`. A profile that sets `base_url`
+    /// or `key_variable` does not inherit it.
+    pub base_url_variable: String,
+    /// What the provider's SDK adds to a base URL that has a path, if not what the wire's own does.
+    /// It is left out if that path already ends in a version.
+    pub sdk_path: String,
+    /// Whether paths are Azure's, where a dated `api-version` puts Chat below a deployment.
+    pub deployment_paths: bool,
+    /// On the Gemini wire: the publisher of a model whose name has none. Empty if paths have none.
+    pub default_publisher: String,
     /// The environment variable that holds the key.
     pub key_variable: String,
     /// Whether a request may go without a key.
@@ -214,6 +232,8 @@ pub struct Api {
     pub reasoning: Reasoning,
     /// How its streams depart from OpenAI's.
     pub quirks: Vec<Quirk>,
+    /// The ids and the further fields of its replies, on each wire.
+    pub replies: BTreeMap<Wire, ReplyForm>,
     /// Its error body, if not the wire's own: JSON with `"<message>"`, `"<type>"`, `"<code>"`,
     /// `"<param>"` and `"<status>"` in place of those values.
     pub error_body: String,
@@ -223,12 +243,26 @@ pub struct Api {
     pub tool_prefix: String,
 }
 
+impl Api {
+    /// Whether a request can ask for structured output that is not enforced, with `strict: false`.
+    pub fn has_output_flag(&self) -> bool {
+        let is_openai = |wire: &Wire| matches!(wire, Wire::OpenaiChat | Wire::OpenaiResponses);
+        self.strict_output
+            && self.strict_tools == StrictTools::Flag
+            && self.wires.iter().any(is_openai)
+    }
+}
+
 impl Default for Api {
     fn default() -> Self {
         Api {
             wires: Vec::new(),
             base_url: String::new(),
             base_path: String::new(),
+            base_url_variable: String::new(),
+            sdk_path: String::new(),
+            deployment_paths: false,
+            default_publisher: String::new(),
             key_variable: String::new(),
             key_optional: false,
             key_header: String::new(),
@@ -244,6 +278,7 @@ impl Default for Api {
             usage_option: true,
             reasoning: Reasoning::Optional,
             quirks: Vec::new(),
+            replies: BTreeMap::new(),
             error_body: String::new(),
             output_prefix: String::new(),
             tool_prefix: String::new(),

@@ -3,7 +3,8 @@
 use schemalect_normalizer::Fact;
 use serde::Deserialize;
 
-use super::Purpose;
+use super::errors::ErrorPhrases;
+use super::{Purpose, RequestFact};
 
 /// A profile's file, or one of its `[[models]]` tables.
 ///
@@ -19,9 +20,11 @@ pub(super) struct File<ApiTable> {
     pub verbatim: Option<bool>,
     pub sources: Vec<String>,
     pub api: ApiTable,
+    pub errors: ErrorPhrases,
     /// In a `[[models]]` table: patterns of model names, in which `*` is any text.
     pub matching: Vec<String>,
     pub models: Vec<File<ApiTable>>,
+    pub request: Vec<RequestFact>,
     all: Vec<Fact>,
     strict: Vec<Fact>,
     plain: Vec<Fact>,
@@ -34,6 +37,7 @@ impl<ApiTable> File<ApiTable> {
     pub fn facts(&self, purpose: Purpose) -> [&[Fact]; 3] {
         match purpose {
             Purpose::Output => [&self.all, &self.strict, &self.output],
+            Purpose::PlainOutput => [&self.all, &self.plain, &self.output],
             Purpose::Tool => [&self.all, &self.strict, &self.tools],
             Purpose::PlainTool => [&self.all, &self.plain, &self.tools],
         }

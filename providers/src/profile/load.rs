@@ -1,12 +1,10 @@
 //! Loading a profile, built in or from a user's file, with the profiles that it extends.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
-
-use schemalect_normalizer::Options;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::file::File;
-use super::{Api, Layer, Profile};
+use super::{Api, Layer, Profile, RequestFact, Resolved};
 
 /// A profile that is compiled into the crate.
 struct BuiltIn {
@@ -123,6 +121,15 @@ impl Profile {
     }
 }
 
+/// The facts on requests that every profile starts with.
+pub(super) fn layer_of_wires() -> &'static Layer {
+    static FILE: LazyLock<Layer> = LazyLock::new(|| {
+        toml::from_str(include_str!("../../profiles/wires/requests.toml"))
+            .expect("the built-in facts are valid")
+    });
+    &FILE
+}
+
 /// A path starts at `folder`. `depth` counts the `extends` that led here.
 fn load_from(target: &str, folder: &Path, depth: usize) -> Result<Profile, ProfileError> {
     if !target.ends_with(".toml") {
@@ -148,6 +155,13 @@ fn check_and_parse(text: &str, path: &Path, depth: usize) -> Result<Profile, Pro
     if file.models.iter().any(|table| table.matching.is_empty()) {
         return Err(invalid(path, "each [[models]] table needs `matching`"));
     }
+    let tables = std::iter::once(&file).chain(&file.models);
+    if let Some(fault) = tables
+        .flat_map(|table| &table.request)
+        .find_map(RequestFact::fault)
+    {
+        return Err(invalid(path, fault));
+    }
     if depth > MAX_EXTENDS {
         return Err(invalid(path, "`extends` goes round in a circle"));
     }
@@ -166,7 +180,8 @@ fn parse(text: &str, path: &Path, depth: usize) -> Result<Profile, ProfileError>
         None => path.file_stem().unwrap_or_default().display().to_string(),
     };
     files.push(Arc::new(file));
-    let profile = Profile::resolve(name, files, None, Options::default())
+    let profile = Resolved::of_files(name, files)
+        .map(Resolved::into_profile)
         .map_err(|error| invalid(path, error))?;
     if profile.api().wires.is_empty() {
         return Err(invalid(

@@ -1,18 +1,29 @@
 //! A provider as data: how to reach it, and a dialect for each use.
 
 mod api;
+mod compile;
+mod condition;
+pub(crate) mod errors;
 mod file;
 mod load;
+mod placement;
+mod replies;
+mod request_fact;
+mod resolved;
 
-use std::sync::{Arc, OnceLock};
+use std::convert::Infallible;
+use std::sync::Arc;
 
-use schemalect_normalizer::{
-    Compiled, Dialect, Options, Role, SchemaError, ToolSpec, Toolset, Treatment,
-};
-use serde_json::Value;
+use schemalect_normalizer::{Dialect, Options};
 
 pub use api::{Api, Mode, Quirk, Reasoning, StrictTools, Wire};
+pub use condition::{Condition, JsonType};
 pub use load::ProfileError;
+pub use placement::{Assumptions, Placement, SchemaField, SchemaUse, Strictness};
+pub use replies::{ReplyFields, ReplyForm};
+pub use request_fact::{RequestFact, RequestRule};
+
+use resolved::Resolved;
 
 /// A file or one of its `[[models]]` tables. A later layer overrides an earlier one.
 type Layer = file::File<toml::Table>;
@@ -26,6 +37,8 @@ pub enum Purpose {
     /// Structured output.
     #[default]
     Output,
+    /// Structured output with `strict: false`, where the provider has that flag.
+    PlainOutput,
     /// The arguments of a strict tool.
     Tool,
     /// The arguments of a tool that the provider does not enforce.
@@ -38,74 +51,20 @@ pub struct Profile {
     resolved: Arc<Resolved>,
 }
 
-/// A profile with its layers merged.
-#[derive(Clone, Debug)]
-struct Resolved {
-    name: String,
-    /// The files that it extends, and last the profile's file.
-    files: Vec<Arc<Layer>>,
-    model: Option<String>,
-    api: Api,
-    options: Options,
-    dialects: Dialects,
-}
-
-/// The dialect for each [`Purpose`], built when it is first needed.
-#[derive(Clone, Debug, Default)]
-struct Dialects {
-    output: OnceLock<Dialect>,
-    tool: OnceLock<Dialect>,
-    plain_tool: OnceLock<Dialect>,
-}
-
 impl Profile {
-    fn resolve(
-        name: String,
-        files: Vec<Arc<Layer>>,
-        model: Option<String>,
-        options: Options,
-    ) -> Result<Profile, toml::de::Error> {
-        let mut resolved = Resolved {
-            name,
-            files,
-            model,
-            api: Api::default(),
-            options,
-            dialects: Dialects::default(),
-        };
-        let merged: toml::Table = resolved
-            .layers()
-            .flat_map(|layer| layer.api.clone())
-            .collect();
-        resolved.api = merged.try_into()?;
-        Ok(Profile {
-            resolved: Arc::new(resolved),
-        })
-    }
-
     /// The profile with its overrides for a model.
     ///
     /// ```
     /// use schemalect_providers::Profile;
     ///
-    /// let profile = Profile::load("openai")?.for_model("gpt-5-mini");
-    /// assert_eq!(profile.model(), "gpt-5-mini");
+    /// let profile = Profile::load("openai")?.for_model("gpt-5.4-mini");
+    /// assert_eq!(profile.model(), "gpt-5.4-mini");
     /// # Ok::<(), schemalect_providers::ProfileError>(())
     /// ```
     pub fn for_model(&self, model: &str) -> Profile {
-        let Resolved {
-            name,
-            files,
-            options,
-            ..
-        } = &*self.resolved;
-        Profile::resolve(
-            name.clone(),
-            files.clone(),
-            Some(model.to_owned()),
-            *options,
-        )
-        .expect("each [api] table was checked on loading, and no key depends on another")
+        let narrow = || Ok::<_, Infallible>(self.resolved.for_model(model).into_profile());
+        let Ok(profile) = self.resolved.by_model.get_or_make((), model, narrow);
+        profile
     }
 
     /// The profile with the user's choices, which hold for all that is compiled with it.
@@ -123,24 +82,7 @@ impl Profile {
         if options == self.resolved.options {
             return self.clone();
         }
-        let mut resolved = Resolved {
-            options,
-            ..Resolved::clone(&self.resolved)
-        };
-        let Dialects {
-            output,
-            tool,
-            plain_tool,
-        } = &mut resolved.dialects;
-        for dialect in [output, tool, plain_tool]
-            .into_iter()
-            .filter_map(OnceLock::get_mut)
-        {
-            dialect.options = options;
-        }
-        Profile {
-            resolved: Arc::new(resolved),
-        }
+        self.resolved.with_options(options).into_profile()
     }
 
     /// The user's choices.
@@ -182,92 +124,47 @@ impl Profile {
         &self.resolved.api
     }
 
+    /// The wires that the provider has, even if the profile's model is on only some of them.
+    pub fn served_wires(&self) -> &[Wire] {
+        &self.resolved.served_wires
+    }
+
     /// What the provider takes for one use.
     pub fn dialect(&self, purpose: Purpose) -> &Dialect {
         let purpose = match (purpose, self.api().strict_tools) {
             (Purpose::Tool, StrictTools::Never) => Purpose::PlainTool,
             (Purpose::PlainTool, StrictTools::Always) => Purpose::Tool,
+            (Purpose::PlainOutput, _) if !self.api().has_output_flag() => Purpose::Output,
             _ => purpose,
         };
         let dialects = &self.resolved.dialects;
         let dialect = match purpose {
             Purpose::Output => &dialects.output,
+            Purpose::PlainOutput => &dialects.plain_output,
             Purpose::Tool => &dialects.tool,
             Purpose::PlainTool => &dialects.plain_tool,
         };
         dialect.get_or_init(|| self.resolved.build_dialect(purpose))
     }
 
-    /// Compiles a schema for one use.
-    ///
-    /// ```
-    /// use schemalect_providers::{Profile, Purpose};
-    /// use serde_json::json;
-    ///
-    /// let schema = json!({"type": "object", "properties": {"note": {"type": "string"}}});
-    /// let compiled = Profile::load("openai")?.compile(&schema, Purpose::Output)?;
-    /// // OpenAI wants every property required, so `null` stands for a missing one.
-    /// assert_eq!(compiled.wire_schema()["required"], json!(["note"]));
-    /// assert_eq!(compiled.decode(r#"{"note": null}"#)?.value, json!({}));
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    pub fn compile(&self, schema: &Value, purpose: Purpose) -> Result<Compiled, SchemaError> {
-        Compiled::new(schema, self.dialect(purpose))
-    }
-
-    /// Compiles the tools of one request, which may also have an `output` schema.
-    ///
-    /// ```
-    /// use schemalect_normalizer::ToolSpec;
-    /// use schemalect_providers::Profile;
-    ///
-    /// let search = ToolSpec {
-    ///     name: "web search".to_owned(),
-    ///     description: None,
-    ///     schema: r#"{"properties": {"query": {"type": "string"}}}"#.to_owned(),
-    ///     strict: true,
-    /// };
-    /// let toolset = Profile::load("openai")?.toolset(&[search], None);
-    /// assert_eq!(toolset.by_wire_name("web_search").unwrap().name, "web search");
-    /// # Ok::<(), schemalect_providers::ProfileError>(())
-    /// ```
-    pub fn toolset(&self, tools: &[ToolSpec], output: Option<&Compiled>) -> Toolset {
-        Toolset::new(
-            tools,
-            output,
-            self.dialect(Purpose::Tool),
-            self.dialect(Purpose::PlainTool),
-        )
-    }
-}
-
-impl Resolved {
-    /// Each file, followed by its overrides for the model.
-    fn layers(&self) -> impl Iterator<Item = &Layer> {
-        let model = self.model.as_deref();
-        self.files.iter().flat_map(move |file| {
-            let overrides = file
-                .models
-                .iter()
-                .filter(move |table| model.is_some_and(|model| table.matches(model)));
-            std::iter::once(&**file).chain(overrides)
-        })
-    }
-
-    fn build_dialect(&self, purpose: Purpose) -> Dialect {
-        let verbatim = self.layers().filter_map(|layer| layer.verbatim).last();
-        let treatment = match purpose {
-            _ if verbatim == Some(true) => Treatment::Verbatim,
-            Purpose::PlainTool => Treatment::Advice,
-            Purpose::Output | Purpose::Tool => Treatment::Enforced,
+    /// The facts on whole requests, from the general to the particular.
+    pub fn request_facts(&self) -> impl Iterator<Item = &RequestFact> {
+        let resolved = &*self.resolved;
+        let collect = || {
+            let layers = resolved
+                .with_overrides(load::layer_of_wires())
+                .chain(resolved.layers());
+            layers.flat_map(|layer| layer.request.clone()).collect()
         };
-        let role = match purpose {
-            Purpose::Output => Role::Output,
-            Purpose::Tool | Purpose::PlainTool => Role::Tool,
-        };
-        let facts = self.layers().flat_map(|layer| layer.facts(purpose));
-        let mut dialect = Dialect::new(role, treatment, facts);
-        dialect.options = self.options;
-        dialect
+        resolved.request_facts.get_or_init(collect).iter()
+    }
+
+    /// Whether a request that breaks a rule on this wire is unsafe, whatever else it holds.
+    pub fn objects_to(&self, rule: RequestRule, wire: Wire) -> bool {
+        let facts = self.request_facts();
+        let last = facts
+            .filter(|fact| fact.is_about(rule, wire) && fact.is_unconditional())
+            .last();
+        last.is_some_and(|fact| !fact.verdict.is_safe())
     }
 }

@@ -5,11 +5,12 @@
 
 use serde_json::{Value, json};
 
-use super::json::{append, items, text, without_nulls};
+use super::chat_calls::CallJoiner;
+use super::chat_reasoning;
+use super::json::{items, text, without_nulls};
 use super::{Call, Choice, Ending, Framing, Message, Reply, Request, ResponseFormat, WireRequest};
 use crate::{Api, Reasoning, Wire};
 
-const REASONING_FIELDS: [&str; 2] = ["reasoning_content", "reasoning"];
 const REASONING_BLOCK: usize = 0;
 const FIRST_CALL_BLOCK: usize = 1;
 
@@ -104,27 +105,24 @@ fn assistant_message(reply: &Reply, api: &Api) -> Value {
     };
     message["tool_calls"] = reply.calls.iter().enumerate().map(tool_call).collect();
     if api.reasoning != Reasoning::Forbidden
-        && let Some(Value::Object(reasoning)) = reply.blocks.get(REASONING_BLOCK)
+        && let Some(reasoning) = reply.blocks.get(REASONING_BLOCK)
     {
-        for (field, value) in reasoning {
-            message[field] = value.clone();
-        }
+        chat_reasoning::send_back(reasoning, &mut message);
     }
     message
 }
 
 pub(super) struct Reader {
     framing: Framing,
-    /// The `index` that each of the reply's calls last had.
-    indexes: Vec<Option<u64>>,
+    joiner: CallJoiner,
 }
 
 impl super::Reader for Reader {
     fn read(&mut self, event: &Value, reply: &mut Reply) {
-        for usage in [&event["usage"], &event["x_groq"]["usage"]] {
+        for holder in [&event["choices"][0], &event["x_groq"], event] {
             reply
                 .tokens
-                .update(usage, "prompt_tokens", "completion_tokens");
+                .read_openai(&holder["usage"], "prompt_tokens", "completion_tokens");
         }
         for choice in items(&event["choices"]) {
             let is_first_choice = matches!(choice["index"].as_u64(), None | Some(0));
@@ -133,20 +131,17 @@ impl super::Reader for Reader {
             }
         }
     }
-}
 
-/// What tells the calls of a stream apart. Any of it may be missing from a piece.
-struct CallLabel<'e> {
-    id: &'e str,
-    index: Option<u64>,
-    name: &'e str,
+    fn finish(&mut self, reply: &mut Reply) {
+        self.joiner.finish(&mut reply.calls);
+    }
 }
 
 impl Reader {
     pub fn new(framing: Framing) -> Self {
         Reader {
             framing,
-            indexes: Vec::new(),
+            joiner: CallJoiner::default(),
         }
     }
 
@@ -157,124 +152,52 @@ impl Reader {
         // `content` is a string or a list of parts.
         reply.text += text(&message["content"]);
         for part in items(&message["content"]) {
-            reply.text += text(&part["text"]);
+            reply.refusal += text(&part["refusal"]);
+            if !matches!(
+                text(&part["type"]),
+                "thinking" | "reasoning" | "reasoning_text"
+            ) {
+                reply.text += text(&part["text"]);
+            }
         }
         reply.refusal += text(&message["refusal"]);
-        keep_reasoning(message, reply);
+        if reply.blocks.is_empty() {
+            reply.blocks.push(json!({}));
+        }
+        chat_reasoning::keep(message, &mut reply.blocks[REASONING_BLOCK]);
         for tool_call in items(&message["tool_calls"]) {
-            let label = CallLabel {
-                id: text(&tool_call["id"]),
-                index: tool_call["index"].as_u64(),
-                name: text(&tool_call["function"]["name"]),
-            };
-            let continued = if is_piece {
-                self.continued_call(&label, &reply.calls)
-            } else {
-                None
-            };
-            let position = continued.unwrap_or_else(|| self.start_call(reply));
-            self.extend_call(position, &label, tool_call, reply);
+            self.read_call(tool_call, is_piece, reply);
         }
-        reply.end(&choice["finish_reason"], ending);
+        // The form from before `tool_calls`, with one call and no id.
+        if message["function_call"].is_object() && items(&message["tool_calls"]).is_empty() {
+            let tool_call = json!({"function": message["function_call"]});
+            self.read_call(&tool_call, is_piece, reply);
+        }
+        reply.end(&choice["finish_reason"], Ending::Complete);
+        // A gateway says `stop` for a word of the provider's that it does not know.
+        if reply.is_empty() {
+            reply.end(&choice["native_finish_reason"], Ending::Complete);
+        }
     }
 
-    /// The position of the call that a piece belongs to, or `None` if it starts a new one.
-    ///
-    /// Servers leave out, reuse and shift both ids and indexes, so neither is trusted alone.
-    fn continued_call(&self, label: &CallLabel, calls: &[Call]) -> Option<usize> {
-        let &CallLabel { id, index, name } = label;
-        let has_same_id = |call: &Call| !id.is_empty() && call.id == id;
-        let by_id = calls.iter().rposition(has_same_id);
-        let by_index = self
-            .indexes
-            .iter()
-            .rposition(|&known| index.is_some() && known == index);
-        let by_both = by_index.filter(|&position| has_same_id(&calls[position]));
-        let by_being_last = || {
-            let last = calls.last()?;
-            let may_go_on = index.is_none() || (name.is_empty() && !has_whole_arguments(last));
-            if may_go_on {
-                Some(calls.len() - 1)
-            } else {
-                None
-            }
-        };
-        let position = by_both.or(by_id).or(by_index).or_else(by_being_last)?;
-
-        // A second name or another id starts a new call, whatever the index says. But some servers
-        // repeat the id and the name in every piece.
-        let call = &calls[position];
-        let is_repeat = by_id == Some(position)
-            && call.name == name
-            && (index.is_none() || by_index == Some(position));
-        let name_fits = name.is_empty() || call.name.is_empty() || is_repeat;
-        let id_fits = id.is_empty() || call.id.is_empty() || call.id == id;
-        if name_fits && id_fits {
-            Some(position)
+    fn read_call(&mut self, tool_call: &Value, is_piece: bool, reply: &mut Reply) {
+        let position = if is_piece {
+            self.joiner.add(tool_call, &mut reply.calls)
         } else {
-            None
-        }
-    }
-
-    /// Adds an empty call, and gives its position.
-    fn start_call(&mut self, reply: &mut Reply) -> usize {
-        self.indexes.push(None);
-        reply.blocks.push(Value::Null);
-        reply.add_call("", "", String::new())
-    }
-
-    fn extend_call(
-        &mut self,
-        position: usize,
-        label: &CallLabel,
-        tool_call: &Value,
-        reply: &mut Reply,
-    ) {
-        if label.index.is_some() {
-            self.indexes[position] = label.index;
-        }
-        let call = &mut reply.calls[position];
-        if call.id.is_empty() {
-            call.id += label.id;
-        }
-        if call.name.is_empty() {
-            call.name += label.name;
-        }
-        call.append_arguments(&tool_call["function"]["arguments"]);
+            let function = &tool_call["function"];
+            let position = reply.add_call(
+                text(&tool_call["id"]),
+                text(&function["name"]),
+                String::new(),
+            );
+            reply.calls[position].append_arguments(&function["arguments"]);
+            position
+        };
+        reply
+            .blocks
+            .resize(FIRST_CALL_BLOCK + reply.calls.len(), Value::Null);
         if tool_call["extra_content"].is_object() {
             reply.blocks[FIRST_CALL_BLOCK + position] = tool_call["extra_content"].clone();
         }
-    }
-}
-
-fn keep_reasoning(message: &Value, reply: &mut Reply) {
-    if reply.blocks.is_empty() {
-        reply.blocks.push(json!({}));
-    }
-    let reasoning = &mut reply.blocks[REASONING_BLOCK];
-    for field in REASONING_FIELDS {
-        if let Some(piece) = message[field].as_str() {
-            append(reasoning, field, piece);
-        }
-    }
-    for detail in items(&message["reasoning_details"]) {
-        match &mut reasoning["reasoning_details"] {
-            Value::Array(details) => details.push(detail.clone()),
-            missing => *missing = json!([detail]),
-        }
-    }
-}
-
-fn has_whole_arguments(call: &Call) -> bool {
-    call.arguments.ends_with('}')
-        && serde_json::from_str::<serde::de::IgnoredAny>(&call.arguments).is_ok()
-}
-
-fn ending(reason: &str) -> Ending {
-    match reason {
-        "length" | "model_length" => Ending::Truncated,
-        "content_filter" | "sensitive" => Ending::Refused,
-        "error" | "insufficient_system_resource" => Ending::Malformed,
-        _ => Ending::Complete,
     }
 }

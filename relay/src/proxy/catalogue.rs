@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use schemalect_normalizer::{CompiledTool, DecodeError, ToolSpec, ToolsetError};
 use schemalect_providers::Profile;
+use schemalect_providers::rewrite::edit_mcp_tool;
 use serde_json::Value;
 
 use super::event::{Event, Listener};
@@ -73,8 +74,7 @@ impl Catalogue {
         for tool in self.compile(&specs) {
             let index = tool.position - earlier_count;
             let mut entry = entries[index].take();
-            entry["name"] = tool.wire_name.as_str().into();
-            entry["inputSchema"] = tool.schema.wire_schema().clone();
+            edit_mcp_tool(&mut entry, &tool);
             page.push(entry);
             self.remember(tool, &specs[index]);
         }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use schemalect::Subject;
 use schemalect::check::{Finding, Severity};
 use schemalect_project::check::{Located, Report, Row};
 use schemalect_project::escape::inert;
@@ -26,6 +27,8 @@ pub(super) fn json(report: &Report, failures: &[Error]) -> Value {
     let unreadable: Value = failures.iter().map(|failure| describe(failure)).collect();
     json!({
         "basis": "profile",
+        "strictness": report.otherwise,
+        "schemas_only": report.on_other_wires().iter().map(|profile| profile.name()).collect::<Value>(),
         "errors": report.count(Severity::Error),
         "warnings": report.count(Severity::Warning),
         "findings": report.findings.iter().map(json_finding).collect::<Value>(),
@@ -49,7 +52,7 @@ fn json_row(report: &Report, row: &Row, cells: Vec<Option<Severity>>) -> Value {
         let state = gravest.map_or("ok", <&str>::from);
         targets.insert(profile.name().to_owned(), state.into());
     }
-    let tool = row.subject.is_tool().then_some(&row.subject.spec.name);
+    let tool = row.subject.and_then(Subject::tool_name);
     json!({"file": row.input.name(), "tool": tool, "targets": targets})
 }
 

@@ -96,8 +96,8 @@ fn elsewhere(report: &Report, hidden: &[&Located]) -> Option<String> {
 }
 
 fn short_name(row: &Row) -> String {
-    match row.subject.spec.name.as_str() {
-        "" => row.input.name(),
+    match row.subject.map_or("", |subject| &subject.spec.name) {
+        "" => row.input.title(),
         name => name.to_owned(),
     }
 }

@@ -1,10 +1,11 @@
 //! The phrases that several formats of a check share.
 
-use schemalect::Verdict;
 use schemalect::check::{Concern, Finding, Severity, UNREADABLE};
+use schemalect::{Profile, Verdict};
 use schemalect_project::check::Report;
 
 use crate::cli::io::counted;
+use crate::cli::strictness;
 
 const NOT_NORMALIZED: &str = "cannot be normalized for";
 const REFUSED: &str = "refused by";
@@ -21,9 +22,35 @@ pub(super) struct Group<T> {
 pub(super) fn summary(report: &Report) -> String {
     let errors = counted(report.count(Severity::Error), "error");
     let warnings = counted(report.count(Severity::Warning), "warning");
-    let schemas = counted(report.rows.len(), "schema");
+    let schema_count = report
+        .rows
+        .iter()
+        .filter(|row| row.subject.is_some())
+        .count();
+    let mut checked = counted(schema_count, "schema");
+    if report.request_count() > 0 {
+        checked += &format!(" and {}", counted(report.request_count(), "request"));
+    }
     let targets = counted(report.profiles().len(), "target");
-    format!("{errors} and {warnings} in {schemas}, by the profiles of {targets}")
+    let mut lines = Vec::new();
+    let others: Vec<&str> = report
+        .on_other_wires()
+        .into_iter()
+        .map(Profile::name)
+        .collect();
+    if !others.is_empty() {
+        lines.push(format!(
+            "Only the schemas of a request were checked for {}, whose wire is another.",
+            others.join(", ")
+        ));
+    }
+    if schema_count > 0 {
+        lines.push(strictness::sentences(report.otherwise, "refused"));
+    }
+    lines.push(format!(
+        "{errors} and {warnings} in {checked}, by the profiles of {targets}"
+    ));
+    lines.join("\n")
 }
 
 /// Groups a finding's providers by what `say` says of each, in the order of first mention.

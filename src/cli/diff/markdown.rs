@@ -5,14 +5,13 @@ use schemalect_project::diff::text::{example, title};
 use schemalect_project::diff::{FileDiff, ImpactGroup};
 use schemalect_project::escape::one_line;
 
-use super::summary;
 use crate::cli::io::counted;
 
 /// A pull request comment holds about 65,000 characters.
 const MAX_COMMENT_BYTES: usize = 60_000;
 
-pub(super) fn markdown(files: &[FileDiff]) -> String {
-    let mut comment = format!("### Schema changes\n\n{}\n", summary(files));
+pub(super) fn markdown(files: &[FileDiff], summary: &str) -> String {
+    let mut comment = format!("### Schema changes\n\n{}\n", summary);
     let changes: Vec<String> = files.iter().flat_map(change_rows).collect();
     let headings = ["Schema", "Where", "Change", "Old values", "Old readers"];
     push_table(&mut comment, &headings, &changes);

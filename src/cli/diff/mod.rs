@@ -8,13 +8,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use schemalect_normalizer::diff::Compatibility;
-use schemalect_project::Project;
 use schemalect_project::diff::{DocumentDiff, FileDiff, ImpactKind, SubjectChange, Versions, text};
 use schemalect_project::escape::inert;
+use schemalect_project::{Otherwise, Project};
 use serde_json::{Value, json};
 
 use super::project::ProviderOptions;
-use super::{Outcome, io};
+use super::{Outcome, io, strictness};
 
 const TARGET_HELP: &str =
     "A provider to report on; may be repeated [default: those in schemalect.toml, or none]";
@@ -64,11 +64,16 @@ impl Diff {
         }
 
         let files = versions.compare(&project)?;
+        let otherwise = versions.otherwise(&files, &project);
+        let mut summary = summary(&files);
+        if !files.is_empty() && !project.named_profiles().is_empty() {
+            summary = strictness::sentences(otherwise, "newly refused") + "\n" + &summary;
+        }
         match self.format {
-            DiffFormat::Text => io::print(plain_text(&files))?,
-            DiffFormat::Markdown => io::print(markdown::markdown(&files))?,
-            DiffFormat::Html => io::print(page::page(&files, &project).render()?)?,
-            DiffFormat::Json => io::print_json(&json(&files))?,
+            DiffFormat::Text => io::print(plain_text(&files, &summary))?,
+            DiffFormat::Markdown => io::print(markdown::markdown(&files, &summary))?,
+            DiffFormat::Html => io::print(page::page(&files, summary, &project).render()?)?,
+            DiffFormat::Json => io::print_json(&json(&files, otherwise))?,
         }
         let has_unknown = files.iter().any(|file| file.diff.has_unknown());
         let is_denied = has_unknown && self.deny == Some(Deny::Unknown);
@@ -80,18 +85,19 @@ fn breaks(files: &[FileDiff]) -> bool {
     files.iter().any(|file| file.diff.breaks())
 }
 
-fn plain_text(files: &[FileDiff]) -> String {
+fn plain_text(files: &[FileDiff], summary: &str) -> String {
     let changes: String = files
         .iter()
         .map(|file| text::render(&file.file, &file.diff))
         .collect();
-    inert(&(changes + &summary(files)))
+    inert(&(changes + summary))
 }
 
-fn json(files: &[FileDiff]) -> Value {
+fn json(files: &[FileDiff], otherwise: Otherwise) -> Value {
     json!({
         "breaking": breaks(files),
         "basis": "profile",
+        "strictness": otherwise,
         "files": files.iter().map(json_file).collect::<Value>(),
     })
 }

@@ -1,19 +1,18 @@
 //! A diff as a page.
 
-use schemalect::{Document, Profile, Purpose, Subject};
+use schemalect::{Assumptions, Document, Profile, Subject};
 use schemalect_normalizer::diff::{Compatibility, Difference, Direction};
 use schemalect_project::Project;
 use schemalect_project::diff::text::{title, verdict};
 use schemalect_project::diff::{FileDiff, Impact, ImpactKind, SubjectChange, SubjectDiff};
 
-use super::summary;
 use crate::cli::html::{Beside, Cell, Note, Page, Row};
 use crate::cli::table::Mark;
 
-pub(super) fn page(files: &[FileDiff], project: &Project) -> Page {
+pub(super) fn page(files: &[FileDiff], summary: String, project: &Project) -> Page {
     let targets = project.named_profiles().iter().map(Profile::name);
     let columns = ["old values", "old readers"].into_iter().chain(targets);
-    let mut page = Page::new("Schema changes", summary(files), columns);
+    let mut page = Page::new("Schema changes", summary, columns);
     for file in files {
         for changed in &file.diff.subjects {
             page.rows.push(row(file, changed, project));
@@ -41,7 +40,13 @@ fn row(file: &FileDiff, changed: &SubjectDiff, project: &Project) -> Row {
     }));
     for profile in project.named_profiles() {
         row.push(match new {
-            Some(new) => provider_cell(file, changed, new, profile, project.purpose()),
+            Some(new) => provider_cell(
+                file,
+                changed,
+                new,
+                profile,
+                project.assumptions().preferring_strict(),
+            ),
             None => Cell {
                 mark: Mark::Absent,
                 notes: Vec::new(),
@@ -95,7 +100,7 @@ fn provider_cell(
     changed: &SubjectDiff,
     new: &Subject,
     profile: &Profile,
-    purpose: Purpose,
+    assumptions: Assumptions,
 ) -> Cell {
     let impacts: Vec<&Impact> = (file.diff.impacts.iter())
         .filter(|impact| impact.target == profile.name())
@@ -115,5 +120,5 @@ fn provider_cell(
         .iter()
         .map(|impact| Note::new(None, impact.kind.into(), impact.message.clone()))
         .collect();
-    Cell::of_wire_form(mark, notes, new, profile, purpose)
+    Cell::of_wire_form(mark, notes, new, &new.dialect(profile, assumptions))
 }

@@ -2,7 +2,7 @@
 //! beside the wire form. The template escapes what it prints, and the script sets only text.
 
 use anyhow::Result;
-use schemalect::{Compiled, Profile, Purpose, Subject};
+use schemalect::{Compiled, Dialect, Subject};
 use serde::Serialize;
 
 use super::table::Mark;
@@ -71,10 +71,8 @@ impl Cell {
         mark: Mark,
         mut notes: Vec<Note>,
         subject: &Subject,
-        profile: &Profile,
-        purpose: Purpose,
+        dialect: &Dialect,
     ) -> Self {
-        let dialect = profile.dialect(subject.purpose_given(purpose));
         let Ok(compiled) = Compiled::from_text(&subject.spec.schema, dialect) else {
             // There is no wire form to show, and the notes say why.
             return Cell {

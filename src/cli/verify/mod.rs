@@ -12,7 +12,7 @@ use indicatif::ProgressBar;
 use schemalect::client::Client;
 use schemalect::verify::{Cell, Flow, Status, Verifier, built_in, probe, probes, profile_of};
 use schemalect::wire::Recording;
-use schemalect::{Document, Profile, Purpose, Subject};
+use schemalect::{Document, Profile, Strictness, Subject};
 use schemalect_project::{Input, Inputs, Project, Source, recordings};
 
 use super::endpoint::{Endpoint, block_on};
@@ -181,7 +181,7 @@ impl Verify {
             self.mocked_verifier(profile).await?
         };
         verifier.seed = self.seed;
-        verifier.strict = project.purpose() != Purpose::PlainTool;
+        verifier.strict = project.assumptions().strictness != Strictness::Plain;
         verifier.only.clone_from(&self.only);
         Ok(verifier)
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use schemalect::verify::{Flow, Status};
-use schemalect::{Profile, Purpose};
+use schemalect::{Assumptions, Profile, SchemaUse, Strictness};
 use schemalect_project::Project;
 use schemalect_project::escape::inert;
 use serde_json::{Value, json};
@@ -79,7 +79,7 @@ impl Report<'_> {
         } else {
             words.extend(["--seed", &seed]);
         }
-        if self.project.purpose() == Purpose::PlainTool {
+        if self.project.assumptions().strictness == Strictness::Plain {
             words.push("--no-strict");
         }
         shell_words::join(words)
@@ -159,24 +159,21 @@ impl Report<'_> {
     }
 
     fn page_cell(&self, placed: &Placed) -> Cell {
-        let purpose = if !placed.cell.flow.calls_tools() {
-            Purpose::Output
-        } else if self.project.purpose() == Purpose::PlainTool {
-            Purpose::PlainTool
+        let subject = placed.subject();
+        let assumptions = if placed.cell.flow.calls_tools() {
+            Assumptions {
+                bare: SchemaUse::Tool,
+                ..self.project.assumptions()
+            }
         } else {
-            Purpose::Tool
+            Assumptions::default().with(Strictness::Strict)
         };
+        let dialect = subject.dialect(placed.profile, assumptions.preferring_strict());
         let mut notes = Vec::new();
         if placed.cell.message.is_some() {
             notes.push(Note::new(None, "failed", self.failure(placed)));
         }
-        Cell::of_wire_form(
-            mark(placed),
-            notes,
-            placed.subject(),
-            placed.profile,
-            purpose,
-        )
+        Cell::of_wire_form(mark(placed), notes, subject, &dialect)
     }
 
     pub fn json(&self) -> Value {

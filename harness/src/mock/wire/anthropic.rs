@@ -1,52 +1,11 @@
 //! The provider's side of Messages.
 
-use schemalect_normalizer::Json;
 use schemalect_providers::wire::Call;
 use serde_json::{Value, json};
 
 use super::answer::{Answer, SIGNATURE, Stop, THOUGHT};
-use super::asked::{Asked, Demand, text_at, value_at};
 use super::framing::Event;
-use super::history::History;
-
-pub(super) fn asked(body: Json<'_>) -> Asked<'_> {
-    let demand = match text_at(body, &["tool_choice", "type"]) {
-        "none" => Demand::Nothing,
-        "any" => Demand::Any,
-        "tool" => Demand::Tool(text_at(body, &["tool_choice", "name"])),
-        _ => Demand::Free,
-    };
-    Asked {
-        demand,
-        json_mode: false,
-        reasons: matches!(text_at(body, &["thinking", "type"]), "enabled" | "adaptive"),
-        history: history(body),
-    }
-}
-
-fn history(body: Json<'_>) -> History<'_> {
-    let mut history = History::default();
-    for &message in value_at(body, &["messages"]).items() {
-        let blocks = |kind| {
-            let content = value_at(message, &["content"]).items().iter().copied();
-            content.filter(move |&block| text_at(block, &["type"]) == kind)
-        };
-        let has = |kind| blocks(kind).next().is_some();
-        for result in blocks("tool_result") {
-            history.add_result(Some(text_at(result, &["tool_use_id"])));
-        }
-        // Only the user's message ends a turn, since the model's messages in a row count as one.
-        if text_at(message, &["role"]) == "user" && !has("tool_result") && !has("tool_use") {
-            history.add_user_message();
-        }
-        let is_signed = blocks("thinking").any(|block| !text_at(block, &["signature"]).is_empty())
-            || has("redacted_thinking");
-        for call in blocks("tool_use") {
-            history.add_call(text_at(call, &["id"]), is_signed);
-        }
-    }
-    history
-}
+use super::reply::{Reply, overwrite};
 
 fn stop_reason(answer: &Answer) -> &'static str {
     match answer.stop() {
@@ -58,27 +17,64 @@ fn stop_reason(answer: &Answer) -> &'static str {
     }
 }
 
-fn message(answer: &Answer, content: Vec<Value>, stop_reason: Option<&str>) -> Value {
+/// How the message ends, in the fields that a whole message and `message_delta` share.
+fn ending(answer: &Answer) -> Value {
+    let details = (answer.stop() == Stop::Refused)
+        .then(|| json!({"type": "refusal", "category": null, "explanation": null}));
+    json!({"stop_reason": stop_reason(answer), "stop_sequence": null, "stop_details": details})
+}
+
+/// The counts that a whole message and `message_delta` share.
+fn counts(reply: &Reply) -> Value {
+    let mut counts = json!({
+        "input_tokens": reply.input_tokens,
+        "cache_creation_input_tokens": 0,
+        "cache_read_input_tokens": 0,
+        "output_tokens": reply.output_tokens(),
+    });
+    if reply.thinks() {
+        counts["output_tokens_details"] = json!({"thinking_tokens": reply.reasoning_tokens()});
+    }
+    counts
+}
+
+/// A message as a stream starts it.
+fn empty_message(reply: &Reply) -> Value {
     let mut message = json!({
-        "id": "msg_mock",
+        "id": reply.id(),
         "type": "message",
         "role": "assistant",
-        "model": answer.model,
-        "stop_reason": stop_reason,
+        "model": reply.model,
+        "content": [],
+        "stop_reason": null,
         "stop_sequence": null,
-        "usage": {"input_tokens": answer.input_tokens, "output_tokens": answer.output_tokens()},
+        "stop_details": null,
+        "usage": {
+            "input_tokens": reply.input_tokens,
+            "cache_creation_input_tokens": 0,
+            "cache_read_input_tokens": 0,
+            "cache_creation": {"ephemeral_5m_input_tokens": 0, "ephemeral_1h_input_tokens": 0},
+            "output_tokens": 1,
+            "service_tier": "standard",
+            "inference_geo": "not_available",
+        },
     });
-    message["content"] = content.into();
+    reply.add(&reply.form.usage, &mut message["usage"]);
+    reply.add(&reply.form.body, &mut message);
     message
 }
 
 fn tool_use(call: &Call, input: Value) -> Value {
-    json!({"type": "tool_use", "id": call.id, "name": call.name, "input": input})
+    json!({
+        "type": "tool_use", "id": call.id, "name": call.name, "input": input,
+        "caller": {"type": "direct"},
+    })
 }
 
-pub(super) fn whole(answer: &Answer) -> Value {
+pub(super) fn whole(reply: &Reply) -> Value {
+    let answer = reply.answer();
     let mut content = Vec::new();
-    if answer.reasons {
+    if reply.thinks() {
         content.push(json!({"type": "thinking", "thinking": THOUGHT, "signature": SIGNATURE}));
     }
     if !answer.text.is_empty() {
@@ -87,7 +83,12 @@ pub(super) fn whole(answer: &Answer) -> Value {
     for call in &answer.calls {
         content.push(tool_use(call, call.arguments_object()));
     }
-    message(answer, content, Some(stop_reason(answer)))
+    let mut message = empty_message(reply);
+    message["content"] = content.into();
+    overwrite(&mut message, ending(answer));
+    overwrite(&mut message["usage"], counts(reply));
+    reply.add(&reply.form.whole, &mut message);
+    message
 }
 
 /// A block of content as it is streamed: empty at the start, and filled by its deltas.
@@ -96,13 +97,14 @@ struct Block {
     deltas: Vec<Value>,
 }
 
-fn blocks(answer: &Answer) -> Vec<Block> {
+fn blocks(reply: &Reply) -> Vec<Block> {
+    let answer = reply.answer();
     let deltas = |kind: &str, field: &str, text| -> Vec<Value> {
         let delta = |piece| json!({"type": kind, field: piece});
         answer.pieces(text).map(delta).collect()
     };
     let mut blocks = Vec::new();
-    if answer.reasons {
+    if reply.thinks() {
         let mut deltas = deltas("thinking_delta", "thinking", THOUGHT);
         deltas.push(json!({"type": "signature_delta", "signature": SIGNATURE}));
         blocks.push(Block {
@@ -117,27 +119,28 @@ fn blocks(answer: &Answer) -> Vec<Block> {
         });
     }
     for call in &answer.calls {
+        let mut deltas = deltas("input_json_delta", "partial_json", &call.arguments);
+        deltas.insert(0, json!({"type": "input_json_delta", "partial_json": ""}));
         blocks.push(Block {
             start: tool_use(call, json!({})),
-            deltas: deltas("input_json_delta", "partial_json", &call.arguments),
+            deltas,
         });
     }
     blocks
 }
 
-pub(super) fn events(answer: &Answer) -> Vec<Event> {
+pub(super) fn events(reply: &Reply) -> Vec<Event> {
     let mut events = Vec::new();
     let mut send = |name, fields| events.push(Event::typed(name, fields));
-    send(
-        "message_start",
-        json!({"message": message(answer, Vec::new(), None)}),
-    );
-    send("ping", json!({}));
-    for (index, block) in blocks(answer).into_iter().enumerate() {
+    send("message_start", json!({"message": empty_message(reply)}));
+    for (index, block) in blocks(reply).into_iter().enumerate() {
         send(
             "content_block_start",
             json!({"index": index, "content_block": block.start}),
         );
+        if index == 0 {
+            send("ping", json!({}));
+        }
         for delta in block.deltas {
             send(
                 "content_block_delta",
@@ -146,11 +149,10 @@ pub(super) fn events(answer: &Answer) -> Vec<Event> {
         }
         send("content_block_stop", json!({"index": index}));
     }
-    let ending = json!({
-        "delta": {"stop_reason": stop_reason(answer), "stop_sequence": null},
-        "usage": {"output_tokens": answer.output_tokens()},
-    });
-    send("message_delta", ending);
+    send(
+        "message_delta",
+        json!({"delta": ending(reply.answer()), "usage": counts(reply)}),
+    );
     send("message_stop", json!({}));
     events
 }

@@ -1,53 +1,13 @@
 //! The provider's side of Converse.
 
-use schemalect_normalizer::Json;
 use serde_json::{Value, json};
 
 use super::answer::{Answer, SIGNATURE, Stop, THOUGHT};
-use super::asked::{Asked, Demand, text_at, value_at};
 use super::framing::Event;
-use super::history::History;
+use super::reply::Reply;
 
-pub(super) fn asked(body: Json<'_>) -> Asked<'_> {
-    let choice = value_at(body, &["toolConfig", "toolChoice"]);
-    let demand = match choice.get("tool") {
-        Some(tool) => Demand::Tool(text_at(tool, &["name"])),
-        None if choice.get("any").is_some() => Demand::Any,
-        None => Demand::Free,
-    };
-    let thinking = text_at(body, &["additionalModelRequestFields", "thinking", "type"]);
-    Asked {
-        demand,
-        json_mode: false,
-        reasons: matches!(thinking, "enabled" | "adaptive"),
-        history: history(body),
-    }
-}
-
-fn history(body: Json<'_>) -> History<'_> {
-    let mut history = History::default();
-    for &message in value_at(body, &["messages"]).items() {
-        let blocks = |kind| {
-            let content = value_at(message, &["content"]).items().iter();
-            content.filter_map(move |block| block.get(kind))
-        };
-        // A tool that the provider runs itself needs no result.
-        let calls =
-            || blocks("toolUse").filter(|&call| text_at(call, &["type"]) != "server_tool_use");
-        let is_about_tools = blocks("toolResult").chain(calls()).next().is_some();
-        if text_at(message, &["role"]) == "user" && !is_about_tools {
-            history.add_user_message();
-        }
-        let is_signed = blocks("reasoningContent").next().is_some();
-        for call in calls() {
-            history.add_call(text_at(call, &["toolUseId"]), is_signed);
-        }
-        for result in blocks("toolResult") {
-            history.add_result(Some(text_at(result, &["toolUseId"])));
-        }
-    }
-    history
-}
+/// Bedrock pads each event with the start of the alphabet.
+const PADDING: &str = "abcdefgh";
 
 fn stop_reason(answer: &Answer) -> &'static str {
     match answer.stop() {
@@ -59,18 +19,21 @@ fn stop_reason(answer: &Answer) -> &'static str {
     }
 }
 
-fn metadata(answer: &Answer) -> Value {
-    let input = answer.input_tokens;
-    let output = answer.output_tokens();
-    json!({
-        "usage": {"inputTokens": input, "outputTokens": output, "totalTokens": input + output},
-        "metrics": {"latencyMs": 1},
-    })
+fn metadata(reply: &Reply) -> Value {
+    let input = reply.input_tokens;
+    let output = reply.output_tokens();
+    let mut usage = json!({
+        "inputTokens": input, "outputTokens": output, "totalTokens": input + output,
+        "serverToolUsage": {},
+    });
+    reply.add(&reply.form.usage, &mut usage);
+    json!({"usage": usage, "metrics": {"latencyMs": 1}})
 }
 
-pub(super) fn whole(answer: &Answer) -> Value {
+pub(super) fn whole(reply: &Reply) -> Value {
+    let answer = reply.answer();
     let mut content = Vec::new();
-    if answer.reasons {
+    if reply.thinks() {
         let reasoning = json!({"text": THOUGHT, "signature": SIGNATURE});
         content.push(json!({"reasoningContent": {"reasoningText": reasoning}}));
     }
@@ -82,9 +45,10 @@ pub(super) fn whole(answer: &Answer) -> Value {
             "toolUse": {"toolUseId": call.id, "name": call.name, "input": call.arguments_object()},
         }));
     }
-    let mut body = metadata(answer);
+    let mut body = metadata(reply);
     body["output"] = json!({"message": {"role": "assistant", "content": content}});
     body["stopReason"] = stop_reason(answer).into();
+    reply.add(&reply.form.whole, &mut body);
     body
 }
 
@@ -94,9 +58,10 @@ struct Block {
     deltas: Vec<Value>,
 }
 
-fn blocks(answer: &Answer) -> Vec<Block> {
+fn blocks(reply: &Reply) -> Vec<Block> {
+    let answer = reply.answer();
     let mut blocks = Vec::new();
-    if answer.reasons {
+    if reply.thinks() {
         blocks.push(Block {
             start: None,
             deltas: vec![
@@ -122,11 +87,15 @@ fn blocks(answer: &Answer) -> Vec<Block> {
     blocks
 }
 
-pub(super) fn events(answer: &Answer) -> Vec<Event> {
+pub(super) fn events(reply: &Reply) -> Vec<Event> {
+    let answer = reply.answer();
     let mut events = Vec::new();
-    let mut send = |name, data| events.push(Event::named(name, data));
+    let mut send = |name, mut data: Value| {
+        data["p"] = PADDING.into();
+        events.push(Event::named(name, data));
+    };
     send("messageStart", json!({"role": "assistant"}));
-    for (index, block) in blocks(answer).into_iter().enumerate() {
+    for (index, block) in blocks(reply).into_iter().enumerate() {
         if let Some(start) = block.start {
             send(
                 "contentBlockStart",
@@ -142,6 +111,6 @@ pub(super) fn events(answer: &Answer) -> Vec<Event> {
         send("contentBlockStop", json!({"contentBlockIndex": index}));
     }
     send("messageStop", json!({"stopReason": stop_reason(answer)}));
-    send("metadata", metadata(answer));
+    send("metadata", metadata(reply));
     events
 }

@@ -1,54 +1,12 @@
 //! The provider's side of Chat Completions, with the quirks of those who copy it.
 
-use schemalect_normalizer::Json;
 use schemalect_providers::Quirk;
 use schemalect_providers::wire::{Call, Ending};
 use serde_json::{Value, json};
 
 use super::answer::{Answer, Stop, THOUGHT};
-use super::asked::{Asked, Demand, text_at, value_at};
-use super::history::History;
-
-pub(super) fn asked(body: Json<'_>) -> Asked<'_> {
-    Asked {
-        demand: demand(value_at(body, &["tool_choice"])),
-        json_mode: text_at(body, &["response_format", "type"]) == "json_object",
-        reasons: text_at(body, &["thinking", "type"]) == "enabled",
-        history: history(body),
-    }
-}
-
-fn history(body: Json<'_>) -> History<'_> {
-    let mut history = History::default();
-    for &message in value_at(body, &["messages"]).items() {
-        match text_at(message, &["role"]) {
-            "tool" => {
-                history.add_result(message.get("tool_call_id").and_then(Json::as_str));
-                continue;
-            }
-            "user" => history.add_user_message(),
-            _ => history.add_message(),
-        }
-        let is_signed = !value_at(message, &["reasoning_content"]).is_null();
-        for &call in value_at(message, &["tool_calls"]).items() {
-            history.add_call(text_at(call, &["id"]), is_signed);
-        }
-    }
-    history
-}
-
-/// Reads a `tool_choice`, of Chat or of Responses.
-pub(super) fn demand(choice: Json<'_>) -> Demand<'_> {
-    let chat_name = value_at(choice, &["function", "name"]).as_str();
-    let responses_name = value_at(choice, &["name"]).as_str();
-    match choice.as_str() {
-        Some("none") => Demand::Nothing,
-        Some("required" | "any") => Demand::Any,
-        _ => chat_name
-            .or(responses_name)
-            .map_or(Demand::Free, Demand::Tool),
-    }
-}
+use super::reply::{CREATED, Reply, interleaved, overwrite};
+use super::settings::Thinking;
 
 fn finish_reason(stop: Stop) -> &'static str {
     match stop {
@@ -67,97 +25,177 @@ fn text_field(answer: &Answer) -> &'static str {
     }
 }
 
-fn usage(answer: &Answer) -> Value {
-    let input = answer.input_tokens;
-    let output = answer.output_tokens();
-    json!({"prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output})
+/// Reasoning that has to come back is always in `reasoning_content`.
+fn reasoning_field<'r>(reply: &Reply<'r>) -> Option<&'r str> {
+    match (reply.settings.thinking, reply.form.reasoning_field.as_str()) {
+        (Thinking::Off, _) => None,
+        (Thinking::Signed, _) | (Thinking::Unsigned, "") => Some("reasoning_content"),
+        (Thinking::Unsigned, field) => Some(field),
+    }
 }
 
-fn envelope(answer: &Answer, object: &str, choices: Value) -> Value {
-    let mut envelope =
-        json!({"id": "chatcmpl-mock", "object": object, "created": 0, "model": answer.model});
-    envelope["choices"] = choices;
+fn usage(reply: &Reply) -> Value {
+    let input = reply.input_tokens;
+    let output = reply.output_tokens();
+    let mut usage = json!({"prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output});
+    reply.add(&reply.form.usage, &mut usage);
+    usage
+}
+
+fn envelope(reply: &Reply, object: &str) -> Value {
+    let mut envelope = json!({
+        "id": reply.id(), "object": object, "created": CREATED, "model": reply.model, "choices": [],
+    });
+    reply.add(&reply.form.body, &mut envelope);
     envelope
 }
 
-pub(super) fn whole(answer: &Answer) -> Value {
-    let mut message = json!({"role": "assistant", "content": null, "refusal": null});
-    if !answer.has_only_calls() {
-        message[text_field(answer)] = answer.text.as_str().into();
+/// A choice whose `field` is `message` or `delta`.
+fn choice(reply: &Reply, index: usize, field: &str, message: Value, stop: Option<Stop>) -> Value {
+    let mut choice = json!({"index": index});
+    if reply.settings.logprobs {
+        choice["logprobs"] = logprobs(&reply.answers[index], &message);
     }
-    if answer.reasons {
-        message["reasoning_content"] = THOUGHT.into();
+    choice[field] = message;
+    choice["finish_reason"] = stop.map(finish_reason).into();
+    reply.add_at(index, &reply.form.choice, &mut choice);
+    choice
+}
+
+/// Each piece of the text is a token, of which the model was certain.
+fn logprobs(answer: &Answer, message: &Value) -> Value {
+    let token = |piece: &str| json!({"token": piece, "logprob": 0.0, "bytes": piece.as_bytes(), "top_logprobs": []});
+    let tokens = |field: &str| -> Option<Vec<Value>> {
+        Some(answer.pieces(message[field].as_str()?).map(token).collect())
+    };
+    match (tokens("content"), tokens("refusal")) {
+        (None, None) => Value::Null,
+        (content, refusal) => json!({"content": content, "refusal": refusal}),
     }
-    if !answer.calls.is_empty() {
-        message["tool_calls"] = answer.calls.iter().map(whole_call).collect();
-    }
-    let mut choice = json!({"index": 0, "finish_reason": finish_reason(answer.stop())});
-    choice["message"] = message;
-    let mut body = envelope(answer, "chat.completion", Value::Array(vec![choice]));
-    body["usage"] = usage(answer);
+}
+
+pub(super) fn whole(reply: &Reply) -> Value {
+    let whole_choice = |(index, answer): (usize, &Answer)| {
+        choice(
+            reply,
+            index,
+            "message",
+            message(reply, answer),
+            Some(answer.stop()),
+        )
+    };
+    let mut body = envelope(reply, "chat.completion");
+    body["choices"] = reply.answers.iter().enumerate().map(whole_choice).collect();
+    body["usage"] = usage(reply);
+    reply.add(&reply.form.whole, &mut body);
     body
 }
 
-fn whole_call(call: &Call) -> Value {
-    json!({
-        "id": call.id,
-        "type": "function",
-        "function": {"name": call.name, "arguments": call.arguments},
-    })
+fn message(reply: &Reply, answer: &Answer) -> Value {
+    let mut message = json!({"role": "assistant", "content": null});
+    if !answer.has_only_calls() {
+        message[text_field(answer)] = answer.text.as_str().into();
+    }
+    if let Some(field) = reasoning_field(reply) {
+        message[field] = THOUGHT.into();
+    }
+    let whole_call = |(position, call): (usize, &Call)| {
+        let mut call = json!({
+            "id": call.id,
+            "type": "function",
+            "function": {"name": call.name, "arguments": call.arguments},
+        });
+        reply.add_at(position, &reply.form.call, &mut call);
+        call
+    };
+    if !answer.calls.is_empty() {
+        message["tool_calls"] = answer.calls.iter().enumerate().map(whole_call).collect();
+    }
+    reply.add(&reply.form.message, &mut message);
+    message
 }
 
-pub(super) fn chunks(answer: &Answer) -> Vec<Vec<u8>> {
-    let filler = if answer.quirks.contains(&Quirk::Comments) {
+pub(super) fn chunks(reply: &Reply) -> Vec<Vec<u8>> {
+    let filler = if reply.has(Quirk::Comments) {
         ": keep-alive\n\ndata:\n\n"
     } else {
         ""
     };
     let frame = |event| format!("{filler}data: {event}\n\n").into_bytes();
-    let mut chunks: Vec<Vec<u8>> = events(answer).into_iter().map(frame).collect();
-    if !answer.quirks.contains(&Quirk::NoDone) {
+    let mut chunks: Vec<Vec<u8>> = events(reply).into_iter().map(frame).collect();
+    if !reply.has(Quirk::NoDone) {
         chunks.push(b"data: [DONE]\n\n".to_vec());
     }
     chunks
 }
 
-fn events(answer: &Answer) -> Vec<Value> {
-    let has = |quirk| answer.quirks.contains(&quirk);
-    let event = |choices| envelope(answer, "chat.completion.chunk", choices);
+fn events(reply: &Reply) -> Vec<Value> {
+    let (form, settings) = (reply.form, &reply.settings);
+    let mut empty = envelope(reply, "chat.completion.chunk");
+    if settings.asks_for_usage && form.null_usage {
+        empty["usage"] = Value::Null;
+    }
+    reply.pad(&mut empty);
+
     let mut events = Vec::new();
-    if has(Quirk::EmptyChoices) {
-        events.push(event(json!([])));
+    if reply.has(Quirk::EmptyChoices) {
+        let mut opening = empty.clone();
+        overwrite(&mut opening, json!({"id": "", "created": 0, "model": ""}));
+        events.push(opening);
     }
-    for delta in deltas(answer) {
-        events.push(event(
-            json!([{"index": 0, "delta": delta, "finish_reason": null}]),
-        ));
+    let by_answer = (0..reply.answers.len()).map(|index| streamed_choices(reply, index));
+    for choice in interleaved(by_answer).flatten() {
+        let mut event = empty.clone();
+        event["choices"] = Value::Array(vec![choice]);
+        events.push(event);
     }
-    let reason = finish_reason(match answer.stop() {
-        Stop::CalledTools if has(Quirk::StopWithCalls) => Stop::Finished,
-        stop => stop,
-    });
-    let finish = event(json!([{"index": 0, "delta": {}, "finish_reason": reason}]));
-    let mut last = if has(Quirk::UsageWithChoices) {
-        finish
-    } else {
-        events.push(finish);
-        event(json!([]))
+    reply.add(&form.first_chunk, &mut events[0]);
+
+    let add_usage = |event: &mut Value| {
+        event["usage"] = usage(reply);
+        reply.add(&form.usage_chunk, event);
     };
-    last["usage"] = usage(answer);
-    events.push(last);
+    let has_usage_chunk = if reply.has(Quirk::UsageWithChoices) {
+        add_usage(events.last_mut().expect("a stream has a choice"));
+        settings.asks_for_usage && form.repeats_usage
+    } else {
+        settings.asks_for_usage || settings.has_usage_unasked
+    };
+    if has_usage_chunk {
+        add_usage(&mut empty);
+        events.push(empty);
+    }
     events
 }
 
-fn deltas(answer: &Answer) -> Vec<Value> {
-    let mut deltas = vec![json!({"role": "assistant", "content": ""})];
-    if answer.reasons || answer.quirks.contains(&Quirk::ReasoningText) {
-        deltas.push(json!({"reasoning_content": THOUGHT}));
+/// One choice as each of its chunks has it. The last has the finish reason.
+fn streamed_choices(reply: &Reply, index: usize) -> Vec<Value> {
+    let answer = &reply.answers[index];
+    let stop = match answer.stop() {
+        Stop::CalledTools if reply.has(Quirk::StopWithCalls) => Stop::Finished,
+        stop => stop,
+    };
+    let unfinished = |delta| choice(reply, index, "delta", delta, None);
+    let mut choices: Vec<Value> = deltas(reply, answer).into_iter().map(unfinished).collect();
+    choices.push(choice(reply, index, "delta", json!({}), Some(stop)));
+    choices
+}
+
+fn deltas(reply: &Reply, answer: &Answer) -> Vec<Value> {
+    let mut first = json!({"role": "assistant", "content": null});
+    if !answer.has_only_calls() {
+        first[text_field(answer)] = "".into();
+    }
+    reply.add(&reply.form.first_delta, &mut first);
+    let mut deltas = vec![first];
+    if let Some(field) = reasoning_field(reply) {
+        deltas.push(json!({field: THOUGHT}));
     }
     for piece in answer.pieces(&answer.text) {
         deltas.push(json!({text_field(answer): piece}));
     }
     for (position, call) in answer.calls.iter().enumerate() {
-        for piece in call_pieces(answer, position, call) {
+        for piece in call_pieces(reply, answer, position, call) {
             deltas.push(json!({"tool_calls": [piece]}));
         }
     }
@@ -165,9 +203,9 @@ fn deltas(answer: &Answer) -> Vec<Value> {
 }
 
 /// OpenAI sends a call's index in every piece, and its id and name in the first.
-fn call_pieces(answer: &Answer, position: usize, call: &Call) -> Vec<Value> {
-    let has = |quirk| answer.quirks.contains(&quirk);
-    let argument_pieces = argument_pieces(answer, call);
+fn call_pieces(reply: &Reply, answer: &Answer, position: usize, call: &Call) -> Vec<Value> {
+    let has = |quirk| reply.has(quirk);
+    let argument_pieces = argument_pieces(reply, answer, call);
     let named_piece = if has(Quirk::LateName) {
         argument_pieces.len() - 1
     } else {
@@ -202,10 +240,13 @@ fn call_pieces(answer: &Answer, position: usize, call: &Call) -> Vec<Value> {
 }
 
 /// There is always at least one. OpenAI's first is empty, and only goes with the call's name.
-fn argument_pieces(answer: &Answer, call: &Call) -> Vec<Value> {
-    let has = |quirk| answer.quirks.contains(&quirk);
+fn argument_pieces(reply: &Reply, answer: &Answer, call: &Call) -> Vec<Value> {
+    let has = |quirk| reply.has(quirk);
     if has(Quirk::ObjectArguments) && answer.ending == Ending::Complete {
         return vec![call.arguments_object()];
+    }
+    if has(Quirk::WholeCalls) {
+        return vec![call.arguments.as_str().into()];
     }
     let mut pieces: Vec<Value> = answer.pieces(&call.arguments).map(Value::from).collect();
     let starts_at_once = has(Quirk::EarlyArguments) || has(Quirk::LateName);

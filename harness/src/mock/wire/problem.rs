@@ -62,7 +62,7 @@ impl Problem {
     }
 
     /// The error as the body of a response.
-    pub fn body(&self, wire: Wire) -> Value {
+    pub fn body(&self, wire: Wire, request_id: &str) -> Value {
         let kind = self.kind(wire);
         let message = &self.message;
         match wire {
@@ -72,7 +72,7 @@ impl Problem {
             Wire::AnthropicMessages => json!({
                 "type": "error",
                 "error": {"type": kind, "message": message},
-                "request_id": "req_mock",
+                "request_id": request_id,
             }),
             Wire::Gemini => json!({
                 "error": {"code": self.status, "message": message, "status": kind},
@@ -81,16 +81,36 @@ impl Problem {
         }
     }
 
-    /// The error as a chunk of a stream.
-    pub fn chunk(&self, wire: Wire) -> Vec<u8> {
+    /// The error as the body of a 200, which would have been `reply`.
+    pub fn in_place_of(&self, reply: &[u8], wire: Wire) -> Value {
+        if wire == Wire::OpenaiResponses
+            && let Ok(mut response) = serde_json::from_slice::<Value>(reply)
+        {
+            response["status"] = "failed".into();
+            response["error"] = json!({"code": self.kind(wire), "message": self.message});
+            response["output"] = json!([]);
+            response["completed_at"] = Value::Null;
+            response["usage"] = Value::Null;
+            return response;
+        }
+        json!({"error": {"code": self.status, "message": self.message}})
+    }
+
+    /// The error as the chunk at a position in a stream.
+    pub fn chunk(&self, wire: Wire, request_id: &str, position: usize) -> Vec<u8> {
         let event = match wire {
-            Wire::OpenaiChat | Wire::Gemini => Event::unnamed(self.body(wire)),
+            Wire::OpenaiChat | Wire::Gemini => Event::unnamed(self.body(wire, request_id)),
             Wire::OpenaiResponses => Event::typed(
                 "error",
-                json!({"code": self.kind(wire), "message": self.message, "param": null}),
+                json!({
+                    "code": self.kind(wire), "message": self.message, "param": null,
+                    "sequence_number": position,
+                }),
             ),
-            Wire::AnthropicMessages => Event::named("error", self.body(wire)),
-            Wire::BedrockConverse => Event::named("internalServerException", self.body(wire)),
+            Wire::AnthropicMessages => Event::named("error", self.body(wire, request_id)),
+            Wire::BedrockConverse => {
+                Event::named("internalServerException", self.body(wire, request_id))
+            }
         };
         event.framed_as_error(wire)
     }

@@ -1,119 +1,116 @@
 //! The provider's side of Responses.
 
-use schemalect_normalizer::Json;
 use schemalect_providers::wire::Ending;
 use serde_json::{Value, json};
 
-use super::answer::{Answer, SIGNATURE, Stop};
-use super::asked::{Asked, text_at, value_at};
+use super::answer::{SIGNATURE, Stop, THOUGHT};
+use super::echo;
 use super::framing::Event;
-use super::history::History;
+use super::reply::{CREATED, Reply, overwrite};
 
-pub(super) fn asked(body: Json<'_>) -> Asked<'_> {
-    Asked {
-        demand: super::chat::demand(value_at(body, &["tool_choice"])),
-        json_mode: text_at(body, &["text", "format", "type"]) == "json_object",
-        reasons: !value_at(body, &["reasoning"]).is_null(),
-        history: history(body),
+/// The response's status, and the event that announces it.
+fn outcome(reply: &Reply) -> (&'static str, &'static str) {
+    match reply.answer().stop() {
+        Stop::Finished | Stop::CalledTools | Stop::Refused => ("completed", "response.completed"),
+        Stop::Truncated => ("incomplete", "response.incomplete"),
+        Stop::Malformed => ("failed", "response.failed"),
     }
 }
 
-fn history(body: Json<'_>) -> History<'_> {
-    let input = value_at(body, &["input"]);
-    let mut history = History::default();
-    history.has_messages = !input.is_null()
-        || body.get("prompt").is_some()
-        || body.get("previous_response_id").is_some();
-    let mut has_reasoning = false;
-    for &item in input.items() {
-        match text_at(item, &["type"]) {
-            "reasoning" => has_reasoning = true,
-            "function_call" => history.add_call(text_at(item, &["call_id"]), has_reasoning),
-            "function_call_output" => history.add_result(Some(text_at(item, &["call_id"]))),
-            _ if text_at(item, &["role"]) == "user" => history.add_user_message(),
-            _ => {}
-        }
-    }
-    history
-}
-
-fn output_items(answer: &Answer) -> Vec<Value> {
+fn output_items(reply: &Reply) -> Vec<Value> {
+    let answer = reply.answer();
+    let id = |kind: &str, position| format!("{kind}_{}", reply.ids.item(reply.form, position));
     let mut items = Vec::new();
-    if answer.reasons {
-        items.push(json!({
-            "type": "reasoning", "id": "rs_mock", "summary": [], "encrypted_content": SIGNATURE,
-        }));
+    if reply.thinks() {
+        let mut item = json!({
+            "type": "reasoning", "id": id("rs", 0), "summary": [], "encrypted_content": SIGNATURE,
+        });
+        if reply.settings.shows_thoughts {
+            item["summary"] = json!([{"type": "summary_text", "text": THOUGHT}]);
+        }
+        reply.add(&reply.form.reasoning, &mut item);
+        items.push(item);
     }
     if !answer.has_only_calls() {
         let part = match answer.ending {
             Ending::Refused => json!({"type": "refusal", "refusal": answer.text}),
-            _ => json!({"type": "output_text", "text": answer.text, "annotations": []}),
+            _ => json!({
+                "type": "output_text", "text": answer.text, "annotations": [], "logprobs": [],
+            }),
         };
         items.push(json!({
-            "type": "message", "id": "msg_mock", "role": "assistant", "status": "completed",
-            "content": [part],
+            "type": "message", "id": id("msg", items.len()), "role": "assistant",
+            "status": "completed", "content": [part],
         }));
     }
     for call in &answer.calls {
         items.push(json!({
-            "type": "function_call", "id": format!("fc_{}", call.id), "call_id": call.id,
+            "type": "function_call", "id": id("fc", items.len()), "call_id": call.id,
             "name": call.name, "arguments": call.arguments, "status": "completed",
         }));
+    }
+    if let (Stop::Truncated, Some(last)) = (answer.stop(), items.last_mut()) {
+        last["status"] = "incomplete".into();
     }
     items
 }
 
-fn response(answer: &Answer, status: &str, output: Vec<Value>) -> Value {
-    let input_tokens = answer.input_tokens;
-    let output_tokens = answer.output_tokens();
-    let incomplete_details = match status {
-        "incomplete" => json!({"reason": "max_output_tokens"}),
-        _ => Value::Null,
-    };
+/// The response as a stream starts it.
+fn begun(reply: &Reply) -> Value {
     let mut response = json!({
-        "id": "resp_mock", "object": "response", "created_at": 0, "model": answer.model,
-        "status": status, "error": null, "incomplete_details": incomplete_details,
-        "parallel_tool_calls": true, "tool_choice": "auto", "tools": [],
-        "usage": {
-            "input_tokens": input_tokens,
-            "output_tokens": output_tokens,
-            "total_tokens": input_tokens + output_tokens,
-            "input_tokens_details": {"cached_tokens": 0},
-            "output_tokens_details": {"reasoning_tokens": 0},
-        },
+        "id": reply.id(), "object": "response", "created_at": CREATED, "completed_at": null,
+        "model": reply.model, "status": "in_progress", "error": null, "incomplete_details": null,
+        "output": [], "usage": null,
     });
-    response["output"] = output.into();
+    overwrite(&mut response, echo::settings_of(reply.request));
+    reply.add(&reply.form.body, &mut response);
     response
 }
 
-pub(super) fn whole(answer: &Answer) -> Value {
-    let status = match answer.stop() {
-        Stop::Finished | Stop::CalledTools | Stop::Refused => "completed",
-        Stop::Truncated => "incomplete",
-        Stop::Malformed => "failed",
-    };
-    response(answer, status, output_items(answer))
+fn finished(reply: &Reply, mut response: Value, items: Vec<Value>) -> Value {
+    let (status, _) = outcome(reply);
+    response["status"] = status.into();
+    match status {
+        "completed" => response["completed_at"] = CREATED.into(),
+        "incomplete" => response["incomplete_details"] = json!({"reason": "max_output_tokens"}),
+        _ => {}
+    }
+    response["output"] = items.into();
+    response["usage"] = json!({
+        "input_tokens": reply.input_tokens,
+        "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+        "output_tokens": reply.output_tokens(),
+        "output_tokens_details": {"reasoning_tokens": reply.reasoning_tokens()},
+        "total_tokens": reply.input_tokens + reply.output_tokens(),
+    });
+    reply.add(&reply.form.usage, &mut response["usage"]);
+    response
 }
 
-pub(super) fn events(answer: &Answer) -> Vec<Event> {
-    let mut events = Vec::new();
-    for name in ["response.created", "response.in_progress"] {
-        let begun = response(answer, "in_progress", Vec::new());
-        events.push(Event::typed(name, json!({"response": begun})));
-    }
-    for (index, item) in output_items(answer).iter().enumerate() {
-        for mut event in item_events(answer, item) {
+pub(super) fn whole(reply: &Reply) -> Value {
+    let mut response = finished(reply, begun(reply), output_items(reply));
+    reply.add(&reply.form.whole, &mut response);
+    response
+}
+
+pub(super) fn events(reply: &Reply) -> Vec<Event> {
+    let announce = |name, response| Event::typed(name, Value::from_iter([("response", response)]));
+    let response = begun(reply);
+    let mut events = vec![
+        announce("response.created", response.clone()),
+        announce("response.in_progress", response.clone()),
+    ];
+    let items = output_items(reply);
+    for (index, item) in items.iter().enumerate() {
+        for mut event in item_events(reply, item) {
             event.data["output_index"] = index.into();
-            event.data["item_id"] = item["id"].clone();
             events.push(event);
         }
     }
-    let last_name = match answer.stop() {
-        Stop::Finished | Stop::CalledTools | Stop::Refused => "response.completed",
-        Stop::Truncated => "response.incomplete",
-        Stop::Malformed => "response.failed",
-    };
-    events.push(Event::typed(last_name, json!({"response": whole(answer)})));
+    let (_, last_name) = outcome(reply);
+    let mut last = finished(reply, response, items);
+    reply.add(&reply.form.usage_chunk, &mut last);
+    events.push(announce(last_name, last));
     for (number, event) in events.iter_mut().enumerate() {
         event.data["sequence_number"] = number.into();
     }
@@ -121,67 +118,102 @@ pub(super) fn events(answer: &Answer) -> Vec<Event> {
 }
 
 /// An item is announced empty, filled piece by piece, and then sent again whole.
-fn item_events(answer: &Answer, item: &Value) -> Vec<Event> {
+fn item_events(reply: &Reply, item: &Value) -> Vec<Event> {
     let mut empty_item = item.clone();
+    if let Some(status) = empty_item.get_mut("status") {
+        *status = "in_progress".into();
+    }
+    // Only the finished item has reasoning that is fit to be sent back.
+    if let Value::Object(members) = &mut empty_item {
+        members.shift_remove("encrypted_content");
+    }
     let mut filling = Vec::new();
     if let Some(arguments) = item["arguments"].as_str() {
         empty_item["arguments"] = json!("");
-        filling = argument_events(answer, arguments, &item["name"]);
+        filling = deltas(reply, "response.function_call_arguments.delta", arguments);
+        let done = json!({"arguments": arguments});
+        filling.push(Event::typed("response.function_call_arguments.done", done));
     } else if let Some(part) = item["content"].get(0) {
         empty_item["content"] = json!([]);
-        filling = text_events(answer, part);
+        filling = part_events(reply, part);
+    } else if let Some(part) = item["summary"].get(0) {
+        empty_item["summary"] = json!([]);
+        filling = part_events(reply, part);
+    }
+    for event in &mut filling {
+        event.data["item_id"] = item["id"].clone();
     }
     let added = Event::typed("response.output_item.added", json!({"item": empty_item}));
     let done = Event::typed("response.output_item.done", json!({"item": item}));
     [added].into_iter().chain(filling).chain([done]).collect()
 }
 
-fn argument_events(answer: &Answer, arguments: &str, name: &Value) -> Vec<Event> {
-    let mut events = Vec::new();
-    let mut send = |name, fields| events.push(Event::typed(name, fields));
-    for piece in answer.pieces(arguments) {
-        send(
-            "response.function_call_arguments.delta",
-            json!({"delta": piece}),
-        );
-    }
-    send(
-        "response.function_call_arguments.done",
-        json!({"arguments": arguments, "name": name}),
-    );
-    events
+fn deltas(reply: &Reply, name: &'static str, text: &str) -> Vec<Event> {
+    let delta = |piece| {
+        let mut event = Event::typed(name, json!({"delta": piece}));
+        reply.pad(&mut event.data);
+        event
+    };
+    reply.answer().pieces(text).map(delta).collect()
 }
 
-/// The events of a message's one part, which holds the answer's text.
-fn text_events(answer: &Answer, part: &Value) -> Vec<Event> {
-    let (field, delta_name, done_name) = match answer.ending {
-        Ending::Refused => ("refusal", "response.refusal.delta", "response.refusal.done"),
-        _ => (
-            "text",
-            "response.output_text.delta",
-            "response.output_text.done",
-        ),
+/// The names of the fields and the events by which one kind of part is streamed.
+struct PartNames {
+    text_field: &'static str,
+    index_field: &'static str,
+    added: &'static str,
+    delta: &'static str,
+    text_done: &'static str,
+    done: &'static str,
+}
+
+const OUTPUT_TEXT: PartNames = PartNames {
+    text_field: "text",
+    index_field: "content_index",
+    added: "response.content_part.added",
+    delta: "response.output_text.delta",
+    text_done: "response.output_text.done",
+    done: "response.content_part.done",
+};
+const REFUSAL: PartNames = PartNames {
+    text_field: "refusal",
+    delta: "response.refusal.delta",
+    text_done: "response.refusal.done",
+    ..OUTPUT_TEXT
+};
+const SUMMARY: PartNames = PartNames {
+    text_field: "text",
+    index_field: "summary_index",
+    added: "response.reasoning_summary_part.added",
+    delta: "response.reasoning_summary_text.delta",
+    text_done: "response.reasoning_summary_text.done",
+    done: "response.reasoning_summary_part.done",
+};
+
+/// The events of an item's one part.
+fn part_events(reply: &Reply, part: &Value) -> Vec<Event> {
+    let names = match part["type"].as_str() {
+        Some("refusal") => REFUSAL,
+        Some("summary_text") => SUMMARY,
+        _ => OUTPUT_TEXT,
     };
-    let mut events = Vec::new();
-    let mut send = |name, fields| events.push(Event::typed(name, fields));
-    let empty_part = json!({"type": part["type"], field: "", "annotations": []});
-    send(
-        "response.content_part.added",
-        json!({"content_index": 0, "part": empty_part}),
-    );
-    for piece in answer.pieces(&answer.text) {
-        send(
-            delta_name,
-            json!({"content_index": 0, "delta": piece, "logprobs": []}),
-        );
+    let text = part[names.text_field].as_str().unwrap_or_default();
+    let mut events = deltas(reply, names.delta, text);
+    events.push(Event::typed(
+        names.text_done,
+        json!({names.text_field: text}),
+    ));
+    if let Some(logprobs) = part.get("logprobs") {
+        for event in &mut events {
+            event.data["logprobs"] = logprobs.clone();
+        }
     }
-    send(
-        done_name,
-        json!({"content_index": 0, field: answer.text, "logprobs": []}),
-    );
-    send(
-        "response.content_part.done",
-        json!({"content_index": 0, "part": part}),
-    );
+    let mut empty_part = part.clone();
+    empty_part[names.text_field] = "".into();
+    events.insert(0, Event::typed(names.added, json!({"part": empty_part})));
+    events.push(Event::typed(names.done, json!({"part": part})));
+    for event in &mut events {
+        event.data[names.index_field] = 0.into();
+    }
     events
 }

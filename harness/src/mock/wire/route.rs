@@ -1,4 +1,4 @@
-//! Which wire format a path belongs to.
+//! Which wire format a path belongs to, and what it asks for.
 
 use percent_encoding::percent_decode_str;
 use schemalect_providers::Wire;
@@ -7,64 +7,88 @@ use schemalect_providers::Wire;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Route {
     pub wire: Wire,
+    pub operation: Operation,
     /// The model, where the path names it.
     pub model: Option<String>,
-    /// Whether the path asks for a stream. On some wires only the body does.
-    pub streams: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Operation {
+    /// A reply. On some wires the body may still ask for a stream.
+    Generate,
+    Stream,
+    CountTokens,
+    /// The description of the route's model, or the list of all.
+    Models,
 }
 
 impl Route {
-    /// Reads a path that has no query. It goes by the end, since providers and gateways differ in
-    /// how a path starts.
-    pub fn of(path: &str) -> Option<Route> {
-        let (folder, last) = path.trim_end_matches('/').rsplit_once('/')?;
-        match last {
-            "completions" if folder.ends_with("/chat") => {
-                Some(Route::new(Wire::OpenaiChat, azure_deployment(folder)))
-            }
-            "responses" => Some(Route::new(Wire::OpenaiResponses, None)),
-            "messages" => Some(Route::new(Wire::AnthropicMessages, None)),
-            "converse" => Route::bedrock(folder),
-            "converse-stream" => Route::bedrock(folder).map(Route::streamed),
-            _ => Route::gemini(last),
-        }
-    }
-
-    fn new(wire: Wire, encoded_model: Option<&str>) -> Self {
-        let decode = |model| percent_decode_str(model).decode_utf8_lossy().into_owned();
-        Route {
-            wire,
-            model: encoded_model.map(decode),
-            streams: false,
-        }
-    }
-
-    fn streamed(self) -> Self {
-        Route {
-            streams: true,
-            ..self
-        }
-    }
-
-    /// Reads `/model/MODEL`.
-    fn bedrock(folder: &str) -> Option<Self> {
-        let (_, model) = folder.split_once("/model/")?;
-        Some(Route::new(Wire::BedrockConverse, Some(model)))
-    }
-
-    /// Reads `MODEL:generateContent`.
-    fn gemini(last: &str) -> Option<Self> {
-        let (model, method) = last.rsplit_once(':')?;
-        let route = Route::new(Wire::Gemini, Some(model));
+    /// Reads a path that has no query, for a provider with these wires. It goes by the end, since
+    /// providers and gateways differ in how a path starts.
+    pub fn of(method: &str, path: &str, wires: &[Wire]) -> Option<Route> {
+        let path = path.trim_end_matches('/');
         match method {
-            "generateContent" => Some(route),
-            "streamGenerateContent" => Some(route.streamed()),
+            "POST" => Route::posted(path).filter(|route| wires.contains(&route.wire)),
+            "GET" => wires.iter().find_map(|&wire| Route::models(wire, path)),
             _ => None,
         }
     }
+
+    fn new(wire: Wire, operation: Operation, encoded_model: Option<&str>) -> Self {
+        let decode = |model| percent_decode_str(model).decode_utf8_lossy().into_owned();
+        Route {
+            wire,
+            operation,
+            model: encoded_model.map(decode),
+        }
+    }
+
+    fn posted(path: &str) -> Option<Route> {
+        use Operation::{CountTokens, Generate, Stream};
+        let (folder, last) = path.rsplit_once('/')?;
+        let bedrock_model = || Some(folder.split_once("/model/")?.1);
+        let (wire, operation, model) = match last {
+            "completions" if folder.ends_with("/chat") => {
+                (Wire::OpenaiChat, Generate, azure_deployment(folder))
+            }
+            "responses" => (Wire::OpenaiResponses, Generate, azure_deployment(folder)),
+            "input_tokens" if folder.ends_with("/responses") => {
+                (Wire::OpenaiResponses, CountTokens, None)
+            }
+            "messages" => (Wire::AnthropicMessages, Generate, None),
+            "count_tokens" if folder.ends_with("/messages") => {
+                (Wire::AnthropicMessages, CountTokens, None)
+            }
+            "converse" => (Wire::BedrockConverse, Generate, Some(bedrock_model()?)),
+            "converse-stream" => (Wire::BedrockConverse, Stream, Some(bedrock_model()?)),
+            "count-tokens" => (Wire::BedrockConverse, CountTokens, Some(bedrock_model()?)),
+            _ => match last.rsplit_once(':')? {
+                (model, "generateContent") => (Wire::Gemini, Generate, Some(model)),
+                (model, "streamGenerateContent") => (Wire::Gemini, Stream, Some(model)),
+                (model, "countTokens") => (Wire::Gemini, CountTokens, Some(model)),
+                _ => return None,
+            },
+        };
+        Some(Route::new(wire, operation, model))
+    }
+
+    /// Reads `/models` and `/models/ID`, where the id may have slashes.
+    fn models(wire: Wire, path: &str) -> Option<Route> {
+        let collections: &[&str] = match wire {
+            Wire::Gemini => &["/models", "/tunedModels", "/endpoints"],
+            Wire::BedrockConverse => &["/foundation-models"],
+            _ => &["/models"],
+        };
+        let (_, rest) = collections.iter().find_map(|&name| path.split_once(name))?;
+        let model = match rest {
+            "" => None,
+            _ => Some(rest.strip_prefix('/')?),
+        };
+        Some(Route::new(wire, Operation::Models, model))
+    }
 }
 
-/// The `NAME` of `/openai/deployments/NAME/chat`, which stands for the model on Azure.
+/// The `NAME` of `/openai/deployments/NAME`, which stands for the model on Azure.
 fn azure_deployment(folder: &str) -> Option<&str> {
     let (_, rest) = folder.split_once("/deployments/")?;
     rest.split('/').next()

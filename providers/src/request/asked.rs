@@ -1,0 +1,72 @@
+//! What a request asks for apart from its schemas, in the same terms for every wire.
+
+use schemalect_normalizer::Json;
+
+use crate::Wire;
+use crate::path::{field, has, places, text};
+
+/// What a request lets or makes the model do with its tools.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ToolChoice<'a> {
+    /// It may call any, or none.
+    Free,
+    /// It must call none.
+    Nothing,
+    /// It must call one.
+    Any,
+    /// It must call this one, or one of a list that starts with this one.
+    Tool(&'a str),
+}
+
+/// The path of the tool choice.
+pub(super) fn choice_path(wire: Wire) -> &'static str {
+    match wire {
+        Wire::OpenaiChat | Wire::OpenaiResponses | Wire::AnthropicMessages => "tool_choice",
+        Wire::Gemini => "toolConfig/functionCallingConfig",
+        Wire::BedrockConverse => "toolConfig/toolChoice",
+    }
+}
+
+pub(super) fn choice(wire: Wire, body: Json<'_>) -> ToolChoice<'_> {
+    let choice = field(body, choice_path(wire));
+    let mode = match wire {
+        Wire::BedrockConverse => choice.members().first().map_or("", |&(key, _)| key),
+        _ => {
+            let modes = ["", "mode", "allowed_tools/mode", "type"].map(|keys| text(choice, keys));
+            modes
+                .into_iter()
+                .find(|mode| !mode.is_empty())
+                .unwrap_or_default()
+        }
+    };
+    let chosen = places(body, wire.places().chosen_names);
+    let first_name = chosen.first().and_then(|name| name.value.as_str());
+    match (mode.to_ascii_lowercase().as_str(), first_name) {
+        ("none", _) => ToolChoice::Nothing,
+        ("auto" | "validated", _) => ToolChoice::Free,
+        (_, Some(name)) => ToolChoice::Tool(name),
+        ("required" | "any", None) => ToolChoice::Any,
+        (_, None) => ToolChoice::Free,
+    }
+}
+
+/// The path of the setting that asks for any JSON object, and its value for that.
+pub(super) fn json_mode_setting(wire: Wire) -> Option<(&'static str, &'static str)> {
+    match wire {
+        Wire::OpenaiChat => Some(("response_format/type", "json_object")),
+        Wire::OpenaiResponses => Some(("text/format/type", "json_object")),
+        Wire::Gemini => Some(("generationConfig/responseMimeType", "application/json")),
+        Wire::AnthropicMessages | Wire::BedrockConverse => None,
+    }
+}
+
+/// Whether the request turns reasoning on.
+pub(super) fn reasons(wire: Wire, body: Json) -> bool {
+    let is_on = |keys| matches!(text(body, keys), "enabled" | "adaptive");
+    match wire {
+        Wire::OpenaiChat | Wire::AnthropicMessages => is_on("thinking/type"),
+        Wire::OpenaiResponses => has(body, "reasoning") && text(body, "reasoning/effort") != "none",
+        Wire::Gemini => true,
+        Wire::BedrockConverse => is_on("additionalModelRequestFields/thinking/type"),
+    }
+}

@@ -1,0 +1,133 @@
+//! The streams of Anthropic and of Bedrock, in which each numbered block ends with an event.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::{Event, Held, Outlet, Stream};
+use crate::rewrite::mapping::Scope;
+
+/// How one of the two wires spells its blocks.
+#[derive(Debug)]
+pub(super) struct Spelling {
+    index: &'static str,
+    /// The JSON Pointers of a call's start, and of the pieces.
+    call: &'static str,
+    arguments: &'static str,
+    /// The names of the events.
+    delta: &'static str,
+    stop: &'static str,
+    /// The event with a piece of a call's arguments, and with one of text.
+    arguments_piece: fn(u64, String) -> Value,
+    text_piece: fn(u64, String) -> Value,
+}
+
+pub(super) const ANTHROPIC: Spelling = Spelling {
+    index: "index",
+    call: "/content_block",
+    arguments: "/delta/partial_json",
+    delta: "content_block_delta",
+    stop: "content_block_stop",
+    arguments_piece: |index, text| {
+        let delta = json!({"type": "input_json_delta", "partial_json": text});
+        json!({"type": "content_block_delta", "index": index, "delta": delta})
+    },
+    text_piece: |index, text| {
+        let delta = json!({"type": "text_delta", "text": text});
+        json!({"type": "content_block_delta", "index": index, "delta": delta})
+    },
+};
+
+pub(super) const BEDROCK: Spelling = Spelling {
+    index: "contentBlockIndex",
+    call: "/start/toolUse",
+    arguments: "/delta/toolUse/input",
+    delta: "contentBlockDelta",
+    stop: "contentBlockStop",
+    arguments_piece: |index, text| json!({"contentBlockIndex": index, "delta": {"toolUse": {"input": text}}}),
+    text_piece: |index, text| json!({"contentBlockIndex": index, "delta": {"text": text}}),
+};
+
+#[derive(Debug)]
+pub(super) struct Blocks {
+    spelling: &'static Spelling,
+    open: BTreeMap<u64, Held>,
+}
+
+impl Blocks {
+    pub fn new(spelling: &'static Spelling) -> Self {
+        Blocks {
+            spelling,
+            open: BTreeMap::new(),
+        }
+    }
+
+    fn start(&mut self, index: u64, block: &mut Value, outlet: &mut Outlet) {
+        let is_call =
+            block["name"].is_string() && (block["type"].is_null() || block["type"] == "tool_use");
+        // A call that code made, and any other kind of block, comes whole.
+        let is_whole = block["input"]
+            .as_object()
+            .is_some_and(|input| !input.is_empty());
+        if is_call && !is_whole {
+            self.open.insert(index, Held::of_call(&block["name"]));
+            outlet.restore_name(block.get_mut("name"), "");
+        } else if block["type"] == "text" && outlet.has_output() {
+            self.open
+                .entry(index)
+                .or_default()
+                .take(block.get_mut("text"));
+        } else {
+            let mut message = json!({"content": [block.take()]});
+            let readings = outlet.mapping.restore_with(&mut message, Scope::Calls);
+            outlet.readings.extend(readings);
+            *block = message["content"][0].take();
+        }
+    }
+
+    fn release(&self, index: u64, held: &Held, outlet: &mut Outlet) {
+        let text = outlet.release(held);
+        let piece = match held.tool {
+            Some(_) => self.spelling.arguments_piece,
+            None => self.spelling.text_piece,
+        };
+        if !text.is_empty() {
+            outlet.send(self.spelling.delta, piece(index, text));
+        }
+    }
+}
+
+impl Stream for Blocks {
+    fn edit(&mut self, event: &mut Event, outlet: &mut Outlet) {
+        let spelling = self.spelling;
+        let data = &mut event.data;
+        let Some(index) = data[spelling.index].as_u64() else {
+            // Anthropic's first event may hold whole blocks.
+            if let Some(message) = data.get_mut("message") {
+                let readings = outlet.mapping.restore_with(message, Scope::Calls);
+                outlet.readings.extend(readings);
+            }
+            return;
+        };
+        if event.name == spelling.stop || data["type"] == spelling.stop {
+            if let Some(held) = self.open.remove(&index) {
+                self.release(index, &held, outlet);
+            }
+        } else if let Some(block) = data.pointer_mut(spelling.call) {
+            self.start(index, block, outlet);
+        } else if data["delta"]["text"].is_string() && outlet.has_output() {
+            self.open
+                .entry(index)
+                .or_default()
+                .take(data.pointer_mut("/delta/text"));
+        } else if let Some(held) = self.open.get_mut(&index) {
+            held.take(data.pointer_mut(spelling.arguments));
+        }
+    }
+
+    fn close(&mut self, outlet: &mut Outlet) {
+        for (index, held) in std::mem::take(&mut self.open) {
+            self.release(index, &held, outlet);
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! Taking a streamed reply back, event by event.
+//!
+//! The pieces of a value are emptied as they pass, and the whole value goes out, in the user's
+//! shape, where its last piece would have. Every event passes, with all its other fields.
+
+mod blocks;
+mod chat;
+mod gemini;
+mod responses;
+
+use serde_json::Value;
+
+use super::{Mapping, Reading};
+use crate::Wire;
+
+/// One event of a stream.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    /// The SSE `event` field or Bedrock's `:event-type`; empty on a wire that has none.
+    pub name: String,
+    /// Its JSON.
+    pub data: Value,
+}
+
+/// What is left when a stream has ended.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct StreamEnd {
+    /// The events with the values that were still open, to go out before the terminator.
+    pub events: Vec<Event>,
+    /// What became of each value of the reply.
+    pub readings: Vec<Reading>,
+}
+
+/// Takes one streamed reply back.
+#[derive(Debug)]
+pub struct EventMapper {
+    outlet: Outlet,
+    stream: Box<dyn Stream>,
+}
+
+/// What the stream of each wire has to remember.
+trait Stream: Send + std::fmt::Debug {
+    /// Edits an event. What has to go out before it goes to the outlet.
+    fn edit(&mut self, event: &mut Event, outlet: &mut Outlet);
+    /// Sends what is still held.
+    fn close(&mut self, outlet: &mut Outlet);
+}
+
+/// Where a stream's values are read, and its further events go.
+#[derive(Debug)]
+struct Outlet {
+    mapping: Mapping,
+    events: Vec<Event>,
+    readings: Vec<Reading>,
+    has_calls: bool,
+}
+
+/// A value whose pieces are being held.
+#[derive(Clone, Debug, Default)]
+struct Held {
+    /// The tool's wire name; `None` for the answer.
+    tool: Option<String>,
+    namespace: String,
+    text: String,
+}
+
+impl Held {
+    fn of_call(wire_name: &Value) -> Self {
+        Held {
+            tool: Some(wire_name.as_str().unwrap_or_default().to_owned()),
+            ..Held::default()
+        }
+    }
+
+    /// Moves a piece out of its event.
+    fn take(&mut self, piece: Option<&mut Value>) {
+        if let Some(Value::String(piece)) = piece {
+            self.text += piece;
+            piece.clear();
+        }
+    }
+}
+
+impl Outlet {
+    fn has_output(&self) -> bool {
+        self.mapping.output.is_some()
+    }
+
+    /// Gives a tool its name as written.
+    fn restore_name(&self, name: Option<&mut Value>, namespace: &str) {
+        if let Some(Value::String(name)) = name
+            && let Some(tool) = self.mapping.tool(namespace, name)
+        {
+            name.clone_from(&tool.name);
+        }
+    }
+
+    /// The text of a finished value, in the user's shape.
+    fn release(&mut self, held: &Held) -> String {
+        let reading = match &held.tool {
+            Some(tool) => {
+                self.has_calls = true;
+                self.mapping.read_call(&held.namespace, tool, &held.text)
+            }
+            None if held.text.is_empty() => None,
+            None => self.mapping.read_answer(&held.text),
+        };
+        let Some(reading) = reading else {
+            return held.text.clone();
+        };
+        let text = reading
+            .replacement(&held.text)
+            .map_or_else(|| held.text.clone(), Value::to_string);
+        self.readings.push(reading);
+        text
+    }
+
+    fn send(&mut self, name: &str, data: Value) {
+        self.events.push(Event {
+            name: name.to_owned(),
+            data,
+        });
+    }
+}
+
+impl Mapping {
+    /// Starts to take a streamed reply back.
+    pub fn events(&self) -> EventMapper {
+        let stream: Box<dyn Stream> = match self.wire {
+            Wire::OpenaiChat => Box::<chat::Chat>::default(),
+            Wire::OpenaiResponses => Box::<responses::Responses>::default(),
+            Wire::AnthropicMessages => Box::new(blocks::Blocks::new(&blocks::ANTHROPIC)),
+            Wire::Gemini => Box::<gemini::Gemini>::default(),
+            Wire::BedrockConverse => Box::new(blocks::Blocks::new(&blocks::BEDROCK)),
+        };
+        let outlet = Outlet {
+            mapping: self.clone(),
+            events: Vec::new(),
+            readings: Vec::new(),
+            has_calls: false,
+        };
+        EventMapper { outlet, stream }
+    }
+
+    pub(super) fn restore_listed_events(&self, listed: &mut Vec<Value>) -> Vec<Reading> {
+        let mut mapper = self.events();
+        let mut events = Vec::new();
+        for data in listed.drain(..) {
+            events.extend(mapper.push(Event {
+                name: String::new(),
+                data,
+            }));
+        }
+        let end = mapper.finish();
+        listed.extend(events.into_iter().chain(end.events).map(|event| event.data));
+        end.readings
+    }
+}
+
+impl EventMapper {
+    /// Takes the next event, and gives those that go out in its place. It is the last of them.
+    pub fn push(&mut self, mut event: Event) -> Vec<Event> {
+        if event.data.is_object() {
+            self.stream.edit(&mut event, &mut self.outlet);
+        }
+        self.outlet.events.push(event);
+        std::mem::take(&mut self.outlet.events)
+    }
+
+    /// Ends the stream. A value that was cut short goes out as it came, and is a fault.
+    pub fn finish(mut self) -> StreamEnd {
+        self.stream.close(&mut self.outlet);
+        let Outlet {
+            mapping,
+            events,
+            mut readings,
+            has_calls,
+        } = self.outlet;
+        if readings.is_empty() && !has_calls {
+            readings.extend(mapping.read_answer(""));
+        }
+        // Words before a call or before the answer are no fault.
+        let last = readings.len().saturating_sub(1);
+        let has_calls = has_calls || readings.iter().any(|reading| reading.tool.is_some());
+        let mut positions = 0..;
+        readings.retain(|reading| {
+            let is_last = positions.next() == Some(last);
+            reading.tool.is_some() || reading.result.is_ok() || (is_last && !has_calls)
+        });
+        StreamEnd { events, readings }
+    }
+}
+
+/// The objects in the list at a JSON Pointer.
+fn objects_at<'v>(
+    value: &'v mut Value,
+    pointer: &str,
+) -> impl Iterator<Item = &'v mut Value> + use<'v> {
+    let items = value.pointer_mut(pointer).and_then(Value::as_array_mut);
+    items.into_iter().flatten().filter(|item| item.is_object())
+}
