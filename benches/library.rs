@@ -199,3 +199,50 @@ fn decode_bad_leaf_in_a_deep_union(bencher: Bencher, leaf: &str) {
     let reply = format!(r#"{{"e":{}}}"#, (0..30).fold(leaf.to_owned(), wrap));
     bencher.bench_local(|| compiled.decode(&reply));
 }
+
+/// A Chat request with ten strict tools, after this many calls of one of them.
+mod request {
+    use schemalect::rewrite::rewrite_request;
+    use schemalect::{Strictness, Wire};
+
+    use super::*;
+
+    const CALLS: [usize; 3] = [1, 100, 10_000];
+
+    fn body(calls: usize) -> String {
+        let mut body: Value = include_str!("../examples/request.json").parse().unwrap();
+        let tool = |number| {
+            let mut tool = body["tools"][0].clone();
+            tool["function"]["name"] = format!("lights.dim{number}").into();
+            tool
+        };
+        body["tools"] = (0..10).map(tool).collect();
+        let messages = body["messages"].as_array_mut().unwrap();
+        for number in 0..calls {
+            let id = format!("call_{number}");
+            let arguments = json!({"room": "attic", "levels": {"lamp": number}}).to_string();
+            let function = json!({"name": "lights.dim0", "arguments": arguments});
+            let call = json!({"id": id, "type": "function", "function": function});
+            messages.push(json!({"role": "assistant", "tool_calls": [call]}));
+            messages.push(json!({"role": "tool", "tool_call_id": id, "content": "Done."}));
+        }
+        body.to_string()
+    }
+
+    #[divan::bench(args = CALLS, sample_count = 20)]
+    fn rewrite(bencher: Bencher, calls: usize) {
+        let profile = Profile::load("openai").unwrap();
+        let body = body(calls);
+        bencher.bench_local(|| {
+            let rewritten =
+                rewrite_request(&body, Wire::OpenaiChat, &profile, Strictness::AsWritten);
+            rewritten.unwrap().body.to_string()
+        });
+    }
+
+    #[divan::bench(args = CALLS, sample_count = 20)]
+    fn parse_and_print(bencher: Bencher, calls: usize) {
+        let body = body(calls);
+        bencher.bench_local(|| body.parse::<Value>().unwrap().to_string());
+    }
+}
