@@ -24,7 +24,7 @@ mod error;
 
 pub use error::Error;
 #[cfg(feature = "harness")]
-pub use schemalect_harness::{mock, replay, verify};
+pub use schemalect_harness::{conform, mock, replay, verify};
 pub use schemalect_normalizer::{
     Annotation, Branch, Change, Compiled, CompiledTool, Constraint, DecodeError, Decoded, Dialect,
     Effect, EncodeError, Fact, Feature, FieldError, Form, Holds, Json, Keyword, Layer, MAX_NESTING,

@@ -1,5 +1,7 @@
 //! The test bench: a strict mock provider, replay of recordings, and conformance runs.
 
+pub mod conform;
+mod enforced;
 pub mod mock;
 pub mod replay;
 pub mod verify;

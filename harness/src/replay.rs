@@ -1,5 +1,5 @@
-//! Recorded exchanges, read again: how each reply reads, and whether the profile agrees with what
-//! the provider did.
+//! Recorded exchanges, read again: how each reply reads, which checks it fails, and whether the
+//! profile agrees with what the provider did.
 
 use schemalect_normalizer::{Arena, Json};
 use schemalect_providers::request::{Circumstances, RequestBody};
@@ -8,6 +8,7 @@ use schemalect_providers::{Profile, Wire};
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::conform::{Blame, Check, Finding, inspect};
 use crate::mock::refusal;
 
 /// How a profile's verdict on a request compares with the provider's.
@@ -33,6 +34,8 @@ pub enum Agreement {
     TooStrict,
     /// The profile takes what the provider refused.
     TooLax,
+    /// The reply breaks what the profile calls enforced.
+    Unenforced,
     /// There is no profile, or the exchange says nothing about schemas.
     Untested,
 }
@@ -66,6 +69,23 @@ pub struct Replayed {
     pub profile: Agreement,
     /// The profile's refusal, if it has one.
     pub profile_says: Option<String>,
+    /// Where the exchange fails a check.
+    pub findings: Vec<Finding>,
+}
+
+impl Replayed {
+    /// Marks the findings of these checks as allowed.
+    pub fn allow(&mut self, checks: &[Check]) {
+        for finding in &mut self.findings {
+            finding.excuse(None, checks);
+        }
+    }
+
+    /// Whether the profile is wrong about the request, or a finding counts.
+    pub fn fails(&self, denied: &[Blame]) -> bool {
+        matches!(self.profile, Agreement::TooLax | Agreement::TooStrict)
+            || self.findings.iter().any(|finding| finding.counts(denied))
+    }
 }
 
 /// A recorded tool call.
@@ -129,7 +149,8 @@ pub fn replay(recording: &Recording, profile: Option<&Profile>) -> Result<Replay
     let profile = profile
         .or(built_in.as_ref())
         .map(|profile| profile.for_model(model));
-    let (reply, failure) = recording.response.read_as(wire, profile.as_ref());
+    let inspection = inspect(recording, wire, profile.as_ref());
+    let (reply, failure) = (inspection.reading.reply, inspection.reading.failure);
     let by_profile = judge(recording, wire, profile.as_ref());
     let by_provider = match &failure {
         // Another bad request may be at fault in what no profile knows, such as an image.
@@ -158,7 +179,8 @@ pub fn replay(recording: &Recording, profile: Option<&Profile>) -> Result<Replay
         usage: reply.tokens,
         failure: failure.as_ref().map(|error| error.kind),
         message: failure.map(|error| error.message),
-        profile: agreement(&by_profile, &by_provider),
+        profile: agreement(&by_profile, &by_provider, &inspection.findings),
+        findings: inspection.findings,
         profile_says: match by_profile {
             Judgement::Refused(words) => Some(words),
             Judgement::Took | Judgement::Unknown => None,
@@ -184,9 +206,14 @@ fn judge(recording: &Recording, wire: Wire, profile: Option<&Profile>) -> Judgem
     }
 }
 
-fn agreement(by_profile: &Judgement, by_provider: &Judgement) -> Agreement {
+fn agreement(by_profile: &Judgement, by_provider: &Judgement, findings: &[Finding]) -> Agreement {
     use Judgement::{Refused, Took, Unknown};
+    let breaks_schema = |finding: &Finding| {
+        matches!(finding.check, Check::WireSchema | Check::ArgumentsSchema)
+            && finding.blame == Blame::Endpoint
+    };
     match (by_profile, by_provider) {
+        (Took, Took) if findings.iter().any(breaks_schema) => Agreement::Unenforced,
         (Took, Took) | (Refused(_), Refused(_)) => Agreement::Agrees,
         (Refused(_), Took) => Agreement::TooStrict,
         (Took, Refused(_)) => Agreement::TooLax,

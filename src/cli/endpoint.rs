@@ -16,14 +16,17 @@ pub struct Endpoint {
     /// A wire format other than the provider's first, as for a gateway
     #[arg(long, value_parser = by_name::<Wire>())]
     pub wire: Option<Wire>,
-    /// The seconds allowed for one call
-    #[arg(long, value_name = "SECONDS", default_value = "600")]
-    timeout: u64,
+    /// The seconds allowed for one call [default: 600]
+    #[arg(long, value_name = "SECONDS")]
+    pub timeout: Option<u64>,
 }
 
 impl Endpoint {
     pub fn client(&self, profile: Profile, model: &str) -> Client {
-        let mut client = Client::new(profile, model).timeout(Duration::from_secs(self.timeout));
+        let mut client = Client::new(profile, model);
+        if let Some(seconds) = self.timeout {
+            client = client.timeout(Duration::from_secs(seconds));
+        }
         if let Some(url) = &self.base_url {
             client = client.base_url(url);
         }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
+use schemalect::conform::{Blame, Check};
 use schemalect::{
     Assumptions, InputKind, Nulls, Options, Profile, ProfileError, SchemaUse, Strictness,
 };
@@ -136,6 +137,22 @@ impl SchemaOptions {
         }
     }
 
+    /// `--nulls`, `--input` and `--ref-dir`, as they were given.
+    pub fn reading_options(&self) -> Vec<(&'static str, String)> {
+        let nulls = self.nulls.nulls.and_then(|word| word.to_possible_value());
+        let nulls = nulls.map(|word| ("--nulls", word.get_name().to_owned()));
+        let input = self
+            .files
+            .input
+            .map(|kind| ("--input", <&str>::from(kind).to_owned()));
+        let folders = self
+            .files
+            .ref_dirs
+            .iter()
+            .map(|folder| ("--ref-dir", folder.display().to_string()));
+        nulls.into_iter().chain(input).chain(folders).collect()
+    }
+
     /// What a command assumes that rewrites schemas, and does not read `schemalect.toml`.
     pub fn assumptions(&self) -> Assumptions {
         self.settings().assumptions().preferring_strict()
@@ -147,4 +164,15 @@ impl SchemaOptions {
 pub enum TextOrJson {
     Text,
     Json,
+}
+
+/// Which findings of the conformance checks count.
+#[derive(Args)]
+pub struct Tolerance {
+    /// Report this check's findings, but let them fail nothing; may be repeated
+    #[arg(long, value_name = "CHECK", value_delimiter = ',', value_parser = by_name::<Check>(), hide_possible_values = true)]
+    pub allow: Vec<Check>,
+    /// Fail on these faults too, besides the endpoint's; may be repeated
+    #[arg(long, value_name = "WHOSE", value_delimiter = ',', value_parser = by_name::<Blame>())]
+    pub deny: Vec<Blame>,
 }

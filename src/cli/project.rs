@@ -49,7 +49,7 @@ impl ProjectOptions {
     pub fn settings(&self) -> Settings {
         let mut settings = self.providers.settings();
         // Naming only a server replaces the paths of `schemalect.toml` too.
-        if !self.paths.is_empty() || !self.mcp.is_empty() {
+        if self.names_inputs() {
             settings.paths = Some(self.paths.clone());
         }
         settings
@@ -58,6 +58,16 @@ impl ProjectOptions {
     /// The inputs; `None` if neither the command line nor the project names any.
     pub fn inputs(&self, project: &Project) -> Option<Inputs> {
         self.inputs_read_with(project, &self.read_options())
+    }
+
+    /// Whether the command line names any input.
+    pub fn names_inputs(&self) -> bool {
+        !self.paths.is_empty() || !self.mcp.is_empty()
+    }
+
+    /// The options that decide how a file is read and compiled, as they were given.
+    pub fn reading_options(&self) -> Vec<(&'static str, String)> {
+        self.providers.schemas.reading_options()
     }
 
     pub fn read_options(&self) -> ReadOptions {

@@ -6,18 +6,19 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use schemalect::Profile;
+use schemalect::conform::Check;
 use schemalect::replay::{Agreement, Replayed, replay};
 use schemalect::wire::Recording;
 use schemalect_project::escape::inert;
 use schemalect_project::file::name_of;
 use serde_json::json;
 
-use super::options::TextOrJson;
+use super::options::{TextOrJson, Tolerance};
 use super::{Outcome, io};
 
 const MAX_QUOTED_CHARACTERS: usize = 60;
 
-/// Read recorded exchanges: how each reply reads, and whether the profile agrees with the provider
+/// Read recorded exchanges: how each reply reads, which checks it fails, and whether the profile agrees
 #[derive(Args)]
 #[command(after_help = "Example:\n  schemalect replay recordings/llamacpp.jsonl")]
 pub struct Replay {
@@ -27,6 +28,8 @@ pub struct Replay {
     /// Compare with this profile, and not with the one that each recording names
     #[arg(long, short)]
     target: Option<String>,
+    #[command(flatten)]
+    tolerance: Tolerance,
     /// With json, print one object a line
     #[arg(long, default_value = "text")]
     format: TextOrJson,
@@ -44,15 +47,23 @@ impl Replay {
         let profile = self.target.as_deref().map(Profile::load).transpose()?;
         let mut worst = Outcome::Success;
         let mut counts: HashMap<Agreement, usize> = HashMap::new();
+        let mut failing = Vec::new();
+        let denied = &self.tolerance.deny;
         for path in &self.paths {
             let outcome = io::map_lines(path, |number, line, out| {
                 match replay_line(line, profile.as_ref()) {
-                    Ok(replayed) => {
+                    Ok(mut replayed) => {
+                        replayed.allow(&self.tolerance.allow);
+                        failing.extend(
+                            replayed
+                                .findings
+                                .iter()
+                                .filter(|finding| finding.counts(denied))
+                                .map(|finding| finding.check),
+                        );
                         *counts.entry(replayed.profile).or_default() += 1;
                         *out = self.show(&replayed);
-                        let disagrees =
-                            matches!(replayed.profile, Agreement::TooLax | Agreement::TooStrict);
-                        Outcome::finding_if(disagrees)
+                        Outcome::finding_if(replayed.fails(denied))
                     }
                     Err(bad) => {
                         *out = self.show_bad(&bad, &format!("{}:{number}", name_of(path)));
@@ -70,6 +81,16 @@ impl Replay {
             "profiles against recordings: {}",
             tally.join(", ")
         ));
+        for check in Check::ALL {
+            let count = failing.iter().filter(|&failed| failed == check).count();
+            if count > 0 {
+                io::note(format_args!(
+                    "{check} failed {}: {}",
+                    io::counted(count, "time"),
+                    check.reason()
+                ));
+            }
+        }
         Ok(worst)
     }
 
@@ -120,6 +141,9 @@ fn in_words(replayed: &Replayed) -> String {
         && let Some(objection) = &replayed.profile_says
     {
         line += &format!(" {}", quoted(objection));
+    }
+    for finding in &replayed.findings {
+        line += &format!("\n  {finding}");
     }
     line
 }

@@ -10,11 +10,14 @@ use schemalect_providers::{Assumptions, Cache, Profile};
 use serde_json::{Value, json};
 
 use super::values::Values;
-use super::wire::Problem;
+use super::wire::{Problem, tokens};
 use super::{Fault, Step};
+use crate::enforced::lets_through;
 
 /// How many more values are tried, if the first has nothing that a fault could spoil.
 const MORE_TRIES: u64 = 20;
+/// The most calls that a prompt can ask for in one reply.
+const MAX_CALLS: usize = 16;
 
 /// One answer in the making.
 pub(super) struct Model<'m, 'a> {
@@ -29,6 +32,7 @@ pub(super) struct Model<'m, 'a> {
 pub(super) struct Speech {
     pub text: String,
     pub calls: Vec<Call>,
+    pub ending: Ending,
 }
 
 impl Speech {
@@ -36,7 +40,18 @@ impl Speech {
         Speech {
             text: text.into(),
             calls: Vec::new(),
+            ending: Ending::Complete,
         }
+    }
+
+    /// A text, as far as a limit of tokens lets it come.
+    fn within(text: &str, limit: Option<u64>) -> Self {
+        let most_bytes = limit.map_or(usize::MAX, tokens::bytes_in);
+        let mut speech = Speech::text(&text[..text.floor_char_boundary(most_bytes)]);
+        if text.len() + tokens::bytes_in(1) > most_bytes {
+            speech.ending = Ending::Truncated;
+        }
+        speech
     }
 
     /// The bytes of the text and of all arguments.
@@ -52,6 +67,7 @@ impl Speech {
             None => &mut self.text,
         };
         last.truncate(last.floor_char_boundary(last.len() / 2));
+        self.ending = Ending::Truncated;
     }
 }
 
@@ -76,7 +92,10 @@ impl Model<'_, '_> {
     /// What the model has said by the time that its answer ends in this way.
     pub fn speak_until(&mut self, ending: Ending) -> Result<Speech, Problem> {
         if ending == Ending::Refused {
-            return Ok(Speech::text("I can't help with that."));
+            return Ok(Speech {
+                ending,
+                ..Speech::text("I can't help with that.")
+            });
         }
         let mut speech = self.speak()?;
         if ending == Ending::Truncated {
@@ -89,12 +108,22 @@ impl Model<'_, '_> {
         if self.step.text.is_some() || !self.step.calls.is_empty() {
             return self.recite_script();
         }
-        if let Some(tool) = self.tool_to_call() {
+        let mut speech = Speech::text("");
+        for tool in self.tools_to_call() {
             let arguments = self.value(tool, self.step.value.as_ref())?;
-            return Ok(Speech {
-                text: String::new(),
-                calls: vec![call(self.request.slots()[tool].name, &arguments)],
-            });
+            speech
+                .calls
+                .push(call(self.request.slots()[tool].name, &arguments));
+        }
+        if !speech.calls.is_empty() {
+            return Ok(speech);
+        }
+        let is_free_text = self.first(SlotKind::Output).is_none() && !self.request.is_json_mode();
+        if let Some(text) = self
+            .text_to_repeat()
+            .filter(|_| is_free_text && self.step.value.is_none())
+        {
+            return Ok(Speech::within(text, self.request.token_limit()));
         }
         let mut text = self.make_up_text()?;
         if self.step.fault == Some(Fault::Fenced) {
@@ -115,21 +144,36 @@ impl Model<'_, '_> {
             calls.push(call(&scripted.name, &arguments));
         }
         Ok(Speech {
-            text: self.step.text.clone().unwrap_or_default(),
             calls,
+            ..Speech::text(self.step.text.clone().unwrap_or_default())
         })
     }
 
-    /// Left free, the model calls the first tool, and answers in text once it has the result.
-    fn tool_to_call(&self) -> Option<usize> {
-        match self.request.choice() {
-            ToolChoice::Tool(name) => self.tool_named(name),
-            ToolChoice::Nothing => None,
+    /// Left free, the model calls the tools that the prompt names in backticks, or else the first.
+    /// It answers in text once it has a result, or if it is asked to repeat something.
+    fn tools_to_call(&self) -> Vec<usize> {
+        let is_free = match self.request.choice() {
+            ToolChoice::Tool(name) => return Vec::from_iter(self.tool_named(name)),
+            ToolChoice::Nothing => return Vec::new(),
             ToolChoice::Free if self.request.ends_with_results() || self.step.value.is_some() => {
-                None
+                return Vec::new();
             }
-            ToolChoice::Any | ToolChoice::Free => self.first(SlotKind::Tool),
+            choice => choice == ToolChoice::Free,
+        };
+        let in_backticks = self.request.last_words().split('`').skip(1).step_by(2);
+        let is_single = !self.request.allows_parallel_calls() || self.step.value.is_some();
+        let named = in_backticks.filter_map(|name| self.tool_named(name));
+        let mut tools: Vec<usize> = named.take(if is_single { 1 } else { MAX_CALLS }).collect();
+        if tools.is_empty() && !(is_free && self.text_to_repeat().is_some()) {
+            tools.extend(self.first(SlotKind::Tool));
         }
+        tools
+    }
+
+    /// What the prompt has between `<repeat>` and `</repeat>`.
+    fn text_to_repeat(&self) -> Option<&str> {
+        let (before_end, _) = self.request.last_words().rsplit_once("</repeat>")?;
+        Some(before_end.rsplit_once("<repeat>")?.1)
     }
 
     fn first(&self, kind: SlotKind) -> Option<usize> {
@@ -162,14 +206,25 @@ impl Model<'_, '_> {
         let Some(schema) = slot.schema else {
             return Ok(json!({}));
         };
-        let schema = schema.to_string();
-        let read = || Values::new(&schema).map(Arc::new);
-        let values = match self.values_by_schema.get_or_make((), &schema, read) {
+        let text = schema.to_string();
+        let read = || Values::new(&text).map(Arc::new);
+        let values = match self.values_by_schema.get_or_make((), &text, read) {
             Ok(values) => values,
             // A provider that takes schemas as mere advice answers even one that cannot be read.
             Err(_) if dialect.treatment == Treatment::Advice => return Ok(json!({})),
             Err(error) => return Err(cannot_answer(error)),
         };
+        let can_be_written = |value: &Value| match dialect.treatment {
+            Treatment::Advice => value.is_object(),
+            Treatment::Verbatim => values.allows(value),
+            Treatment::Enforced => lets_through(dialect, schema, value),
+        };
+        if scripted.is_none()
+            && let Some(asked) = self.text_to_repeat().and_then(|text| text.parse().ok())
+            && can_be_written(&asked)
+        {
+            return Ok(asked);
+        }
         let mut value = self.sound_value(&values, scripted)?;
         // Arguments are an object, even where the schema would allow something else.
         if slot.kind == SlotKind::Tool && !value.is_object() && values.allows(&json!({})) {

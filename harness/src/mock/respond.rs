@@ -198,7 +198,7 @@ impl Mock {
                 piece_length: PIECE_LENGTH.max(speech.length() * settings.choices / MAX_PIECES),
                 text: speech.text,
                 calls: speech.calls,
-                ending,
+                ending: speech.ending,
             });
         }
         Ok(answers)

@@ -1,6 +1,8 @@
-//! The cells of a conformance run: which flow, and how it came out.
+//! The cells of a run: which flow, and how it came out.
 
+use schemalect_providers::client::Method;
 use schemalect_providers::wire::Recording;
+use schemalect_providers::{Api, Mode, SchemaUse, Subject};
 use serde::Serialize;
 
 /// A whole exchange.
@@ -41,6 +43,35 @@ impl Flow {
     /// Whether the schema is a tool's in this flow, and not the output's.
     pub fn calls_tools(self) -> bool {
         matches!(self, Flow::Tool | Flow::StreamedTool)
+    }
+
+    /// A tool is only called, and an output only generated. A bare schema suits every flow.
+    pub fn suits(self, subject: &Subject) -> bool {
+        match subject.placement.describes {
+            None => true,
+            Some(SchemaUse::Output) => !self.calls_tools(),
+            Some(SchemaUse::Tool) => self.calls_tools(),
+        }
+    }
+
+    /// Streaming counts as not offered where the provider cannot stream structured output, even
+    /// though the client could fall back on another mode.
+    pub(crate) fn is_offered(self, api: &Api) -> bool {
+        match self {
+            Flow::Stream | Flow::Elements => {
+                api.streams_schema || api.modes.first() != Some(&Mode::Schema)
+            }
+            Flow::Generate | Flow::Tool | Flow::StreamedTool => true,
+        }
+    }
+
+    /// The client's method for a flow that gets a value.
+    pub(crate) fn method(self) -> Method {
+        match self {
+            Flow::Generate => Method::GenerateObject,
+            Flow::Elements => Method::StreamArray,
+            _ => Method::StreamObject,
+        }
     }
 }
 

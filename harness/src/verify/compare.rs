@@ -5,14 +5,12 @@ use serde_json::Value;
 
 use super::Checked;
 
-/// In a live run nothing is `meant`, and any valid value passes.
-pub(super) fn compare(got: &Value, meant: Option<&Value>, compiled: &Compiled) -> Checked {
+pub(super) fn compare(got: &Value, meant: &Value, compiled: &Compiled) -> Checked {
     if let Some(error) = compiled.validate(got).first() {
         return Err(format!(
             "the value that came out breaks the schema: {error}"
         ));
     }
-    let Some(meant) = meant else { return Ok(()) };
     let has_rule = |rule| compiled.changes().iter().any(|change| change.rule == rule);
     let leeway = Leeway {
         drops_nulls: has_rule(Rule::NullDefault) || has_rule(Rule::MergedNull),

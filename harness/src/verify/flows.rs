@@ -2,15 +2,12 @@
 
 use schemalect_normalizer::{Compiled, Sampler, Schema};
 use schemalect_providers::Subject;
-use schemalect_providers::client::{CallError, Method, Output, Prompt};
+use schemalect_providers::client::{CallError, Output, Prompt};
 use serde_json::Value;
 
 use super::compare::compare;
 use super::{Checked, Flow, Verifier};
 use crate::mock::Step;
-
-/// Enough for any of the built-in schemas, and a bound on what a live run can cost.
-const MAX_TOKENS: u32 = 1024;
 
 /// What the mock is made to say.
 pub(super) struct Meaning {
@@ -18,10 +15,6 @@ pub(super) struct Meaning {
     pub value: Value,
     /// In wire shape, as the mock sends it.
     pub wire: Value,
-}
-
-pub(super) fn prompt(text: &str) -> Prompt {
-    Prompt::new(text).max_tokens(MAX_TOKENS)
 }
 
 pub(super) fn parse_schema(text: &str) -> Result<Value, String> {
@@ -33,37 +26,28 @@ impl Verifier {
     pub(super) async fn value_flow(&self, subject: &Subject, flow: Flow) -> Checked {
         let schema = parse_schema(&subject.spec.schema)?;
         let output = Output::raw(&schema).strict(self.strict).corrections(0);
-        let method = match flow {
-            Flow::Generate => Method::GenerateObject,
-            Flow::Elements => Method::StreamArray,
-            _ => Method::StreamObject,
-        };
         let compiled = self
             .client
-            .compiled(&output, method)
+            .compiled(&output, flow.method())
             .map_err(|error| error.to_string())?;
-        let mut meant = None;
-        if let Some(running) = &self.mock {
-            let meaning = self.meaning(&subject.spec.schema, &compiled, flow)?;
-            running.mock.play([Step::value(meaning.wire)]);
-            meant = Some(meaning.value);
-        }
+        let meaning = self.meaning(&subject.spec.schema, &compiled, flow)?;
+        self.mock.play([Step::value(meaning.wire)]);
         let got = self
             .get(&output, flow)
             .await
             .map_err(|error| error.to_string())?;
-        compare(&got, meant.as_ref(), &compiled)
+        compare(&got, &meaning.value, &compiled)
     }
 
     async fn get(&self, output: &Output<Value>, flow: Flow) -> Result<Value, CallError> {
-        let single = prompt("Give one short, realistic example.");
+        let single = Prompt::new("Give one short, realistic example.");
         match flow {
             Flow::Elements => {
                 let mut stream = self
                     .client
                     .stream_array(
                         output,
-                        prompt("Give exactly two short, realistic examples."),
+                        Prompt::new("Give exactly two short, realistic examples."),
                     )
                     .await?;
                 let mut elements = Vec::new();

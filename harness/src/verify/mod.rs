@@ -1,9 +1,10 @@
-//! Conformance runs: schemas and tools, by providers, by flows, through the real client over HTTP.
+//! Schemas and tools, by providers, by flows, through the real client to the mock.
+//!
+//! For a real endpoint, see [`conform`](crate::conform).
 
 mod cell;
 mod compare;
 mod flows;
-mod probe;
 mod tools;
 
 use std::fmt;
@@ -12,11 +13,11 @@ use std::sync::{Arc, Mutex};
 use schemalect_normalizer::{Compiled, EncodeError};
 use schemalect_providers::client::Client;
 use schemalect_providers::wire::Recording;
-use schemalect_providers::{Document, Mode, Profile, SchemaUse};
+use schemalect_providers::{Document, Profile};
 use serde_json::{Map, Value};
 
 pub use cell::{Cell, Flow, Status};
-pub use probe::{Probe, Probed, probe, probes, profile_of};
+pub(crate) use tools::tool_spec;
 
 use crate::locked;
 use crate::mock::{Mock, Server};
@@ -26,16 +27,8 @@ const TOOL_FLOW_CALLS: usize = 2;
 
 /// That a cell passed, or the words for why it failed.
 type Checked = Result<(), String>;
-type Listener = Box<dyn Fn(&Recording) + Send + Sync>;
 
-/// A mock, with the server that has to be kept for as long as it is used.
-#[derive(Debug)]
-struct RunningMock {
-    mock: Mock,
-    _server: Server,
-}
-
-/// Runs flows against one endpoint, one at a time.
+/// Runs flows against a mock, one at a time.
 ///
 /// ```
 /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -52,8 +45,9 @@ struct RunningMock {
 /// ```
 pub struct Verifier {
     client: Client,
-    /// `None` for a live endpoint.
-    mock: Option<RunningMock>,
+    mock: Mock,
+    /// It has to be kept for as long as the mock is used.
+    _server: Server,
     /// The exchanges since the last cell.
     tape: Arc<Mutex<Vec<Recording>>>,
     /// The seed of the values that the mock is made to mean.
@@ -64,8 +58,6 @@ pub struct Verifier {
     pub strict: bool,
     /// How the mock comes by a value's wire form.
     pub encode: fn(&Compiled, &Value) -> Result<Value, EncodeError>,
-    /// Gets every exchange, of passed cells too.
-    pub on_exchange: Option<Listener>,
 }
 
 impl Verifier {
@@ -78,30 +70,19 @@ impl Verifier {
             .base_url(server.url())
             .api_key("mock")
             .tries(1);
-        Ok(Verifier {
-            mock: Some(RunningMock {
-                mock,
-                _server: server,
-            }),
-            ..Verifier::live(client)
-        })
-    }
-
-    /// Verifies against whatever the client talks to.
-    pub fn live(client: Client) -> Self {
         let tape = Arc::<Mutex<Vec<Recording>>>::default();
         let recorded = Arc::clone(&tape);
         let client = client.record(move |exchange| locked(&recorded).push(exchange));
-        Verifier {
+        Ok(Verifier {
             client,
-            mock: None,
+            mock,
+            _server: server,
             tape,
             seed: 0,
             only: Vec::new(),
             strict: true,
             encode: Compiled::encode,
-            on_exchange: None,
-        }
+        })
     }
 
     /// The wire format to use, in place of the profile's first.
@@ -110,20 +91,6 @@ impl Verifier {
             client: self.client.wire(wire),
             ..self
         }
-    }
-
-    /// The most calls that a live run makes, apart from retries.
-    pub fn calls(&self, document: &Document, flows: &[Flow]) -> usize {
-        let mut calls = 0;
-        for &flow in flows.iter().filter(|&&flow| self.offers(flow)) {
-            let calls_per_cell = if flow.calls_tools() {
-                TOOL_FLOW_CALLS
-            } else {
-                1
-            };
-            calls += self.chosen_subjects(document, flow).len() * calls_per_cell;
-        }
-        calls
     }
 
     /// The subjects to run. `only` narrows them in a document where it names any.
@@ -136,30 +103,18 @@ impl Verifier {
         subjects
     }
 
-    /// Streaming counts as not offered where the provider cannot stream structured output, even
-    /// though the client could fall back on another mode.
-    fn offers(&self, flow: Flow) -> bool {
-        let api = self.client.profile().api();
-        match flow {
-            Flow::Stream | Flow::Elements => {
-                api.streams_schema || api.modes.first() != Some(&Mode::Schema)
-            }
-            Flow::Generate | Flow::Tool | Flow::StreamedTool => true,
-        }
-    }
-
     /// Runs each schema of a document through the flows that suit it.
     pub async fn run(&self, document: &Document, flows: &[Flow]) -> Vec<Cell> {
         let mut cells = Vec::new();
         for &flow in flows {
             let chosen = self.chosen_subjects(document, flow);
-            if !self.offers(flow) {
+            if !flow.is_offered(self.client.profile().api()) {
                 let not_offered = |subject| Cell::new(subject, flow, Status::NotOffered);
                 cells.extend(chosen.into_iter().map(not_offered));
                 continue;
             }
-            // The mock calls every tool in one reply. A model is asked for one at a time.
-            let group_size = if flow.calls_tools() && self.mock.is_some() {
+            // The mock calls every tool in one reply.
+            let group_size = if flow.calls_tools() {
                 chosen.len().max(1)
             } else {
                 1
@@ -180,11 +135,6 @@ impl Verifier {
             vec![self.value_flow(&document.subjects[group[0]], flow).await]
         };
         let exchanges = std::mem::take(&mut *locked(&self.tape));
-        if let Some(listener) = &self.on_exchange {
-            for exchange in &exchanges {
-                listener(exchange);
-            }
-        }
         let cell = |(&subject, result)| match result {
             Ok(()) => Cell::new(subject, flow, Status::Passed),
             Err(reason) => Cell {
@@ -210,14 +160,11 @@ impl fmt::Debug for Verifier {
     }
 }
 
-/// A tool is only called, and an output only generated. A bare schema suits every flow.
 fn suitable_subjects(document: &Document, flow: Flow) -> Vec<usize> {
-    let suits = |&index: &usize| match document.subjects[index].placement.describes {
-        None => true,
-        Some(SchemaUse::Output) => !flow.calls_tools(),
-        Some(SchemaUse::Tool) => flow.calls_tools(),
-    };
-    (0..document.subjects.len()).filter(suits).collect()
+    let subjects = &document.subjects;
+    (0..subjects.len())
+        .filter(|&index| flow.suits(&subjects[index]))
+        .collect()
 }
 
 /// The schemas and tools for a run that is given none, as pairs of a name and JSON text.

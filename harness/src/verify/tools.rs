@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex};
 
 use schemalect_normalizer::{CompiledTool, ToolSpec};
 use schemalect_providers::client::{Finished, Tools, raw_tool};
-use schemalect_providers::{Document, Mode};
+use schemalect_providers::{Document, Subject};
 use serde_json::Value;
 
 use super::compare::compare;
-use super::flows::{Meaning, parse_schema, prompt};
+use super::flows::{Meaning, parse_schema};
 use super::{Checked, Flow, TOOL_FLOW_CALLS, Verifier};
 use crate::locked;
 use crate::mock::Step;
@@ -20,8 +20,8 @@ type Received = Arc<Mutex<Vec<Option<Value>>>>;
 /// A tool that is to be called.
 struct Planned<'t> {
     tool: &'t CompiledTool,
-    /// The arguments that the mock means, or why it has none. A live run has `None`.
-    meant: Option<Result<Meaning, String>>,
+    /// The arguments that the mock means, or why it has none.
+    meant: Result<Meaning, String>,
 }
 
 impl Verifier {
@@ -47,7 +47,7 @@ impl Verifier {
         called: &[usize],
         flow: Flow,
     ) -> Result<Vec<Checked>, String> {
-        let spec_of = |&subject: &usize| self.tool_spec(&document.subjects[subject].spec);
+        let spec_of = |&subject: &usize| tool_spec(&document.subjects[subject], self.strict);
         let specs: Vec<ToolSpec> = offered.iter().map(spec_of).collect();
         let toolset = self.client.profile().toolset(&specs, None).whole();
         let toolset = toolset.map_err(|error| error.to_string())?;
@@ -59,17 +59,9 @@ impl Verifier {
             .collect();
 
         let received = Arc::new(Mutex::new(vec![None; specs.len()]));
-        let mut tools = recording_tools(&specs, &received)?;
-        let first = plan[0].tool;
-        if let Some(running) = &self.mock {
-            running.mock.play([calling_step(&plan)]);
-        } else if self.client.profile().api().modes.contains(&Mode::Tool) {
-            tools = tools.start_with(&first.name);
-        }
-        let request = prompt(&format!(
-            "Call `{}` once with short example arguments, and then say that you are done.",
-            first.wire_name
-        ));
+        let tools = recording_tools(&specs, &received)?;
+        self.mock.play([calling_step(&plan)]);
+        let request = "Call the tools with short example arguments.";
         let finished = match flow {
             Flow::Tool => self.client.run_tools(&tools, request).await,
             _ => self.client.stream_tools(&tools, request, |_| {}).await,
@@ -83,21 +75,8 @@ impl Verifier {
         Ok(results.collect())
     }
 
-    /// A bare schema has no name, and a tool needs one.
-    fn tool_spec(&self, subject: &ToolSpec) -> ToolSpec {
-        let mut spec = subject.clone();
-        if spec.name.is_empty() {
-            spec.name = "submit".to_owned();
-        }
-        spec.strict &= self.strict;
-        spec
-    }
-
     fn plan<'t>(&self, tool: &'t CompiledTool, spec: &ToolSpec) -> Planned<'t> {
-        let mut meant = None;
-        if self.mock.is_some() {
-            meant = Some(self.meaning(&spec.schema, &tool.schema, Flow::Tool));
-        }
+        let meant = self.meaning(&spec.schema, &tool.schema, Flow::Tool);
         Planned { tool, meant }
     }
 }
@@ -122,7 +101,7 @@ fn recording_tools(specs: &[ToolSpec], received: &Received) -> Result<Tools, Str
 fn calling_step(plan: &[Planned]) -> Step {
     let mut step = Step::default();
     for planned in plan {
-        if let Some(Ok(meaning)) = &planned.meant {
+        if let Ok(meaning) = &planned.meant {
             step = step.call(&planned.tool.wire_name, meaning.wire.clone());
         }
     }
@@ -131,10 +110,10 @@ fn calling_step(plan: &[Planned]) -> Step {
 
 impl Planned<'_> {
     fn check(self, finished: &Result<Finished, String>, received: &[Option<Value>]) -> Checked {
-        let meant = self.meant.transpose()?.map(|meaning| meaning.value);
+        let meant = self.meant?.value;
         let finished = finished.as_ref()?;
         if let Some(got) = &received[self.tool.position] {
-            return compare(got, meant.as_ref(), &self.tool.schema);
+            return compare(got, &meant, &self.tool.schema);
         }
         let step = finished
             .steps
@@ -145,4 +124,14 @@ impl Planned<'_> {
             _ => Err("the tool was not called".to_owned()),
         }
     }
+}
+
+/// A bare schema has no name, and a tool needs one.
+pub(crate) fn tool_spec(subject: &Subject, strict: bool) -> ToolSpec {
+    let mut spec = subject.spec.clone();
+    if spec.name.is_empty() {
+        spec.name = "submit".to_owned();
+    }
+    spec.strict &= strict;
+    spec
 }

@@ -38,7 +38,7 @@ pub use generate::{Attempt, Generated};
 #[doc(hidden)]
 pub use http::http_client;
 pub use output::Output;
-pub use plan::Method;
+pub use plan::{Method, Plan};
 pub use prompt::Prompt;
 pub use stream::{ElementStream, ObjectStream, PatchStream};
 pub use tokio_util::sync::CancellationToken;
@@ -61,6 +61,7 @@ pub struct Client {
     wire: Wire,
     base_url: BaseUrl,
     key: Option<String>,
+    headers: Vec<(String, String)>,
     timeout: Duration,
     tries: u32,
     recorder: Option<Arc<dyn Fn(Recording) + Send + Sync>>,
@@ -83,6 +84,7 @@ impl Client {
             wire,
             base_url,
             key,
+            headers: Vec::new(),
             timeout: DEFAULT_TIMEOUT,
             tries: DEFAULT_TRIES,
             recorder: None,
@@ -106,6 +108,13 @@ impl Client {
             key: Some(key.into()),
             ..self
         }
+    }
+
+    /// A further header for every request. No recording has it. If its name speaks of a key, a
+    /// token or the like, its value is kept out of errors and recorded replies too.
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.headers.push((name.into(), value.into()));
+        self
     }
 
     /// Another wire format than the profile's first, as for a gateway.
@@ -135,6 +144,11 @@ impl Client {
     /// The profile, with its overrides for the model.
     pub fn profile(&self) -> &Profile {
         &self.profile
+    }
+
+    /// The wire format that it speaks.
+    pub fn spoken_wire(&self) -> Wire {
+        self.wire
     }
 }
 

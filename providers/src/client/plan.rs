@@ -29,8 +29,11 @@ impl Method {
 }
 
 /// How one call asks for its value.
-pub(super) struct Plan {
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// The way of asking.
     pub mode: Mode,
+    /// The schema, compiled for that way.
     pub schema: Compiled,
     /// Whether the provider is asked to enforce the schema.
     strict: bool,
@@ -83,7 +86,7 @@ impl Client {
     }
 
     /// Picks a mode, compiles the schema for it, and puts both into the request.
-    pub(super) fn plan<T>(
+    pub fn plan<T>(
         &self,
         output: &Output<T>,
         method: Method,

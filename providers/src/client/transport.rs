@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use reqwest::header::HeaderValue;
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{RequestBuilder, Url};
 use tokio::time::Instant;
 
@@ -21,6 +21,8 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
 const JITTER: f64 = 0.25;
 /// A provider that asks for a longer wait is not tried again.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
+/// A header with one of these in its name may hold a secret.
+const SECRET_WORDS: [&str; 6] = ["auth", "key", "token", "secret", "cookie", "password"];
 
 impl Client {
     /// Sends a request as it is, with retries. The reply's ending is for the caller to judge.
@@ -96,7 +98,8 @@ impl Client {
         for &(name, value) in self.wire.headers() {
             post = post.header(name, value);
         }
-        let post = self.authorized(post)?.body(outgoing.body.to_string());
+        let post = self.authorized(post)?.headers(self.further_headers()?);
+        let post = post.body(outgoing.body.to_string());
         let response = guard
             .run(async { post.send().await.map_err(transport_error) })
             .await?;
@@ -123,8 +126,38 @@ impl Client {
     }
 
     /// The key without the white space around it; empty if there is none.
-    pub(super) fn trimmed_key(&self) -> &str {
+    fn trimmed_key(&self) -> &str {
         self.key.as_deref().map_or("", str::trim)
+    }
+
+    /// The key, and the values of the user's headers that may be keys, without a `Bearer` or the like.
+    pub(super) fn secrets(&self) -> impl Iterator<Item = &str> {
+        let is_secret = |name: &str| {
+            let name = name.to_lowercase();
+            SECRET_WORDS.iter().any(|word| name.contains(word))
+        };
+        let headers = self.headers.iter().filter(move |(name, _)| is_secret(name));
+        let values = headers.filter_map(|(_, value)| value.split_whitespace().last());
+        std::iter::once(self.trimmed_key()).chain(values)
+    }
+
+    pub(super) fn without_secrets(&self, text: String) -> String {
+        self.secrets()
+            .fold(text, |text, secret| redact_text(&text, secret))
+    }
+
+    fn further_headers(&self) -> Result<HeaderMap, CallError> {
+        let mut headers = HeaderMap::new();
+        for (name, value) in &self.headers {
+            let (Ok(name), Ok(mut value)) =
+                (HeaderName::try_from(name), HeaderValue::try_from(value))
+            else {
+                return Err(setup_error("a header holds a character that no header can"));
+            };
+            value.set_sensitive(true);
+            headers.append(name, value);
+        }
+        Ok(headers)
     }
 
     /// Adds the header that carries the key.
@@ -156,8 +189,8 @@ impl Client {
 
     /// The error without the key, which the provider may have quoted.
     pub(super) fn redacted(&self, mut error: CallError) -> CallError {
-        error.message = redact_text(&error.message, self.trimmed_key());
-        error.raw = redact_text(&error.raw, self.trimmed_key());
+        error.message = self.without_secrets(error.message);
+        error.raw = self.without_secrets(error.raw);
         error
     }
 }

@@ -11,7 +11,7 @@ use reqwest::header::HeaderMap;
 
 use super::guard::Guard;
 use super::http::transport_error;
-use super::redact::{redact_frames, redact_text};
+use super::redact::redact_frames;
 use super::{CallError, CallErrorKind, Client};
 use crate::wire::{Framing, RecordedRequest, RecordedResponse, Recording, Reply, ReplyReader};
 
@@ -42,6 +42,8 @@ pub(super) struct Turn {
 /// What a recording will be made of.
 struct Tape {
     request: RecordedRequest,
+    /// Empty if the response has none.
+    content_type: String,
     received: Vec<u8>,
 }
 
@@ -55,7 +57,10 @@ impl Turn {
     ) -> Result<Turn, CallError> {
         let status = response.status();
         let headers = response.headers();
-        let framing = header(headers, "content-type").map_or(Framing::Whole, Framing::of);
+        let content_type = header(headers, "content-type")
+            .unwrap_or_default()
+            .to_owned();
+        let framing = Framing::of(&content_type);
         let failure_headers = if status.is_success() {
             None
         } else {
@@ -69,6 +74,7 @@ impl Turn {
             body: guarded_body(response, guard),
             tape: recorded.map(|request| Tape {
                 request,
+                content_type,
                 received: Vec::new(),
             }),
         };
@@ -144,10 +150,11 @@ impl Turn {
 
     /// The exchange without the key.
     fn recording(&self, tape: Tape) -> serde_json::Result<Recording> {
-        let key = self.client.trimmed_key();
         // Frames are stored in base64, where the key could no longer be found.
         let body = match self.framing {
-            Framing::Frames => redact_frames(&tape.received, key),
+            Framing::Frames => (self.client.secrets()).fold(tape.received, |frames, secret| {
+                redact_frames(&frames, secret)
+            }),
             Framing::Whole | Framing::Events => tape.received,
         };
         let recording = Recording {
@@ -155,10 +162,17 @@ impl Turn {
             wire: self.client.wire.to_string(),
             model: Some(self.client.model.clone()),
             request: tape.request,
-            response: RecordedResponse::new(self.status, self.framing, &body),
+            response: RecordedResponse {
+                content_type: Some(tape.content_type),
+                ..RecordedResponse::new(self.status, self.framing, &body)
+            },
             ..Recording::default()
         };
-        serde_json::from_str(&redact_text(&serde_json::to_string(&recording)?, key))
+        serde_json::from_str(
+            &self
+                .client
+                .without_secrets(serde_json::to_string(&recording)?),
+        )
     }
 }
 

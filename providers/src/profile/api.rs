@@ -232,6 +232,11 @@ pub struct Api {
     pub reasoning: Reasoning,
     /// How its streams depart from OpenAI's.
     pub quirks: Vec<Quirk>,
+    /// The conformance checks that it is known to fail, which then fail no run. `fields /type`
+    /// stands for that check only at places that end so.
+    pub known_departures: Vec<String>,
+    /// On the Chat wire: the field for the seed.
+    pub seed_field: String,
     /// The ids and the further fields of its replies, on each wire.
     pub replies: BTreeMap<Wire, ReplyForm>,
     /// Its error body, if not the wire's own: JSON with `"<message>"`, `"<type>"`, `"<code>"`,
@@ -278,6 +283,8 @@ impl Default for Api {
             usage_option: true,
             reasoning: Reasoning::Optional,
             quirks: Vec::new(),
+            known_departures: Vec::new(),
+            seed_field: "seed".to_owned(),
             replies: BTreeMap::new(),
             error_body: String::new(),
             output_prefix: String::new(),

@@ -14,6 +14,7 @@ use super::{Profile, Purpose};
     PartialEq,
     Eq,
     Deserialize,
+    serde::Serialize,
     strum::IntoStaticStr,
     strum::VariantArray,
 )]

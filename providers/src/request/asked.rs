@@ -39,8 +39,7 @@ pub(super) fn choice(wire: Wire, body: Json<'_>) -> ToolChoice<'_> {
                 .unwrap_or_default()
         }
     };
-    let chosen = places(body, wire.places().chosen_names);
-    let first_name = chosen.first().and_then(|name| name.value.as_str());
+    let first_name = chosen_tools(wire, body).first().copied();
     match (mode.to_ascii_lowercase().as_str(), first_name) {
         ("none", _) => ToolChoice::Nothing,
         ("auto" | "validated", _) => ToolChoice::Free,
@@ -48,6 +47,14 @@ pub(super) fn choice(wire: Wire, body: Json<'_>) -> ToolChoice<'_> {
         ("required" | "any", None) => ToolChoice::Any,
         (_, None) => ToolChoice::Free,
     }
+}
+
+pub(super) fn chosen_tools(wire: Wire, body: Json<'_>) -> Vec<&str> {
+    let chosen = places(body, wire.places().chosen_names);
+    chosen
+        .iter()
+        .filter_map(|name| name.value.as_str())
+        .collect()
 }
 
 /// The path of the setting that asks for any JSON object, and its value for that.
@@ -68,5 +75,49 @@ pub(super) fn reasons(wire: Wire, body: Json) -> bool {
         Wire::OpenaiResponses => has(body, "reasoning") && text(body, "reasoning/effort") != "none",
         Wire::Gemini => true,
         Wire::BedrockConverse => is_on("additionalModelRequestFields/thinking/type"),
+    }
+}
+
+/// The most tokens that the request allows the reply.
+pub(super) fn token_limit(wire: Wire, body: Json) -> Option<u64> {
+    let paths: &[&str] = match wire {
+        Wire::OpenaiChat => &["max_completion_tokens", "max_tokens"],
+        Wire::OpenaiResponses => &["max_output_tokens"],
+        Wire::AnthropicMessages => &["max_tokens"],
+        Wire::Gemini => &["generationConfig/maxOutputTokens"],
+        Wire::BedrockConverse => &["inferenceConfig/maxTokens"],
+    };
+    paths.iter().find_map(|path| match field(body, path) {
+        Json::Number(limit) => limit.parse().ok().filter(|&limit| limit > 0),
+        _ => None,
+    })
+}
+
+/// Whether one reply may have several calls.
+pub(super) fn allows_parallel_calls(body: Json) -> bool {
+    field(body, "parallel_tool_calls") != Json::Bool(false)
+        && field(body, "tool_choice/disable_parallel_tool_use") != Json::Bool(true)
+}
+
+/// The text that the conversation ends with, if that is the user's.
+pub(super) fn last_words(wire: Wire, body: Json<'_>) -> &str {
+    let conversation = field(body, wire.places().conversation);
+    let Some(&message) = conversation.items().last() else {
+        return conversation.as_str().unwrap_or_default();
+    };
+    if !matches!(text(message, "role"), "user" | "") {
+        return "";
+    }
+    let content = field(
+        message,
+        if wire == Wire::Gemini {
+            "parts"
+        } else {
+            "content"
+        },
+    );
+    match content.items().last() {
+        Some(&part) => text(part, "text"),
+        None => content.as_str().unwrap_or_default(),
     }
 }

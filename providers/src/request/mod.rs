@@ -99,6 +99,11 @@ impl<'a> RequestBody<'a> {
         asked::choice(self.wire, self.json)
     }
 
+    /// The names of all the tools that its choice lists.
+    pub fn chosen_tools(&self) -> Vec<&'a str> {
+        asked::chosen_tools(self.wire, self.json)
+    }
+
     /// Whether it asks for JSON by a setting that needs no schema.
     pub fn is_json_mode(&self) -> bool {
         asked::json_mode_setting(self.wire)
@@ -108,6 +113,21 @@ impl<'a> RequestBody<'a> {
     /// Whether it turns reasoning on.
     pub fn reasons(&self) -> bool {
         asked::reasons(self.wire, self.json)
+    }
+
+    /// The most tokens that it allows the reply.
+    pub fn token_limit(&self) -> Option<u64> {
+        asked::token_limit(self.wire, self.json)
+    }
+
+    /// Whether one reply may have several calls.
+    pub fn allows_parallel_calls(&self) -> bool {
+        asked::allows_parallel_calls(self.json)
+    }
+
+    /// The text that its conversation ends with; empty unless that is the user's.
+    pub fn last_words(&self) -> &'a str {
+        asked::last_words(self.wire, self.json)
     }
 
     /// Whether its conversation ends with a tool's result.

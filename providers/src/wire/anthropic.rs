@@ -27,6 +27,8 @@ pub(super) fn request(request: &Request, api: &Api) -> WireRequest {
     };
     let tool_choice = match &request.choice {
         Choice::Auto => Value::Null,
+        Choice::Nothing => json!({"type": "none"}),
+        Choice::Any => json!({"type": "any"}),
         Choice::Tool(name) => json!({"type": "tool", "name": name}),
     };
     let body = without_nulls(json!({

@@ -64,7 +64,8 @@ fn tool_config(request: &Request, api: &Api) -> Value {
         return Value::Null;
     }
     let choice = match &request.choice {
-        Choice::Auto => Value::Null,
+        Choice::Auto | Choice::Nothing => Value::Null,
+        Choice::Any => json!({"any": {}}),
         // More models know this form, and with one tool it says the same.
         Choice::Tool(_) if request.tools.len() == 1 => json!({"any": {}}),
         Choice::Tool(name) => json!({"tool": {"name": name}}),

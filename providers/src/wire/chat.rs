@@ -17,6 +17,8 @@ const FIRST_CALL_BLOCK: usize = 1;
 pub(super) fn request(request: &Request, api: &Api) -> WireRequest {
     let tool_choice = match &request.choice {
         Choice::Auto => Value::Null,
+        Choice::Nothing => json!("none"),
+        Choice::Any => json!("required"),
         // More servers know this form, and with one tool it says the same.
         Choice::Tool(_) if request.tools.len() == 1 => json!("required"),
         Choice::Tool(name) => json!({"type": "function", "function": {"name": name}}),

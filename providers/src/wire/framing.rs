@@ -46,6 +46,16 @@ const TAIL_BYTES: usize = 4096;
 /// The length of an id that we make up. Nine letters and digits suit every provider's rule.
 const CALL_ID_LENGTH: usize = 9;
 
+/// A whole body, or an event of a stream, as it came.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SeenEvent {
+    /// The name that its framing gives it, if any.
+    pub name: Option<String>,
+    /// Its JSON. Chat's `[DONE]`, and an event with no data, are strings.
+    pub data: Value,
+}
+
 /// Reads a successful response from pieces of any size.
 pub struct ReplyReader {
     framing: Framing,
@@ -58,6 +68,8 @@ pub struct ReplyReader {
     /// The whole body, an unfinished frame, or the tail of an event stream.
     held: Vec<u8>,
     received_bytes: usize,
+    /// Set if the caller wants to judge the events too.
+    seen: Option<Vec<SeenEvent>>,
 }
 
 /// What was received is left out, since a provider may quote the key in it.
@@ -85,6 +97,7 @@ impl ReplyReader {
             frames: MessageFrameDecoder::new(),
             held: Vec::new(),
             received_bytes: 0,
+            seen: None,
         }
     }
 
@@ -93,6 +106,27 @@ impl ReplyReader {
         ReplyReader {
             profile: Some(profile.clone()),
             ..self
+        }
+    }
+
+    /// Keeps each event, for [`take_events`](Self::take_events).
+    pub(super) fn keeping_events(self) -> Self {
+        ReplyReader {
+            seen: Some(Vec::new()),
+            ..self
+        }
+    }
+
+    pub(super) fn take_events(&mut self) -> Vec<SeenEvent> {
+        self.seen.take().unwrap_or_default()
+    }
+
+    fn keep(&mut self, name: Option<&str>, data: &Value) {
+        if let Some(seen) = &mut self.seen {
+            seen.push(SeenEvent {
+                name: name.map(str::to_owned),
+                data: data.clone(),
+            });
         }
     }
 
@@ -143,9 +177,12 @@ impl ReplyReader {
             let SseEvent::Message(message) = event.map_err(not_the_wire_format)? else {
                 continue;
             };
+            // An event with no name has this one by the standard.
+            let name = Some(&*message.event).filter(|&name| name != "message");
             match message.data.trim() {
-                "" => {}
+                "" => self.keep(name, &"".into()),
                 "[DONE]" => {
+                    self.keep(name, &"[DONE]".into());
                     self.reply.ending.get_or_insert(Ending::Complete);
                 }
                 _ => {
@@ -153,7 +190,7 @@ impl ReplyReader {
                     if message.event == "error" {
                         return Err(self.error_in(&event));
                     }
-                    self.read_event(&event)?;
+                    self.read_event(name, &event)?;
                 }
             }
         }
@@ -178,15 +215,16 @@ impl ReplyReader {
                 let message = payload["message"].as_str().or(header(":error-message"));
                 return Err(self.error_in(&json!({"type": kind, "message": message})));
             }
-            self.read_event(&parse(frame.payload())?)?;
+            self.read_event(header(":event-type"), &parse(frame.payload())?)?;
         }
         Ok(bytes)
     }
 
-    fn read_event(&mut self, event: &Value) -> Result<(), CallError> {
+    fn read_event(&mut self, name: Option<&str>, event: &Value) -> Result<(), CallError> {
         if error_holder(event).is_some() || event["type"] == "error" || event["object"] == "error" {
             return Err(self.error_in(event));
         }
+        self.keep(name, event);
         self.reader.read(event, &mut self.reply);
         Ok(())
     }
@@ -239,10 +277,10 @@ impl ReplyReader {
             Framing::Whole => {
                 let body = parse(&std::mem::take(&mut self.held))?;
                 if !body.is_array() {
-                    return self.read_event(&body);
+                    return self.read_event(None, &body);
                 }
                 for event in items(&body) {
-                    self.read_event(event)?;
+                    self.read_event(None, event)?;
                 }
                 Ok(())
             }

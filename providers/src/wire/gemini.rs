@@ -78,6 +78,8 @@ fn generation_config(request: &Request, api: &Api) -> Value {
 
 fn tool_config(request: &Request) -> Value {
     let calling = match &request.choice {
+        Choice::Nothing => json!({"mode": "NONE"}),
+        Choice::Any => json!({"mode": "ANY"}),
         Choice::Tool(name) => json!({"mode": "ANY", "allowedFunctionNames": [name]}),
         Choice::Auto if request.tools.iter().any(|tool| tool.strict) => {
             json!({"mode": "VALIDATED"})

@@ -22,11 +22,11 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
 pub use failure::{CallError, CallErrorKind};
-pub use framing::{Framing, ReplyReader};
+pub use framing::{Framing, ReplyReader, SeenEvent};
 pub use model::{
     Call, Choice, Ending, Message, Reply, Request, ResponseFormat, TokenUsage, ToolResult,
 };
-pub use recording::{RecordedRequest, RecordedResponse, Recording};
+pub use recording::{RecordedRequest, RecordedResponse, Recording, ResponseReading};
 
 use crate::{Api, Wire, tool_list};
 
@@ -40,6 +40,13 @@ pub struct WireRequest {
     pub body: Value,
 }
 
+impl WireRequest {
+    /// Merges members into the body, object by object. `null` removes one.
+    pub fn merge(&mut self, members: &Value) {
+        json::merge(&mut self.body, members);
+    }
+}
+
 impl Wire {
     /// Builds a request.
     pub fn request(self, request: &Request, api: &Api) -> WireRequest {
@@ -50,7 +57,7 @@ impl Wire {
             Wire::Gemini => gemini::request(request, api),
             Wire::BedrockConverse => bedrock::request(request, api),
         };
-        json::merge(&mut outgoing.body, &request.extra);
+        outgoing.merge(&request.extra);
         outgoing
     }
 

@@ -71,6 +71,10 @@ pub enum Choice {
     /// The model decides.
     #[default]
     Auto,
+    /// None. Bedrock's wire cannot say so, and leaves it to the model.
+    Nothing,
+    /// Any one.
+    Any,
     /// This one, by its wire name.
     Tool(String),
 }

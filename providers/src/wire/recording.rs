@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{CallError, CallErrorKind, Framing, Reply, ReplyReader};
+use super::{CallError, CallErrorKind, Framing, Reply, ReplyReader, SeenEvent};
 use crate::{Profile, Wire};
 
 /// One exchange with a provider. Other keys in a file are ignored.
@@ -111,30 +111,60 @@ impl RecordedResponse {
     /// The same, with the kind of an error told by one profile's phrases. Without a profile, those
     /// of all built-in ones count.
     pub fn read_as(&self, wire: Wire, profile: Option<&Profile>) -> (Reply, Option<CallError>) {
+        let reading = self.reading(wire, profile);
+        (reading.reply, reading.failure)
+    }
+
+    /// The same, with the events that the reply was read from.
+    pub fn reading(&self, wire: Wire, profile: Option<&Profile>) -> ResponseReading {
+        let failed = |error| ResponseReading {
+            failure: Some(error),
+            ..ResponseReading::default()
+        };
         let (framing, bytes) = match self.decode() {
             Ok(body) => body,
             Err(Damage { cause, .. }) => {
                 let message = format!("the recording's `base64` is damaged: {cause}");
-                let error = CallError::new(CallErrorKind::Transport, message);
-                return (Reply::default(), Some(error));
+                return failed(CallError::new(CallErrorKind::Transport, message));
             }
         };
         if !(200..300).contains(&self.status) {
-            let error = CallError::from_response(profile, self.status, &bytes);
-            return (Reply::default(), Some(error));
+            return failed(CallError::from_response(profile, self.status, &bytes));
         }
-        let mut reader = ReplyReader::new(wire, framing);
+        let mut reader = ReplyReader::new(wire, framing).keeping_events();
         if let Some(profile) = profile {
             reader = reader.with_profile(profile);
         }
-        match reader.push(&bytes).and_then(|()| reader.finish()) {
-            Ok(reply) => {
-                let failure = reply.failure();
-                (reply, failure)
-            }
-            Err(error) => (reader.reply().clone(), Some(error)),
+        let read = reader.push(&bytes).and_then(|()| reader.finish());
+        let events = reader.take_events();
+        match read {
+            Ok(reply) => ResponseReading {
+                failure: reply.failure(),
+                reply,
+                events,
+                is_whole: true,
+            },
+            Err(error) => ResponseReading {
+                reply: reader.reply().clone(),
+                events,
+                ..failed(error)
+            },
         }
     }
+}
+
+/// A recorded response, read.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ResponseReading {
+    /// The reply as far as it came.
+    pub reply: Reply,
+    /// Why it is no answer.
+    pub failure: Option<CallError>,
+    /// The events up to any error.
+    pub events: Vec<SeenEvent>,
+    /// Whether the response could be read to its ending, whichever that is.
+    pub is_whole: bool,
 }
 
 /// A `base64` field that cannot be decoded.

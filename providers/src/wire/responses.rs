@@ -11,6 +11,8 @@ use crate::{Api, Wire};
 pub(super) fn request(request: &Request, api: &Api) -> WireRequest {
     let tool_choice = match &request.choice {
         Choice::Auto => Value::Null,
+        Choice::Nothing => json!("none"),
+        Choice::Any => json!("required"),
         Choice::Tool(name) => json!({"type": "function", "name": name}),
     };
     let body = without_nulls(json!({

@@ -1,39 +1,51 @@
-//! The result of a run as JUnit XML, with a test case for each cell.
+//! The result of a run as JUnit XML.
 
 use anyhow::Result;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
-use schemalect::verify::Status;
 use schemalect_project::escape::inert;
 
-use super::Placed;
-use super::report::Report;
-
-pub(super) fn junit(report: &Report) -> Result<String> {
-    let mut suite = TestSuite::new(format!("schemalect verify ({})", report.basis()));
-    suite.add_test_cases(report.cells.iter().map(|placed| test_case(report, placed)));
-    let mut document = quick_junit::Report::unnamed();
-    document.add_test_suite(suite);
-    Ok(document.to_string()?)
+pub(super) struct Case {
+    pub name: String,
+    pub target: String,
+    pub ending: Ending,
 }
 
-fn test_case(report: &Report, placed: &Placed) -> TestCase {
-    let status = match placed.cell.status {
-        Status::Passed => TestCaseStatus::success(),
-        Status::NotOffered => {
+pub(super) enum Ending {
+    Passed,
+    Skipped(String),
+    Failed(String),
+    /// It could not be run.
+    Broken(String),
+}
+
+/// `basis` is what the verdicts rest on.
+pub(super) fn document(basis: &str, cases: impl Iterator<Item = Case>) -> Result<String> {
+    let mut suite = TestSuite::new(format!("schemalect verify ({basis})"));
+    suite.add_test_cases(cases.map(test_case));
+    let mut document = quick_junit::Report::unnamed();
+    document.add_test_suite(suite);
+    Ok(document.to_string()?.trim_end().to_owned())
+}
+
+fn test_case(case: Case) -> TestCase {
+    let unsuccessful = |kind, why: &str| {
+        let mut status = TestCaseStatus::non_success(kind);
+        status.set_description(legal_in_xml(why));
+        status
+    };
+    let status = match &case.ending {
+        Ending::Passed => TestCaseStatus::success(),
+        Ending::Skipped(why) => {
             let mut skipped = TestCaseStatus::skipped();
-            skipped.set_message("not offered");
+            skipped.set_message(legal_in_xml(why));
             skipped
         }
-        Status::Failed => {
-            let mut failed = TestCaseStatus::non_success(NonSuccessKind::Failure);
-            failed.set_description(legal_in_xml(&report.failure(placed)));
-            failed
-        }
+        Ending::Failed(why) => unsuccessful(NonSuccessKind::Failure, why),
+        Ending::Broken(why) => unsuccessful(NonSuccessKind::Error, why),
     };
-    let name = format!("{} [{}]", placed.label(), placed.cell.flow);
-    let mut case = TestCase::new(legal_in_xml(&name), status);
-    case.set_classname(legal_in_xml(placed.profile.name()));
-    case
+    let mut test_case = TestCase::new(legal_in_xml(&case.name), status);
+    test_case.set_classname(legal_in_xml(&case.target));
+    test_case
 }
 
 /// XML has no way to write most control characters, nor U+FFFE and U+FFFF.

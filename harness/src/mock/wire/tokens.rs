@@ -23,6 +23,10 @@ pub(super) fn of_bytes(bytes: usize) -> u64 {
     bytes.div_ceil(BYTES_PER_TOKEN) as u64
 }
 
+pub(crate) fn bytes_in(tokens: u64) -> usize {
+    usize::try_from(tokens).map_or(usize::MAX, |tokens| tokens.saturating_mul(BYTES_PER_TOKEN))
+}
+
 /// Settings are left out, so that counting a prompt gives the usage of a reply to it.
 pub(crate) fn of_prompt(request: Json) -> u64 {
     let sizes = PROMPT_FIELDS.map(|field| text_bytes(setting(request, &[field])));

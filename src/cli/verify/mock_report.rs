@@ -1,4 +1,4 @@
-//! The result of a run: as a matrix, as a page, and as JSON.
+//! The result of a run against the mock: as a matrix, as a page, and as JSON.
 
 use std::collections::BTreeMap;
 
@@ -8,14 +8,14 @@ use schemalect_project::Project;
 use schemalect_project::escape::inert;
 use serde_json::{Value, json};
 
-use super::{Placed, Verify};
+use super::junit::{self, Ending};
+use super::mock::Placed;
+use super::{Verify, exchange_lines, shortened};
 use crate::cli::html::{Cell, Note, Page, Row};
 use crate::cli::table::{Mark, matrix};
 
 /// How many failures the text shows in full.
 const MAX_SHOWN: usize = 5;
-/// How much is shown of each message, request and reply.
-const MAX_QUOTED_BYTES: usize = 1500;
 
 pub(super) struct Report<'r> {
     pub command: &'r Verify,
@@ -24,10 +24,6 @@ pub(super) struct Report<'r> {
 }
 
 impl Report<'_> {
-    pub fn basis(&self) -> &'static str {
-        if self.command.live { "live" } else { "profile" }
-    }
-
     fn with_status(&self, status: Status) -> impl Iterator<Item = &Placed<'_>> {
         self.cells
             .iter()
@@ -51,21 +47,15 @@ impl Report<'_> {
             "" if is_built_in => &input_name,
             tool => tool,
         };
-        // A URL can hold a secret, so its place is only marked.
-        let url = if command.endpoint.base_url.is_some() {
-            "URL"
-        } else {
-            ""
-        };
+        let seed = command.seed.unwrap_or(0).to_string();
         let options = [
             ("--only", only),
             ("--target", placed.target),
             ("--flow", placed.cell.flow.into()),
             ("--model", placed.profile.model()),
             ("--wire", command.endpoint.wire.map_or("", Into::into)),
-            ("--base-url", url),
+            ("--seed", &seed),
         ];
-        let seed = command.seed.to_string();
 
         let mut words = vec!["schemalect", "verify"];
         words.extend(placed.input.arguments.iter().map(String::as_str));
@@ -73,11 +63,6 @@ impl Report<'_> {
             if !value.is_empty() {
                 words.extend([option, value]);
             }
-        }
-        if command.live {
-            words.push("--live");
-        } else {
-            words.extend(["--seed", &seed]);
         }
         if self.project.assumptions().strictness == Strictness::Plain {
             words.push("--no-strict");
@@ -89,13 +74,9 @@ impl Report<'_> {
     pub fn failure(&self, placed: &Placed) -> String {
         let mut text = shortened(placed.cell.message.as_deref().unwrap_or_default());
         if let Some(last) = placed.cell.exchanges.last() {
-            let request = shortened(&last.request.body.to_string());
-            let (_, bytes) = last.response.bytes();
-            let reply = shortened(String::from_utf8_lossy(&bytes).trim_end());
-            text += &format!("\n  request: POST {} {request}", last.request.path);
-            text += &format!("\n  reply:   {} {reply}", last.response.status);
+            text += &exchange_lines(last);
         }
-        format!("{text}\n  repeat:  {}", self.repeat(placed))
+        format!("{text}\n  repeat:   {}", self.repeat(placed))
     }
 
     /// A row for each schema and flow, which holds its cell of each target.
@@ -133,11 +114,7 @@ impl Report<'_> {
     }
 
     fn summary(&self) -> String {
-        let against = if self.command.live {
-            "by live calls"
-        } else {
-            "against the mock, which rests on the profiles"
-        };
+        let against = "against the mock, which rests on the profiles";
         let passed = self.count(Status::Passed);
         let failed = self.count(Status::Failed);
         let not_offered = self.count(Status::NotOffered);
@@ -176,9 +153,22 @@ impl Report<'_> {
         Cell::of_wire_form(mark(placed), notes, subject, &dialect)
     }
 
+    pub fn junit(&self) -> anyhow::Result<String> {
+        let case = |placed: &Placed| junit::Case {
+            name: format!("{} [{}]", placed.label(), placed.cell.flow),
+            target: placed.profile.name().to_owned(),
+            ending: match placed.cell.status {
+                Status::Passed => Ending::Passed,
+                Status::NotOffered => Ending::Skipped("not offered".to_owned()),
+                Status::Failed => Ending::Failed(self.failure(placed)),
+            },
+        };
+        junit::document("profile", self.cells.iter().map(case))
+    }
+
     pub fn json(&self) -> Value {
         json!({
-            "basis": self.basis(),
+            "basis": "profile",
             "passed": self.count(Status::Passed),
             "failed": self.count(Status::Failed),
             "not_offered": self.count(Status::NotOffered),
@@ -197,17 +187,6 @@ impl Report<'_> {
             Status::Passed | Status::NotOffered => Value::Null,
         };
         cell
-    }
-}
-
-fn shortened(text: &str) -> String {
-    if text.len() > MAX_QUOTED_BYTES {
-        format!(
-            "{} ...",
-            &text[..text.floor_char_boundary(MAX_QUOTED_BYTES)]
-        )
-    } else {
-        text.to_owned()
     }
 }
 

@@ -1,0 +1,48 @@
+//! Requests that no reading of the wire allows.
+
+use schemalect_providers::Wire;
+use serde_json::json;
+
+use super::saying;
+use crate::conform::trial::{Stop, Trial};
+use crate::conform::{Check, Finding};
+
+/// The comment on each is its line in the manual.
+#[derive(
+    Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumMessage, strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub(super) enum Flaw {
+    /// The body is a JSON string.
+    Body,
+    /// The conversation is missing.
+    NoMessages,
+    /// The conversation is a number.
+    Messages,
+    /// The same in a request for a stream.
+    Stream,
+}
+
+pub(super) async fn refused(trial: &mut Trial<'_>, flaw: Flaw) -> Result<(), Stop> {
+    trial.is_streamed = flaw == Flaw::Stream;
+    let mut outgoing = trial.outgoing(&saying("Hello"));
+    let conversation = match trial.suite.client.spoken_wire() {
+        Wire::OpenaiResponses => "input",
+        Wire::Gemini => "contents",
+        Wire::OpenaiChat | Wire::AnthropicMessages | Wire::BedrockConverse => "messages",
+    };
+    match flaw {
+        Flaw::Body => outgoing.body = json!("Hello"),
+        Flaw::NoMessages => outgoing.merge(&json!({conversation: null})),
+        Flaw::Messages | Flaw::Stream => outgoing.merge(&json!({conversation: 7})),
+    }
+    let exchange = trial.exchange(&outgoing).await?;
+    if !exchange.is_unanswered() && !matches!(exchange.recording.response.status, 400 | 422) {
+        exchange.findings = vec![Finding::new(
+            Check::RefusesMalformed,
+            400,
+            exchange.response_in_words(),
+        )];
+    }
+    Ok(())
+}

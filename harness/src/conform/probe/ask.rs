@@ -1,0 +1,249 @@
+//! The calls of one probe, and what they show.
+
+use schemalect_normalizer::{Arena, Compiled, CompiledTool, Json, Schema, Shape, parse_value};
+use schemalect_providers::client::{CallError, CallErrorKind};
+use schemalect_providers::request::RequestBody;
+use schemalect_providers::wire::{Choice, Ending, Request, ResponseFormat, WireRequest};
+use schemalect_providers::{Purpose, SchemaUse, StrictTools};
+use serde_json::Value;
+
+use super::Outcome;
+use super::question::{Rule, control_for, of_size, suited_to};
+use crate::conform::cases::{dictating, saying};
+use crate::conform::trial::Trial;
+
+const TOOL_NAME: &str = "submit";
+/// Only the status of a probe of a limit counts, so its answer may be cut at once.
+const FEW_TOKENS: u32 = 16;
+
+/// What came of one request.
+enum Answer {
+    /// The provider's words.
+    Refused(String),
+    /// What the model wrote.
+    Written(String),
+    /// Why the reply shows nothing, except that the request was taken.
+    Unfinished(String),
+    /// Why the exchange shows nothing at all.
+    Failed(String),
+}
+
+impl Answer {
+    fn is(&self, value: &Value) -> bool {
+        matches!(self, Answer::Written(text) if parse_value(text).is_ok_and(|written| written == *value))
+    }
+
+    fn into_words(self) -> String {
+        let (Answer::Refused(words)
+        | Answer::Written(words)
+        | Answer::Unfinished(words)
+        | Answer::Failed(words)) = self;
+        words
+    }
+}
+
+pub(super) struct Asker<'s> {
+    pub trial: Trial<'s>,
+    pub schema_use: SchemaUse,
+}
+
+impl Asker<'_> {
+    /// Dictates a value that breaks the rule, and one that meets it. Each counts only if the model
+    /// writes it under a control schema, so that a model's slip is not taken for the endpoint's.
+    pub async fn rule(&mut self, rule: &Rule) -> Result<(Outcome, String), CallError> {
+        let schema = Schema::new(&rule.schema).expect("a test reads each probe's schema");
+        let first_value = rule.breaks.as_ref().unwrap_or(&rule.meets);
+        let first = self.dictate(&rule.schema, first_value).await?;
+        let is_valid = |text: &str| parse_value(text).is_ok_and(|value| schema.is_valid(&value));
+        let outcome = match &first {
+            Answer::Refused(_) => {
+                let plain = serde_json::json!({"v": 7});
+                match self.dictate(&control_for(&plain), &plain).await? {
+                    Answer::Written(_) | Answer::Unfinished(_) => Outcome::Refused,
+                    control => return Ok((Outcome::Unclear, control.into_words())),
+                }
+            }
+            Answer::Written(_) if rule.breaks.is_some() && first.is(first_value) => {
+                Outcome::Ignored
+            }
+            // The schema has no other rule than types, so a value of the right types breaks this one.
+            Answer::Written(text) if !is_valid(text) && fits_control(text, &rule.meets) => {
+                Outcome::Ignored
+            }
+            Answer::Written(text) if !is_valid(text) => Outcome::Unclear,
+            Answer::Failed(_) => Outcome::Unclear,
+            Answer::Written(_) | Answer::Unfinished(_) => return self.taken(rule, first).await,
+        };
+        Ok((outcome, first.into_words()))
+    }
+
+    /// For a rule that is neither refused nor seen to be ignored.
+    async fn taken(&mut self, rule: &Rule, first: Answer) -> Result<(Outcome, String), CallError> {
+        let has_obeyed = matches!(first, Answer::Written(_));
+        let (said, valid) = match rule.breaks {
+            Some(_) => (
+                first.into_words(),
+                self.dictate(&rule.schema, &rule.meets).await?,
+            ),
+            None => (String::new(), first),
+        };
+        if matches!(valid, Answer::Written(_))
+            && !valid.is(&rule.meets)
+            && self.would_write(&rule.meets).await?
+        {
+            return Ok((
+                Outcome::TooTight,
+                format!("{} in place of {}", valid.into_words(), rule.meets),
+            ));
+        }
+        let is_enforced = match &rule.breaks {
+            Some(breaks) => has_obeyed && self.would_write(breaks).await?,
+            None => return Ok((Outcome::Accepted, valid.into_words())),
+        };
+        Ok((
+            if is_enforced {
+                Outcome::Enforced
+            } else {
+                Outcome::Accepted
+            },
+            said,
+        ))
+    }
+
+    async fn would_write(&mut self, value: &Value) -> Result<bool, CallError> {
+        Ok(self.dictate(&control_for(value), value).await?.is(value))
+    }
+
+    /// The greatest size up to `most` that is taken, by bisection, and the words for a greater one.
+    pub async fn limit(
+        &mut self,
+        shape: Shape,
+        most: u64,
+    ) -> Result<(Outcome, String, Option<u64>), CallError> {
+        let (mut taken, mut refused) = (0, most + 1);
+        let mut size = most;
+        let mut said = format!("up to {most}, the most that was tried");
+        while taken < size {
+            let request = Request {
+                max_tokens: Some(FEW_TOKENS),
+                ..saying(&self.prompt("Give an example."))
+            };
+            match self.send(request, &of_size(shape, size)).await? {
+                Answer::Refused(words) => (refused, said) = (size, words),
+                Answer::Written(_) | Answer::Unfinished(_) => taken = size,
+                Answer::Failed(words) => return Ok((Outcome::Unclear, words, None)),
+            }
+            size = u64::midpoint(taken, refused);
+        }
+        Ok(match taken {
+            0 => (Outcome::Unclear, said, None),
+            _ if taken == most => (Outcome::Accepted, said, None),
+            _ => (Outcome::Refused, said, Some(taken)),
+        })
+    }
+
+    fn prompt(&self, task: &str) -> String {
+        match self.schema_use {
+            SchemaUse::Output => task.to_owned(),
+            SchemaUse::Tool => format!("Call `{TOOL_NAME}`. As its arguments: {task}"),
+        }
+    }
+
+    async fn dictate(&mut self, schema: &Value, value: &Value) -> Result<Answer, CallError> {
+        self.send(saying(&self.prompt(&dictating(&value.to_string()))), schema)
+            .await
+    }
+
+    async fn send(&mut self, request: Request, schema: &Value) -> Result<Answer, CallError> {
+        let outgoing = self.with_raw_schema(request, schema)?;
+        let schema_use = self.schema_use;
+        let exchange = self.trial.exchange(&outgoing).await?;
+        let Some(reply) = &exchange.reply else {
+            let error = exchange
+                .failure
+                .clone()
+                .unwrap_or_else(|| CallError::new(CallErrorKind::Transport, "no reply"));
+            return match error.kind {
+                CallErrorKind::RefusedSchema | CallErrorKind::BadRequest => {
+                    Ok(Answer::Refused(error.message))
+                }
+                CallErrorKind::Unauthorized => Err(error),
+                _ => Ok(Answer::Failed(error.to_string())),
+            };
+        };
+        Ok(match (reply.ending, schema_use, reply.calls.first()) {
+            (Some(Ending::Complete), SchemaUse::Output, _) => Answer::Written(reply.text.clone()),
+            (Some(Ending::Complete), SchemaUse::Tool, Some(call)) => {
+                Answer::Written(call.arguments_text().to_owned())
+            }
+            (Some(Ending::Complete), SchemaUse::Tool, None) => {
+                Answer::Unfinished("no call".to_owned())
+            }
+            _ => Answer::Unfinished(format!("the ending {:?}", reply.reason)),
+        })
+    }
+
+    /// The client sends only normalized schemas, so the request is built around a stand-in.
+    fn with_raw_schema(
+        &self,
+        mut request: Request,
+        schema: &Value,
+    ) -> Result<WireRequest, CallError> {
+        let setup_error = |cause: String| CallError::new(CallErrorKind::Setup, cause);
+        let dialect = self
+            .trial
+            .suite
+            .profile()
+            .dialect(purpose_of(self.schema_use));
+        let stand_in = Compiled::new(&of_size(Shape::Depth, 1), dialect)
+            .map_err(|error| setup_error(error.to_string()))?;
+        let schema = suited_to(dialect, schema);
+        let name = TOOL_NAME.to_owned();
+        if self.schema_use == SchemaUse::Output {
+            request.format = ResponseFormat::Schema {
+                name,
+                description: None,
+                schema: stand_in,
+                strict: true,
+            };
+        } else {
+            request.tools = vec![CompiledTool {
+                position: 0,
+                wire_name: name.clone(),
+                name,
+                description: Some("Takes a value.".to_owned()),
+                strict: self.trial.suite.profile().api().strict_tools != StrictTools::Never,
+                schema: stand_in,
+                changes: Vec::new(),
+            }];
+            self.trial.force_if_offered(&mut request, Choice::Any);
+        }
+        let mut outgoing = self.trial.outgoing(&request);
+        let arena = Arena::new();
+        let wire = self.trial.suite.client.spoken_wire();
+        let body = RequestBody::read(&arena, Json::from_value(&arena, &outgoing.body), wire);
+        let pointer = body.slots().first().map(|slot| slot.pointer.clone());
+        let slot = pointer.and_then(|pointer| outgoing.body.pointer_mut(&pointer));
+        let slot =
+            slot.ok_or_else(|| setup_error("the request has no place for a schema".to_owned()))?;
+        // Bedrock takes the output's schema as a string of JSON.
+        *slot = if slot.is_string() {
+            schema.to_string().into()
+        } else {
+            schema
+        };
+        Ok(outgoing)
+    }
+}
+
+fn fits_control(text: &str, value: &Value) -> bool {
+    let control = Schema::new(&control_for(value));
+    parse_value(text).is_ok_and(|written| control.is_ok_and(|control| control.is_valid(&written)))
+}
+
+pub(super) fn purpose_of(schema_use: SchemaUse) -> Purpose {
+    match schema_use {
+        SchemaUse::Output => Purpose::Output,
+        SchemaUse::Tool => Purpose::Tool,
+    }
+}
