@@ -149,7 +149,11 @@ pub fn replay(recording: &Recording, profile: Option<&Profile>) -> Result<Replay
     let profile = profile
         .or(built_in.as_ref())
         .map(|profile| profile.for_model(model));
-    let inspection = inspect(recording, wire, profile.as_ref());
+    let mut inspection = inspect(recording, wire, profile.as_ref());
+    // A written response is no endpoint's fault.
+    for finding in &mut inspection.findings {
+        finding.allowed |= recording.synthetic;
+    }
     let (reply, failure) = (inspection.reading.reply, inspection.reading.failure);
     let by_profile = judge(recording, wire, profile.as_ref());
     let by_provider = match &failure {

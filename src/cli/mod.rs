@@ -47,7 +47,7 @@ enum Command {
     Encode(convert::Encode),
     Decode(convert::Decode),
     Check(check::Check),
-    Verify(verify::Verify),
+    Verify(Box<verify::Verify>),
     Diff(diff::Diff),
     Snapshot(snapshot::Snapshot),
     Mock(mock::Mock),

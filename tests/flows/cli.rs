@@ -12,7 +12,7 @@ use crate::support::{WRONG_FACT, order, order_schema, patched};
 const LOCAL: &str =
     "extends = 'openai'\n[api]\nkey_optional = true\nkey_variable = 'NO_KEY'\nbase_url = ''";
 
-fn folder() -> Folder {
+pub fn folder() -> Folder {
     Folder::with(&[
         ("order.json", &order_schema().to_string()),
         ("local.toml", LOCAL),

@@ -3,12 +3,16 @@
 
 mod cli;
 mod client;
+mod conform;
 mod faults;
+mod faulty;
 #[expect(dead_code, reason = "the other target uses the rest")]
 #[path = "../it/folder.rs"]
 mod folder;
 mod futures;
+mod live;
 mod mock;
+mod probe;
 mod readers;
 mod real_world;
 mod recordings;

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 use schemalect::client::CallErrorKind;
-use schemalect::wire::RecordedResponse;
+use schemalect::replay::replay;
+use schemalect::wire::{RecordedResponse, Recording};
 use schemalect::{Sampler, Schema, Wire};
 use serde_json::Value;
 
@@ -88,4 +89,24 @@ fn every_recorded_failure_has_its_kind() {
     }
     println!("{failures} failures, {rejections} of them refused schemas");
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+#[ignore = "needs SHARED"]
+fn the_checks_pass_nearly_every_reply_of_the_providers_that_own_a_wire() {
+    let owners = ["openai", "anthropic", "gemini", "bedrock"];
+    let recordings: Vec<Recording> = files(shared("recordings"), "gz")
+        .into_iter()
+        .flat_map(records)
+        .filter(|record| owners.iter().any(|owner| record["provider"] == *owner))
+        .filter(|record| record["response"]["status"] == 200)
+        .map(|record| serde_json::from_value(record).unwrap())
+        .collect();
+    let fails = |recording: &&Recording| {
+        let findings = replay(recording, None).unwrap().findings;
+        findings.iter().any(|finding| finding.counts(&[]))
+    };
+    let failed = recordings.par_iter().filter(fails).count();
+    println!("{failed} of {} replies fail a check", recordings.len());
+    assert!(!recordings.is_empty() && failed * 100 <= recordings.len());
 }

@@ -1,10 +1,12 @@
-//! The pages that are made from the profiles and from `corpus/rules.toml`. `UPDATE_DOCS=1`
-//! rewrites them.
+//! The pages that are made from the profiles, `corpus/rules.toml` and the conformance checks.
+//! `UPDATE_DOCS=1` rewrites them.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use rstest::rstest;
+use schemalect::conform::probe::Probe;
+use schemalect::conform::{Case, Check};
 use schemalect::{
     Assumptions, Change, Dialect, Document, Feature, Keyword, Nulls, Profile, Purpose, RequestFact,
     RequestRule, Rule, Shape, ToolSpec, Verdict,
@@ -24,6 +26,7 @@ const PURPOSES: [(Purpose, &str); 3] = [
 #[rstest]
 #[case::rules("rules.md", rules_page())]
 #[case::keywords("keywords.md", keywords_page())]
+#[case::checks("conformance-checks.md", checks_page())]
 fn the_page_is_current(#[case] name: &str, #[case] page: String) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("docs")
@@ -403,4 +406,26 @@ fn mark(dialect: &Dialect, feature: Feature) -> String {
     };
     let is_partial = !gravest.scope().is_empty() && !gravest.about.contains(&Keyword::Other.into());
     format!("{letter}{}", if is_partial { "+" } else { "" })
+}
+
+fn checks_page() -> String {
+    let mut page = format!(
+        "# Conformance checks\n\n{}\n\n\
+         [A live run](conformance.md) and `replay` apply each check to every exchange that can show it, on every wire\n\
+         that has the feature. \"The SDKs\" are the official ones of OpenAI, Anthropic, Google and AWS.\n\n\
+         | Check | What has to hold | Source |\n|---|---|---|\n",
+        NOTICE.replace("the profiles", "the code")
+    );
+    for check in Check::ALL {
+        page += &format!("| `{check}` | {} | {} |\n", check.reason(), check.source());
+    }
+    page += "\n## Cases\n\n`--only` takes a case's name, or the part before its `/`.\n\n| Case | Request |\n|---|---|\n";
+    for case in Case::of_the_wire() {
+        if !case.name.ends_with("/stream") || case.name.starts_with("malformed/") {
+            let name = case.name.replace("/whole", "/whole`, `/stream");
+            page += &format!("| `{name}` | {} |\n", case.purpose());
+        }
+    }
+    let probes: Vec<String> = Probe::all().iter().map(Probe::name).collect();
+    page + &format!("\n## Probes\n\n`{}`\n", probes.join("`, `"))
 }

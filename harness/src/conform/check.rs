@@ -182,7 +182,7 @@ pub struct Finding {
     pub expected: String,
     /// What came.
     pub got: String,
-    /// Whether the profile lists it as known, or the user allows the check.
+    /// Whether the profile lists it as known, the user allows the check, or the response is synthetic.
     pub allowed: bool,
     /// The quirk of a profile that would explain it.
     #[serde(skip)]

@@ -28,7 +28,7 @@ const MAX_QUOTED_BYTES: usize = 1500;
 /// Run schemas and tools through whole flows against the mock, or test a real endpoint's conformance
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  schemalect verify schemas/ --target openai --target gemini\n  \
+    after_help = "Example:\n  schemalect verify schemas/ --target openai --target gemini\n  \
     schemalect verify --live --target vllm --model qwen --base-url http://127.0.0.1:8000"
 )]
 pub struct Verify {
@@ -122,13 +122,12 @@ fn exchange_lines(exchange: &Recording) -> String {
     )
 }
 
+/// The start and the end of a long text, since a request's settings and a reply's ending come last.
 fn shortened(text: &str) -> String {
-    if text.len() > MAX_QUOTED_BYTES {
-        format!(
-            "{} ...",
-            &text[..text.floor_char_boundary(MAX_QUOTED_BYTES)]
-        )
-    } else {
-        text.to_owned()
+    if text.len() <= MAX_QUOTED_BYTES {
+        return text.to_owned();
     }
+    let start = text.floor_char_boundary(MAX_QUOTED_BYTES / 2);
+    let end = text.floor_char_boundary(text.len() - MAX_QUOTED_BYTES / 2);
+    format!("{} ... {}", &text[..start], &text[end..])
 }

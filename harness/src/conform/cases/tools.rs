@@ -114,6 +114,7 @@ async fn second_turn(
 ) -> Result<(), Stop> {
     // A provider may well refuse a call of its own that was faulty.
     if trial.has_failed(&[
+        Check::CallId,
         Check::DistinctCallIds,
         Check::CallName,
         Check::ArgumentsForm,

@@ -1,5 +1,7 @@
 //! What the wires of Anthropic and Bedrock share: numbered blocks, and one word for calls.
 
+use std::collections::HashMap;
+
 use super::part::Part;
 use crate::conform::Check;
 
@@ -20,8 +22,8 @@ pub(super) fn finish_for_calls(holder: &Part, key: &str, has_calls: bool) {
 pub(super) struct Blocks {
     /// The key of a block's index in an event.
     index_key: &'static str,
-    /// For each block: its type while it is open, and then `None`.
-    types: Vec<Option<String>>,
+    /// By a block's index: its type while it is open, and then `None`.
+    types: HashMap<u64, Option<String>>,
     pub has_calls: bool,
 }
 
@@ -29,25 +31,26 @@ impl Blocks {
     pub fn new(index_key: &'static str) -> Self {
         Blocks {
             index_key,
-            types: Vec::new(),
+            types: HashMap::new(),
             has_calls: false,
         }
     }
 
     pub fn open(&mut self, event: &Part, block_type: &str) {
         event.needs_value(Check::Index, self.index_key, self.types.len());
-        self.types.push(Some(block_type.to_owned()));
+        self.types
+            .insert(event.count(self.index_key), Some(block_type.to_owned()));
     }
 
     /// Whether the event is of a block that has not come yet.
     pub fn is_new(&self, event: &Part) -> bool {
-        event.count(self.index_key) >= self.types.len() as u64
+        !self.types.contains_key(&event.count(self.index_key))
     }
 
     /// The type of the event's block, which has to be open.
     pub fn type_of(&self, event: &Part) -> Option<&str> {
         let index = event.value[self.index_key].as_u64();
-        let open = index.and_then(|index| self.types.get(index as usize)?.as_deref());
+        let open = index.and_then(|index| self.types.get(&index)?.as_deref());
         match (index, open) {
             (None, _) => event
                 .get(self.index_key)
@@ -60,13 +63,13 @@ impl Blocks {
 
     pub fn close(&mut self, event: &Part) {
         if self.type_of(event).is_some() {
-            self.types[event.count(self.index_key) as usize] = None;
+            self.types.insert(event.count(self.index_key), None);
         }
     }
 
     /// Before the event with the stop reason, each block needs its `stop_event`.
     pub fn needs_all_closed(&self, event: &Part, stop_event: &str) {
-        if self.types.iter().any(Option::is_some) {
+        if self.types.values().any(Option::is_some) {
             event.fail(
                 Check::EventOrder,
                 format!("`{stop_event}` for each block before it"),

@@ -231,16 +231,16 @@ impl StreamedItem {
             return;
         }
         event.needs(Check::Index, "content_index", Count);
+        if kind == "output_text.delta" {
+            self.written += event.text("delta");
+        }
         let index = event.count("content_index");
         match (kind, self.open_parts.get_mut(&index)) {
             ("content_part.added", _) => _ = self.open_parts.insert(index, String::new()),
             (_, None) => event
                 .get("type")
                 .fail(Check::EventOrder, "`response.content_part.added` before it"),
-            ("output_text.delta", Some(part)) => {
-                *part += event.text("delta");
-                self.written += event.text("delta");
-            }
+            ("output_text.delta", Some(part)) => *part += event.text("delta"),
             ("output_text.done", Some(part)) => {
                 event.needs_value(Check::StreamTotals, "text", &**part)
             }

@@ -79,35 +79,39 @@ impl Asker<'_> {
 
     /// For a rule that is neither refused nor seen to be ignored.
     async fn taken(&mut self, rule: &Rule, first: Answer) -> Result<(Outcome, String), CallError> {
-        let has_obeyed = matches!(first, Answer::Written(_));
-        let (said, valid) = match rule.breaks {
-            Some(_) => (
-                first.into_words(),
-                self.dictate(&rule.schema, &rule.meets).await?,
-            ),
-            None => (String::new(), first),
+        let Some(breaks) = &rule.breaks else {
+            return self.unless_too_tight(rule, first, Outcome::Accepted).await;
         };
-        if matches!(valid, Answer::Written(_))
-            && !valid.is(&rule.meets)
-            && self.would_write(&rule.meets).await?
-        {
-            return Ok((
-                Outcome::TooTight,
-                format!("{} in place of {}", valid.into_words(), rule.meets),
-            ));
+        if !matches!(first, Answer::Written(_)) || !self.would_write(breaks).await? {
+            return Ok((Outcome::Accepted, first.into_words()));
         }
-        let is_enforced = match &rule.breaks {
-            Some(breaks) => has_obeyed && self.would_write(breaks).await?,
-            None => return Ok((Outcome::Accepted, valid.into_words())),
-        };
-        Ok((
-            if is_enforced {
-                Outcome::Enforced
-            } else {
-                Outcome::Accepted
-            },
-            said,
-        ))
+        let valid = self.dictate(&rule.schema, &rule.meets).await?;
+        match self
+            .unless_too_tight(rule, valid, Outcome::Enforced)
+            .await?
+        {
+            (Outcome::Enforced, _) => Ok((Outcome::Enforced, first.into_words())),
+            too_tight => Ok(too_tight),
+        }
+    }
+
+    /// `valid` is the answer to the valid value. It has to be missed twice, since a model may slip.
+    async fn unless_too_tight(
+        &mut self,
+        rule: &Rule,
+        valid: Answer,
+        otherwise: Outcome,
+    ) -> Result<(Outcome, String), CallError> {
+        let misses =
+            |answer: &Answer| matches!(answer, Answer::Written(_)) && !answer.is(&rule.meets);
+        if misses(&valid)
+            && self.would_write(&rule.meets).await?
+            && misses(&self.dictate(&rule.schema, &rule.meets).await?)
+        {
+            let said = format!("{} in place of {}", valid.into_words(), rule.meets);
+            return Ok((Outcome::TooTight, said));
+        }
+        Ok((otherwise, valid.into_words()))
     }
 
     async fn would_write(&mut self, value: &Value) -> Result<bool, CallError> {

@@ -20,8 +20,9 @@ pub use facts::profile_of;
 pub use question::Probe;
 use question::{Question, of_size, suited_to};
 
-/// A rule's probe dictates two values, each under its own schema and under a control.
-const CALLS_PER_RULE: usize = 4;
+/// A rule's probe dictates two values, each under its own schema and under a control, and one
+/// of them again.
+const CALLS_PER_RULE: usize = 5;
 
 /// What an endpoint does with a rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]

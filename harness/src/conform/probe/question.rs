@@ -18,7 +18,7 @@ pub struct Probe {
 
 #[derive(Clone, Debug)]
 pub(super) enum Question {
-    Rule(Rule),
+    Rule(Box<Rule>),
     /// How large a schema may be. No larger one than `most` is tried, unless the profile's limit is.
     Limit {
         shape: Shape,
@@ -63,7 +63,7 @@ impl Probe {
         };
         probes.push(Probe::new(
             Shape::RootNotObject.into(),
-            Question::Rule(bare_root),
+            Question::Rule(Box::new(bare_root)),
         ));
         for (shape, most) in [
             (Shape::Depth, 20),
@@ -96,7 +96,7 @@ impl Probe {
             meets: json!({"v": line.meets}),
             breaks: line.breaks.map(|value| json!({"v": value})),
         };
-        let probe = Probe::new(line.about, Question::Rule(rule));
+        let probe = Probe::new(line.about, Question::Rule(Box::new(rule)));
         Probe {
             word: line.word,
             needs: line.needs.or(probe.needs),
