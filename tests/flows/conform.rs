@@ -113,8 +113,35 @@ async fn the_mock_of_every_profile_passes(#[values(false, true)] example_calls: 
 )]
 #[case::template_token(
     OpenaiChat,
-    Reply(r#" end","#, r#" end<|im_end|>","#),
+    Reply(r#""content":"1, 2"#, r#""content":"<|im_end|>1, 2"#),
     Check::LeakedMarkup
+)]
+#[case::call_left_in_text(OpenaiChat, Reply(r#""content":null,"tool_calls""#, r#""content":"<tool_call>{\"name\": \"clock\", \"arguments\": {}}</tool_call>","tool_calls""#), Check::LeakedMarkup)]
+#[case::swallowed_text(
+    OpenaiChat,
+    Reply(r#""content":"Grü.*? end""#, r#""content":"""#),
+    Check::EmptyReply
+)]
+#[case::role_again(
+    OpenaiChat,
+    Stream(r#""delta":\{\}"#, r#""delta":{"role":"assistant"}"#),
+    Check::EventOrder
+)]
+#[case::junk_in_stream(
+    OpenaiChat,
+    Stream(r#""content":"Grü"#, r#""content":"GrüGrü"#),
+    Check::FixedText
+)]
+#[case::cut_too_late(
+    OpenaiChat,
+    Request(r#"tokens":16"#, r#"tokens":50"#),
+    Check::TokenLimit
+)]
+#[case::no_system_message(OpenaiChat, Refuses("\"system\""), Check::Status)]
+#[case::responses_other_call_id(
+    OpenaiResponses,
+    Stream(r#"(completed","response".*"call_id":")"#, "${1}x"),
+    Check::StreamTotals
 )]
 #[case::calls_from_one(
     OpenaiChat,
@@ -360,7 +387,7 @@ async fn only_what_is_worse_than_the_baseline_fails() {
 /// Version 1 of the report, as far as a baseline is read.
 #[tokio::test]
 async fn a_stored_baseline_opens_and_a_later_one_is_refused() {
-    let stored = r#"{"format": 1, "cells": [{"name": "output/whole", "runs": 5,
+    let stored = r#"{"format": 1, "wire": "openai-chat", "cells": [{"name": "output/whole", "runs": 5,
         "causes": [{"check": "status", "blame": "endpoint", "at": "", "count": 1}]}]}"#;
     let mut run = flaky_run(5, 1.0).await;
     run.compare_with(&stored.parse().unwrap());
@@ -384,4 +411,54 @@ async fn the_settings_are_in_each_request() {
     let sent = |index: usize| json!(keys.map(|key| &run.recordings[index].request.body[key]));
     assert_eq!(sent(0), json!([0.5, 7, 300, "release"]));
     assert_eq!(sent(1), json!([0.5, 8, 300, "release"]));
+}
+
+#[rstest]
+#[case::garbled_arguments(Reply(r#""arguments":"\{"#, r#""arguments":"}"#), "no tool call")]
+#[case::only_whole_calls(
+    Stream(r#"reason":"tool_calls""#, r#"reason":"content_filter""#),
+    "no streamed tool call"
+)]
+#[tokio::test]
+async fn a_run_with_no_usable_call_does_not_pass(#[case] planted: Planted, #[case] gap: &str) {
+    let endpoint = Faulty::start(profile("openai-compatible"), planted).await;
+    let client = Client::new(profile("openai-compatible"), "mock").base_url(endpoint.url);
+    let run = run_with(client, Settings::default(), &["choice-auto"]).await;
+    assert_eq!(run.verdict(), Verdict::Incomplete);
+    assert!(run.gap().unwrap().ends_with(gap));
+}
+
+#[rstest]
+#[case(1.0, Verdict::Incomplete)]
+#[case(0.5, Verdict::Passed)]
+#[tokio::test]
+async fn unanswered_runs_are_held_to_the_rate_too(#[case] min_rate: f64, #[case] verdict: Verdict) {
+    let repeated = settings(|settings| (settings.repeat, settings.min_rate) = (times(4), min_rate));
+    let run = run_on(OpenaiChat, Every(2, 529), repeated, &["output/whole"]).await;
+    assert_eq!((run.cells[0].runs, run.cells[0].unanswered), (2, 2));
+    assert_eq!(run.verdict(), verdict);
+}
+
+#[tokio::test]
+async fn a_known_fault_hides_no_other_of_the_same_check() {
+    let without = async |fields| {
+        run_on(
+            OpenaiChat,
+            Reply(fields, ""),
+            Settings::default(),
+            &["output/whole"],
+        )
+        .await
+    };
+    let baseline = json!(without(r#""created":\d+,"#).await).to_string();
+    let mut run = without(r#""created":\d+,|"role":"assistant","#).await;
+    run.compare_with(&baseline.parse().unwrap());
+    assert_eq!(run.verdict(), Verdict::Failed);
+}
+
+#[tokio::test]
+async fn a_limit_in_the_extra_body_is_not_blamed_on_the_endpoint() {
+    let own_limit = settings(|settings| settings.extra = json!({"max_completion_tokens": 4000}));
+    let run = run_on(OpenaiChat, Nothing, own_limit, &["token-limit"]).await;
+    assert_eq!(run.count(Status::NotOffered), 2);
 }

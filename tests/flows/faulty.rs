@@ -28,6 +28,8 @@ pub enum Planted {
     Every(usize, u16),
     /// Refuses each request that has this text.
     Refuses(&'static str),
+    /// Gives a 500 to each request that has this text.
+    CrashesOn(&'static str),
     /// Never answers once it has answered so many.
     HangsAfter(usize),
     /// Answers with the request's headers, as some error pages do.
@@ -92,6 +94,7 @@ impl Planted {
                 (status, "Not now".to_owned())
             }
             Planted::Refuses(text) if has(body, text) => (400, "Not supported".to_owned()),
+            Planted::CrashesOn(text) if has(body, text) => (500, "Crashed".to_owned()),
             Planted::HangsAfter(count) if number > count => std::future::pending().await,
             Planted::EchoesHeaders => (500, format!("{headers:?}")),
             _ => return None,

@@ -116,6 +116,8 @@ fn a_report_is_the_next_run_s_baseline() {
     let calls = live.endpoint.request_count();
     live.verify("--baseline order.json")
         .assert(2, &["order.json", "not the JSON report"]);
+    live.verify("--baseline run.json --wire openai-responses")
+        .assert(2, &["is of a run on openai-chat"]);
     assert_eq!(live.endpoint.request_count(), calls);
 }
 
@@ -164,7 +166,8 @@ fn a_secret_header_reaches_no_report_or_recording(
     #[values("text", "json", "junit", "html")] format: &str,
 ) {
     let live = Live::with(Planted::EchoesHeaders);
-    let headers = "--header 'X-Api-Token: hush-0123456789' --header 'X-Team: blue'";
+    let headers = "--header 'X-Api-Token: hush-0123456789' --header 'X-Team: blue' \
+        --header 'Cookie: a=hush-abcdefgh; b=hush-ijklmnop' --extra-body '{\"user\": \"hush-0123456789\"}'";
     let run = live.verify(&format!(
         "--only output {headers} --record tape --format {format}"
     ));
@@ -206,4 +209,11 @@ fn replay_finds_what_the_live_run_found() {
     };
     replay("").assert(1, &["wire-schema (endpoint)", "profile unenforced"]);
     replay("--allow wire-schema").assert(0, &["allowed"]);
+}
+
+#[test]
+fn a_wrong_key_ends_the_run_at_once() {
+    let live = Live::with(Planted::Every(1, 401));
+    live.verify("--jobs 1").assert(2, &["unauthorized"]);
+    assert_eq!(live.endpoint.request_count(), 1);
 }

@@ -68,6 +68,7 @@ async fn a_mock_does_what_its_profile_says(
 #[rstest]
 #[case::ignored(Request(r#","maximum":-?\d+"#, ""), "maximum", Outcome::Ignored)]
 #[case::refused(Refuses("maxItems"), "maxItems", Outcome::Refused)]
+#[case::crash(Planted::CrashesOn("minItems"), "minItems", Outcome::Refused)]
 #[case::too_tight(
     Request(r#""minimum":700"#, r#""minimum":701"#),
     "minimum",

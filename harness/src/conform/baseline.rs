@@ -1,46 +1,37 @@
 //! Comparing a run with an earlier one.
 
+use schemalect_providers::Wire;
 use serde::Deserialize;
 
+use super::check::last_key;
 use super::run::{FORMAT, share};
-use super::{Blame, Check, Run};
+use super::{Blame, Finding, Run, Status};
 
 impl Run {
-    /// Lets only those causes fail the run that are new, or more frequent than in the baseline.
+    /// Marks the causes that are new, or more frequent than in the baseline. No other fails the run.
     pub fn compare_with(&mut self, baseline: &Baseline) {
         for cell in &mut self.cells {
-            let Some(earlier) = baseline
+            let earlier = baseline
                 .cells
                 .iter()
-                .find(|earlier| earlier.name == cell.name)
-            else {
-                continue;
-            };
+                .find(|earlier| earlier.name == cell.name);
             for cause in &mut cell.causes {
-                let kind = (cause.finding.check, cause.finding.blame, &cause.finding.at);
-                let same = earlier
-                    .causes
-                    .iter()
-                    .filter(|known| is_same_kind(known, kind));
-                let count_before = same.map(|known| known.count).max().unwrap_or(0);
-                cause.fails &= share(cause.count, cell.runs) > share(count_before, earlier.runs);
+                let before = earlier.map_or(0.0, |earlier| earlier.share_of(&cause.finding));
+                cause.worse = share(cause.count, cell.runs) > before;
+                cause.fails &= cause.worse;
+            }
+            if cell.status == Status::Failed && !cell.causes.iter().any(|cause| cause.fails) {
+                cell.status = Status::Known;
             }
         }
     }
 }
 
-/// The number of an event or of a call differs from run to run, so only the last key is compared.
-fn is_same_kind(known: &EarlierCause, (check, blame, at): (Check, Blame, &String)) -> bool {
-    let last_key = |at: &str| {
-        at.rsplit_once('/')
-            .map(|(_, key)| key.replace(char::is_numeric, ""))
-    };
-    known.check == check.to_string() && known.blame == blame && last_key(&known.at) == last_key(at)
-}
-
 /// An earlier run's report, as far as a comparison needs it.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Baseline {
+    /// The wire format of that run. It says nothing of a run on another.
+    pub wire: Wire,
     cells: Vec<EarlierCase>,
 }
 
@@ -49,6 +40,17 @@ struct EarlierCase {
     name: String,
     runs: usize,
     causes: Vec<EarlierCause>,
+}
+
+impl EarlierCase {
+    /// The share of its runs that had this kind of finding.
+    fn share_of(&self, finding: &Finding) -> f64 {
+        let (check, blame, key) = finding.kind();
+        let same = self.causes.iter().filter(|known| {
+            known.check == check.to_string() && known.blame == blame && last_key(&known.at) == key
+        });
+        share(same.map(|known| known.count).max().unwrap_or(0), self.runs)
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]

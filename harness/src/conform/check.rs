@@ -60,6 +60,9 @@ pub enum Check {
     /// Text holds no reasoning tags and no tokens of the chat template.
     #[strum(message = "recordings")]
     LeakedMarkup,
+    /// A finished reply whose tokens are counted has a text or a call.
+    #[strum(message = "recordings; a server's parser may swallow either")]
+    EmptyReply,
     /// Events come in the wire's order, and whatever opens is closed.
     #[strum(message = "the SDKs' stream helpers")]
     EventOrder,
@@ -120,7 +123,7 @@ pub enum Check {
     /// The model does what the prompt asks, without which a case shows little.
     #[strum(message = "the case's prompt")]
     Answered,
-    /// A malformed request gets a 400 or a 422.
+    /// A malformed request gets a 4xx that blames the request, such as a 400.
     #[strum(message = "the SDKs retry a 5xx, and take a 200 for an answer")]
     RefusesMalformed,
     /// A 4xx has the wire's error form.
@@ -214,6 +217,11 @@ impl Finding {
         Finding { blame, ..self }
     }
 
+    /// What it has in common with the same fault in another event, call or run.
+    pub(super) fn kind(&self) -> (Check, Blame, &str) {
+        (self.check, self.blame, last_key(&self.at))
+    }
+
     /// Marks it as allowed if the profile knows of it, or its check is among `allowed`.
     pub(crate) fn excuse(&mut self, profile: Option<&Profile>, allowed: &[Check]) {
         let is_known = profile.map(Profile::api).is_some_and(|api| {
@@ -248,4 +256,11 @@ impl fmt::Display for Finding {
 pub(super) fn known_departure(entry: &str) -> (Option<Check>, &str) {
     let (check, place) = entry.split_once(' ').unwrap_or((entry, ""));
     (check.parse().ok(), place)
+}
+
+/// The last key of a place, past any indexes.
+pub(super) fn last_key(at: &str) -> &str {
+    let steps = at.split('/').skip(1);
+    let is_key = |step: &&str| step.parse::<usize>().is_err();
+    steps.filter(is_key).last().unwrap_or_default()
 }

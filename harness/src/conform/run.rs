@@ -23,6 +23,8 @@ pub enum Status {
     Doubtful,
     /// Too few of its runs passed.
     Failed,
+    /// The same, but it is no worse than in the baseline.
+    Known,
     /// The profile says that the provider has no such thing.
     NotOffered,
     /// The run was stopped before it, its schema cannot be sent, or only rate limits and timeouts came.
@@ -40,6 +42,8 @@ pub struct Cause {
     pub count: usize,
     /// Whether it fails the run.
     pub fails: bool,
+    /// Whether it is new or more frequent, if the run has a baseline.
+    pub worse: bool,
     /// Where it was found.
     pub exchange: Exchange,
 }
@@ -56,6 +60,8 @@ pub struct CaseResult {
     pub runs: usize,
     /// Those of them with no finding that counts.
     pub passed: usize,
+    /// The further runs, which ended in a rate limit or a timeout.
+    pub unanswered: usize,
     /// Of each exchange.
     pub latencies_ms: Vec<u64>,
     /// What was found.
@@ -66,7 +72,17 @@ pub struct CaseResult {
     #[serde(skip)]
     seeks: Option<Sought>,
     #[serde(skip)]
-    has_got_sought: bool,
+    whole: Sight,
+    #[serde(skip)]
+    streamed: Sight,
+}
+
+/// What one way of asking has shown of what a case seeks.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Sight {
+    NotAsked,
+    Missed,
+    Seen,
 }
 
 impl CaseResult {
@@ -76,11 +92,13 @@ impl CaseResult {
             status: Status::NotRun,
             runs: 0,
             passed: 0,
+            unanswered: 0,
             latencies_ms: Vec::new(),
             causes: Vec::new(),
             error: None,
             seeks: case.seeks(),
-            has_got_sought: false,
+            whole: Sight::NotAsked,
+            streamed: Sight::NotAsked,
         }
     }
 
@@ -94,9 +112,7 @@ impl CaseResult {
         let mut found = Vec::new();
         for exchange in &exchanges {
             self.latencies_ms.push(exchange.latency_ms);
-            if let (Some(sought), Some(reply)) = (self.seeks, &exchange.reply) {
-                self.has_got_sought |= sought.is_in(reply);
-            }
+            self.look_for_sought(exchange);
             for mut finding in exchange.findings.iter().cloned() {
                 finding.excuse(Some(suite.profile()), &settings.allowed);
                 if !found.iter().any(|known| is_same_cause(known, &finding)) {
@@ -109,6 +125,8 @@ impl CaseResult {
         if has_failed || !exchanges.iter().any(Exchange::is_unanswered) {
             self.runs += 1;
             self.passed += usize::from(!has_failed);
+        } else {
+            self.unanswered += 1;
         }
         self.status = if self.runs == 0 {
             Status::NotRun
@@ -124,6 +142,19 @@ impl CaseResult {
         }
     }
 
+    fn look_for_sought(&mut self, exchange: &Exchange) {
+        let sight = if exchange.is_streamed {
+            &mut self.streamed
+        } else {
+            &mut self.whole
+        };
+        match (self.seeks, &exchange.reply) {
+            (Some(sought), Some(reply)) if sought.is_in(reply) => *sight = Sight::Seen,
+            _ if *sight == Sight::NotAsked => *sight = Sight::Missed,
+            _ => {}
+        }
+    }
+
     fn count(&mut self, finding: &Finding, exchange: &Exchange) {
         match self
             .causes
@@ -135,6 +166,7 @@ impl CaseResult {
                 finding: finding.clone(),
                 count: 1,
                 fails: false,
+                worse: false,
                 exchange: exchange.clone(),
             }),
         }
@@ -142,7 +174,7 @@ impl CaseResult {
 }
 
 fn is_same_cause(first: &Finding, second: &Finding) -> bool {
-    (first.check, first.blame, first.allowed) == (second.check, second.blame, second.allowed)
+    first.kind() == second.kind() && first.allowed == second.allowed
 }
 
 pub(super) fn share(part: usize, whole: usize) -> f64 {
@@ -176,6 +208,8 @@ pub struct Run {
     pub stopped: bool,
     /// One for each case, in their order.
     pub cells: Vec<CaseResult>,
+    #[serde(skip)]
+    min_rate: f64,
     /// Every exchange that got a response.
     #[serde(skip)]
     pub recordings: Vec<Recording>,
@@ -187,9 +221,10 @@ impl Run {
             format: FORMAT,
             target: suite.profile().name().to_owned(),
             model: suite.profile().model().to_owned(),
-            wire: suite.client.spoken_wire(),
+            wire: suite.wire(),
             stopped: suite.cancel.is_cancelled(),
             cells,
+            min_rate: suite.settings.min_rate,
             recordings,
         }
     }
@@ -219,28 +254,44 @@ impl Run {
     }
 
     /// Why the run has not checked all that it was to.
-    pub fn gap(&self) -> Option<&'static str> {
-        if self.stopped {
-            Some("it was stopped")
+    pub fn gap(&self) -> Option<String> {
+        let is_seldom_answered = |cell: &CaseResult| {
+            cell.unanswered > 0 && share(cell.runs, cell.runs + cell.unanswered) < self.min_rate
+        };
+        let reason = if self.stopped {
+            "it was stopped"
         } else if self.cells.iter().any(|cell| cell.error.is_some()) {
-            Some("some schemas cannot be sent")
-        } else if self.count(Status::NotRun) > 0 {
-            Some("some cases got only rate limits or timeouts")
+            "some schemas cannot be sent"
+        } else if self.cells.iter().any(is_seldom_answered) {
+            "some cases got too many rate limits or timeouts"
         } else if self.count(Status::NotOffered) == self.cells.len() {
-            Some("the provider offers none of the cases")
+            "the provider offers none of the cases"
         } else {
-            let mut kinds = Sought::VARIANTS.iter().copied();
-            kinds.find(|&sought| self.lacks(sought)).map(Sought::lack)
-        }
+            return Sought::VARIANTS
+                .iter()
+                .find_map(|&sought| self.lack_of(sought));
+        };
+        Some(reason.to_owned())
     }
 
-    /// Whether cases sought this, and none of them got it or failed for the lack of it.
-    fn lacks(&self, sought: Sought) -> bool {
-        let seekers = || {
-            let cells = self.cells.iter();
-            cells.filter(|cell| cell.seeks == Some(sought) && cell.runs > 0)
+    /// Says so if cases sought this in one way of asking, and none of them saw it or failed.
+    fn lack_of(&self, sought: Sought) -> Option<String> {
+        let is_lacking = |sight: fn(&CaseResult) -> Sight| {
+            let seekers = self.cells.iter().filter(|cell| cell.seeks == Some(sought));
+            let mut asked = seekers
+                .filter(|cell| sight(cell) != Sight::NotAsked)
+                .peekable();
+            asked.peek().is_some()
+                && asked.all(|cell| {
+                    sight(cell) == Sight::Missed
+                        && !matches!(cell.status, Status::Failed | Status::Known)
+                })
         };
-        seekers().count() > 0
-            && seekers().all(|cell| !cell.has_got_sought && cell.status != Status::Failed)
+        if is_lacking(|cell| cell.whole) {
+            Some(format!("the model finished no {sought}"))
+        } else {
+            is_lacking(|cell| cell.streamed)
+                .then(|| format!("the model finished no streamed {sought}"))
+        }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::hash::BuildHasher;
 use std::num::NonZeroUsize;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures_util::{StreamExt, stream};
 use schemalect_normalizer::{Arena, Json, Verdict};
@@ -69,6 +70,8 @@ pub struct Suite {
     pub(super) settings: Settings,
     /// Cancelling it ends a run, which then reports the cases that were finished.
     pub cancel: CancellationToken,
+    /// Whether any request has got a 200.
+    pub(super) has_answered: AtomicBool,
     /// By a reply's id: the hash of the request that first got it.
     reply_ids: Mutex<HashMap<String, u64>>,
 }
@@ -89,6 +92,7 @@ impl Suite {
             client: client.tries(1),
             settings,
             cancel: CancellationToken::new(),
+            has_answered: AtomicBool::new(false),
             reply_ids: Mutex::default(),
         })
     }
@@ -96,6 +100,11 @@ impl Suite {
     /// The profile, with its overrides for the model.
     pub fn profile(&self) -> &Profile {
         self.client.profile()
+    }
+
+    /// The wire format that it speaks.
+    pub fn wire(&self) -> Wire {
+        self.client.spoken_wire()
     }
 
     /// The most calls that these cases make.
@@ -110,7 +119,7 @@ impl Suite {
     }
 
     /// Runs each case as often as the settings say, and calls `on_progress` after each time.
-    /// It fails only if no request can be sent, as when there is no key.
+    /// It fails only if nothing can be checked, as when the key is wrong or the server is down.
     pub async fn run(&self, cases: &[Case], on_progress: impl Fn()) -> Result<Run, CallError> {
         let mut results: Vec<CaseResult> = cases.iter().map(CaseResult::new).collect();
         let rounds = 0..self.settings.repeat.get() as u64;
@@ -179,6 +188,30 @@ impl Suite {
         breaches
             .iter()
             .all(|breach| breach.fact.verdict == Verdict::Unknown)
+    }
+
+    /// Whether an error ends the whole run. Until a request has been answered, a refused key or
+    /// connection is more likely the user's mistake than the endpoint's.
+    pub(super) fn is_fatal(&self, error: &CallError, has_response: bool) -> bool {
+        let is_first = !self.has_answered.load(Ordering::Relaxed);
+        match error.kind {
+            CallErrorKind::Setup | CallErrorKind::Cancelled => true,
+            CallErrorKind::Unauthorized => is_first,
+            CallErrorKind::Transport => is_first && !has_response,
+            _ => false,
+        }
+    }
+
+    /// Whether a text holds the key, or the value of a secret header.
+    pub fn reveals_secret(&self, text: &str) -> bool {
+        self.client.without_secrets(text.to_owned()) != text
+    }
+
+    /// The token limit that a request really has, since the user's extra body may set another.
+    pub(super) fn token_limit_of(&self, outgoing: &WireRequest) -> Option<u64> {
+        let arena = Arena::new();
+        let body = Json::from_value(&arena, &outgoing.body);
+        RequestBody::read(&arena, body, self.client.spoken_wire()).token_limit()
     }
 
     /// A cache may give the same reply to the same request, so only another request counts.

@@ -1,5 +1,6 @@
 //! One run of one case: its exchanges, each sent once and inspected.
 
+use std::sync::atomic::Ordering;
 use std::sync::mpsc;
 use std::time::Instant;
 
@@ -8,8 +9,11 @@ use schemalect_providers::wire::{
 };
 use serde::Serialize;
 
-use super::inspect::quoted_body;
+use super::inspect::{is_busy, quoted_body};
 use super::{Blame, Check, Finding, Suite, inspect};
+
+/// A model that says nothing still spends a few tokens on ending.
+const TOKENS_OF_SILENCE: u64 = 4;
 
 /// A request with its response, and what was found in it.
 #[derive(Clone, Debug, Serialize)]
@@ -23,6 +27,10 @@ pub struct Exchange {
     /// The reply, if it could be read to its ending.
     #[serde(skip)]
     pub(super) reply: Option<Reply>,
+    #[serde(skip)]
+    pub(super) is_streamed: bool,
+    #[serde(skip)]
+    answer_tokens: Option<u64>,
     /// Why the client would give no answer.
     #[serde(skip)]
     pub(super) failure: Option<CallError>,
@@ -31,10 +39,37 @@ pub struct Exchange {
 }
 
 impl Exchange {
+    fn take_response(&mut self, recording: Recording, suite: &Suite) {
+        let inspection = inspect(&recording, suite.wire(), Some(suite.profile()));
+        let reading = inspection.reading;
+        self.findings = inspection.findings;
+        self.findings
+            .extend(suite.reused_id(inspection.reply_id, &recording.request.body));
+        if recording.response.status == 200 {
+            suite.has_answered.store(true, Ordering::Relaxed);
+            // An error that the bytes alone do not explain is the connection's.
+            if let Some(error) = &self.failure
+                && !reading.is_whole
+                && reading
+                    .failure
+                    .is_some_and(|known| known.message != error.message)
+            {
+                self.findings = vec![Finding::new(
+                    Check::Readable,
+                    "a whole response",
+                    &error.message,
+                )];
+            }
+        }
+        self.reply = reading.is_whole.then_some(reading.reply);
+        self.answer_tokens = inspection.answer_tokens;
+        self.recording = recording;
+    }
+
     /// Whether a rate limit or our own timeout came in place of a reply.
     pub(super) fn is_unanswered(&self) -> bool {
         let is_late = |error: &CallError| error.kind == CallErrorKind::Timeout;
-        self.recording.response.status == 429 || self.failure.as_ref().is_some_and(is_late)
+        is_busy(self.recording.response.status) || self.failure.as_ref().is_some_and(is_late)
     }
 
     /// The status and the body, or what came in their place.
@@ -129,30 +164,24 @@ impl<'s> Trial<'s> {
             sent = client.send(outgoing) => sent,
         };
         let latency_ms = started.elapsed().as_millis() as u64;
-        let failure = match sent {
-            Err(error) if matches!(error.kind, CallErrorKind::Setup | CallErrorKind::Cancelled) => {
-                return Err(error);
-            }
-            sent => sent.err(),
-        };
+        let failure = sent.err();
+        let recording = recorded.try_recv().ok();
+        if let Some(error) = &failure
+            && self.suite.is_fatal(error, recording.is_some())
+        {
+            return Err(error.clone());
+        }
         let mut exchange = Exchange {
             recording: Recording::default(),
             latency_ms,
             reply: None,
+            is_streamed: self.is_streamed,
+            answer_tokens: None,
             failure,
             findings: Vec::new(),
         };
-        if let Ok(recording) = recorded.try_recv() {
-            let inspection = inspect(&recording, client.spoken_wire(), Some(client.profile()));
-            exchange.findings = inspection.findings;
-            exchange
-                .findings
-                .extend(self.suite.reused_id(inspection.reply_id, &outgoing.body));
-            exchange.reply = inspection
-                .reading
-                .is_whole
-                .then_some(inspection.reading.reply);
-            exchange.recording = recording;
+        if let Some(recording) = recording {
+            exchange.take_response(recording, self.suite);
         } else {
             exchange.recording.wire = client.spoken_wire().to_string();
             exchange.recording.request.path.clone_from(&outgoing.path);
@@ -164,7 +193,7 @@ impl<'s> Trial<'s> {
             .filter(|_| exchange.is_unanswered())
         {
             // What is missing from a response that we did not wait for is no fault of it.
-            let finding = Finding::new(Check::Status, "a reply", error);
+            let finding = Finding::new(Check::Status, "a whole reply", error);
             exchange.findings = vec![finding.blaming(Blame::Undecided)];
         }
         self.exchanges.push(exchange);
@@ -192,7 +221,9 @@ impl<'s> Trial<'s> {
     /// The same for a case that shows nothing unless the model finishes.
     pub async fn answer(&mut self, request: &Request) -> Result<Reply, Stop> {
         let reply = self.reply(request, Check::Status).await?;
+        let is_empty = reply.text.trim().is_empty() && reply.calls.is_empty();
         let blame = match reply.ending {
+            Some(Ending::Complete) if is_empty => return Err(self.found_empty()),
             Some(Ending::Complete) => return Ok(reply),
             Some(Ending::Truncated | Ending::Refused) => Blame::Model,
             _ => Blame::Undecided,
@@ -200,6 +231,16 @@ impl<'s> Trial<'s> {
         let got = format!("the ending {:?}", reply.reason);
         self.add(Finding::new(Check::Answered, "a finished answer", got).blaming(blame));
         Err(Stop::Found)
+    }
+
+    fn found_empty(&mut self) -> Stop {
+        let tokens = self.exchanges.last().and_then(|last| last.answer_tokens);
+        let finding = |got| Finding::new(Check::EmptyReply, "a text or a call", got);
+        self.add(match tokens.filter(|&count| count > TOKENS_OF_SILENCE) {
+            Some(count) => finding(format!("neither, though {count} tokens were written")),
+            None => finding("neither".to_owned()).blaming(Blame::Undecided),
+        });
+        Stop::Found
     }
 
     /// Adds a finding to the last exchange.

@@ -130,18 +130,19 @@ impl Client {
         self.key.as_deref().map_or("", str::trim)
     }
 
-    /// The key, and the values of the user's headers that may be keys, without a `Bearer` or the like.
+    /// The key, and each word of the user's headers that may hold keys.
     pub(super) fn secrets(&self) -> impl Iterator<Item = &str> {
         let is_secret = |name: &str| {
             let name = name.to_lowercase();
             SECRET_WORDS.iter().any(|word| name.contains(word))
         };
         let headers = self.headers.iter().filter(move |(name, _)| is_secret(name));
-        let values = headers.filter_map(|(_, value)| value.split_whitespace().last());
+        let values = headers.flat_map(|(_, value)| value.split([' ', ';', ',', '=']));
         std::iter::once(self.trimmed_key()).chain(values)
     }
 
-    pub(super) fn without_secrets(&self, text: String) -> String {
+    /// A text with the key, and the values of secret headers, replaced.
+    pub fn without_secrets(&self, text: String) -> String {
         self.secrets()
             .fold(text, |text, secret| redact_text(&text, secret))
     }

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::ProgressBar;
-use schemalect::Strictness;
 use schemalect::conform::{Baseline, Case, Verdict};
 use schemalect::verify::Flow;
+use schemalect::{Strictness, Wire};
 use schemalect_project::{Input, Inputs, Project, file};
 
 use super::live_report::Report;
@@ -50,7 +50,7 @@ impl Origin<'_> {
 impl Verify {
     pub(super) async fn against_endpoint(&self, project: &Project) -> Result<Outcome> {
         let suite = self.suite(project)?;
-        let baseline = self.baseline()?;
+        let baseline = self.baseline(suite.wire())?;
         let inputs = self.inputs(project);
         // Calls cost money, so none is made for a run that cannot pass.
         if !inputs.failures.is_empty() {
@@ -73,7 +73,7 @@ impl Verify {
         let report = Report {
             run: &run,
             origins: &origins,
-            options: self.same_options(project),
+            options: self.same_options(project, &suite),
         };
         match self.format {
             VerifyFormat::Text => io::print_styled(&report.text())?,
@@ -89,12 +89,18 @@ impl Verify {
         }
     }
 
-    fn baseline(&self) -> Result<Option<Baseline>> {
+    fn baseline(&self, wire: Wire) -> Result<Option<Baseline>> {
         let Some(path) = &self.options.baseline else {
             return Ok(None);
         };
-        let baseline = file::read(path)?.parse();
-        Ok(Some(baseline.with_context(|| file::name_of(path))?))
+        let name = file::name_of(path);
+        let baseline: Baseline = file::read(path)?.parse().with_context(|| name.clone())?;
+        ensure!(
+            baseline.wire == wire,
+            "{name} is of a run on {}, and this one is on {wire}",
+            baseline.wire
+        );
+        Ok(Some(baseline))
     }
 
     /// The cases of the wire, unless the command line asks for schemas or flows, and those of the schemas.

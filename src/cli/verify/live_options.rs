@@ -3,7 +3,7 @@
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use schemalect::conform::{Settings, Suite};
 use schemalect::wire::Recording;
@@ -129,6 +129,10 @@ impl Verify {
             io::note(format_args!("{wire} has no seed, so none is sent"));
         }
         let suite = Suite::new(client, self.options.settings(self.seed))?;
+        if let Some(folder) = &self.options.record {
+            // A folder that cannot be made should not cost the calls.
+            std::fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
+        }
         let cancel = suite.cancel.clone();
         tokio::spawn(async move {
             if tokio::signal::ctrl_c().await.is_ok() {
@@ -140,7 +144,7 @@ impl Verify {
 
     /// The options with which a command sends and judges as this one does, quoted for a shell.
     /// What may be a secret is left to a variable.
-    pub(super) fn same_options(&self, project: &Project) -> String {
+    pub(super) fn same_options(&self, project: &Project, suite: &Suite) -> String {
         let options = &self.options;
         let mut line = "--live".to_owned();
         let mut add = |option: &str, value: Option<String>| {
@@ -174,9 +178,12 @@ impl Verify {
             "--max-tokens",
             options.max_tokens.map(|tokens| tokens.to_string()),
         );
+        let extra_body = options.extra_body.as_ref().map(Value::to_string);
         add(
             "--extra-body",
-            options.extra_body.as_ref().map(Value::to_string),
+            extra_body
+                .clone()
+                .filter(|body| !suite.reveals_secret(body)),
         );
         add("--repeat", options.repeat.map(|times| times.to_string()));
         add(
@@ -199,14 +206,17 @@ impl Verify {
             line += " --no-strict";
         }
         if url.as_ref().is_some_and(may_be_secret) {
-            line += " --base-url \"$BASE_URL\"";
+            line += " --base-url \"${BASE_URL:?}\"";
+        }
+        if extra_body.is_some_and(|body| suite.reveals_secret(&body)) {
+            line += " --extra-body \"${EXTRA_BODY:?}\"";
         }
         for (name, _) in options.headers().unwrap_or_default() {
             let variable = name
                 .to_uppercase()
                 .replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
             line += &format!(
-                " --header {}\"$HEADER_{variable}\"",
+                " --header {}\"${{HEADER_{variable}:?}}\"",
                 shell_words::quote(&format!("{name}: "))
             );
         }

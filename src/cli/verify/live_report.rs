@@ -32,6 +32,11 @@ impl Group<'_> {
     fn first(&self) -> &Cause {
         self.causes[0].1
     }
+
+    /// The cells come in order, so only the last can be this one.
+    fn has_cell(&self, index: usize) -> bool {
+        self.causes.last().is_some_and(|&(last, _)| last == index)
+    }
 }
 
 impl Report<'_> {
@@ -43,6 +48,7 @@ impl Report<'_> {
                 cause.finding.blame,
                 cause.finding.allowed,
                 cause.fails,
+                cause.worse,
             )
         };
         let mut groups: Vec<Group> = Vec::new();
@@ -52,6 +58,7 @@ impl Report<'_> {
                     .iter_mut()
                     .find(|group| kind(group.first()) == kind(cause))
                 {
+                    Some(group) if group.has_cell(index) => {}
                     Some(group) => group.causes.push((index, cause)),
                     None => groups.push(Group {
                         causes: vec![(index, cause)],
@@ -113,7 +120,12 @@ impl Report<'_> {
             let word = if first.fails { "failed" } else { "noted" };
             let cases = io::counted(group.causes.len(), "case");
             let (check, whose) = (first.finding.check.to_string(), whose(&first.finding));
-            _ = writeln!(text, "{word:<7}{check:<19}{cases:<10}{whose}");
+            let worse = if first.worse {
+                ", worse than in the baseline"
+            } else {
+                ""
+            };
+            _ = writeln!(text, "{word:<7}{check:<19}{cases:<10}{whose}{worse}");
         }
         text + &inert(&self.summary())
     }
@@ -125,14 +137,8 @@ impl Report<'_> {
             run.count(Status::Passed),
             run.count(Status::Failed)
         );
-        let is_known = |cell: &&CaseResult| {
-            cell.status == Status::Failed && !cell.causes.iter().any(|cause| cause.fails)
-        };
-        let known = run.cells.iter().filter(is_known).count();
-        if known > 0 {
-            _ = write!(counts, " ({known} no worse than in the baseline)");
-        }
         let others = [
+            (Status::Known, "no worse than in the baseline"),
             (Status::Doubtful, "with something to note"),
             (Status::NotOffered, "not offered"),
             (Status::NotRun, "not run"),
@@ -233,7 +239,8 @@ impl Report<'_> {
             "verdict": run.verdict(),
             "passed": run.count(Status::Passed),
             "failed": run.count(Status::Failed),
-            "doubtful": run.count(Status::Doubtful),
+            "known": run.count(Status::Known),
+        "doubtful": run.count(Status::Doubtful),
             "not_offered": run.count(Status::NotOffered),
             "not_run": run.count(Status::NotRun),
         });
@@ -284,7 +291,11 @@ fn row_label(cell: &CaseResult) -> String {
         .map(in_brief)
         .chain(cell.error.clone())
         .collect();
-    if matches!(cell.status, Status::NotOffered | Status::NotRun) {
+    remarks.dedup();
+    if matches!(
+        cell.status,
+        Status::Known | Status::NotOffered | Status::NotRun
+    ) {
         remarks.insert(0, cell.status.to_string().replace('-', " "));
     }
     if !remarks.is_empty() {
@@ -297,7 +308,7 @@ fn mark(status: Status) -> Mark {
     match status {
         Status::Passed => Mark::Good,
         Status::Failed => Mark::Bad,
-        Status::Doubtful => Mark::Doubtful,
+        Status::Doubtful | Status::Known => Mark::Doubtful,
         _ => Mark::Absent,
     }
 }

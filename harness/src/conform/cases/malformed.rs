@@ -26,7 +26,7 @@ pub(super) enum Flaw {
 pub(super) async fn refused(trial: &mut Trial<'_>, flaw: Flaw) -> Result<(), Stop> {
     trial.is_streamed = flaw == Flaw::Stream;
     let mut outgoing = trial.outgoing(&saying("Hello"));
-    let conversation = match trial.suite.client.spoken_wire() {
+    let conversation = match trial.suite.wire() {
         Wire::OpenaiResponses => "input",
         Wire::Gemini => "contents",
         Wire::OpenaiChat | Wire::AnthropicMessages | Wire::BedrockConverse => "messages",
@@ -37,7 +37,9 @@ pub(super) async fn refused(trial: &mut Trial<'_>, flaw: Flaw) -> Result<(), Sto
         Flaw::Messages | Flaw::Stream => outgoing.merge(&json!({conversation: 7})),
     }
     let exchange = trial.exchange(&outgoing).await?;
-    if !exchange.is_unanswered() && !matches!(exchange.recording.response.status, 400 | 422) {
+    let status = exchange.recording.response.status;
+    let blames_request = (400..500).contains(&status) && !matches!(status, 401 | 403 | 404);
+    if !exchange.is_unanswered() && !blames_request {
         exchange.findings = vec![Finding::new(
             Check::RefusesMalformed,
             400,

@@ -8,7 +8,7 @@ mod tools;
 
 use std::sync::Arc;
 
-use schemalect_normalizer::ToolSpec;
+use schemalect_normalizer::{ToolSpec, parse_value};
 use schemalect_providers::Document;
 use schemalect_providers::wire::{Ending, Message, Reply, Request};
 use strum::{EnumMessage, VariantArray};
@@ -70,25 +70,30 @@ enum Kind {
 }
 
 /// What a model has to give before a case shows anything of the endpoint.
-#[derive(Clone, Copy, Debug, PartialEq, VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, VariantArray, strum::Display)]
 pub(super) enum Sought {
+    #[strum(to_string = "text")]
     Text,
+    #[strum(to_string = "structured output")]
     Value,
+    #[strum(to_string = "tool call")]
     Call,
 }
 
 impl Sought {
     pub fn is_in(self, reply: &Reply) -> bool {
-        reply.ending == Some(Ending::Complete) && (self != Sought::Call || !reply.calls.is_empty())
-    }
-
-    /// What to say of a run in which it never came.
-    pub fn lack(self) -> &'static str {
-        match self {
-            Sought::Text => "the model finished no text",
-            Sought::Value => "the model finished no structured output",
-            Sought::Call => "the model finished no tool call",
-        }
+        let is_json = |text: &str| parse_value(text).is_ok();
+        let has_call = reply
+            .calls
+            .iter()
+            .any(|call| is_json(call.arguments_text()));
+        reply.ending == Some(Ending::Complete)
+            && match self {
+                Sought::Text => !reply.text.trim().is_empty(),
+                // Where nothing is enforced, the value may stand in a fence or in a call.
+                Sought::Value => has_call || reply.text.contains(['{', '[']),
+                Sought::Call => has_call,
+            }
     }
 }
 

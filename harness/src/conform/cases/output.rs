@@ -60,7 +60,7 @@ pub(super) async fn structured(trial: &mut Trial<'_>, prompt: &str) -> Result<()
 
 pub(super) async fn json_mode(trial: &mut Trial<'_>) -> Result<(), Stop> {
     let has_setting = !matches!(
-        trial.suite.client.spoken_wire(),
+        trial.suite.wire(),
         Wire::AnthropicMessages | Wire::BedrockConverse
     );
     if !has_setting || !trial.suite.profile().api().modes.contains(&Mode::Json) {

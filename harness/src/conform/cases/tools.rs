@@ -145,7 +145,7 @@ pub(super) async fn choice_auto(trial: &mut Trial<'_>) -> Result<(), Stop> {
 }
 
 pub(super) async fn choice_none(trial: &mut Trial<'_>) -> Result<(), Stop> {
-    if trial.suite.client.spoken_wire() == Wire::BedrockConverse {
+    if trial.suite.wire() == Wire::BedrockConverse {
         return Err(Stop::NotOffered);
     }
     let request = asking(trial, ASKS_FOR_WEATHER, Choice::Nothing)?;
@@ -178,7 +178,7 @@ pub(super) async fn parallel_calls(trial: &mut Trial<'_>) -> Result<(), Stop> {
 
 pub(super) async fn single_call(trial: &mut Trial<'_>) -> Result<(), Stop> {
     let mut request = asking(trial, ASKS_FOR_TWO, Choice::Auto)?;
-    request.extra = match trial.suite.client.spoken_wire() {
+    request.extra = match trial.suite.wire() {
         Wire::OpenaiChat | Wire::OpenaiResponses => json!({"parallel_tool_calls": false}),
         Wire::AnthropicMessages => {
             json!({"tool_choice": {"type": "auto", "disable_parallel_tool_use": true}})

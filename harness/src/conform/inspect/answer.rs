@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use schemalect_normalizer::parse_value;
 use schemalect_providers::request::{SlotKind, ToolChoice};
 use schemalect_providers::wire::{Ending, Reply};
 
@@ -46,6 +47,13 @@ pub(super) fn tokens(reply: &Reply, envelope: &Envelope, asked: &Asked, log: &Lo
     // A hosted tool or a further choice starts the count afresh.
     let has_one_count = !asked.has_hosted_tools() && asked.body["n"].as_u64() <= Some(1);
     match reply.ending {
+        Some(_) if answer_tokens > limit.saturating_mul(2) && has_one_count => {
+            log.fail(
+                Check::TokenLimit,
+                format!("at most {limit} tokens"),
+                got(answer_tokens),
+            );
+        }
         Some(Ending::Complete) if answer_tokens >= limit && has_one_count => {
             let expected = format!("the finish reason for a cut, at the limit of {limit}");
             log.fail(Check::TokenLimit, expected, got(answer_tokens));
@@ -116,8 +124,28 @@ pub(super) fn markup(reply: &Reply, asked: &Asked, log: &Log) {
     if let Some(token) = TEMPLATE_TOKENS.into_iter().find(|token| is_leaked(token)) {
         log.add(finding(token));
     } else if is_leaked(CALL_TAG) {
-        log.add(finding(CALL_TAG).blaming(Blame::Undecided));
+        let blame = if has_unparsed_call(&reply.text, asked) {
+            Blame::Endpoint
+        } else {
+            Blame::Undecided
+        };
+        log.add(finding(CALL_TAG).blaming(blame));
     }
+}
+
+/// Whether a text has a well-written call that the request allows, which the server should have parsed.
+fn has_unparsed_call(text: &str, asked: &Asked) -> bool {
+    let call = text
+        .split(CALL_TAG)
+        .nth(1)
+        .and_then(|rest| rest.split_once("</tool_call>"));
+    let Some(Ok(call)) = call.map(|(call, _)| parse_value(call)) else {
+        return false;
+    };
+    let mut slots = asked.request.slots().iter();
+    asked.request.choice() != ToolChoice::Nothing
+        && call["arguments"].is_object()
+        && slots.any(|slot| slot.kind == SlotKind::Tool && call["name"] == slot.name)
 }
 
 impl Asked<'_> {

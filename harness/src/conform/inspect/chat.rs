@@ -184,6 +184,12 @@ impl StreamedChoice {
         let delta = choice.get("delta");
         content(&delta);
         delta.may_have(&[("role", OneOf(&["assistant"]))]);
+        if self.has_role && delta.is_set("role") {
+            // OpenAI's Python helper joins them to "assistantassistant".
+            delta
+                .get("role")
+                .fail(Check::EventOrder, "a role only in the first delta");
+        }
         self.has_role |= delta.is_set("role");
         let calls = delta.each("tool_calls");
         if self.has_finished && !(calls.is_empty() && delta.text("content").is_empty()) {

@@ -20,7 +20,7 @@ use schemalect_providers::wire::{CallErrorKind, Ending, Framing, Recording, Resp
 use schemalect_providers::{Profile, Quirk, Wire};
 use serde_json::Value;
 
-use super::{Check, Finding};
+use super::{Blame, Check, Finding};
 pub(super) use errors::quoted_body;
 use part::{Log, Part};
 
@@ -32,6 +32,8 @@ pub struct Inspection {
     pub reading: ResponseReading,
     /// The reply's id; empty if it has none.
     pub reply_id: String,
+    /// The tokens of the output without reasoning, if they are counted.
+    pub answer_tokens: Option<u64>,
     /// Where it fails a check.
     pub findings: Vec<Finding>,
 }
@@ -87,7 +89,7 @@ pub fn inspect(recording: &Recording, wire: Wire, profile: Option<&Profile>) -> 
     let response = &recording.response;
     let reading = response.reading(wire, profile);
     let log = Log::default();
-    let mut reply_id = String::new();
+    let mut envelope = Envelope::default();
     match response.status {
         200 => {
             let arena = Arena::new();
@@ -99,14 +101,18 @@ pub fn inspect(recording: &Recording, wire: Wire, profile: Option<&Profile>) -> 
                 request,
                 profile,
             };
-            reply_id = success(recording, &reading, &asked, &log);
+            envelope = success(recording, &reading, &asked, &log);
         }
         400..500 => errors::error_form(response, wire, profile, &log),
-        status => log.fail(
-            Check::Status,
-            200,
-            format!("{status} {}", quoted_body(response)),
-        ),
+        status => {
+            let got = format!("{status} {}", quoted_body(response));
+            let blame = if is_busy(status) {
+                Blame::Undecided
+            } else {
+                Blame::Endpoint
+            };
+            log.add(Finding::new(Check::Status, 200, got).blaming(blame));
+        }
     }
     let mut findings = log.into_findings();
     for finding in &mut findings {
@@ -114,13 +120,19 @@ pub fn inspect(recording: &Recording, wire: Wire, profile: Option<&Profile>) -> 
     }
     Inspection {
         reading,
-        reply_id,
+        reply_id: envelope.id,
+        answer_tokens: envelope.answer_tokens,
         findings,
     }
 }
 
-/// Checks a 200, and gives the reply's id.
-fn success(recording: &Recording, reading: &ResponseReading, asked: &Asked, log: &Log) -> String {
+/// Whether a status asks the caller to come back later: a rate limit, or Anthropic's "overloaded".
+pub(super) fn is_busy(status: u16) -> bool {
+    matches!(status, 429 | 529)
+}
+
+/// Checks a 200.
+fn success(recording: &Recording, reading: &ResponseReading, asked: &Asked, log: &Log) -> Envelope {
     let is_stream = content_type(recording, asked, log);
     // A stream that only stops early can be read, and the wire's checks say what it lacks.
     if let Some(error) = &reading.failure
@@ -128,7 +140,7 @@ fn success(recording: &Recording, reading: &ResponseReading, asked: &Asked, log:
         && (error.kind != CallErrorKind::Truncated || reading.events.is_empty())
     {
         log.fail(Check::Readable, "a reply", &error.message);
-        return String::new();
+        return Envelope::default();
     }
     let mut events = Part::of_events(&reading.events, log);
     for empty in events.extract_if(.., |event| event.value == "") {
@@ -164,7 +176,7 @@ fn success(recording: &Recording, reading: &ResponseReading, asked: &Asked, log:
             values::arguments(call, asked, log);
         }
     }
-    envelope.id
+    envelope
 }
 
 /// Checks that the response is of the kind asked for, and says whether it is a stream.

@@ -15,9 +15,10 @@ pub(super) struct Log(RefCell<Vec<Finding>>);
 
 impl Log {
     pub fn add(&self, finding: Finding) {
-        let kind = |finding: &Finding| (finding.check, finding.blame, finding.quirk);
         let mut findings = self.0.borrow_mut();
-        if findings.iter().all(|known| kind(known) != kind(&finding)) {
+        let is_same =
+            |known: &Finding| known.kind() == finding.kind() && known.quirk == finding.quirk;
+        if !findings.iter().any(is_same) {
             findings.push(finding);
         }
     }

@@ -198,6 +198,11 @@ impl Output {
             );
         }
         let response = last.get("response");
+        for (item, streamed) in response.each("output").iter().zip(&self.0) {
+            if item.is_set("call_id") && !streamed.call_id.is_empty() {
+                item.needs_value(Check::StreamTotals, "call_id", &*streamed.call_id);
+            }
+        }
         let streamed: String = self.0.iter().map(|item| &*item.written).collect();
         if response
             .each("output")

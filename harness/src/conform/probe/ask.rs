@@ -20,6 +20,8 @@ const FEW_TOKENS: u32 = 16;
 enum Answer {
     /// The provider's words.
     Refused(String),
+    /// Its words, with a 500.
+    Crashed(String),
     /// What the model wrote.
     Written(String),
     /// Why the reply shows nothing, except that the request was taken.
@@ -35,6 +37,7 @@ impl Answer {
 
     fn into_words(self) -> String {
         let (Answer::Refused(words)
+        | Answer::Crashed(words)
         | Answer::Written(words)
         | Answer::Unfinished(words)
         | Answer::Failed(words)) = self;
@@ -53,10 +56,13 @@ impl Asker<'_> {
     pub async fn rule(&mut self, rule: &Rule) -> Result<(Outcome, String), CallError> {
         let schema = Schema::new(&rule.schema).expect("a test reads each probe's schema");
         let first_value = rule.breaks.as_ref().unwrap_or(&rule.meets);
-        let first = self.dictate(&rule.schema, first_value).await?;
+        let mut first = self.dictate(&rule.schema, first_value).await?;
+        if matches!(first, Answer::Crashed(_)) {
+            first = self.dictate(&rule.schema, first_value).await?;
+        }
         let is_valid = |text: &str| parse_value(text).is_ok_and(|value| schema.is_valid(&value));
         let outcome = match &first {
-            Answer::Refused(_) => {
+            Answer::Refused(_) | Answer::Crashed(_) => {
                 let plain = serde_json::json!({"v": 7});
                 match self.dictate(&control_for(&plain), &plain).await? {
                     Answer::Written(_) | Answer::Unfinished(_) => Outcome::Refused,
@@ -135,7 +141,9 @@ impl Asker<'_> {
             match self.send(request, &of_size(shape, size)).await? {
                 Answer::Refused(words) => (refused, said) = (size, words),
                 Answer::Written(_) | Answer::Unfinished(_) => taken = size,
-                Answer::Failed(words) => return Ok((Outcome::Unclear, words, None)),
+                Answer::Crashed(words) | Answer::Failed(words) => {
+                    return Ok((Outcome::Unclear, words, None));
+                }
             }
             size = u64::midpoint(taken, refused);
         }
@@ -171,7 +179,9 @@ impl Asker<'_> {
                 CallErrorKind::RefusedSchema | CallErrorKind::BadRequest => {
                     Ok(Answer::Refused(error.message))
                 }
-                CallErrorKind::Unauthorized => Err(error),
+                _ if exchange.recording.response.status == 500 => {
+                    Ok(Answer::Crashed(error.message))
+                }
                 _ => Ok(Answer::Failed(error.to_string())),
             };
         };
@@ -224,7 +234,7 @@ impl Asker<'_> {
         }
         let mut outgoing = self.trial.outgoing(&request);
         let arena = Arena::new();
-        let wire = self.trial.suite.client.spoken_wire();
+        let wire = self.trial.suite.wire();
         let body = RequestBody::read(&arena, Json::from_value(&arena, &outgoing.body), wire);
         let pointer = body.slots().first().map(|slot| slot.pointer.clone());
         let slot = pointer.and_then(|pointer| outgoing.body.pointer_mut(&pointer));

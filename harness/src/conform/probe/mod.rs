@@ -4,6 +4,8 @@ mod ask;
 mod facts;
 mod question;
 
+use std::collections::HashMap;
+
 use futures_util::{StreamExt, stream};
 use schemalect_normalizer::lint::{Part, Written, lint_request};
 use schemalect_normalizer::{Arena, Dialect, Feature, Json, Treatment, Verdict};
@@ -20,9 +22,9 @@ pub use facts::profile_of;
 pub use question::Probe;
 use question::{Question, of_size, suited_to};
 
-/// A rule's probe dictates two values, each under its own schema and under a control, and one
-/// of them again.
-const CALLS_PER_RULE: usize = 5;
+/// A rule's probe dictates two values, each under its own schema and under a control, and each
+/// perhaps again.
+const CALLS_PER_RULE: usize = 6;
 
 /// What an endpoint does with a rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
@@ -30,7 +32,7 @@ const CALLS_PER_RULE: usize = 5;
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Outcome {
-    /// It refuses the request, and takes the same one with a plain schema.
+    /// It refuses the request or fails on it twice, and takes the same one with a plain schema.
     Refused,
     /// It lets the model write a value that breaks the rule.
     Ignored,
@@ -81,6 +83,20 @@ impl Probed {
     }
 }
 
+/// The feature that has the blame for a failed probe: its own, or one that it needs.
+#[derive(Clone, Copy)]
+struct Fault {
+    feature: Feature,
+    outcome: Outcome,
+}
+
+impl Fault {
+    /// To refuse a rule that would otherwise be ignored is a fault of its own.
+    fn explains(self, dependent: Outcome) -> bool {
+        dependent != Outcome::Refused || self.outcome == Outcome::Refused
+    }
+}
+
 impl Suite {
     /// The most calls that these probes make for one use.
     pub fn probe_calls(&self, probes: &[Probe], schema_use: SchemaUse) -> usize {
@@ -105,33 +121,30 @@ impl Suite {
             .map(async |probe| (probe, self.probe_one(probe, schema_use).await));
         let mut running = running.buffered(self.settings.jobs.get());
         let mut results: Vec<Probed> = Vec::new();
-        // By a feature whose probe failed: the one at fault, which is itself or one that it needs.
-        let mut faults: Vec<(Feature, Feature, Outcome)> = Vec::new();
+        let mut faults: HashMap<Feature, Fault> = HashMap::new();
         while let Some((probe, result)) = running.next().await {
             let mut probed = match result {
                 Err(error) if error.kind == CallErrorKind::Cancelled => break,
                 result => result?,
             };
-            let needed = faults
-                .iter()
-                .find(|(failed, ..)| Some(*failed) == probe.needs)
-                .copied();
-            let has_failed = matches!(
+            if matches!(
                 probed.live,
                 Outcome::Refused | Outcome::Ignored | Outcome::TooTight
-            );
-            match needed {
-                // To refuse a rule that it would otherwise ignore is a fault of its own.
-                Some((_, at_fault, outcome))
-                    if has_failed
-                        && (outcome == probed.live || probed.live != Outcome::Refused) =>
-                {
-                    probed.said = format!("it needs `{at_fault}`, which is {outcome}");
-                    (probed.live, probed.differs) = (Outcome::Unclear, false);
-                    faults.push((probe.about, at_fault, outcome));
-                }
-                _ if has_failed => faults.push((probe.about, probe.about, probed.live)),
-                _ => {}
+            ) {
+                let needed = probe.needs.and_then(|needed| faults.get(&needed)).copied();
+                let fault = match needed.filter(|fault| fault.explains(probed.live)) {
+                    Some(fault) => {
+                        probed.said =
+                            format!("it needs `{}`, which is {}", fault.feature, fault.outcome);
+                        (probed.live, probed.differs) = (Outcome::Unclear, false);
+                        fault
+                    }
+                    None => Fault {
+                        feature: probe.about,
+                        outcome: probed.live,
+                    },
+                };
+                faults.insert(probe.about, fault);
             }
             results.push(probed);
             on_progress();
