@@ -30,8 +30,8 @@ pub use schemalect_normalizer::{
     Effect, EncodeError, Fact, Feature, FieldError, Form, Holds, Json, Keyword, Layer, MAX_NESTING,
     MAX_REPLY_BYTES, MAX_SCHEMA_BYTES, Nulls, Options, Patch, Property, Repair, RepairKind, Role,
     Rule, Sampler, Schema, SchemaError, SchemaErrorKind, Shape, StreamDecoder, Subschema,
-    SyntaxError, SyntaxFault, ToolSpec, Toolset, ToolsetError, Treatment, Types, Union, Verdict,
-    normalize_into, parse_value, passes,
+    SyntaxError, SyntaxFault, TextStream, ToolSpec, Toolset, ToolsetError, Treatment, Types, Union,
+    Verdict, normalize_into, parse_value, passes,
 };
 #[cfg(feature = "project")]
 pub use schemalect_project as project;
@@ -45,7 +45,7 @@ pub use schemalect_providers::{
     Subject, ToolForm, Wire, check, rewrite, tool_list,
 };
 #[cfg(feature = "client")]
-pub use schemalect_providers::{client, wire};
+pub use schemalect_providers::{client, intercept, wire};
 #[cfg(feature = "relay")]
 pub use schemalect_relay as relay;
 

@@ -79,7 +79,7 @@ pub use reply::{DecodeError, Decoded, Layer, MAX_REPLY_BYTES};
 pub use sample::Sampler;
 pub use schema::{Annotation, Constraint, Form, Property, Schema, Subschema, Union};
 pub use shape::Shape;
-pub use stream::{Patch, StreamDecoder};
+pub use stream::{Patch, StreamDecoder, TextStream};
 pub use toolset::{CompiledTool, ToolContext, ToolPlan, ToolSpec, Toolset, ToolsetError};
 pub use types::Types;
 

@@ -2,14 +2,16 @@
 //!
 //! A [`Profile`] holds the facts about one provider. A [`Document`] is a schema, a list of tools or
 //! a [request], which can be [rewritten](rewrite) for a profile or [checked](check::check) against
-//! several. The `wire` feature adds the formats of requests and replies, and `client` adds an HTTP
-//! client.
+//! several. The `wire` feature adds the formats of requests and replies, with the means to stand
+//! between an app and its provider, and `client` adds an HTTP client.
 
 mod cache;
 pub mod check;
 #[cfg(feature = "client")]
 pub mod client;
 mod document;
+#[cfg(feature = "wire")]
+pub mod intercept;
 mod path;
 mod profile;
 pub mod request;

@@ -1,13 +1,25 @@
-//! Stands between two programs: the MCP proxy, and listing a server's tools.
+//! Stands between two programs: the gateway, the MCP proxy, and listing a server's tools.
 //!
-//! [`Proxy`] gives an agent a server's tools in a provider's dialect, and maps each call back.
-//! [`list_tools`] fetches a server's tools as they are. Neither prints anything.
+//! The [gateway] rewrites an app's requests to a provider, and maps the replies back. With the feature
+//! `mcp`, `Proxy` gives an agent a server's tools in a provider's dialect and maps each call back, and
+//! `list_tools` fetches a server's tools as they are. None of them prints anything.
 
+#[cfg(feature = "mcp")]
 mod error;
+pub mod gateway;
+#[cfg(feature = "mcp")]
 mod listing;
+#[cfg(feature = "mcp")]
 mod proxy;
+#[cfg(feature = "mcp")]
 mod redaction;
+// For the mock. No release promises to keep it.
+#[doc(hidden)]
+pub mod server;
 
-pub use error::RelayError;
-pub use listing::{ServerTools, list_tools};
-pub use proxy::{Event, Proxy, Summary, stop_signal};
+#[cfg(feature = "mcp")]
+pub use {
+    error::RelayError,
+    listing::{ServerTools, list_tools},
+    proxy::{Event, Proxy, Summary, stop_signal},
+};

@@ -3,6 +3,8 @@
 //! JSON text goes in and comes out, so no number is rounded.
 
 mod error;
+#[cfg(feature = "client")]
+mod intercept;
 mod schema;
 mod target;
 
@@ -11,6 +13,8 @@ use serde::Serialize;
 use serde::de::{DeserializeOwned, value};
 
 pub use error::BridgeError;
+#[cfg(feature = "client")]
+pub use intercept::{InterceptOptions, Intercepted, Interceptor, ReplyEnd, ReplyMapper, WayBack};
 pub use schema::{EncodeOptions, Reply, Schema, Stream};
 pub use target::{CompiledTools, Target, TargetOptions};
 

@@ -153,6 +153,12 @@ impl Stream {
         }
     }
 
+    /// The path of the string that is still open, and what it has gained since the last call.
+    pub fn take_growth(&mut self) -> Option<(String, String)> {
+        let growth = self.decoder.take_growth()?;
+        Some((growth.path, growth.value.as_str()?.to_owned()))
+    }
+
     /// The next element of a list that has closed. The paths of its errors start at the list, and
     /// those of its repairs and branches at the element.
     pub fn next_element(&mut self) -> Result<Option<Reply>> {

@@ -37,6 +37,9 @@ pub struct Decode {
     /// Print JSON Patch operations as the text comes, or with --array an element a line
     #[arg(long, conflicts_with_all = ["lines", "format"])]
     stream: bool,
+    /// Also print what a string gains while it is open, as operations named append
+    #[arg(long, requires = "stream", conflicts_with = "array")]
+    growing: bool,
     #[command(flatten)]
     repairs: Repairs,
 }
@@ -205,7 +208,11 @@ impl Decode {
     /// Prints the elements or the patches that have come since the last call.
     fn print_progress(&self, decoder: &mut StreamDecoder) -> Result<()> {
         if !self.conversion.array {
-            return io::print_lines(decoder.take_patches());
+            let mut patches = decoder.take_patches();
+            if self.growing {
+                patches.extend(decoder.take_growth());
+            }
+            return io::print_lines(patches);
         }
         while let Some(element) = decoder.next_element() {
             io::print(element?.value)?;

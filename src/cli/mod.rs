@@ -8,6 +8,7 @@ mod check;
 mod convert;
 mod diff;
 mod endpoint;
+mod gateway;
 mod generate;
 mod html;
 mod io;
@@ -51,6 +52,7 @@ enum Command {
     Diff(diff::Diff),
     Snapshot(snapshot::Snapshot),
     Mock(mock::Mock),
+    Gateway(gateway::Gateway),
     Proxy(proxy::Proxy),
     Generate(generate::Generate),
     Replay(replay::Replay),
@@ -121,6 +123,7 @@ impl Command {
             Command::Diff(command) => command.run(),
             Command::Snapshot(command) => command.run(),
             Command::Mock(command) => command.run(),
+            Command::Gateway(command) => command.run(),
             Command::Proxy(command) => command.run(),
             Command::Generate(command) => command.run(),
             Command::Replay(command) => command.run(),

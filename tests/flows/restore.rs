@@ -208,7 +208,8 @@ fn an_answer_comes_back_in_the_users_shape(
 
     let cut = &WIRE_ARGUMENTS[..30];
     let (events, readings) = round_trip(&case, Step::text(cut), is_streamed);
-    assert_eq!(read(wire, &events, is_streamed).0, cut);
+    let text = read(wire, &events, is_streamed).0;
+    assert!(text.starts_with(r#"{"room":"attic","levels":"#) && text.parse::<Value>().is_err());
     assert!(
         matches!(&readings[..], [only] if only.result.is_err()),
         "{readings:?}"
@@ -261,7 +262,7 @@ fn a_quirky_chat_stream_comes_back_too(#[case] quirks: Value) {
 #[test]
 fn a_stream_that_stops_early_gives_up_what_was_held() {
     let piece =
-        json!({"id": "r", "choices": [{"index": 0, "delta": {"content": "{\"room\":\"at"}}]});
+        json!({"id": "r", "choices": [{"index": 0, "delta": {"content": "Here: {\"room"}}]});
     let (events, readings) = mapped_events(
         &mapping_of(&own_case("strict-output")),
         [Event {
@@ -269,10 +270,7 @@ fn a_stream_that_stops_early_gives_up_what_was_held() {
             data: piece,
         }],
     );
-    assert_eq!(
-        events[1]["choices"][0]["delta"]["content"],
-        "{\"room\":\"at"
-    );
+    assert_eq!(events[1]["choices"][0]["delta"]["content"], "Here: {\"room");
     assert_eq!(events[1]["id"], "r");
     assert!(readings[0].result.is_err());
 }

@@ -6,7 +6,8 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
-use schemalect::{Compiled, Layer, Profile, Purpose};
+use rstest::rstest;
+use schemalect::{Compiled, DecodeError, Decoded, Layer, Profile, Purpose};
 use serde_json::{Value, json};
 
 use crate::support::{files, order, order_schema, patched, profile};
@@ -127,6 +128,23 @@ fn check(compiled: &Compiled, text: &str, lengths: &[usize], with_patches: bool)
     }
 }
 
+/// What a text stream gives for each piece of so many characters, and at its end.
+fn rewritten(
+    compiled: &Compiled,
+    text: &str,
+    length: usize,
+) -> (Vec<String>, Result<Decoded, DecodeError>) {
+    let letters: Vec<char> = text.chars().collect();
+    let mut stream = compiled.text_stream();
+    let mut pieces: Vec<String> = letters
+        .chunks(length)
+        .map(|piece| stream.push(&String::from_iter(piece)))
+        .collect();
+    let (rest, result) = stream.finish();
+    pieces.push(rest);
+    (pieces, result)
+}
+
 proptest! {
     #![proptest_config(Config {
         cases: 4000,
@@ -144,6 +162,22 @@ proptest! {
     ) {
         let (compiled, wire) = reply.get(&REPLIES);
         check(compiled, &spellings(wire)[spelling], &lengths, with_patches);
+    }
+
+    #[test]
+    fn any_split_gives_the_text_of_the_same_value(
+        reply: Index,
+        spelling in 0..5usize,
+        length in select(&[1, 2, 3, 7, 100]),
+    ) {
+        let (compiled, wire) = reply.get(&REPLIES);
+        let text = &spellings(wire)[spelling];
+        let (pieces, result) = rewritten(compiled, text, length);
+        let whole = compiled.decode(text).map(|decoded| decoded.value).ok();
+        prop_assert_eq!(result.map(|decoded| decoded.value).ok(), whole.clone());
+        if let Some(whole) = whole {
+            prop_assert_eq!(pieces.concat().parse::<Value>().unwrap(), whole);
+        }
     }
 
     #[test]
@@ -215,5 +249,103 @@ fn bytes_that_are_no_text_are_an_error() {
     assert_eq!(
         orders().stream().push(b"{\"\xff\": 1}").unwrap_err().layer,
         Layer::Parse
+    );
+}
+
+fn with_field(schema: Value, target: &str, purpose: Purpose) -> Compiled {
+    let schema = json!({"type": "object", "properties": {"field": schema}});
+    profile(target).compile(&schema, purpose).unwrap()
+}
+
+fn tagged(tag: &str) -> Value {
+    json!({"type": "object", "required": ["kind", "text"], "properties": {
+        "kind": {"const": tag}, "text": {"type": "string"}, "more": {"type": "integer"},
+    }})
+}
+
+#[rstest]
+#[case::optional(json!({"type": "string"}), r#""TEXT""#)]
+#[case::nullable(json!({"type": ["string", "null"]}), r#""TEXT""#)]
+#[case::in_a_map(json!({"type": "object", "additionalProperties": {"type": "string"}}), r#"{"a": "TEXT"}"#)]
+#[case::in_a_tuple(json!({"type": "array", "prefixItems": [{"type": "integer"}, {"type": "string"}], "items": false}), r#"[1, "TEXT"]"#)]
+#[case::after_a_tuple(json!({"type": "array", "prefixItems": [{"type": "integer"}], "items": {"type": "string"}}), r#"[1, "TEXT"]"#)]
+#[case::in_a_union(json!({"oneOf": [tagged("a"), tagged("b")]}), r#"{"kind": "b", "text": "TEXT"}"#)]
+fn a_long_string_is_not_held_back(
+    #[case] schema: Value,
+    #[case] value: &str,
+    #[values("openai", "anthropic", "gemini", "gemini-openapi")] target: &str,
+    #[values(Purpose::Output, Purpose::Tool)] purpose: Purpose,
+) {
+    let compiled = with_field(schema, target, purpose);
+    let value =
+        json!({"field": value.replace("TEXT", &"§".repeat(1000)).parse::<Value>().unwrap()});
+    let wire = compiled.encode(&value).unwrap().to_string();
+    let (pieces, result) = rewritten(&compiled, &wire, 10);
+    assert!(
+        pieces.iter().filter(|piece| piece.contains('§')).count() >= 100,
+        "{wire}"
+    );
+    assert_eq!(
+        (pieces.concat(), result.unwrap().value),
+        (value.to_string(), value)
+    );
+
+    let mut decoder = compiled.stream();
+    decoder.push(&wire[..wire.find('§').unwrap() + 2]).unwrap();
+    assert_eq!(decoder.take_growth().unwrap().value, "§");
+    assert_eq!(decoder.take_growth(), None);
+    decoder.push("§§").unwrap();
+    assert_eq!(decoder.take_growth().unwrap().value, "§§");
+}
+
+#[rstest]
+#[case::null(json!({"type": "string"}), r#"{"field": null}"#, "{}")]
+#[case::case(json!({"enum": ["small", "large"]}), r#"{"field": "LARGE"}"#, r#"{"field":"large"}"#)]
+#[case::quoted(json!({"type": "array", "items": {"type": "integer"}}), r#"{"field": [1, "2"]}"#, r#"{"field":[1,2]}"#)]
+#[case::syntax(json!({"type": "integer"}), r#"{"field": 1, }"#, r#"{"field":1}"#)]
+#[case::fence(json!({"type": "integer"}), "```json\n{\"field\": 1}\n```", r#"{"field":1}"#)]
+#[case::too_late(json!({"type": "string", "format": "date"}), r#"{"field": " 2027-01-02"}"#, r#"{"field":" 2027-01-02","field":"2027-01-02"}"#)]
+fn a_streamed_text_gets_the_repairs_of_a_whole_one(
+    #[case] schema: Value,
+    #[case] reply: &str,
+    #[case] text: &str,
+) {
+    let compiled = with_field(schema, "openai", Purpose::PlainTool);
+    let (pieces, result) = rewritten(&compiled, reply, 1);
+    assert_eq!(pieces.concat(), text);
+    assert_eq!(result.unwrap().value, compiled.decode(reply).unwrap().value);
+}
+
+#[rstest]
+#[case::invalid(r#"{"field": [{"key": "a", "value": []}]}"#, r#"{"field":{"a":[]}}"#)]
+#[case::cut(
+    r#"{"field": [{"key": "a", "value": 1}, {"key": "b"#,
+    r#"{"field":{"a":1"#
+)]
+#[case::repeated_key(
+    r#"{"field": [{"key": "a", "value": 1}, {"key": "a", "value": 2}]}"#,
+    r#"{"field":{"a":1"#
+)]
+#[case::second_value(r#"{"field": []}{"field": null}"#, r#"{"field":{}}{"field": null}"#)]
+#[case::words("I would rather not.", "I would rather not.")]
+#[case::other_keys(r#"{"error": "no"}"#, r#"{"error": "no"}"#)]
+fn a_faulty_text_goes_on_and_never_passes_for_a_valid_value(
+    #[case] reply: &str,
+    #[case] text: &str,
+) {
+    let map = json!({"type": "object", "additionalProperties": {"type": "integer"}});
+    let (pieces, result) = rewritten(&with_field(map, "openai", Purpose::Output), reply, 1);
+    assert_eq!(pieces.concat(), text);
+    assert!(result.is_err());
+}
+
+#[test]
+fn no_item_of_a_tuple_slips_into_a_gap() {
+    let tuple = json!({"type": "array", "prefixItems": [{"type": "integer"}, {"type": "integer"}], "items": false});
+    let compiled = with_field(tuple, "openai", Purpose::Output);
+    let (pieces, result) = rewritten(&compiled, r#"{"field": {"item_1": null, "item_2": 5}}"#, 1);
+    assert!(
+        result.is_err() && !pieces.concat().contains('5'),
+        "{pieces:?}"
     );
 }

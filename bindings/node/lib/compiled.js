@@ -3,7 +3,7 @@
 /** @import * as native from "./native.js" */
 /** @import { Patch } from "./types.js" */
 
-const { attempt } = require("./errors.js");
+const { DecodeError, attempt } = require("./errors.js");
 const { descend, parse, stepsOf, stringify } = require("./json.js");
 const { Receiver } = require("./receive.js");
 
@@ -14,12 +14,19 @@ class Stream {
   #held = "";
   #taken = 0;
   /** @type {unknown} */
-  partial;
+  #partial;
 
   /** @param {native.Stream} stream @param {InstanceType<typeof Receiver>} receiver */
   constructor(stream, receiver) {
     this.#native = stream;
     this.#receiver = receiver;
+  }
+
+  /** An open string is brought up to date only for a caller who looks. */
+  get partial() {
+    const growth = this.#native.takeGrowth();
+    if (growth) this.#put(growth[0], (/** @type {unknown} */ earlier) => (typeof earlier === "string" ? earlier : "") + growth[1]);
+    return this.#partial;
   }
 
   /** @param {string | Uint8Array} piece */
@@ -53,18 +60,24 @@ class Stream {
     const text = this.#native.takePatches();
     /** @type {Patch[]} */
     const patches = text ? parse(text) : [];
-    for (const patch of patches) {
-      // Later operations fill a container, which must not show in this one.
-      const value = copyOf(patch.value);
-      const steps = stepsOf(patch.path);
-      const key = steps.pop();
-      const parent = descend(this.partial, steps);
-      if (key === undefined) this.partial = value;
-      else if (Array.isArray(parent)) parent.push(value);
-      // Assigning to `__proto__` would change the prototype.
-      else Object.defineProperty(parent, key, { value, writable: true, enumerable: true, configurable: true });
-    }
+    // Later operations fill a container, which must not show in this one.
+    for (const patch of patches) this.#put(patch.path, () => copyOf(patch.value));
     return patches;
+  }
+
+  /** @param {string} path @param {(earlier: unknown) => unknown} valueAfter */
+  #put(path, valueAfter) {
+    const steps = stepsOf(path);
+    const key = steps.pop();
+    if (key === undefined) {
+      this.#partial = valueAfter(this.#partial);
+      return;
+    }
+    const parent = descend(this.#partial, steps);
+    const value = valueAfter(Object.hasOwn(parent, key) ? parent[key] : undefined);
+    if (Array.isArray(parent)) parent[Number(key)] = value;
+    // Assigning to `__proto__` would change the prototype.
+    else Object.defineProperty(parent, key, { value, writable: true, enumerable: true, configurable: true });
   }
 }
 
@@ -72,6 +85,12 @@ class Stream {
 function copyOf(value) {
   if (Array.isArray(value)) return [...value];
   return typeof value === "object" && value !== null ? { ...value } : value;
+}
+
+/** @param {unknown} error */
+function issuesOf(error) {
+  if (!(error instanceof DecodeError)) throw error;
+  return { issues: error.errors.map(({ path, message }) => ({ path: stepsOf(path), message })) };
 }
 
 class Compiled {
@@ -84,6 +103,14 @@ class Compiled {
     this.#receiver = new Receiver(schema, isElement);
     this.wireText = compiled.wire();
     this.wireSchema = JSON.parse(this.wireText);
+    // Frameworks edit the schemas that they are given, so each gets a copy.
+    const wire = () => JSON.parse(this.wireText);
+    this["~standard"] = {
+      version: 1,
+      vendor: "schemalect",
+      jsonSchema: { input: wire, output: wire },
+      validate: (/** @type {unknown} */ value) => this.#validate(value),
+    };
   }
 
   get changes() {
@@ -107,6 +134,18 @@ class Compiled {
 
   stream() {
     return new Stream(this.#native.stream(), this.#receiver);
+  }
+
+  /** Decodes as Standard Schema has it: a fault is a result, and no exception. @param {unknown} wireValue */
+  #validate(wireValue) {
+    /** @param {{ value: unknown }} decoded */
+    const taken = ({ value }) => ({ value });
+    try {
+      const decoded = this.#receiver.readEitherWay(this.#decode(stringify(wireValue ?? null)));
+      return decoded instanceof Promise ? decoded.then(taken, issuesOf) : taken(decoded);
+    } catch (error) {
+      return issuesOf(error);
+    }
   }
 
   /** @param {string | object} reply */

@@ -6,9 +6,11 @@
 
 const { Compiled } = require("./compiled.js");
 const { SchemalectError, SchemaError, EncodeError, DecodeError, attempt } = require("./errors.js");
+const { createFetch } = require("./fetch.js");
 const { descend, stepsOf } = require("./json.js");
 const native = require("./native.js");
 const { schemaTextOf, standardOf, textOf } = require("./standard.js");
+const { toolList } = require("./tools.js");
 
 /** @param {string} target @param {Options} options */
 function targetOf(target, { use = "output", model, nulls = "auto", repairs = true }) {
@@ -39,8 +41,9 @@ function compileList(element, target, options = {}) {
   return new Compiled(compiled, element, true);
 }
 
-/** @param {readonly object[]} specs @param {string} target @param {ToolOptions} options */
-function compileTools(specs, target, { strict = true, wire, ...options } = {}) {
+/** @param {object} given @param {string} target @param {ToolOptions} options */
+function compileTools(given, target, { strict = true, wire, ...options } = {}) {
+  const specs = toolList(given);
   const use = strict ? "tool" : "plain-tool";
   const [text, schemas] = attempt(() =>
     targetOf(target, { ...options, use }).namingBranches().compileTools(textOf(specs), wire),
@@ -77,6 +80,7 @@ module.exports = {
   compileList,
   compileTools,
   check,
+  createFetch,
   SchemalectError,
   SchemaError,
   EncodeError,

@@ -8,6 +8,7 @@
  * @typedef {object} Stream
  * @property {(piece: Uint8Array) => void} push
  * @property {() => string | null} takePatches
+ * @property {() => [path: string, piece: string] | null} takeGrowth
  * @property {() => Reply | null} nextElement
  * @property {() => Reply} finish
  *
@@ -25,7 +26,20 @@
  * @property {(element: string) => Schema} compileArray
  * @property {(tools: string, wire?: string) => [string, Schema[]]} compileTools
  *
+ * @typedef {object} ReplyMapper
+ * @property {() => boolean} isStream
+ * @property {(bytes: Uint8Array) => Uint8Array} push
+ * @property {() => [bytes: Uint8Array<ArrayBuffer>, notes: string, headers: [string, string][]]} finish
+ *
+ * @typedef {{ reply(contentType: string): ReplyMapper }} WayBack
+ *
+ * @typedef {object} Interceptor
+ * @property {(method: string, path: string) => boolean} concerns
+ * @property {(path: string, body: Uint8Array, authorization: string) =>
+ *   [refusal: [number, string] | null, body: string | null, notes: string, wayBack: WayBack | null]} request
+ *
  * @typedef {object} Native
+ * @property {new (target: string, model: string | undefined, strict: boolean, nulls: string, repairs: boolean) => Interceptor} Interceptor
  * @property {new (target: string, use: string, model: string | undefined, nulls: string, repairs: boolean) => Target} Target
  * @property {(text: string, targets: string[], use: string, model?: string, input?: string,
  *   wire?: string, strict?: boolean) => string} check

@@ -48,6 +48,11 @@ class Receiver {
     return runAsync(this.#receive(reply, (value) => this.#judgeWhole(value)));
   }
 
+  /** It gives a promise only if the library does. @param {native.Reply} reply */
+  readEitherWay(reply) {
+    return runEitherWay(this.#receive(reply, (value) => this.#judgeWhole(value)));
+  }
+
   /** @param {native.Reply} element @param {number} index */
   readElement([text, notes], index) {
     return runSync(this.#receive([text, notes, text], (value) => this.#judge(value, [index]), `/${index}`)).value;
@@ -219,6 +224,16 @@ async function runAsync(steps) {
     );
   }
   return step.value;
+}
+
+/** @template T @param {Steps<T>} steps @param {IteratorResult<any, T>} step @returns {T | Promise<T>} */
+function runEitherWay(steps, step = steps.next()) {
+  while (!step.done && !(step.value instanceof Promise)) step = steps.next(step.value);
+  if (step.done) return step.value;
+  return step.value.then(
+    (/** @type {StandardResult} */ result) => runEitherWay(steps, steps.next(result)),
+    (/** @type {unknown} */ error) => runEitherWay(steps, steps.throw(error)),
+  );
 }
 
 module.exports = { Receiver };

@@ -80,14 +80,57 @@ export function compileList<S extends Schema>(
   options?: Options,
 ): CompiledList<OutputOf<S>, InputOf<S>>;
 
-/** Compiles tools in any provider's form or MCP's. Their schemas may be Standard Schema objects. */
-export function compileTools(tools: readonly object[], target: string, options?: ToolOptions): Toolset;
+/**
+ * Compiles tools in any provider's form, MCP's or LangChain's, or the AI SDK's tools by name. Their schemas
+ * may be Standard Schema objects.
+ */
+export function compileTools(
+  tools: readonly object[] | Readonly<Record<string, { readonly inputSchema: unknown }>>,
+  target: string,
+  options?: ToolOptions,
+): Toolset;
+
+/** A `fetch` that rewrites each request's schemas for a target, and maps the replies back. */
+export function createFetch(target: string, options?: FetchOptions): typeof fetch;
+
+export interface FetchOptions extends ValueOptions {
+  /** What sends the requests. The default is the global `fetch`. */
+  fetch?: typeof fetch;
+  /** The model, for a profile's overrides. The default is the one that each request names. */
+  model?: string;
+  /** Whether the provider enforces every schema that it can, whatever a request says. The default is false. */
+  strict?: boolean;
+  /** Hears of each fault and repair. */
+  onNote?: (note: Note) => void;
+}
+
+/** A fault that went on to the app, or a repair. */
+export interface Note {
+  kind: "fault" | "repair";
+  /** The tool's name as written; `null` for anything but a call. */
+  tool: string | null;
+  path: string;
+  message: string;
+  /** All of that in a line. */
+  text: string;
+}
 
 /** What each target would do with a schema, tools or a request body, as written. */
 export function check(document: Schema, targets: string | readonly string[], options?: CheckOptions): Finding[];
 
 /** A schema compiled for one target. */
 export interface Compiled<Output = unknown, Input = Output> {
+  /** It is a Standard Schema too. Its JSON Schema is the wire schema, and its validation decodes. */
+  readonly "~standard": {
+    readonly version: 1;
+    readonly vendor: string;
+    readonly types?: { readonly input: unknown; readonly output: Output } | undefined;
+    readonly jsonSchema: {
+      readonly input: (options: unknown) => Record<string, unknown>;
+      readonly output: (options: unknown) => Record<string, unknown>;
+    };
+    readonly validate: (value: unknown) => Validation<Output> | Promise<Validation<Output>>;
+  };
   /** The schema to send. It holds no BigInt, so that `JSON.stringify` takes it. */
   readonly wireSchema: Record<string, unknown>;
   /** The schema to send, as JSON with every number exact. */
@@ -104,6 +147,11 @@ export interface Compiled<Output = unknown, Input = Output> {
   stream(): Stream<Output>;
 }
 
+/** What a compiled schema says of a value in the wire's shape. */
+export type Validation<Output> =
+  | { readonly value: Output; readonly issues?: undefined }
+  | { readonly issues: readonly { readonly message: string; readonly path: readonly string[] }[] };
+
 /** The compiled schema of a list. */
 export interface CompiledList<Output = unknown, Input = Output> extends Compiled<Output[], Input[]> {
   stream(): ListStream<Output>;
@@ -111,9 +159,9 @@ export interface CompiledList<Output = unknown, Input = Output> extends Compiled
 
 /** Reads one reply in pieces. */
 export interface Stream<Output = unknown> {
-  /** The value so far, which grows in place and is not validated. */
+  /** The value so far, open strings included. It grows in place and is not validated. */
   readonly partial: unknown;
-  /** Takes the next piece, and gives the operations that it applied to `partial`. */
+  /** Takes the next piece, and gives the operations that build the value, a string once it closes. */
   push(piece: string | Uint8Array): Patch[];
   /** Ends the reply, and validates it. A reply that was cut is an error. */
   finish(): Decoded<Output>;

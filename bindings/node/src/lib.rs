@@ -2,6 +2,8 @@
 
 #![allow(unsafe_code, missing_docs, reason = "napi's macros write such code")]
 
+pub mod intercept;
+
 use napi::{Error, Result};
 use napi_derive::napi;
 use schemalect::bridge::{self, BridgeError, CompiledTools, EncodeOptions, Reply, TargetOptions};
@@ -129,6 +131,11 @@ impl Stream {
     #[napi(catch_unwind)]
     pub fn take_patches(&mut self) -> Option<String> {
         self.inner.take_patches()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn take_growth(&mut self) -> Option<(String, String)> {
+        self.inner.take_growth()
     }
 
     #[napi(catch_unwind)]

@@ -1,12 +1,13 @@
 """Rewrites any JSON Schema into an LLM provider's dialect, and maps replies back.
 
-A schema is a dict, or a class that Pydantic can describe. A target is a built-in name, such as
-`openai`, or the path of a .toml profile.
+A schema is a dict, a class or a union that Pydantic can describe, or a `TypeAdapter`. A target is a
+built-in name, such as `openai`, or the path of a .toml profile. `schemalect.transport` fixes a whole app.
 """
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypeVar, overload
+from types import UnionType
+from typing import Any, Literal, Protocol, TypeVar, overload
 
 from . import _native
 from ._compiled import Compiled, CompiledList, ListStream, Stream, Tool, Toolset
@@ -14,7 +15,7 @@ from ._errors import DecodeError, EncodeError, FieldError, Layer, SchemaError, S
 from ._pointer import descend, steps_of
 from ._records import Change, Concern, Finding, Nulls, Patch, Repair, Use, Wire
 from ._reply import Decoded
-from ._values import dumps, is_class, values_of
+from ._values import dumps, is_class, plain_tool, values_of
 
 __all__ = [
     "Change",
@@ -46,11 +47,28 @@ __all__ = [
 ]
 
 _T = TypeVar("_T")
+_T_co = TypeVar("_T_co", covariant=True)
 _Json = Mapping[str, Any] | bool
 
 
+class _Adapter(Protocol[_T_co]):
+    """Pydantic's `TypeAdapter`, which may not be installed."""
+
+    def validate_json(self, data: str, /) -> _T_co: ...
+
+
+class _LangChainTool(Protocol):
+    @property
+    def tool_call_schema(self) -> object: ...
+
+
 def normalize(
-    schema: _Json | type, target: str, *, use: Use = "output", model: str | None = None, nulls: Nulls = "auto"
+    schema: _Json | type | UnionType | _Adapter[Any],
+    target: str,
+    *,
+    use: Use = "output",
+    model: str | None = None,
+    nulls: Nulls = "auto",
 ) -> dict[str, Any]:
     """The wire schema alone, which is the fastest way in. To read replies, use `compile`."""
     wire: dict[str, Any] = json.loads(
@@ -61,7 +79,7 @@ def normalize(
 
 @overload
 def compile(
-    schema: type[_T],
+    schema: type[_T] | _Adapter[_T],
     target: str,
     *,
     use: Use = ...,
@@ -71,7 +89,7 @@ def compile(
 ) -> Compiled[_T]: ...
 @overload
 def compile(
-    schema: _Json,
+    schema: _Json | UnionType,
     target: str,
     *,
     use: Use = ...,
@@ -96,11 +114,21 @@ def compile(
 
 @overload
 def compile_list(
-    element: type[_T], target: str, *, model: str | None = ..., nulls: Nulls = ..., repairs: bool = ...
+    element: type[_T] | _Adapter[_T],
+    target: str,
+    *,
+    model: str | None = ...,
+    nulls: Nulls = ...,
+    repairs: bool = ...,
 ) -> CompiledList[_T]: ...
 @overload
 def compile_list(
-    element: _Json, target: str, *, model: str | None = ..., nulls: Nulls = ..., repairs: bool = ...
+    element: _Json | UnionType,
+    target: str,
+    *,
+    model: str | None = ...,
+    nulls: Nulls = ...,
+    repairs: bool = ...,
 ) -> CompiledList[Any]: ...
 def compile_list(
     element: object, target: str, *, model: str | None = None, nulls: Nulls = "auto", repairs: bool = True
@@ -112,7 +140,7 @@ def compile_list(
 
 
 def compile_tools(
-    tools: Sequence[Mapping[str, Any]],
+    tools: Sequence[Mapping[str, Any] | _LangChainTool],
     target: str,
     *,
     strict: bool = True,
@@ -121,7 +149,7 @@ def compile_tools(
     nulls: Nulls = "auto",
     repairs: bool = True,
 ) -> Toolset:
-    """Compiles tools in any provider's form or MCP's. A class may stand in the place of a schema.
+    """Compiles tools in any provider's form, MCP's or LangChain's. A class may stand in the place of a schema.
 
     They come out in the form of `wire`. Without one they keep their own form and every field, if the target
     takes that form, and else get that of its first wire.
@@ -129,11 +157,12 @@ def compile_tools(
     native = _native.Target(
         target, "tool" if strict else "plain-tool", model, nulls, repairs
     ).naming_branches()
-    text, schemas = native.compile_tools(dumps(tools), wire)
+    specs = list(map(plain_tool, tools)) if isinstance(tools, list | tuple) else tools
+    text, schemas = native.compile_tools(dumps(specs), wire)
     summary, compiled = json.loads(text), []
     for entry, schema in zip(summary["tools"], schemas, strict=True):
         try:
-            source = descend(tools, steps_of(entry.pop("pointer")))
+            source = descend(specs, steps_of(entry.pop("pointer")))
         except LookupError:
             source = None  # The tool takes no arguments.
         compiled.append(Tool(**entry, schema=Compiled(schema, values_of(source))))
@@ -141,7 +170,7 @@ def compile_tools(
 
 
 def check(
-    document: _Json | type | Sequence[Mapping[str, Any]],
+    document: _Json | type | UnionType | _Adapter[Any] | Sequence[Mapping[str, Any]],
     targets: str | Sequence[str],
     *,
     use: Use = "output",

@@ -17,15 +17,27 @@ T = TypeVar("T")
 
 
 class Stream(Generic[T]):
-    """Reads one reply in pieces. `partial` is the plain value so far, which is not validated."""
+    """Reads one reply in pieces."""
 
     def __init__(self, native: _native.Stream, values: Plain) -> None:
         self._native = native
         self._values = values
-        self.partial: Any = None
+        self._partial: Any = None
+        # The path of the open string that `_partial` has the start of, and that start.
+        self._open = ("", "")
+
+    @property
+    def partial(self) -> Any:
+        """The plain value so far, open strings included. It is not validated."""
+        # To add to a string copies it, so that is done only for a caller who looks.
+        if growth := self._native.take_growth():
+            path, piece = growth
+            self._open = (path, self._open[1] + piece if self._open[0] == path else piece)
+            self._put(*self._open)
+        return self._partial
 
     def push(self, piece: str | bytes) -> list[Patch]:
-        """Takes the next piece, and gives the operations that it applied to `partial`."""
+        """Takes the next piece, and gives the operations that build the value, a string once it closes."""
         self._native.push(piece.encode() if isinstance(piece, str) else piece)
         return self._catch_up()
 
@@ -41,13 +53,17 @@ class Stream(Generic[T]):
         for patch in patches:
             # Later operations fill a container, which must not show in this one.
             value = patch["value"].copy() if isinstance(patch["value"], list | dict) else patch["value"]
-            if not (steps := steps_of(patch["path"])):
-                self.partial = value
-            elif isinstance(parent := descend(self.partial, steps[:-1]), list):
-                parent.append(value)
-            else:
-                parent[steps[-1]] = value
+            self._put(patch["path"], value)
+            self._open = ("", "")
         return patches
+
+    def _put(self, path: str, value: object) -> None:
+        if not (steps := steps_of(path)):
+            self._partial = value
+        elif isinstance(parent := descend(self._partial, steps[:-1]), list):
+            parent[int(steps[-1]) :] = [value]
+        else:
+            parent[steps[-1]] = value
 
 
 class ListStream(Stream[list[T]]):

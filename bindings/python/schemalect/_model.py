@@ -30,8 +30,10 @@ class Model(Plain):
     has_receiver = True
 
     def __init__(self, annotation: Any) -> None:
-        self.annotation = annotation
-        self.adapter: TypeAdapter[Any] = TypeAdapter(annotation)
+        is_adapter = isinstance(annotation, TypeAdapter)
+        # An adapter has no public way to give its type, which that of a list is made from.
+        self.annotation = annotation._type if is_adapter else annotation
+        self.adapter: TypeAdapter[Any] = annotation if is_adapter else TypeAdapter(annotation)
         # The adapter whose schema was compiled. For a list, it is that of one element.
         self.describing = self.adapter
         self._adapters: dict[type, TypeAdapter[Any]] = {}

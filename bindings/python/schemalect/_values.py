@@ -8,7 +8,20 @@ from ._reply import Decoded, Reply, refusal
 
 
 def is_class(schema: object) -> bool:
-    return isinstance(schema, type) or get_origin(schema) is not None
+    """Whether Pydantic describes it: a class, a union or the like, or a `TypeAdapter`."""
+    return isinstance(schema, type) or get_origin(schema) is not None or hasattr(schema, "core_schema")
+
+
+def plain_tool(tool: object) -> object:
+    """A LangChain tool in the form of MCP, without the arguments that LangChain itself fills in."""
+    schema = getattr(tool, "tool_call_schema", None)
+    if schema is None:
+        return tool
+    return {
+        "name": getattr(tool, "name", ""),
+        "description": getattr(tool, "description", ""),
+        "inputSchema": schema,
+    }
 
 
 def _as_json(part: object) -> object:

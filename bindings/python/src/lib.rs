@@ -1,6 +1,22 @@
 //! `schemalect._native`: the bridge, as Python sees it.
 
+mod intercept;
+
 use pyo3::prelude::*;
+use schemalect::bridge::BridgeError;
+
+/// The package's exception for a failure, or else the error that kept it from being made.
+fn raise(failure: BridgeError) -> PyErr {
+    Python::attach(|py| {
+        let exception = py
+            .import("schemalect._errors")
+            .and_then(|module| module.call_method1("from_json", (failure.to_json(),)));
+        match exception {
+            Ok(exception) => PyErr::from_value(exception),
+            Err(cause) => cause,
+        }
+    })
+}
 
 /// JSON text in and out. The package around it is the interface.
 #[pymodule]
@@ -8,25 +24,14 @@ mod _native {
     use std::ffi::OsString;
 
     use pyo3::prelude::*;
-    use schemalect::bridge::{
-        self, BridgeError, CompiledTools, EncodeOptions, Reply, TargetOptions,
-    };
+    use schemalect::bridge::{self, CompiledTools, EncodeOptions, Reply, TargetOptions};
+
+    #[pymodule_export]
+    use super::intercept::{Interceptor, ReplyMapper, WayBack};
+    use super::raise;
 
     /// The value, the notes on it, and the raw reply. See [`Reply`].
     type ReplyTuple = (String, String, String);
-
-    /// The package's exception for a failure, or else the error that kept it from being made.
-    fn raise(failure: BridgeError) -> PyErr {
-        Python::attach(|py| {
-            let exception = py
-                .import("schemalect._errors")
-                .and_then(|module| module.call_method1("from_json", (failure.to_json(),)));
-            match exception {
-                Ok(exception) => PyErr::from_value(exception),
-                Err(cause) => cause,
-            }
-        })
-    }
 
     #[pyclass(frozen)]
     struct Target {
@@ -129,6 +134,10 @@ mod _native {
 
         fn take_patches(&mut self) -> Option<String> {
             self.inner.take_patches()
+        }
+
+        fn take_growth(&mut self) -> Option<(String, String)> {
+            self.inner.take_growth()
         }
 
         fn next_element(&mut self) -> PyResult<Option<ReplyTuple>> {

@@ -204,7 +204,7 @@ impl Suite {
 
     /// Whether a text holds the key, or the value of a secret header.
     pub fn reveals_secret(&self, text: &str) -> bool {
-        self.client.without_secrets(text.to_owned()) != text
+        self.client.secrets().hide(text.to_owned()) != text
     }
 
     /// The token limit that a request really has, since the user's extra body may set another.

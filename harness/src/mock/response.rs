@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::Fault;
 use super::wire::Problem;
+use super::wire::{error_chunk, error_in_place_of};
 
 /// About how many pieces a stream has at most, so that a long one does not take long.
 pub(super) const MAX_PIECES: usize = 200;
@@ -119,11 +120,14 @@ impl MockResponse {
     /// Puts an error in place of a whole body, or of the second half of a stream.
     fn end_with(&mut self, problem: &Problem, wire: Wire, request_id: &str) {
         if let [whole] = &mut self.chunks[..] {
-            *whole = problem.in_place_of(whole, wire).to_string().into_bytes();
+            *whole = error_in_place_of(problem, whole, wire)
+                .to_string()
+                .into_bytes();
         } else {
             self.cut_in_half();
             let position = self.chunks.len();
-            self.chunks.push(problem.chunk(wire, request_id, position));
+            self.chunks
+                .push(error_chunk(problem, wire, request_id, position));
         }
     }
 }

@@ -164,6 +164,11 @@ impl Expected {
             || (has_only_foreign_keys && (!self.has_extras || members.len() == 1))
     }
 
+    /// Whether the root declares keys, and neither this one nor free ones.
+    pub(crate) fn is_foreign_key(&self, key: &str) -> bool {
+        !self.has_extras && !self.names.is_empty() && !self.names.contains(key)
+    }
+
     fn has_declared_key(&self, value: Json) -> bool {
         value
             .members()

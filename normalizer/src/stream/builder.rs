@@ -1,12 +1,12 @@
 //! Tokens of the wire value to a partial value in the user's shape.
 //!
-//! What stands for itself, or differs only in names and wrappers, grows as it comes. The rest (an
-//! alias, JSON text, an entry, a tuple, a union that its type does not settle) is held back until
-//! it closes, and is then mapped whole. After a [`Surprise`], the whole reply decides.
+//! What stands for itself, or differs only in names, wrappers and positions, grows as it comes. The
+//! rest is [held back](super::held). After a [`Surprise`], the whole reply decides.
 
 use serde_json::{Map, Value};
 
 use super::frame::{Destination, Frame, KeysSeen, Slot};
+use super::held::Held;
 use super::partial::{Partial, Surprise};
 use super::tokens::Token;
 use crate::arena::with_arena;
@@ -14,24 +14,19 @@ use crate::compiled::Compiled;
 use crate::json::{Json, exact_number};
 use crate::place::Place;
 use crate::repair::Branch;
-use crate::tree::{Id, Streaming, Tree};
+use crate::tree::{Id, Presence, Streaming, Tree};
 use crate::types::Types;
-
-/// A value that is held back until it closes.
-struct Held {
-    slot: Slot,
-    /// Builds the value as it is on the wire.
-    wire: Box<Builder>,
-}
 
 #[derive(Default)]
 pub(super) struct Builder {
     pub partial: Partial,
     pub branches: Vec<Branch>,
-    frames: Vec<Frame>,
+    /// Whether a union's branch was chosen by the first members of its value.
+    pub has_guessed: bool,
+    pub frames: Vec<Frame>,
     /// The slot that the last key chose.
     keyed: Option<Slot>,
-    held: Option<Held>,
+    pub held: Option<Held>,
 }
 
 impl Builder {
@@ -49,16 +44,23 @@ impl Builder {
         compiled: &Compiled,
         root: Option<Id>,
     ) -> Result<(), Surprise> {
-        if let Some(held) = &mut self.held {
-            held.wire.take(token, compiled, None)?;
-            if held.wire.partial.depth == 0 {
-                self.release(compiled)?;
-            }
-            return Ok(());
+        if self.held.is_some() {
+            return self.take_held(token, compiled);
         }
         let tree = &compiled.program().tree;
         match token {
             Token::Key(key) => {
+                // The answer may be wrapped in such a key, which a repair would remove.
+                let is_first = self.frames.len() == 1
+                    && self
+                        .partial
+                        .root
+                        .as_ref()
+                        .and_then(Value::as_object)
+                        .is_some_and(Map::is_empty);
+                if self.is_printed() && is_first && compiled.expected().is_foreign_key(key) {
+                    return Err(Surprise);
+                }
                 self.keyed = Some(self.slot_for_key(key, tree)?);
                 Ok(())
             }
@@ -72,12 +74,34 @@ impl Builder {
         }
     }
 
+    /// Text cannot be taken back, so it stops short of whatever may need a repair.
+    pub fn is_printed(&self) -> bool {
+        self.partial.printer.is_some()
+    }
+
     fn slot_for_key(&mut self, key: &str, tree: &Tree) -> Result<Slot, Surprise> {
         match self.frames.last_mut() {
             Some(Frame::Object { schema, keys }) => match *schema {
                 Some(id) => keys.slot_for(key, &tree[id], tree),
                 None => Ok(Slot::new(None, Some(key.to_owned()))),
             },
+            Some(Frame::Tuple {
+                schema,
+                fields_seen,
+            }) => {
+                let field = tree[*schema].members().get(*fields_seen);
+                let field = field.filter(|field| field.name == key).ok_or(Surprise)?;
+                self.partial.has_gap = self.partial.item_count() < *fields_seen;
+                *fields_seen += 1;
+                Ok(Slot {
+                    null_is_absent: matches!(
+                        field.presence,
+                        Presence::NullIsAbsent | Presence::NullByDefault
+                    ),
+                    spreads: field.presence == Presence::Spread,
+                    ..Slot::new(Some(field.schema), None)
+                })
+            }
             Some(Frame::Wrapper { schema, waiting }) => {
                 let field = tree[*schema].property(key).ok_or(Surprise)?;
                 let destination = waiting.take().ok_or(Surprise)?;
@@ -107,7 +131,8 @@ impl Builder {
                 let item = tree[*schema].item_schema(0);
                 Ok(Slot::new(Some(item), destination.key))
             }
-            Some(Frame::Object { .. }) => Err(Surprise),
+            Some(Frame::Rest { item }) => Ok(Slot::new(Some(*item), None)),
+            Some(Frame::Object { .. } | Frame::Tuple { .. }) => Err(Surprise),
         }
     }
 
@@ -121,32 +146,77 @@ impl Builder {
             Token::OpenString => Types::STRING,
             _ => Types::NONE,
         };
-        let Some(schema) = slot.schema.filter(|&id| !compiled.is_plain(id)) else {
+        let Some(schema) = slot.schema else {
             return self.as_itself(slot.key, None, token);
         };
         let is_entry = matches!(self.frames.last(), Some(Frame::Entries { .. }));
-        if !is_entry && let Some(leaf) = only_leaf_of_type(tree, schema, kind) {
-            let carry = Some(tree[leaf].carry).filter(|carry| carry.wire_type() == kind);
-            match carry.unwrap_or_default().streaming() {
-                Streaming::PartByPart => return self.as_itself(slot.key, Some(leaf), token),
-                Streaming::Unwrapped => {
-                    let waiting = Some(Destination { key: slot.key });
-                    self.frames.push(Frame::Wrapper {
-                        schema: leaf,
-                        waiting,
-                    });
-                    return Ok(());
-                }
-                Streaming::EntryByEntry => return self.open_entries(slot, leaf),
-                Streaming::Whole => {}
+        if is_entry {
+            return self.hold(slot, token, compiled);
+        }
+        if slot.spreads && matches!(self.frames.last(), Some(Frame::Tuple { .. })) {
+            let item = tree.resolved(schema).item_schema(0);
+            self.frames.push(Frame::Rest { item });
+            return if kind == Types::ARRAY {
+                Ok(())
+            } else {
+                Err(Surprise)
+            };
+        }
+        let is_plain = compiled.is_plain(schema);
+        if is_plain && !self.is_printed() {
+            return self.as_itself(slot.key, None, token);
+        }
+        match leaves_of_type(tree, schema, kind) {
+            // A word of an enum is printed only once it is known to be spelt right.
+            Leaves::One(leaf) if self.is_printed() && tree[leaf].literals.is_some() => {
+                self.hold(slot, token, compiled)
             }
+            Leaves::One(leaf) => self.start_leaf(slot, leaf, token, compiled),
+            Leaves::Several if is_plain => self.as_itself(slot.key, None, token),
+            _ if slot.spreads => Err(Surprise),
+            _ => self.hold(slot, token, compiled),
         }
-        if slot.spreads && !is_entry {
-            return Err(Surprise);
+    }
+
+    /// Takes the first token of a value whose schema is known, and is no union.
+    pub fn start_leaf(
+        &mut self,
+        slot: Slot,
+        leaf: Id,
+        token: Token,
+        compiled: &Compiled,
+    ) -> Result<(), Surprise> {
+        let carry = compiled.program().tree[leaf].carry;
+        let applies = match token {
+            Token::OpenObject => carry.wire_type() == Types::OBJECT,
+            Token::OpenArray => carry.wire_type() == Types::ARRAY,
+            _ => carry.wire_type() == Types::STRING,
+        };
+        match Some(carry)
+            .filter(|_| applies)
+            .unwrap_or_default()
+            .streaming()
+        {
+            Streaming::PartByPart => self.as_itself(slot.key, Some(leaf), token),
+            Streaming::Unwrapped => {
+                let waiting = Some(Destination { key: slot.key });
+                self.frames.push(Frame::Wrapper {
+                    schema: leaf,
+                    waiting,
+                });
+                Ok(())
+            }
+            Streaming::EntryByEntry => self.open_entries(slot, leaf),
+            Streaming::PositionByPosition => {
+                self.frames.push(Frame::Tuple {
+                    schema: leaf,
+                    fields_seen: 0,
+                });
+                self.partial.open(slot.key, Value::Array(Vec::new()))
+            }
+            Streaming::Whole if slot.spreads => Err(Surprise),
+            Streaming::Whole => self.hold(slot, token, compiled),
         }
-        let wire = Box::default();
-        self.held = Some(Held { slot, wire });
-        self.take(token, compiled, None)
     }
 
     fn open_entries(&mut self, slot: Slot, schema: Id) -> Result<(), Surprise> {
@@ -186,6 +256,7 @@ impl Builder {
     fn close(&mut self, compiled: &Compiled) -> Result<(), Surprise> {
         match self.frames.pop().ok_or(Surprise)? {
             Frame::Entries { opened_object, .. } if !opened_object => Ok(()),
+            Frame::Rest { .. } => Ok(()),
             Frame::Wrapper { schema, waiting } => match waiting {
                 Some(destination) => self.close_empty_list(compiled, schema, destination),
                 None => Ok(()),
@@ -218,52 +289,26 @@ impl Builder {
             self.partial.put(destination.key, value)
         })
     }
-
-    /// Maps the value that was held back.
-    fn release(&mut self, compiled: &Compiled) -> Result<(), Surprise> {
-        let Held { slot, wire } = self.held.take().ok_or(Surprise)?;
-        let schema = slot.schema.ok_or(Surprise)?;
-        let wire = wire.partial.root.ok_or(Surprise)?;
-        let branches = with_arena(|arena| {
-            let mut decoder = compiled.decoder(arena);
-            let wire = Json::from_value(arena, &wire);
-            let at = Place::default();
-            let (key, value) = if slot.spreads {
-                let list = &compiled.program().tree[schema];
-                let (key, value) = decoder.entry(list, wire, at).ok_or(Surprise)?;
-                (Some(key.to_owned()), value)
-            } else {
-                (slot.key, decoder.value(schema, wire, at))
-            };
-            if !decoder.faults.is_empty() || !decoder.repairs.is_empty() {
-                return Err(Surprise);
-            }
-            self.partial
-                .put(key, value.to_value().map_err(|_| Surprise)?)?;
-            Ok(decoder.branches)
-        })?;
-        // An entry's paths start at its map, and any other at the value itself.
-        let base_depth = self.partial.depth + if slot.spreads { 0 } else { 1 };
-        for mut branch in branches {
-            let (base, _) = self.partial.last_at(base_depth).ok_or(Surprise)?;
-            branch.path = base + &branch.path;
-            self.branches.push(branch);
-        }
-        Ok(())
-    }
 }
 
-/// The schema itself or the branch of its union, if just one takes values of this type.
-fn only_leaf_of_type(tree: &Tree, schema: Id, kind: Types) -> Option<Id> {
-    let mut last = None;
-    let mut count = 0;
+/// Which of a union's branches, or else the schema itself, take values of some type.
+enum Leaves {
+    None,
+    One(Id),
+    Several,
+}
+
+fn leaves_of_type(tree: &Tree, schema: Id, kind: Types) -> Leaves {
+    let mut leaves = Leaves::None;
     tree.for_each_leaf(schema, |leaf| {
         if tree[leaf].possible_types().meets(kind) {
-            last = Some(leaf);
-            count += 1;
+            leaves = match leaves {
+                Leaves::None => Leaves::One(leaf),
+                _ => Leaves::Several,
+            };
         }
     });
-    if count == 1 { last } else { None }
+    leaves
 }
 
 fn scalar(word: &str) -> Option<Value> {

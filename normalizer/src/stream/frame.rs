@@ -9,7 +9,7 @@ pub(super) struct Slot {
     pub schema: Option<Id>,
     pub key: Option<String>,
     pub null_is_absent: bool,
-    /// The value is a list of entries, or one of them, for the open object.
+    /// The value is a list of entries, or one of them, for the open object, or the rest of a tuple.
     pub spreads: bool,
 }
 
@@ -39,6 +39,15 @@ pub(super) enum Frame {
         schema: Id,
         /// Unset if the entries go into the object around the list.
         opened_object: bool,
+    },
+    /// An object that stands for an array, with the number of its fields that have come.
+    Tuple {
+        schema: Id,
+        fields_seen: usize,
+    },
+    /// The list of a tuple's items after its last position, with their schema.
+    Rest {
+        item: Id,
     },
     /// An object or a list around one value.
     Wrapper {

@@ -2,13 +2,17 @@
 
 mod builder;
 mod frame;
+mod held;
 mod partial;
+mod printer;
+mod text;
 mod tokens;
 
 use serde_json::Value;
 
 use builder::Builder;
 pub use partial::Patch;
+pub use text::TextStream;
 use tokens::{Token, Tokenizer};
 
 use crate::compiled::{Compiled, Mapped};
@@ -219,6 +223,13 @@ impl StreamDecoder {
             .unwrap_or_default()
     }
 
+    /// What the string that is still open has gained since the last call, as an `append` to its path.
+    ///
+    /// It is a preview, and no JSON Patch: the string's `add` comes all the same when it closes.
+    pub fn take_growth(&mut self) -> Option<Patch> {
+        self.builder.partial.take_growth()
+    }
+
     /// For a schema from [`Compiled::array_of`]: the next element that has closed, validated.
     ///
     /// A list that comes after prose may be an example, so its elements wait for
@@ -328,7 +339,9 @@ impl StreamDecoder {
         } else {
             self.builder.partial.root.take()?
         };
-        if self.compiled.expected().needs_a_look(&value) || self.compiled.names_streamed_branches()
+        if self.builder.has_guessed
+            || self.compiled.expected().needs_a_look(&value)
+            || self.compiled.names_streamed_branches()
         {
             return None;
         }

@@ -2,14 +2,17 @@
 
 use serde::Serialize;
 use serde_json::Value;
+use serde_json::map::Entry;
 
+use super::printer::Printer;
 use crate::place::push_step;
 
 /// One JSON Patch (RFC 6902) operation.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Patch {
-    /// `add`, or `replace` where the final value differs from what was streamed.
+    /// `add`, or `replace` where the final value differs from what was streamed. Only
+    /// [`take_growth`](super::StreamDecoder::take_growth) gives `append`.
     pub op: &'static str,
     /// A JSON Pointer into the value in the user's shape.
     pub path: String,
@@ -29,6 +32,12 @@ pub(super) struct Partial {
     pub depth: usize,
     /// `None` unless operations are wanted.
     pub patches: Option<Vec<Patch>>,
+    /// `None` unless the value is wanted as text.
+    pub printer: Option<Printer>,
+    /// Set while the open array is a tuple with a position left out, which no item may follow.
+    pub has_gap: bool,
+    /// How many bytes of the open string have been [taken](Self::take_growth); `None` before the first time.
+    growth_taken: Option<usize>,
 }
 
 impl Partial {
@@ -43,27 +52,52 @@ impl Partial {
 
     /// Adds a value to the open container, or makes it the root.
     fn attach(&mut self, key: Option<String>, value: Value) -> Result<(), Surprise> {
-        let replaced = if self.depth == 0 {
-            self.root.replace(value)
-        } else {
-            match (self.innermost(), key) {
-                (Some(Value::Array(items)), None) => {
-                    items.push(value);
-                    None
-                }
-                (Some(Value::Object(members)), Some(key)) => members.insert(key, value),
-                _ => return Err(Surprise),
-            }
-        };
-        match replaced {
-            Some(_) => Err(Surprise),
-            None => Ok(()),
+        if self.depth == 0 {
+            return self.root.replace(value).map_or(Ok(()), |_| Err(Surprise));
         }
+        let has_gap = self.has_gap;
+        match (self.innermost(), key) {
+            (Some(Value::Array(items)), None) if !has_gap => items.push(value),
+            (Some(Value::Object(members)), Some(key)) => match members.entry(key) {
+                Entry::Vacant(place) => _ = place.insert(value),
+                Entry::Occupied(_) => return Err(Surprise),
+            },
+            _ => return Err(Surprise),
+        }
+        Ok(())
+    }
+
+    /// Prints the value that was just attached.
+    fn print_last(&mut self, print: fn(&mut Printer, Option<&str>, &Value)) {
+        let Some(mut printer) = self.printer.take() else {
+            return;
+        };
+        let is_root = self.depth == 0;
+        let last = match self.innermost() {
+            Some(root) if is_root => Some((None, &*root)),
+            Some(Value::Array(items)) => items.last().map(|item| (None, item)),
+            Some(Value::Object(members)) => members
+                .iter()
+                .next_back()
+                .map(|(key, member)| (Some(&**key), member)),
+            _ => None,
+        };
+        if let Some((key, value)) = last {
+            print(&mut printer, key, value);
+        }
+        self.printer = Some(printer);
+    }
+
+    /// The number of items in the open array.
+    pub fn item_count(&mut self) -> usize {
+        let items = self.innermost().and_then(|array| array.as_array());
+        items.map_or(0, Vec::len)
     }
 
     /// Adds a value that is complete.
     pub fn put(&mut self, key: Option<String>, value: Value) -> Result<(), Surprise> {
         self.attach(key, value)?;
+        self.print_last(Printer::put);
         self.add_patch(self.depth + 1)
     }
 
@@ -71,6 +105,8 @@ impl Partial {
     pub fn open(&mut self, key: Option<String>, empty: Value) -> Result<(), Surprise> {
         let is_string = empty.is_string();
         self.attach(key, empty)?;
+        self.print_last(Printer::open);
+        self.growth_taken = None;
         self.depth += 1;
         // A string gets its patch when it closes.
         if is_string {
@@ -85,7 +121,25 @@ impl Partial {
             return Err(Surprise);
         };
         text.push_str(piece);
+        if let Some(printer) = &mut self.printer {
+            printer.append(piece);
+        }
         Ok(())
+    }
+
+    /// What the open string has gained since the last call.
+    pub fn take_growth(&mut self) -> Option<Patch> {
+        let (path, last) = self.last_at(self.depth).filter(|_| self.depth > 0)?;
+        let text = last
+            .as_str()
+            .filter(|text| self.growth_taken != Some(text.len()))?;
+        let value = text[self.growth_taken.unwrap_or(0)..].into();
+        self.growth_taken = Some(text.len());
+        Some(Patch {
+            op: "append",
+            path,
+            value,
+        })
     }
 
     pub fn close_string(&mut self) -> Result<(), Surprise> {
@@ -95,6 +149,10 @@ impl Partial {
 
     pub fn close(&mut self) -> Result<(), Surprise> {
         self.depth = self.depth.checked_sub(1).ok_or(Surprise)?;
+        self.has_gap = false;
+        if let Some(printer) = &mut self.printer {
+            printer.close();
+        }
         Ok(())
     }
 

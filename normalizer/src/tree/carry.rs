@@ -67,8 +67,10 @@ pub(crate) enum Streaming {
     PartByPart,
     /// Its one field or item takes its place, and grows there.
     Unwrapped,
-    /// Each entry becomes a member once it has closed.
+    /// Each entry becomes a member, which grows once its key is known.
     EntryByEntry,
+    /// Each field becomes the next item of an array.
+    PositionByPosition,
     /// It is held back, and mapped once it has closed.
     Whole,
 }
@@ -79,9 +81,8 @@ impl<'a> Carry<'a> {
             Carry::Itself => Streaming::PartByPart,
             Carry::Wrapped | Carry::Listed(_) => Streaming::Unwrapped,
             Carry::Entries(_) => Streaming::EntryByEntry,
-            Carry::Text(_) | Carry::Aliases(_) | Carry::Tuple | Carry::NullMarker => {
-                Streaming::Whole
-            }
+            Carry::Tuple => Streaming::PositionByPosition,
+            Carry::Text(_) | Carry::Aliases(_) | Carry::NullMarker => Streaming::Whole,
         }
     }
 

@@ -16,15 +16,22 @@ const MAX_REDIRECTS: usize = 5;
 
 /// An HTTP client for one origin, which follows no redirect away from it.
 pub fn http_client(url: &Url) -> Result<reqwest::Client, CallError> {
-    let mut builder = reqwest::Client::builder()
-        .use_preconfigured_tls(tls_config(url).map_err(setup_error)?)
+    let builder = http_client_builder(url)?
         .redirect(redirect::Policy::custom(within_origin))
-        .connect_timeout(CONNECT_TIMEOUT)
         .user_agent(concat!("schemalect/", env!("CARGO_PKG_VERSION")));
-    if is_loopback(url) {
-        builder = builder.no_proxy();
-    }
     builder.build().map_err(setup_error)
+}
+
+/// The settings for reaching an origin: TLS, proxies, and how long to wait for a connection.
+pub fn http_client_builder(url: &Url) -> Result<reqwest::ClientBuilder, CallError> {
+    let builder = reqwest::Client::builder()
+        .use_preconfigured_tls(tls_config(url).map_err(setup_error)?)
+        .connect_timeout(CONNECT_TIMEOUT);
+    Ok(if is_loopback(url) {
+        builder.no_proxy()
+    } else {
+        builder
+    })
 }
 
 /// The key must not follow a redirect elsewhere, whichever header it is in.
@@ -81,7 +88,7 @@ fn tls_builder() -> Result<ConfigBuilder<ClientConfig, WantsVerifier>, rustls::E
 }
 
 /// The error with all its causes, but without the URL, which may hold a key.
-pub(super) fn transport_error(error: reqwest::Error) -> CallError {
+pub fn transport_error(error: reqwest::Error) -> CallError {
     let error = error.without_url();
     let causes = std::iter::successors(Some(&error as &dyn Error), |&cause| cause.source());
     let messages: Vec<String> = causes.map(ToString::to_string).collect();

@@ -36,10 +36,11 @@ use std::time::Duration;
 
 pub use generate::{Attempt, Generated};
 #[doc(hidden)]
-pub use http::http_client;
+pub use http::{http_client, http_client_builder, transport_error};
 pub use output::Output;
 pub use plan::{Method, Plan};
 pub use prompt::Prompt;
+pub use redact::Secrets;
 pub use stream::{ElementStream, ObjectStream, PatchStream};
 pub use tokio_util::sync::CancellationToken;
 pub use tool::{Tool, Tools, raw_tool, tool};

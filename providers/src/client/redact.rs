@@ -3,12 +3,86 @@
 use aws_smithy_eventstream::frame::{read_message_from, write_message_to};
 use aws_smithy_types::event_stream::{Header, HeaderValue, Message};
 
+use crate::wire::{Framing, RecordedResponse, Recording};
+
 const REDACTED: &str = "REDACTED";
 /// A shorter key is no secret, and to replace it would garble the text.
 const MIN_KEY_LENGTH: usize = 8;
 
+/// A header or a query parameter with one of these in its name may hold a secret.
+const SECRET_WORDS: [&str; 8] = [
+    "auth",
+    "key",
+    "token",
+    "secret",
+    "cookie",
+    "password",
+    "signature",
+    "credential",
+];
+
+/// The keys of one request, to keep out of whatever is written down.
+#[derive(Clone, Default)]
+pub struct Secrets(Vec<String>);
+
+impl std::fmt::Debug for Secrets {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Secrets").finish_non_exhaustive()
+    }
+}
+
+impl Secrets {
+    /// Adds a key.
+    pub fn add(&mut self, key: &str) {
+        self.0.push(key.to_owned());
+    }
+
+    /// Adds each word of a header or the like, if its name speaks of a secret.
+    pub fn add_named(&mut self, name: &str, value: &str) {
+        let name = name.to_lowercase();
+        if SECRET_WORDS.iter().any(|word| name.contains(word)) {
+            value
+                .split([' ', ';', ',', '='])
+                .for_each(|word| self.add(word));
+        }
+    }
+
+    /// A text with each of them replaced.
+    pub fn hide(&self, text: String) -> String {
+        self.0
+            .iter()
+            .fold(text, |text, key| redact_text(&text, key))
+    }
+
+    /// An exchange with each of them replaced. `body` is that of the response, which is yet to be filled in.
+    pub fn record(
+        &self,
+        mut recording: Recording,
+        mut body: Vec<u8>,
+    ) -> serde_json::Result<Recording> {
+        let RecordedResponse {
+            status,
+            content_type,
+            ..
+        } = recording.response;
+        let framing = Framing::of(content_type.as_deref().unwrap_or_default());
+        // Frames are stored in base64, where a key could no longer be found.
+        if framing == Framing::Frames {
+            body = self
+                .0
+                .iter()
+                .fold(body, |frames, key| redact_frames(&frames, key));
+        }
+        recording.response = RecordedResponse {
+            content_type,
+            ..RecordedResponse::new(status, framing, &body)
+        };
+        serde_json::from_str(&self.hide(serde_json::to_string(&recording)?))
+    }
+}
+
 /// Replaces a key, also where JSON or a URL has escaped some of its characters.
-pub(super) fn redact(bytes: &[u8], key: &str) -> Vec<u8> {
+fn redact(bytes: &[u8], key: &str) -> Vec<u8> {
     if key.len() < MIN_KEY_LENGTH {
         return bytes.to_vec();
     }
@@ -29,7 +103,7 @@ pub(super) fn redact(bytes: &[u8], key: &str) -> Vec<u8> {
     redacted
 }
 
-pub(super) fn redact_text(text: &str, key: &str) -> String {
+fn redact_text(text: &str, key: &str) -> String {
     String::from_utf8_lossy(&redact(text.as_bytes(), key)).into_owned()
 }
 
@@ -56,7 +130,7 @@ fn strip_spelling(text: &[u8], letter: u8) -> Option<&[u8]> {
 }
 
 /// Replaces a key in AWS's frames. Each is written anew, since it holds its length and checksums.
-pub(super) fn redact_frames(mut bytes: &[u8], key: &str) -> Vec<u8> {
+fn redact_frames(mut bytes: &[u8], key: &str) -> Vec<u8> {
     let mut redacted = Vec::with_capacity(bytes.len());
     let mut reader = bytes;
     while let Ok(frame) = read_message_from(&mut reader) {

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use super::guard::Guard;
 use super::http::{http_client, transport_error};
-use super::redact::redact_text;
+use super::redact::Secrets;
 use super::turn::Turn;
 use super::{CallError, CancellationToken, Client, setup_error};
 use crate::wire::{RecordedRequest, Reply, Request, WireRequest};
@@ -21,8 +21,6 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
 const JITTER: f64 = 0.25;
 /// A provider that asks for a longer wait is not tried again.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
-/// A header with one of these in its name may hold a secret.
-const SECRET_WORDS: [&str; 6] = ["auth", "key", "token", "secret", "cookie", "password"];
 
 impl Client {
     /// Sends a request as it is, with retries. The reply's ending is for the caller to judge.
@@ -130,21 +128,14 @@ impl Client {
         self.key.as_deref().map_or("", str::trim)
     }
 
-    /// The key, and each word of the user's headers that may hold keys.
-    pub(super) fn secrets(&self) -> impl Iterator<Item = &str> {
-        let is_secret = |name: &str| {
-            let name = name.to_lowercase();
-            SECRET_WORDS.iter().any(|word| name.contains(word))
-        };
-        let headers = self.headers.iter().filter(move |(name, _)| is_secret(name));
-        let values = headers.flat_map(|(_, value)| value.split([' ', ';', ',', '=']));
-        std::iter::once(self.trimmed_key()).chain(values)
-    }
-
-    /// A text with the key, and the values of secret headers, replaced.
-    pub fn without_secrets(&self, text: String) -> String {
-        self.secrets()
-            .fold(text, |text, secret| redact_text(&text, secret))
+    /// The key, and the user's headers that may hold keys.
+    pub fn secrets(&self) -> Secrets {
+        let mut secrets = Secrets::default();
+        secrets.add(self.trimmed_key());
+        for (name, value) in &self.headers {
+            secrets.add_named(name, value);
+        }
+        secrets
     }
 
     fn further_headers(&self) -> Result<HeaderMap, CallError> {
@@ -190,8 +181,8 @@ impl Client {
 
     /// The error without the key, which the provider may have quoted.
     pub(super) fn redacted(&self, mut error: CallError) -> CallError {
-        error.message = self.without_secrets(error.message);
-        error.raw = self.without_secrets(error.raw);
+        error.message = self.secrets().hide(error.message);
+        error.raw = self.secrets().hide(error.raw);
         error
     }
 }

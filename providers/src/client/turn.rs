@@ -11,7 +11,6 @@ use reqwest::header::HeaderMap;
 
 use super::guard::Guard;
 use super::http::transport_error;
-use super::redact::redact_frames;
 use super::{CallError, CallErrorKind, Client};
 use crate::wire::{Framing, RecordedRequest, RecordedResponse, Recording, Reply, ReplyReader};
 
@@ -150,13 +149,6 @@ impl Turn {
 
     /// The exchange without the key.
     fn recording(&self, tape: Tape) -> serde_json::Result<Recording> {
-        // Frames are stored in base64, where the key could no longer be found.
-        let body = match self.framing {
-            Framing::Frames => (self.client.secrets()).fold(tape.received, |frames, secret| {
-                redact_frames(&frames, secret)
-            }),
-            Framing::Whole | Framing::Events => tape.received,
-        };
         let recording = Recording {
             provider: self.client.profile.name().to_owned(),
             wire: self.client.wire.to_string(),
@@ -164,15 +156,12 @@ impl Turn {
             request: tape.request,
             response: RecordedResponse {
                 content_type: Some(tape.content_type),
-                ..RecordedResponse::new(self.status, self.framing, &body)
+                status: self.status,
+                ..RecordedResponse::default()
             },
             ..Recording::default()
         };
-        serde_json::from_str(
-            &self
-                .client
-                .without_secrets(serde_json::to_string(&recording)?),
-        )
+        self.client.secrets().record(recording, tape.received)
     }
 }
 

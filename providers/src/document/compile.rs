@@ -21,6 +21,32 @@ pub struct CompiledDocument {
 }
 
 impl Document {
+    /// Leaves a tool's schema as it is if a reference in it leads nowhere, and the provider is known
+    /// to pass over that. Such a request works, and to refuse it would break an app.
+    #[cfg(feature = "wire")]
+    pub(crate) fn keep_tools_taken_unread(&mut self, profile: &Profile, assumptions: Assumptions) {
+        use schemalect_normalizer::{SchemaError, SchemaErrorKind, Shape, Verdict};
+
+        let tools = self.subjects.iter_mut().filter(|subject| subject.is_tool());
+        for (position, tool) in tools.enumerate() {
+            let dialect = trusting(profile.dialect_at(tool.placement, assumptions));
+            let is_passed_over = dialect
+                .facts(Shape::DanglingRef)
+                .any(|fact| fact.verdict == Verdict::Ignored);
+            let dangles = |error: SchemaError| {
+                matches!(error.kind(), SchemaErrorKind::DanglingReference { .. })
+            };
+            if is_passed_over
+                && profile
+                    .compile_cached(&tool.spec.schema, &dialect)
+                    .is_err_and(dangles)
+            {
+                r#"{"type":"object"}"#.clone_into(&mut tool.spec.schema);
+                self.kept_tools.push(position);
+            }
+        }
+    }
+
     /// Compiles everything, within the limits that span a request.
     ///
     /// ```

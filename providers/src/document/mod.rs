@@ -65,6 +65,8 @@ pub struct Document {
     /// The names of the provider's own tools.
     pub(crate) hosted_names: Vec<String>,
     pub(crate) request: Option<RequestOutline>,
+    /// The positions, among its tools, of those whose schemas are not rewritten.
+    pub(crate) kept_tools: Vec<usize>,
 }
 
 /// What a document that is a request has besides its schemas.

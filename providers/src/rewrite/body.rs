@@ -42,7 +42,12 @@ impl Document {
                     compiled,
                     changes: &mut edited.changes,
                 };
-                edit.in_place(part_at(&mut edited.json, &slot.entry.pointer));
+                if self.kept_tools.contains(&tool.position) {
+                    part_at(&mut edited.json, &slot.holder.pointer)["name"] =
+                        tool.wire_name.as_str().into();
+                } else {
+                    edit.in_place(part_at(&mut edited.json, &slot.entry.pointer));
+                }
             } else if let (SlotKind::Output, Some(schema)) = (slot.kind, &compiled.schema) {
                 edited.edit_output(slot, schema, compiled, wire);
             }

@@ -104,12 +104,15 @@ impl Mapping {
         }
     }
 
+    pub(super) fn has_tools(&self) -> bool {
+        !self.tools.is_empty() || !self.hosted_names.is_empty()
+    }
+
     /// `None` if the request has no output schema.
     pub(super) fn read_answer(&self, text: &str) -> Option<Reading> {
         let schema = self.output.as_ref()?;
         // A model with tools also speaks between its calls, and may quote JSON as it does.
-        let has_tools = !self.tools.is_empty() || !self.hosted_names.is_empty();
-        let result = if has_tools
+        let result = if self.has_tools()
             && !text.trim_start().starts_with(['{', '[', '`'])
             && parse_value(text).is_err()
         {

@@ -80,13 +80,26 @@ pub fn rewrite_request(
     profile: &Profile,
     strictness: Strictness,
 ) -> Result<Rewritten, DocumentError> {
-    let document = Document::of_request(body, wire)?;
+    rewrite_document(
+        &Document::of_request(body, wire)?,
+        wire,
+        profile,
+        strictness,
+    )
+}
+
+pub(crate) fn rewrite_document(
+    document: &Document,
+    wire: Wire,
+    profile: &Profile,
+    strictness: Strictness,
+) -> Result<Rewritten, DocumentError> {
     let mut compiled = document.compile(profile, Assumptions::default().with(strictness))?;
     compiled.toolset = compiled.toolset.whole()?;
     let edited = document.rewrite(&compiled)?;
     Ok(Rewritten {
         body: edited.json,
-        mapping: Mapping::new(&document, &compiled, wire),
+        mapping: Mapping::new(document, &compiled, wire),
         compiled,
         changes: edited.changes,
     })

@@ -14,8 +14,10 @@ mod framing;
 mod gemini;
 mod json;
 mod model;
+mod problem;
 mod recording;
 mod responses;
+mod route;
 mod usage;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -26,7 +28,9 @@ pub use framing::{Framing, ReplyReader, SeenEvent};
 pub use model::{
     Call, Choice, Ending, Message, Reply, Request, ResponseFormat, TokenUsage, ToolResult,
 };
+pub use problem::Problem;
 pub use recording::{RecordedRequest, RecordedResponse, Recording, ResponseReading};
+pub use route::{Operation, Route};
 
 use crate::{Api, Wire, tool_list};
 

@@ -3,12 +3,13 @@
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 use schemalect::conform::{Settings, Suite};
 use schemalect::wire::Recording;
 use schemalect::{Strictness, Wire};
-use schemalect_project::{Project, recordings};
+use schemalect_project::Project;
+use schemalect_project::recordings::Recorder;
 use serde_json::Value;
 
 use super::Verify;
@@ -107,7 +108,10 @@ impl LiveOptions {
 
     pub fn save(&self, target: &str, exchanges: Vec<Recording>) -> Result<()> {
         if let Some(folder) = &self.record {
-            recordings::append(folder, target, exchanges)?;
+            let mut recorder = Recorder::open(folder, target)?;
+            for exchange in exchanges {
+                recorder.add(exchange)?;
+            }
         }
         Ok(())
     }
@@ -130,8 +134,8 @@ impl Verify {
         }
         let suite = Suite::new(client, self.options.settings(self.seed))?;
         if let Some(folder) = &self.options.record {
-            // A folder that cannot be made should not cost the calls.
-            std::fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
+            // A file that cannot be written should not cost the calls.
+            Recorder::open(folder, profile.name())?;
         }
         let cancel = suite.cancel.clone();
         tokio::spawn(async move {

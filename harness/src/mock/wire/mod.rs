@@ -10,11 +10,10 @@ mod chat;
 mod echo;
 mod framing;
 mod gemini;
+mod late_error;
 pub(super) mod models;
-mod problem;
 mod reply;
 mod responses;
-mod route;
 mod settings;
 pub(super) mod tokens;
 
@@ -23,9 +22,9 @@ use serde_json::Value;
 
 pub(super) use answer::Answer;
 pub(crate) use framing::framing;
-pub(crate) use problem::Problem;
+pub(super) use late_error::{error_chunk, error_in_place_of};
 pub(super) use reply::Reply;
-pub(super) use route::{Operation, Route};
+pub(super) use schemalect_providers::wire::{Operation, Problem, Route};
 pub(super) use settings::{Settings, Thinking};
 
 /// The body of a reply in one piece.

@@ -3,8 +3,8 @@
 use schemalect_providers::Wire;
 use serde_json::{Value, json};
 
+use super::Route;
 use super::reply::{CREATED, CREATED_AS_TEXT};
-use super::route::Route;
 
 const LISTED: &str = "mock";
 

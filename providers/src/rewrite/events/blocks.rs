@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Event, Held, Outlet, Stream};
+use super::{Event, OpenValue, Outlet, Stream};
 use crate::rewrite::mapping::Scope;
 
 /// How one of the two wires spells its blocks.
@@ -51,7 +51,7 @@ pub(super) const BEDROCK: Spelling = Spelling {
 #[derive(Debug)]
 pub(super) struct Blocks {
     spelling: &'static Spelling,
-    open: BTreeMap<u64, Held>,
+    open: BTreeMap<u64, OpenValue>,
 }
 
 impl Blocks {
@@ -70,13 +70,14 @@ impl Blocks {
             .as_object()
             .is_some_and(|input| !input.is_empty());
         if is_call && !is_whole {
-            self.open.insert(index, Held::of_call(&block["name"]));
+            let name = block["name"].as_str().unwrap_or_default();
+            self.open.insert(index, outlet.open_call("", name));
             outlet.restore_name(block.get_mut("name"), "");
         } else if block["type"] == "text" && outlet.has_output() {
             self.open
                 .entry(index)
-                .or_default()
-                .take(block.get_mut("text"));
+                .or_insert_with(|| outlet.open_answer())
+                .edit(block.get_mut("text"));
         } else {
             let mut message = json!({"content": [block.take()]});
             let readings = outlet.mapping.restore_with(&mut message, Scope::Calls);
@@ -85,12 +86,13 @@ impl Blocks {
         }
     }
 
-    fn release(&self, index: u64, held: &Held, outlet: &mut Outlet) {
-        let text = outlet.release(held);
-        let piece = match held.tool {
-            Some(_) => self.spelling.arguments_piece,
-            None => self.spelling.text_piece,
+    fn finish(&self, index: u64, value: OpenValue, outlet: &mut Outlet) {
+        let piece = if value.is_call() {
+            self.spelling.arguments_piece
+        } else {
+            self.spelling.text_piece
         };
+        let text = outlet.finish(value);
         if !text.is_empty() {
             outlet.send(self.spelling.delta, piece(index, text));
         }
@@ -110,24 +112,24 @@ impl Stream for Blocks {
             return;
         };
         if event.name == spelling.stop || data["type"] == spelling.stop {
-            if let Some(held) = self.open.remove(&index) {
-                self.release(index, &held, outlet);
+            if let Some(value) = self.open.remove(&index) {
+                self.finish(index, value, outlet);
             }
         } else if let Some(block) = data.pointer_mut(spelling.call) {
             self.start(index, block, outlet);
         } else if data["delta"]["text"].is_string() && outlet.has_output() {
             self.open
                 .entry(index)
-                .or_default()
-                .take(data.pointer_mut("/delta/text"));
-        } else if let Some(held) = self.open.get_mut(&index) {
-            held.take(data.pointer_mut(spelling.arguments));
+                .or_insert_with(|| outlet.open_answer())
+                .edit(data.pointer_mut("/delta/text"));
+        } else if let Some(value) = self.open.get_mut(&index) {
+            value.edit(data.pointer_mut(spelling.arguments));
         }
     }
 
     fn close(&mut self, outlet: &mut Outlet) {
-        for (index, held) in std::mem::take(&mut self.open) {
-            self.release(index, &held, outlet);
+        for (index, value) in std::mem::take(&mut self.open) {
+            self.finish(index, value, outlet);
         }
     }
 }

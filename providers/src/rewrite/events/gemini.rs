@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Event, Held, Outlet, Stream, objects_at};
+use super::{Event, OpenValue, Outlet, Stream, objects_at};
 use crate::rewrite::mapping::Scope;
 
 #[derive(Debug, Default)]
 pub(super) struct Gemini {
-    /// The text so far, by the candidate's index.
-    open: BTreeMap<u64, Held>,
+    /// The answer, by the candidate's index.
+    open: BTreeMap<u64, OpenValue>,
 }
 
 impl Stream for Gemini {
@@ -22,31 +22,41 @@ impl Stream for Gemini {
         }
         for candidate in objects_at(&mut event.data, "/candidates") {
             let index = candidate["index"].as_u64().unwrap_or(0);
-            let held = self.open.entry(index).or_default();
+            let answer = self
+                .open
+                .entry(index)
+                .or_insert_with(|| outlet.open_answer());
             for part in
                 objects_at(candidate, "/content/parts").filter(|part| part["thought"] != true)
             {
-                held.take(part.get_mut("text"));
+                answer.edit(part.get_mut("text"));
             }
-            if candidate["finishReason"].is_string() {
-                release(index, &std::mem::take(held), outlet);
+            if candidate["finishReason"].is_string()
+                && let Some(answer) = self.open.remove(&index)
+            {
+                add_text(candidate, outlet.finish(answer));
             }
         }
     }
 
     fn close(&mut self, outlet: &mut Outlet) {
-        for (index, held) in std::mem::take(&mut self.open) {
-            release(index, &held, outlet);
+        for (index, answer) in std::mem::take(&mut self.open) {
+            let rest = outlet.finish(answer);
+            if !rest.is_empty() {
+                let mut candidate = json!({"index": index});
+                add_text(&mut candidate, rest);
+                outlet.send("", json!({"candidates": [candidate]}));
+            }
         }
     }
 }
 
-fn release(index: u64, held: &Held, outlet: &mut Outlet) {
-    if !held.text.is_empty() {
-        let content: Value = json!({"role": "model", "parts": [{"text": outlet.release(held)}]});
-        outlet.send(
-            "",
-            json!({"candidates": [{"content": content, "index": index}]}),
-        );
+fn add_text(candidate: &mut Value, text: String) {
+    if text.is_empty() {
+        return;
+    }
+    match candidate.pointer_mut("/content/parts") {
+        Some(Value::Array(parts)) => parts.push(json!({"text": text})),
+        _ => candidate["content"] = json!({"role": "model", "parts": [{"text": text}]}),
     }
 }

@@ -1,17 +1,19 @@
 //! Taking a streamed reply back, event by event.
 //!
-//! The pieces of a value are emptied as they pass, and the whole value goes out, in the user's
-//! shape, where its last piece would have. Every event passes, with all its other fields.
+//! Each piece of a value is replaced by the text in the user's shape that it allows, and the rest
+//! goes out where the value ends. Every event passes, with all its other fields.
 
 mod blocks;
 mod chat;
 mod gemini;
+mod open;
 mod responses;
 
 use serde_json::Value;
 
 use super::{Mapping, Reading};
 use crate::Wire;
+use open::OpenValue;
 
 /// One event of a stream.
 #[derive(Clone, Debug, PartialEq)]
@@ -40,7 +42,7 @@ pub struct EventMapper {
 }
 
 /// What the stream of each wire has to remember.
-trait Stream: Send + std::fmt::Debug {
+trait Stream: Send + Sync + std::fmt::Debug {
     /// Edits an event. What has to go out before it goes to the outlet.
     fn edit(&mut self, event: &mut Event, outlet: &mut Outlet);
     /// Sends what is still held.
@@ -54,32 +56,6 @@ struct Outlet {
     events: Vec<Event>,
     readings: Vec<Reading>,
     has_calls: bool,
-}
-
-/// A value whose pieces are being held.
-#[derive(Clone, Debug, Default)]
-struct Held {
-    /// The tool's wire name; `None` for the answer.
-    tool: Option<String>,
-    namespace: String,
-    text: String,
-}
-
-impl Held {
-    fn of_call(wire_name: &Value) -> Self {
-        Held {
-            tool: Some(wire_name.as_str().unwrap_or_default().to_owned()),
-            ..Held::default()
-        }
-    }
-
-    /// Moves a piece out of its event.
-    fn take(&mut self, piece: Option<&mut Value>) {
-        if let Some(Value::String(piece)) = piece {
-            self.text += piece;
-            piece.clear();
-        }
-    }
 }
 
 impl Outlet {
@@ -96,24 +72,20 @@ impl Outlet {
         }
     }
 
-    /// The text of a finished value, in the user's shape.
-    fn release(&mut self, held: &Held) -> String {
-        let reading = match &held.tool {
-            Some(tool) => {
-                self.has_calls = true;
-                self.mapping.read_call(&held.namespace, tool, &held.text)
-            }
-            None if held.text.is_empty() => None,
-            None => self.mapping.read_answer(&held.text),
-        };
-        let Some(reading) = reading else {
-            return held.text.clone();
-        };
-        let text = reading
-            .replacement(&held.text)
-            .map_or_else(|| held.text.clone(), Value::to_string);
-        self.readings.push(reading);
-        text
+    fn open_answer(&self) -> OpenValue {
+        OpenValue::of_answer(&self.mapping)
+    }
+
+    fn open_call(&mut self, namespace: &str, wire_name: &str) -> OpenValue {
+        self.has_calls = true;
+        OpenValue::of_call(&self.mapping, namespace, wire_name)
+    }
+
+    /// Ends a value, and gives the rest of its text.
+    fn finish(&mut self, value: OpenValue) -> String {
+        let (rest, reading) = value.finish(&self.mapping);
+        self.readings.extend(reading);
+        rest
     }
 
     fn send(&mut self, name: &str, data: Value) {
@@ -168,7 +140,7 @@ impl EventMapper {
         std::mem::take(&mut self.outlet.events)
     }
 
-    /// Ends the stream. A value that was cut short goes out as it came, and is a fault.
+    /// Ends the stream. A value that was cut short stays so, and is a fault.
     pub fn finish(mut self) -> StreamEnd {
         self.stream.close(&mut self.outlet);
         let Outlet {

@@ -1,13 +1,12 @@
 //! An error, and how each wire writes it.
 
-use schemalect_providers::Wire;
 use serde_json::{Value, json};
 
-use super::framing::Event;
+use crate::Wire;
 
 /// An error to write.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Problem {
+pub struct Problem {
     /// The HTTP status.
     pub status: u16,
     /// The provider's words.
@@ -79,39 +78,5 @@ impl Problem {
             }),
             Wire::BedrockConverse => json!({"message": message}),
         }
-    }
-
-    /// The error as the body of a 200, which would have been `reply`.
-    pub fn in_place_of(&self, reply: &[u8], wire: Wire) -> Value {
-        if wire == Wire::OpenaiResponses
-            && let Ok(mut response) = serde_json::from_slice::<Value>(reply)
-        {
-            response["status"] = "failed".into();
-            response["error"] = json!({"code": self.kind(wire), "message": self.message});
-            response["output"] = json!([]);
-            response["completed_at"] = Value::Null;
-            response["usage"] = Value::Null;
-            return response;
-        }
-        json!({"error": {"code": self.status, "message": self.message}})
-    }
-
-    /// The error as the chunk at a position in a stream.
-    pub fn chunk(&self, wire: Wire, request_id: &str, position: usize) -> Vec<u8> {
-        let event = match wire {
-            Wire::OpenaiChat | Wire::Gemini => Event::unnamed(self.body(wire, request_id)),
-            Wire::OpenaiResponses => Event::typed(
-                "error",
-                json!({
-                    "code": self.kind(wire), "message": self.message, "param": null,
-                    "sequence_number": position,
-                }),
-            ),
-            Wire::AnthropicMessages => Event::named("error", self.body(wire, request_id)),
-            Wire::BedrockConverse => {
-                Event::named("internalServerException", self.body(wire, request_id))
-            }
-        };
-        event.framed_as_error(wire)
     }
 }

@@ -1,22 +1,28 @@
 //! Which wire format a path belongs to, and what it asks for.
 
 use percent_encoding::percent_decode_str;
-use schemalect_providers::Wire;
+
+use crate::Wire;
 
 /// What a path asks for.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Route {
+pub struct Route {
+    /// The wire format.
     pub wire: Wire,
+    /// What is asked for.
     pub operation: Operation,
     /// The model, where the path names it.
     pub model: Option<String>,
 }
 
+/// What a request asks for.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Operation {
+pub enum Operation {
     /// A reply. On some wires the body may still ask for a stream.
     Generate,
+    /// A streamed reply.
     Stream,
+    /// The number of tokens in a prompt.
     CountTokens,
     /// The description of the route's model, or the list of all.
     Models,

@@ -1,0 +1,61 @@
+//! Editing the frames of AWS's event stream.
+
+use aws_smithy_eventstream::frame::{read_message_from, write_message_to};
+use aws_smithy_types::event_stream::{Header, HeaderValue, Message};
+use serde_json::Value;
+
+use super::reply::Stream;
+use crate::rewrite::Event;
+
+const EVENT_TYPE: &str = ":event-type";
+
+/// The length of the first frame, which starts with that, if all of it has come.
+pub(super) fn first_length(bytes: &[u8]) -> Option<usize> {
+    let length = u32::from_be_bytes(*bytes.first_chunk()?).max(1) as usize;
+    (length <= bytes.len()).then_some(length)
+}
+
+pub(super) fn map(frame: &[u8], stream: &mut Stream, out: &mut Vec<u8>) {
+    // A damaged frame is for the app's SDK to report.
+    let Ok(message) = read_message_from(frame) else {
+        return out.extend_from_slice(frame);
+    };
+    let header = message
+        .headers()
+        .iter()
+        .find(|header| header.name().as_str() == EVENT_TYPE);
+    let name = header.and_then(|header| header.value().as_string().ok());
+    let mapped = stream.map(
+        name.map_or("", |name| name.as_str()),
+        &String::from_utf8_lossy(message.payload()),
+    );
+    write_new(mapped.before, out);
+    match mapped.data {
+        Some(data) => write(message.headers().to_vec(), &data, out),
+        None => out.extend_from_slice(frame),
+    }
+}
+
+/// `rest` is a frame that was cut.
+pub(super) fn finish(rest: &[u8], stream: &mut Stream, out: &mut Vec<u8>) {
+    write_new(stream.end(), out);
+    out.extend_from_slice(rest);
+}
+
+fn write_new(events: Vec<Event>, out: &mut Vec<u8>) {
+    for Event { name, data } in events {
+        let headers = [
+            (EVENT_TYPE, name),
+            (":content-type", "application/json".to_owned()),
+            (":message-type", "event".to_owned()),
+        ];
+        let headers =
+            headers.map(|(name, value)| Header::new(name, HeaderValue::String(value.into())));
+        write(headers.into(), &data, out);
+    }
+}
+
+fn write(headers: Vec<Header>, data: &Value, out: &mut Vec<u8>) {
+    let message = Message::new_from_parts(headers, data.to_string());
+    write_message_to(&message, out).expect("only a payload of gigabytes is too long");
+}

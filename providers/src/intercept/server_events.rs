@@ -1,0 +1,75 @@
+//! Editing server-sent events. A parser would drop comments and line endings, which have to pass.
+
+use std::io::Write;
+
+use super::reply::Stream;
+use crate::rewrite::Event;
+
+const BREAKS: [char; 2] = ['\n', '\r'];
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// The length of the first event with its blank line, which is not within the first `searched` bytes.
+pub(super) fn first_length(bytes: &[u8], searched: usize) -> Option<usize> {
+    let start = searched.saturating_sub(1);
+    // Any two line breaks in a row hold one of these pairs. `\r\n` alone is one line break.
+    let mut pairs = bytes[start..].windows(2);
+    let end = start + 2 + pairs.position(|pair| matches!(pair, b"\n\n" | b"\r\r" | b"\n\r"))?;
+    Some(end + usize::from(bytes[end - 1..].starts_with(b"\r\n")))
+}
+
+fn field<'l>(line: &'l str, name: &str) -> Option<&'l str> {
+    let line = line
+        .trim_start_matches(BYTE_ORDER_MARK)
+        .trim_end_matches(BREAKS);
+    let value = line.strip_prefix(name)?.strip_prefix(':')?;
+    Some(value.strip_prefix(' ').unwrap_or(value))
+}
+
+pub(super) fn map(event: &[u8], stream: &mut Stream, out: &mut Vec<u8>) {
+    let text = String::from_utf8_lossy(event);
+    let lines = || text.split(BREAKS);
+    let name = lines()
+        .find_map(|line| field(line, "event"))
+        .unwrap_or_default();
+    let data = lines()
+        .filter_map(|line| field(line, "data"))
+        .collect::<Vec<_>>()
+        .join("\n");
+    let mut mapped = stream.map(name, &data);
+    if data.trim() == "[DONE]" {
+        mapped.before = stream.end();
+    }
+    // Some SDKs cut a stream only at the line ending that their provider uses.
+    let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    // The line feed of the last event's `\r\n` may have come late.
+    let late = usize::from(event.starts_with(b"\n"));
+    out.extend_from_slice(&event[..late]);
+    write_new(mapped.before, line_end, out);
+    let Some(data) = mapped.data else {
+        return out.extend_from_slice(&event[late..]);
+    };
+    for line in lines().filter(|line| !line.is_empty() && field(line, "data").is_none()) {
+        _ = write!(out, "{line}{line_end}");
+    }
+    let ending = &text[text.trim_end_matches(BREAKS).len()..];
+    _ = write!(out, "data: {data}{ending}");
+}
+
+/// `rest` is an event that was cut, or one that lacks only its blank line.
+pub(super) fn finish(rest: &[u8], stream: &mut Stream, out: &mut Vec<u8>) {
+    map(rest, stream, out);
+    let last_events = stream.end();
+    if !last_events.is_empty() && !rest.is_empty() {
+        out.extend_from_slice(b"\n\n");
+    }
+    write_new(last_events, "\n", out);
+}
+
+fn write_new(events: Vec<Event>, line_end: &str, out: &mut Vec<u8>) {
+    for Event { name, data } in events {
+        if !name.is_empty() {
+            _ = write!(out, "event: {name}{line_end}");
+        }
+        _ = write!(out, "data: {data}{line_end}{line_end}");
+    }
+}
