@@ -1,13 +1,16 @@
-// usage: load.mjs PORT BODY COUNT
-// Posts BODY to a Chat endpoint on loopback COUNT times over 16 connections, and prints the seconds taken.
+// usage: load.mjs PORT BODY COUNT [CONNECTIONS] [PATH]
+// Posts BODY to a Chat endpoint on loopback COUNT times, by default over 16 connections, and prints the seconds
+// taken. A `@SERIAL@` in BODY becomes a number that no request had before.
 // It uses bare sockets because Node's HTTP client is slower than the servers that it would measure.
 import { connect } from "node:net";
 
-const [port, body, count] = process.argv.slice(2);
-const request = Buffer.from(
-  "POST /v1/chat/completions HTTP/1.1\r\nhost: 127.0.0.1\r\nauthorization: Bearer test\r\n" +
-    `content-type: application/json\r\ncontent-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`,
-);
+const [port, body, count, connections = 16, path = "/v1/chat/completions"] = process.argv.slice(2);
+const requestWith = (text) =>
+  Buffer.from(
+    `POST ${path} HTTP/1.1\r\nhost: 127.0.0.1\r\nauthorization: Bearer test\r\n` +
+      `content-type: application/json\r\ncontent-length: ${Buffer.byteLength(text)}\r\n\r\n${text}`,
+  );
+const fixed = body.includes("@SERIAL@") ? undefined : requestWith(body);
 let left = Number(count);
 
 function isWhole(reply) {
@@ -22,7 +25,7 @@ function connection() {
     let reply = "";
     const next = () => {
       reply = "";
-      if (left-- > 0) return socket.write(request);
+      if (left-- > 0) return socket.write(fixed ?? requestWith(body.replace("@SERIAL@", `${process.pid}-${left}`)));
       resolve();
       socket.destroy();
     };
@@ -39,5 +42,5 @@ function connection() {
 }
 
 const start = performance.now();
-await Promise.all(Array.from({ length: 16 }, connection));
+await Promise.all(Array.from({ length: Number(connections) }, connection));
 console.log((performance.now() - start) / 1000);

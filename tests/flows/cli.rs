@@ -208,3 +208,19 @@ fn the_mock_names_a_fault_of_its_scenario() {
         .run("mock -t openai --scenario script.toml")
         .assert(2, &["script.toml", "gremlins"]);
 }
+
+#[test]
+fn decode_shows_an_open_string_only_if_asked() {
+    let appended = |option: &str| {
+        let run = folder().feed(
+            &format!("decode --stream -s order.json -t openai {option}"),
+            r#"{"size": "la"#,
+        );
+        run.lines().into_iter().find(|line| line["op"] == "append")
+    };
+    assert_eq!(appended(""), None);
+    assert_eq!(
+        appended("--growing"),
+        Some(json!({"op": "append", "path": "/size", "value": "la"}))
+    );
+}

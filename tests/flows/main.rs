@@ -10,6 +10,7 @@ mod faulty;
 #[path = "../it/folder.rs"]
 mod folder;
 mod futures;
+mod gateway;
 mod live;
 mod mock;
 mod probe;

@@ -89,7 +89,7 @@ def compile(
 ) -> Compiled[_T]: ...
 @overload
 def compile(
-    schema: _Json | UnionType,
+    schema: _Json | UnionType | type,
     target: str,
     *,
     use: Use = ...,
@@ -123,7 +123,7 @@ def compile_list(
 ) -> CompiledList[_T]: ...
 @overload
 def compile_list(
-    element: _Json | UnionType,
+    element: _Json | UnionType | type,
     target: str,
     *,
     model: str | None = ...,
