@@ -243,6 +243,36 @@ async fn an_invalid_value_goes_on_with_its_fault_in_a_header_and_the_log() {
     );
 }
 
+#[tokio::test]
+async fn a_stream_under_another_content_type_is_mapped_too() {
+    let stream = format!("data: {}\n\ndata: [DONE]\n\n", calling(WIRE_ARGUMENTS))
+        .replace("message", "delta");
+    let (_upstream, gateway) = answering(ResponseTemplate::new(200).set_body_string(stream)).await;
+    let response = gateway.post(CHAT, with_a_tool()).send().await.unwrap();
+    assert!(
+        response
+            .text()
+            .await
+            .unwrap()
+            .contains(&json!(ARGUMENTS).to_string())
+    );
+}
+
+#[tokio::test]
+async fn a_map_that_a_framework_has_closed_is_noted() {
+    let (_upstream, gateway) = answering(ResponseTemplate::new(500)).await;
+    let mut body = with_a_tool();
+    gateway.post(CHAT, &body).send().await.unwrap();
+    body["tools"][0]["function"]["parameters"]["properties"]["levels"]["additionalProperties"] =
+        false.into();
+    gateway.post(CHAT, &body).send().await.unwrap();
+    let notes = gateway.notes.lock().unwrap();
+    assert!(
+        matches!(&notes[..], [only] if only.contains("#/properties/levels allows no key")),
+        "{notes:?}"
+    );
+}
+
 async fn refusal(request: reqwest::RequestBuilder) -> (u16, String) {
     let response = request.send().await.unwrap();
     let status = response.status().as_u16();
@@ -308,7 +338,7 @@ async fn a_reply_that_cannot_be_mapped_is_no_success() {
 
 #[tokio::test]
 async fn no_key_is_written_down() {
-    let keys = format!("{KEY} key-in-a-query key-of-a-tool");
+    let keys = format!("{KEY} key-in-a-query key-of-a-tool key-in-a-url key-in-a-header");
     let (_upstream, gateway) = answering(
         ResponseTemplate::new(200).set_body_json(calling(&json!({"room": [keys]}).to_string())),
     )
@@ -317,7 +347,8 @@ async fn no_key_is_written_down() {
     body["tools"]
         .as_array_mut()
         .unwrap()
-        .push(json!({"type": "mcp", "authorization": "key-of-a-tool"}));
+        .push(json!({"type": "mcp", "authorization": "key-of-a-tool",
+"server_url": "http://127.0.0.1/mcp?t=key-in-a-url", "headers": {"X-Pat": "key-in-a-header"}}));
     let response = gateway
         .post(&format!("{CHAT}?key=key-in-a-query"), body)
         .send()

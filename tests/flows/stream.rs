@@ -324,7 +324,11 @@ fn a_streamed_text_gets_the_repairs_of_a_whole_one(
 )]
 #[case::repeated_key(
     r#"{"field": [{"key": "a", "value": 1}, {"key": "a", "value": 2}]}"#,
-    r#"{"field":{"a":1"#
+    r#"{"field":{"a":1},"field":[{"key":"a","value":1},{"key":"a","value":2}]}"#
+)]
+#[case::malformed(
+    r#"{"field": [{"key": "a", "value": 1} {}]}"#,
+    r#"{"field":{"a":1 <schemalect: the rest of this value cannot be mapped>"#
 )]
 #[case::second_value(r#"{"field": []}{"field": null}"#, r#"{"field":{}}{"field": null}"#)]
 #[case::words("I would rather not.", "I would rather not.")]
@@ -345,7 +349,7 @@ fn no_item_of_a_tuple_slips_into_a_gap() {
     let compiled = with_field(tuple, "openai", Purpose::Output);
     let (pieces, result) = rewritten(&compiled, r#"{"field": {"item_1": null, "item_2": 5}}"#, 1);
     assert!(
-        result.is_err() && !pieces.concat().contains('5'),
+        result.is_err() && !pieces.concat().contains("[5"),
         "{pieces:?}"
     );
 }

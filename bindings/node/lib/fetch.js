@@ -13,6 +13,13 @@ function createFetch(target, { fetch: given, model, strict = false, nulls = "aut
   const interceptor = attempt(() => new native.Interceptor(target, model, strict, nulls, repairs));
   /** @param {string} notes */
   const report = (notes) => JSON.parse(notes).forEach((/** @type {any} */ note) => onNote?.(note));
+  let lastWarning = "";
+  /** A fault of a request is the programmer's to mend, so it is not left unsaid. @param {string} notes */
+  function warn(notes) {
+    if (notes === lastWarning || notes === "[]") return;
+    lastWarning = notes;
+    for (const note of JSON.parse(notes)) process.emitWarning(note.text, "SchemalectWarning");
+  }
 
   return async (input, init) => {
     // It is looked up on each call, since test tools and tracers replace the global one.
@@ -28,7 +35,7 @@ function createFetch(target, { fetch: given, model, strict = false, nulls = "aut
     const written = typeof source === "string" ? source : new Uint8Array(await new Response(source).arrayBuffer());
     const bytes = typeof written === "string" ? Buffer.from(written) : written;
     const [refusal, body, notes, wayBack] = interceptor.request(path, bytes, headers.get("authorization") ?? "");
-    report(notes);
+    (onNote ? report : warn)(notes);
     if (refusal) return new Response(refusal[1], { status: refusal[0], headers: { "content-type": "application/json" } });
 
     const sent = { ...init, body: body ?? written };
@@ -74,12 +81,19 @@ async function mapped(response, mapper, report) {
 function streamOf(source, mapper, finish) {
   return new ReadableStream({
     async pull(controller) {
-      for (;;) {
-        const { done, value } = await source.read();
-        const bytes = done ? finish() : attempt(() => mapper.push(value));
-        if (bytes.length > 0) controller.enqueue(bytes);
-        if (done) controller.close();
-        if (done || bytes.length > 0) return;
+      try {
+        for (;;) {
+          const { done, value } = await source.read();
+          const bytes = done ? finish() : attempt(() => mapper.push(value));
+          if (bytes.length > 0) controller.enqueue(bytes);
+          if (done) controller.close();
+          if (done || bytes.length > 0) return;
+        }
+      } catch (error) {
+        finish();
+        // A source that has failed cannot be cancelled, and need not be.
+        await source.cancel(error).catch(() => {});
+        throw error;
       }
     },
     cancel(reason) {

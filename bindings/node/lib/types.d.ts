@@ -100,7 +100,7 @@ export interface FetchOptions extends ValueOptions {
   model?: string;
   /** Whether the provider enforces every schema that it can, whatever a request says. The default is false. */
   strict?: boolean;
-  /** Hears of each fault and repair. */
+  /** Hears of each fault and repair. Without it, those of a request are warnings of the process. */
   onNote?: (note: Note) => void;
 }
 

@@ -1,6 +1,6 @@
 //! An endpoint with the user's settings, and running cases against it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::BuildHasher;
 use std::num::NonZeroUsize;
 use std::sync::Mutex;
@@ -127,18 +127,20 @@ impl Suite {
         let run_one = async |(round, index): (u64, usize)| {
             let mut trial = Trial::new(self, round);
             let stop = cases[index].run(&mut trial).await.err();
-            (index, stop, trial.exchanges)
+            (round, index, stop, trial.exchanges)
         };
         let turns = stream::iter(turns.take_while(|_| !self.cancel.is_cancelled()));
         let mut trials = turns
             .map(run_one)
             .buffer_unordered(self.settings.jobs.get());
-        let mut recordings = Vec::new();
-        while let Some((index, stop, exchanges)) = trials.next().await {
+        // In the order of the cases, however they overlap.
+        let mut recordings = BTreeMap::new();
+        while let Some((round, index, stop, exchanges)) = trials.next().await {
             let answered = exchanges
                 .iter()
                 .filter(|exchange| exchange.recording.response.status != 0);
-            recordings.extend(answered.map(|exchange| exchange.recording.clone()));
+            let recorded = answered.map(|exchange| exchange.recording.clone());
+            recordings.insert((round, index), Vec::from_iter(recorded));
             match stop {
                 Some(Stop::Fatal(error)) if error.kind == CallErrorKind::Cancelled => {}
                 Some(Stop::Fatal(error)) => return Err(error),
@@ -148,7 +150,11 @@ impl Suite {
             }
             on_progress();
         }
-        Ok(Run::new(self, results, recordings))
+        Ok(Run::new(
+            self,
+            results,
+            recordings.into_values().flatten().collect(),
+        ))
     }
 
     /// The request with the user's settings, for one round of a run.

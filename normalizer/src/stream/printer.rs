@@ -66,7 +66,7 @@ impl Printer {
         if self.go_on_as(&value.to_string()) {
             return true;
         }
-        // A repair has changed what is out already. Parsers take the last of two members with one key.
+        // It differs from what is out already. Parsers take the last of two members with one key.
         let closed: String = self
             .text
             .chars()
@@ -87,6 +87,13 @@ impl Printer {
         }
         self.close_root();
         true
+    }
+
+    /// Makes the text no JSON, nor the start of any, since SDKs complete a value that only stops.
+    pub fn spoil(&mut self) {
+        self.text
+            .extend(self.closers.pop_if(|closer| *closer == '"'));
+        self.text += " <schemalect: the rest of this value cannot be mapped>";
     }
 
     pub fn close_root(&mut self) {

@@ -6,7 +6,6 @@ use super::builder::Builder;
 use super::printer::Printer;
 use super::tokens::{Token, Tokenizer};
 use crate::compiled::Compiled;
-use crate::exact::parse_value;
 use crate::reply::{DecodeError, Decoded, Layer, MAX_REPLY_BYTES};
 
 /// The most bytes that may come before a value that is streamed, as white space or a fence.
@@ -14,9 +13,9 @@ const MAX_LEAD_BYTES: usize = 64;
 
 /// Rewrites one reply while it arrives, for a receiver that parses the text itself.
 ///
-/// The pieces add up to the value that [`Compiled::decode`] gives, or to its
-/// [`invalid`](DecodeError::invalid) one. If there is neither, the reply passes as it came, or stays
-/// unfinished if some of it has been rewritten by then.
+/// The pieces add up to the value that [`Compiled::decode`] gives, to its
+/// [`invalid`](DecodeError::invalid) one, or else to the reply as it came. Where text that is out
+/// stands in the way of that, the result is an error, and the text is the unrepaired value or no JSON.
 pub struct TextStream {
     compiled: Compiled,
     reply: String,
@@ -42,6 +41,13 @@ enum State {
     },
     /// Only the whole reply can tell its value.
     Waiting,
+}
+
+/// Whether a value's text came to an end, sound or not.
+#[derive(Clone, Copy, PartialEq)]
+enum Ending {
+    Reached,
+    Cut,
 }
 
 impl std::fmt::Debug for TextStream {
@@ -95,7 +101,7 @@ impl TextStream {
             self.state = state_at_start(&self.reply);
         }
         if let Some(end) = self.read_on() {
-            let result = self.conclude(end);
+            let result = self.conclude(end, Ending::Reached);
             self.state = State::After { end, result };
         }
         self.take_text()
@@ -108,10 +114,18 @@ impl TextStream {
 
     /// Ends the reply. It gives the rest of the text, and what the whole text is worth.
     pub fn finish(mut self) -> (String, Result<Decoded, DecodeError>) {
-        let State::After { end, result } = std::mem::replace(&mut self.state, State::Waiting)
-        else {
-            let result = self.conclude(self.reply.len());
-            return (self.take_text(), result);
+        let (end, result) = match std::mem::replace(&mut self.state, State::Waiting) {
+            State::After { end, result } => (end, result),
+            state => {
+                let is_open = matches!(state, State::Reading { .. });
+                let ending = if is_open {
+                    Ending::Cut
+                } else {
+                    Ending::Reached
+                };
+                let result = self.conclude(self.reply.len(), ending);
+                return (self.take_text(), result);
+            }
         };
         let tail = &self.reply[end..];
         if tail.trim().is_empty() {
@@ -150,31 +164,38 @@ impl TextStream {
     }
 
     /// Decodes the reply up to `end`, and prints what is left to print.
-    fn conclude(&mut self, end: usize) -> Result<Decoded, DecodeError> {
+    fn conclude(&mut self, end: usize, ending: Ending) -> Result<Decoded, DecodeError> {
         let reply = &self.reply[..end];
         let result = self.compiled.decode(reply);
-        let is_whole = self.builder.partial.depth == 0;
+        let was_followed = self.builder.partial.depth == 0;
         let printer = self.builder.partial.printer.get_or_insert_default();
+        // As the receiver would read it, which takes the last of two members with one key.
+        let written = reply.parse::<Value>().ok();
+        let value = value_in(&result);
         if self.given == 0 {
-            *printer = Printer::default();
+            // Nothing is out yet, so a reply that has no other form keeps its bytes.
+            let other_form = value.filter(|&value| written.as_ref() != Some(value));
+            printer.text = other_form.map_or_else(|| reply.to_owned(), Value::to_string);
+            return result;
         }
-        let written = parse_value(reply).ok();
-        match value_in(&result) {
-            Some(value) if self.given == 0 && written.as_ref() == Some(value) => {
-                _ = printer.go_on_as(reply)
+        let Some(value) = value else {
+            let is_as_it_came = printer.go_on_as(reply)
+                || written.is_some_and(|written| printer.finish_as(&written));
+            if !is_as_it_came && ending != Ending::Cut {
+                printer.spoil();
             }
-            Some(value) if printer.finish_as(value) => {}
-            Some(_) => {
-                if is_whole {
-                    printer.close_root();
-                }
-                let message = "the value needs a repair of text that had gone out already";
-                return Err(DecodeError::of_whole(Layer::Validate, message, reply));
-            }
-            None if printer.go_on_as(reply) => {}
-            None => _ = written.map(|written| printer.go_on_as(&written.to_string())),
+            return result;
+        };
+        if printer.finish_as(value) {
+            return result;
         }
-        result
+        if was_followed {
+            printer.close_root();
+        } else {
+            printer.spoil();
+        }
+        let message = "the value needs a repair of text that had gone out already";
+        Err(DecodeError::of_whole(Layer::Validate, message, reply))
     }
 
     fn take_text(&mut self) -> String {

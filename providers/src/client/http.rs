@@ -91,6 +91,7 @@ fn tls_builder() -> Result<ConfigBuilder<ClientConfig, WantsVerifier>, rustls::E
 pub fn transport_error(error: reqwest::Error) -> CallError {
     let error = error.without_url();
     let causes = std::iter::successors(Some(&error as &dyn Error), |&cause| cause.source());
-    let messages: Vec<String> = causes.map(ToString::to_string).collect();
+    let mut messages: Vec<String> = causes.map(ToString::to_string).collect();
+    messages.dedup();
     CallError::new(CallErrorKind::Transport, messages.join(": "))
 }

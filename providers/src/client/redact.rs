@@ -41,8 +41,13 @@ impl Secrets {
     pub fn add_named(&mut self, name: &str, value: &str) {
         let name = name.to_lowercase();
         if SECRET_WORDS.iter().any(|word| name.contains(word)) {
-            value
-                .split([' ', ';', ',', '='])
+            // A cookie may be a plain word, which a schema or a prompt has too.
+            let is_plain = |word: &&str| {
+                name.contains("cookie") && word.bytes().all(|byte| byte.is_ascii_lowercase())
+            };
+            let words = value.split([' ', ';', ',', '=']);
+            words
+                .filter(|word| !is_plain(word))
                 .for_each(|word| self.add(word));
         }
     }

@@ -123,7 +123,7 @@ impl Interceptor {
                 if authorization.starts_with(SIGNATURE_SCHEME) =>
             {
                 let message = "the request's schemas have to be rewritten, which would break its SigV4 \
-                    signature; use an API key, as in AWS_BEARER_TOKEN_BEDROCK";
+                    signature; use an API key, which boto3 sends only over HTTPS";
                 refused(400, message.to_owned())
             }
             Ok(passage) => passage,
@@ -165,7 +165,7 @@ impl Interceptor {
         Ok(Passage::Forwarded {
             body: (!is_same).then(|| rewritten.body.to_string()),
             mapping: (route.operation != Operation::CountTokens).then_some(rewritten.mapping),
-            notes: Vec::new(),
+            notes: Note::of_closed_maps(&rewritten.compiled),
         })
     }
 }

@@ -4,6 +4,7 @@ use std::fmt::{self, Write};
 
 use serde::Serialize;
 
+use crate::CompiledDocument;
 use crate::rewrite::Reading;
 
 /// The header of a whole reply that has notes. Its value is their JSON list.
@@ -46,6 +47,38 @@ impl Note {
             path: String::new(),
             message: format!("a body passed as it is, since it cannot be read: {cause}"),
         }
+    }
+
+    /// The objects that allow no key. Frameworks make those of maps, which then come back empty.
+    pub(super) fn of_closed_maps(compiled: &CompiledDocument) -> Vec<Note> {
+        let tools = compiled
+            .toolset
+            .tools
+            .iter()
+            .map(|tool| (Some(&tool.name), &tool.schema));
+        let mut notes = Vec::new();
+        for (tool, schema) in tools.chain(compiled.schema.iter().map(|output| (None, output))) {
+            let closed = schema.schema().subschemas().filter(|object| {
+                object.properties().len() + object.pattern_properties().len() == 0
+                    && object
+                        .additional_properties()
+                        .is_some_and(|others| others.allows_nothing())
+            });
+            // At the root, that is a tool with no arguments.
+            let places = closed
+                .map(|object| object.location())
+                .filter(|place| !place.is_empty());
+            notes.extend(places.map(|place| Note {
+                kind: NoteKind::Fault,
+                tool: tool.cloned(),
+                path: String::new(),
+                message: format!(
+                    "the object at #{place} allows no key, so it will be empty; if you wrote a map, \
+                     your framework has closed it before sending it"
+                ),
+            }));
+        }
+        notes
     }
 
     pub(super) fn of_readings(readings: Vec<Reading>) -> Vec<Note> {

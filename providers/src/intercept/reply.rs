@@ -151,7 +151,20 @@ impl ReplyMapper {
         }
     }
 
-    fn whole(self) -> ReplyEnd {
+    fn whole(mut self) -> ReplyEnd {
+        // Some servers send a stream under no content type, or under that of JSON.
+        if ["data:", "event:", ":"]
+            .iter()
+            .any(|start| self.held.starts_with(start.as_bytes()))
+        {
+            (self.framing, self.searched) = (Framing::Events, 0);
+            let events = self.push(&[]).unwrap_or_default();
+            let end = self.finish();
+            return ReplyEnd {
+                bytes: [events, end.bytes].concat(),
+                ..end
+            };
+        }
         let written = match parse_value(&String::from_utf8_lossy(&self.held)) {
             Ok(written) => written,
             Err(cause) => {

@@ -108,14 +108,17 @@ impl Mapping {
         !self.tools.is_empty() || !self.hosted_names.is_empty()
     }
 
+    /// A model with tools also speaks between its calls, and may quote JSON as it does.
+    pub(super) fn is_words(&self, text: &str) -> bool {
+        self.has_tools()
+            && !text.trim_start().starts_with(['{', '[', '`'])
+            && parse_value(text).is_err()
+    }
+
     /// `None` if the request has no output schema.
     pub(super) fn read_answer(&self, text: &str) -> Option<Reading> {
         let schema = self.output.as_ref()?;
-        // A model with tools also speaks between its calls, and may quote JSON as it does.
-        let result = if self.has_tools()
-            && !text.trim_start().starts_with(['{', '[', '`'])
-            && parse_value(text).is_err()
-        {
+        let result = if self.is_words(text) {
             Err(DecodeError::of_whole(
                 Layer::Extract,
                 "the text is words, and no value",
@@ -243,7 +246,9 @@ impl Restorer<'_> {
         else {
             return;
         };
-        if let Some(value) = reading.replacement(or_empty_object(&written)) {
+        // Arguments that are left out may stay so, but a text has to be an object.
+        let understood = if arguments.is_null() { "{}" } else { &written };
+        if let Some(value) = reading.replacement(understood) {
             let is_text = arguments.as_str().is_some()
                 || (arguments.is_null() && self.mapping.wire.places().has_text_arguments);
             let value = if is_text {

@@ -118,11 +118,7 @@ impl Upstream {
 pub(super) fn no_answer(wire: Wire, error: reqwest::Error) -> Refusal {
     let status = if error.is_timeout() { 504 } else { 502 };
     let cause = transport_error(error).message;
-    Refusal::new(
-        wire,
-        status,
-        format!("the upstream gave no answer: {cause}"),
-    )
+    Refusal::new(wire, status, format!("the upstream failed: {cause}"))
 }
 
 fn remove_those_of_one_hop(headers: &mut HeaderMap) {

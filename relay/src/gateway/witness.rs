@@ -78,11 +78,13 @@ impl Witness {
         else {
             return;
         };
-        let body: Value = serde_json::from_slice(body).unwrap_or_default();
+        let mut body: Value = serde_json::from_slice(body).unwrap_or_default();
         for name in HOLDERS_OF_KEYS {
-            add_keys(&mut self.secrets, name, &body[name]);
+            if let Some(holder) = body.get_mut(name) {
+                remove_keys(&mut self.secrets, name, holder);
+            }
         }
-        // Any other parameter may be a key, however short.
+        // Of the query only this is kept, since any other parameter may be a key.
         let is_sse = head
             .uri
             .query()
@@ -157,17 +159,42 @@ fn recorded_headers(headers: &HeaderMap) -> impl Iterator<Item = (String, String
     RECORDED_HEADERS.into_iter().filter_map(header)
 }
 
-/// Adds the strings whose names speak of a secret.
-fn add_keys(secrets: &mut Secrets, name: &str, value: &Value) {
+/// Replaces what may be a key in the part of a request that has this name. Keys are added to
+/// `secrets` too, since a reply may repeat them.
+fn remove_keys(secrets: &mut Secrets, name: &str, value: &mut Value) {
     match value {
+        _ if name.ends_with("headers") || name == "authentication" => {
+            remove_strings(secrets, value)
+        }
+        Value::String(url) if name.ends_with("url") => {
+            if let Some(start) = url.find('?') {
+                secrets.add_named("key", &url.split_off(start).replace(['?', '&'], " "));
+            }
+        }
         Value::String(text) => secrets.add_named(name, text),
-        Value::Array(items) => items.iter().for_each(|item| add_keys(secrets, "", item)),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| remove_keys(secrets, "", item)),
         // An example in a schema may be of anything.
         Value::Object(members) if !members.contains_key("properties") => {
             members
-                .iter()
-                .for_each(|(name, member)| add_keys(secrets, name, member));
+                .iter_mut()
+                .for_each(|(name, member)| remove_keys(secrets, name, member));
         }
         _ => {}
+    }
+}
+
+fn remove_strings(secrets: &mut Secrets, object: &mut Value) {
+    let members = object.as_object_mut().into_iter().flatten();
+    for (_, member) in members.filter(|(name, _)| *name != "type") {
+        let text = std::mem::replace(member, "REDACTED".into());
+        // A media type is no key, and has to stay in the rest of the recording.
+        secrets.add_named(
+            "key",
+            text.as_str()
+                .filter(|text| !text.starts_with("application/"))
+                .unwrap_or_default(),
+        );
     }
 }

@@ -68,25 +68,29 @@ impl Choice {
             } else {
                 continue;
             };
-            // SDKs parse a call as soon as the next one starts, so a `{}` cannot wait any longer.
-            if position > 0
-                && position + 1 == self.calls.len()
-                && self.calls[position - 1].arguments.is_empty()
-            {
-                self.joiner.finish(&mut self.calls[..position]);
-                let text = self.read_on(position - 1);
-                if !text.is_empty() {
-                    let mut earlier = self.progress[position - 1].label.clone();
-                    add_arguments(&mut earlier["function"], &text);
-                    pieces.push(earlier);
-                    positions.push(position - 1);
-                }
+            if let Some(earlier) = self.empty_arguments_before(position) {
+                pieces.push(earlier);
+                positions.push(position - 1);
             }
             self.edit_call(position, &mut piece, outlet);
             pieces.push(piece);
             positions.push(position);
         }
         positions
+    }
+
+    /// The joiner holds arguments of `{}` back, since some servers send the real ones after that. SDKs
+    /// parse a call as soon as the next one starts, so this gives them then, as a piece.
+    fn empty_arguments_before(&mut self, position: usize) -> Option<Value> {
+        let earlier = position.checked_sub(1)?;
+        if position + 1 < self.calls.len() || !self.calls[earlier].arguments.is_empty() {
+            return None;
+        }
+        self.joiner.finish(&mut self.calls[..position]);
+        let text = Some(self.read_on(earlier)).filter(|text| !text.is_empty())?;
+        let mut piece = self.progress[earlier].label.clone();
+        add_arguments(&mut piece["function"], &text);
+        Some(piece)
     }
 
     /// Adds a piece to its call, and gives that call's position.

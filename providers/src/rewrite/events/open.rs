@@ -54,7 +54,10 @@ impl OpenValue {
             && let Some(first) = piece.trim_start().chars().next()
         {
             self.may_be_words = false;
-            if let Some(stream) = self.stream.take_if(|_| !matches!(first, '{' | '[' | '`')) {
+            if let Some(stream) = self
+                .stream
+                .take_if(|_| !matches!(first, '{' | '[' | '`' | '"'))
+            {
                 text.insert_str(0, stream.raw());
             }
         }
@@ -90,6 +93,9 @@ impl OpenValue {
                 (rest, Some(Reading { tool, result }))
             }
             (Some(stream), None) if stream.raw().is_empty() => (String::new(), None),
+            (Some(stream), None) if mapping.is_words(stream.raw()) => {
+                (stream.raw().to_owned(), mapping.read_answer(stream.raw()))
+            }
             (Some(stream), None) => {
                 let (rest, result) = stream.finish();
                 (rest, Some(Reading { tool: None, result }))
