@@ -144,6 +144,13 @@ def mock(bench: Bench) -> Iterator[Row]:
     theirs = rate("node", PEERS / "aimock.mjs", json.dumps(CARD))
     yield "Mock, requests a second", f"{ours:,.0f}", f"aimock: {theirs:,.0f}", f"{ours / theirs:.2f}x"
 
+    rules = [{"when": {"says": f"topic {number}"}, "text": "No."} for number in range(99)]
+    last = {"when": {"says": "card"}, "text": json.dumps(CARD)}
+    scenario = bench.write("rules.json", json.dumps({"rules": [*rules, last]}))
+    ours = rate(bench.binary, "mock", "--target", "openai", "--scenario", scenario)
+    theirs = rate("node", PEERS / "aimock.mjs", json.dumps(CARD), str(len(rules)))
+    yield "The same with 100 rules", f"{ours:,.0f}", f"aimock: {theirs:,.0f}", f"{ours / theirs:.2f}x"
+
 
 def memory(bench: Bench) -> Iterator[Row]:
     with serving(bench.binary, "mock", "--target", "openai") as (port, pid):

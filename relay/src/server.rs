@@ -1,6 +1,6 @@
 //! An HTTP server around a function, for the gateway and the mock.
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
 use http_body_util::BodyExt;
@@ -30,6 +30,7 @@ pub trait Handler: Clone + Send + Sync + 'static {
     fn handle(
         &self,
         request: Request<Incoming>,
+        peer: IpAddr,
     ) -> impl Future<Output = Result<Response<Body>, BoxedError>> + Send;
 }
 
@@ -86,6 +87,7 @@ async fn accept(listener: TcpListener, handler: impl Handler) {
 }
 
 async fn serve(socket: TcpStream, handler: impl Handler) -> Result<(), BoxedError> {
+    let peer = socket.peer_addr()?.ip();
     let (reader, writer) = socket.into_split();
     let mut reader = BufReader::new(reader);
     let mut request_line = String::new();
@@ -97,7 +99,7 @@ async fn serve(socket: TcpStream, handler: impl Handler) -> Result<(), BoxedErro
 
     let mut http = hyper::server::conn::http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(PATIENCE);
-    let service = hyper::service::service_fn(|request| handler.handle(request));
+    let service = hyper::service::service_fn(|request| handler.handle(request, peer));
     Ok(http.serve_connection(socket, service).await?)
 }
 

@@ -5,6 +5,8 @@
 mod error;
 #[cfg(feature = "client")]
 mod intercept;
+#[cfg(feature = "cli")]
+mod mock;
 mod schema;
 mod target;
 
@@ -15,6 +17,8 @@ use serde::de::{DeserializeOwned, value};
 pub use error::BridgeError;
 #[cfg(feature = "client")]
 pub use intercept::{InterceptOptions, Intercepted, Interceptor, ReplyEnd, ReplyMapper, WayBack};
+#[cfg(feature = "cli")]
+pub use mock::RunningMock;
 pub use schema::{EncodeOptions, Reply, Schema, Stream};
 pub use target::{CompiledTools, Target, TargetOptions};
 

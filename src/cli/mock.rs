@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::Args;
 use schemalect::Profile;
-use schemalect::mock::{Fault, Scenario, Step};
+use schemalect::mock::{Fault, Scenario};
 use schemalect_project::{read_data, recordings};
 
 use super::endpoint::block_on;
@@ -27,7 +27,10 @@ pub struct Mock {
     /// The address to listen on
     #[arg(long, default_value = "127.0.0.1")]
     host: IpAddr,
-    /// Scripted steps in JSON, YAML or TOML, or recordings in a .jsonl file
+    /// Let other machines script the mock and read its journal
+    #[arg(long)]
+    allow_remote_control: bool,
+    /// Rules and steps in JSON, YAML or TOML, or recordings in a .jsonl file
     #[arg(long, value_name = "FILE")]
     scenario: Option<PathBuf>,
     /// Answer with this fault once the scenario is over
@@ -45,13 +48,14 @@ impl Mock {
     pub(super) fn run(self) -> Result<Outcome> {
         let mock = schemalect::mock::Mock::new(Profile::load(&self.target)?)
             .seed(self.seed)
+            .allow_remote_control(self.allow_remote_control)
             .pause(Duration::from_millis(self.pause));
         let mut scenario = match &self.scenario {
             Some(path) => read_scenario(path)?,
             None => Scenario::default(),
         };
         scenario.otherwise.fault = self.fault.or(scenario.otherwise.fault);
-        mock.play(scenario);
+        mock.try_play(scenario)?;
         block_on(async {
             let address = (self.host, self.port).into();
             let server = mock
@@ -69,12 +73,8 @@ fn read_scenario(path: &Path) -> Result<Scenario> {
     if !matches!(extension, Some("jsonl" | "gz")) {
         return Ok(read_data(path)?);
     }
-    let steps = recordings::read(path)?.into_iter().map(|recording| Step {
-        response: Some(recording.response),
-        ..Step::default()
-    });
     Ok(Scenario {
-        steps: steps.collect(),
+        recordings: recordings::read(path)?,
         ..Scenario::default()
     })
 }

@@ -89,6 +89,7 @@ async fn a_quirk_changes_no_value_and_no_call(#[values(false, true)] streamed: b
             mock.play(Scenario {
                 steps: vec![quirky(calls)],
                 otherwise: quirky(Step::default()),
+                ..Scenario::default()
             });
             let finished = converse(&client, &ordering(), "Go", streamed).await;
             let arguments = finished.map(|finished| {

@@ -20,6 +20,7 @@ mod recordings;
 mod replies;
 mod requests;
 mod restore;
+mod scripts;
 mod stream;
 mod support;
 mod tools;

@@ -213,9 +213,10 @@ fn the_journal_keeps_the_latest_requests_without_their_queries() {
     }
     let (_, listed) = send(&mock, journal_request("GET"));
     assert_eq!(listed.as_array().unwrap().len(), 1000);
+    let seen = &listed[0];
     assert_eq!(
-        listed[0],
-        json!({"path": "/nowhere", "body": 5, "status": 404})
+        json!([seen["path"], seen["body"], seen["status"]]),
+        json!(["/nowhere", 5, 404])
     );
     send(&mock, journal_request("DELETE"));
     assert_eq!(mock.requests(), []);

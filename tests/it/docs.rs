@@ -429,3 +429,11 @@ fn checks_page() -> String {
     let probes: Vec<String> = Probe::all().iter().map(Probe::name).collect();
     page + &format!("\n## Probes\n\n`{}`\n", probes.join("`, `"))
 }
+
+#[rstest]
+fn the_manual_shows_each_suite_whole(
+    #[values("test_coat_agent.py", "coat-agent.spec.mjs")] name: &str,
+) {
+    let suite = std::fs::read_to_string(Path::new("tests/frameworks").join(name)).unwrap();
+    assert!(include_str!("../../docs/testing.md").contains(&suite));
+}

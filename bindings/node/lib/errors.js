@@ -37,8 +37,10 @@ function attempt(calls) {
   try {
     return calls();
   } catch (error) {
-    if (!(error instanceof Error && error.message.startsWith('{"kind"'))) throw error;
-    const { kind, message, errors: faults, layer, raw } = JSON.parse(error.message);
+    // Under jest, a native error is no instance of the sandbox's `Error`.
+    const text = String(/** @type {Error | undefined} */ (error)?.message);
+    if (!text.startsWith('{"kind"')) throw error;
+    const { kind, message, errors: faults, layer, raw } = JSON.parse(text);
     const errors = faults.map(fieldErrorOf);
     if (kind === "decode") throw new DecodeError(message, errors, layer, raw);
     if (kind === "encode") throw new EncodeError(message, errors);

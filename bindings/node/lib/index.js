@@ -8,6 +8,7 @@ const { Compiled } = require("./compiled.js");
 const { SchemalectError, SchemaError, EncodeError, DecodeError, attempt } = require("./errors.js");
 const { createFetch } = require("./fetch.js");
 const { descend, stepsOf } = require("./json.js");
+const { startMock } = require("./mock.js");
 const native = require("./native.js");
 const { schemaTextOf, standardOf, textOf } = require("./standard.js");
 const { toolList } = require("./tools.js");
@@ -81,6 +82,7 @@ module.exports = {
   compileTools,
   check,
   createFetch,
+  startMock,
   SchemalectError,
   SchemaError,
   EncodeError,

@@ -38,7 +38,13 @@
  * @property {(path: string, body: Uint8Array, authorization: string) =>
  *   [refusal: [number, string] | null, body: string | null, notes: string, wayBack: WayBack | null]} request
  *
+ * @typedef {object} Mock
+ * @property {() => string} baseUrl
+ * @property {(method: string, subject: string, body: string) => string} control
+ * @property {() => void} close
+ *
  * @typedef {object} Native
+ * @property {new (target: string, seed: number) => Mock} Mock
  * @property {new (target: string, model: string | undefined, strict: boolean, nulls: string, repairs: boolean) => Interceptor} Interceptor
  * @property {new (target: string, use: string, model: string | undefined, nulls: string, repairs: boolean) => Target} Target
  * @property {(text: string, targets: string[], use: string, model?: string, input?: string,

@@ -115,6 +115,84 @@ export interface Note {
   text: string;
 }
 
+/** Starts a mock provider in this process, on a free port of loopback. */
+export function startMock(target: string, scenario?: Scenario, options?: { seed?: number }): Mock;
+
+/** A running mock. */
+export interface Mock {
+  /** What the provider's official SDK takes. */
+  readonly baseURL: string;
+  /** Any key will do. */
+  readonly apiKey: string;
+  /** The latest requests, oldest first. */
+  readonly requests: SeenRequest[];
+  readonly report: MockReport;
+  /** Plays a scenario, in place of what is left of the last. */
+  play(scenario: Scenario): this;
+  /** Throws unless the whole scenario was used, and it answered every request. */
+  assertDone(): void;
+  /** Stops it. It throws if the scenario asked for what no provider could have sent. */
+  close(): void;
+}
+
+/** What answers a request: the first rule that matches it, or else a recording, the next step, or `otherwise`. */
+export interface Scenario {
+  rules?: readonly Rule[];
+  recordings?: readonly object[];
+  steps?: readonly Step[];
+  otherwise?: Step;
+  /** Your tools, as `compileTools` takes them, so that calls are written in your shape. */
+  tools?: readonly object[] | Readonly<Record<string, { readonly inputSchema: unknown }>>;
+  /** Your schema of the answer, so that a `value` is written in your shape. */
+  schema?: Schema;
+}
+
+/** One answer. What is left out, the mock makes up. */
+export interface Step {
+  text?: string;
+  value?: unknown;
+  calls?: readonly { name: string; arguments?: unknown; invalid?: boolean }[];
+  fault?:
+    | "refusal" | "truncation" | "cut" | "stall" | "error-in-success" | "rate-limit" | "server-error"
+    | "fenced" | "wrong-case" | "unenforced";
+  quirks?: readonly string[];
+  response?: object;
+}
+
+/** A step for the requests that have all of `when`. */
+export interface Rule extends Step {
+  when?: { says?: string; pattern?: string; model?: string; tool?: string; result_of?: string; result?: string; turn?: number };
+  times?: number;
+}
+
+/** A request that the mock got. */
+export interface SeenRequest {
+  path: string;
+  body: any;
+  status: number;
+  model: string | null;
+  messages: SeenMessage[];
+  tools: string[];
+  reply: SeenMessage | null;
+  refusal: string | null;
+  answered_by: string | null;
+}
+
+/** A message, in the same form on every wire. */
+export interface SeenMessage {
+  role: "system" | "user" | "assistant" | "tool";
+  text: string;
+  calls?: { name: string; arguments: unknown }[];
+  tool?: string;
+}
+
+/** How a scenario and the requests so far fall short of each other. */
+export interface MockReport {
+  unused: string[];
+  unmatched: string[];
+  failures: string[];
+}
+
 /** What each target would do with a schema, tools or a request body, as written. */
 export function check(document: Schema, targets: string | readonly string[], options?: CheckOptions): Finding[];
 

@@ -3,6 +3,7 @@
 #![allow(unsafe_code, missing_docs, reason = "napi's macros write such code")]
 
 pub mod intercept;
+pub mod mock;
 
 use napi::{Error, Result};
 use napi_derive::napi;

@@ -1,6 +1,7 @@
 //! `schemalect._native`: the bridge, as Python sees it.
 
 mod intercept;
+mod mock;
 
 use pyo3::prelude::*;
 use schemalect::bridge::BridgeError;
@@ -28,6 +29,8 @@ mod _native {
 
     #[pymodule_export]
     use super::intercept::{Interceptor, ReplyMapper, WayBack};
+    #[pymodule_export]
+    use super::mock::Mock;
     use super::raise;
 
     /// The value, the notes on it, and the raw reply. See [`Reply`].

@@ -4,6 +4,8 @@
 //! The core is one function from a request to a status, headers and timed chunks. A streaming
 //! server and a wiremock responder are thin shells around it. Its verdicts rest on the profile.
 
+mod agent;
+mod control;
 mod ids;
 mod journal;
 mod model;
@@ -12,8 +14,13 @@ mod respond;
 #[cfg(feature = "wiremock")]
 mod responder;
 mod response;
+mod rule;
 mod scenario;
+mod script;
 mod server;
+mod situation;
+mod speech;
+mod user;
 mod values;
 mod wire;
 
@@ -25,21 +32,27 @@ use schemalect_normalizer::{Arena, Json};
 use schemalect_providers::{Cache, Profile};
 
 use crate::locked;
+use control::{Scope, Scopes};
 use ids::Repeats;
-use journal::Journal;
-use scenario::Script;
+use script::Script;
+use situation::Remembered;
+use user::UserShapes;
 use values::Values;
 
 pub use journal::Seen;
 pub(crate) use refusal::refusal;
 pub use response::MockResponse;
+pub use rule::{Rule, When};
 pub use scenario::{Fault, Scenario, ScriptedCall, Step};
+pub use schemalect_providers::request::{Speaker, SpokenCall, Utterance};
+pub use script::Report;
 pub use server::Server;
+pub use user::ScenarioError;
 
 /// The largest request body that is read.
 pub const MAX_REQUEST_BYTES: usize = 32 << 20;
 
-const MAX_SIGNED_CALLS: usize = 4096;
+const MAX_KNOWN_CALLS: usize = 4096;
 const KEY_HEADERS: [&str; 4] = ["authorization", "x-api-key", "api-key", "x-goog-api-key"];
 
 /// A request to the mock.
@@ -103,17 +116,21 @@ pub struct Mock {
     profile: Profile,
     seed: u64,
     pause: Duration,
+    allows_remote_control: bool,
     shared: Arc<Shared>,
 }
 
 /// What the clones of a mock share.
 struct Shared {
-    script: Mutex<Script>,
-    journal: Mutex<Journal>,
+    /// For the paths that are in no other scope.
+    root: Arc<Scope>,
+    scopes: Mutex<Scopes>,
     repeats: Mutex<Repeats>,
     values_by_schema: Cache<(), Arc<Values>>,
     /// The ids of the latest calls that came with reasoning, which has to come back with them.
     signed_calls: quick_cache::sync::Cache<String, ()>,
+    /// By their ids: the latest calls on Responses.
+    remembered_calls: quick_cache::sync::Cache<String, Remembered>,
 }
 
 impl Mock {
@@ -132,12 +149,14 @@ impl Mock {
             profile,
             seed: 0,
             pause: Duration::ZERO,
+            allows_remote_control: false,
             shared: Arc::new(Shared {
-                script: Mutex::default(),
-                journal: Mutex::default(),
+                root: Arc::default(),
+                scopes: Mutex::default(),
                 repeats: Mutex::default(),
                 values_by_schema: Cache::default(),
-                signed_calls: quick_cache::sync::Cache::new(MAX_SIGNED_CALLS),
+                signed_calls: quick_cache::sync::Cache::new(MAX_KNOWN_CALLS),
+                remembered_calls: quick_cache::sync::Cache::new(MAX_KNOWN_CALLS),
             }),
         }
     }
@@ -153,7 +172,16 @@ impl Mock {
         Mock { pause, ..self }
     }
 
-    /// Plays a scenario, in place of what is left of the last.
+    /// Whether other machines may script it and read its journal, when it [serves](Self::start_on).
+    pub fn allow_remote_control(self, allows_remote_control: bool) -> Self {
+        Mock {
+            allows_remote_control,
+            ..self
+        }
+    }
+
+    /// Plays a scenario, in place of what is left of the last. It panics if the scenario's `tools` or
+    /// `schema` cannot be read; [`try_play`](Self::try_play) does not.
     ///
     /// ```
     /// use schemalect_harness::mock::{Fault, Mock, MockRequest, Step};
@@ -170,13 +198,37 @@ impl Mock {
     /// # Ok::<(), schemalect_providers::ProfileError>(())
     /// ```
     pub fn play(&self, scenario: impl Into<Scenario>) -> &Self {
-        *locked(&self.shared.script) = Script::new(scenario.into());
-        self
+        self.try_play(scenario)
+            .unwrap_or_else(|error| panic!("{error}"))
+    }
+
+    /// The same, with an error.
+    pub fn try_play(&self, scenario: impl Into<Scenario>) -> Result<&Self, ScenarioError> {
+        let scenario = scenario.into();
+        let user = UserShapes::of(&scenario, &self.profile)?;
+        *locked(&self.shared.root.script) = Script::new(scenario, user);
+        Ok(self)
     }
 
     /// The latest requests, oldest first: at most 1,000, and at most 16 MB of them.
     pub fn requests(&self) -> Vec<Seen> {
-        locked(&self.shared.journal).list()
+        locked(&self.shared.root.journal).list("")
+    }
+
+    /// How the scenario and the requests so far fall short of each other.
+    pub fn report(&self) -> Report {
+        locked(&self.shared.root.script).report()
+    }
+
+    /// Panics unless the whole scenario was used, and it answered every request.
+    #[track_caller]
+    pub fn assert_done(&self) {
+        let lines = self.report().lines();
+        assert!(
+            lines.is_empty(),
+            "the mock's scenario did not play out:\n{}",
+            lines.join("\n")
+        );
     }
 }
 

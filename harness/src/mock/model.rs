@@ -3,72 +3,41 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
-use schemalect_normalizer::{Dialect, Treatment};
-use schemalect_providers::request::{RequestBody, SlotKind, ToolChoice};
+use schemalect_normalizer::{Compiled, Dialect, SchemaError, Treatment};
+use schemalect_providers::request::{RequestBody, SlotKind};
 use schemalect_providers::wire::{Call, Ending};
-use schemalect_providers::{Assumptions, Cache, Profile};
+use schemalect_providers::{Assumptions, Cache, Profile, Purpose, Wire};
 use serde_json::{Value, json};
 
+use super::agent::{self, Plan};
+use super::script::{Cue, Source};
+use super::situation::Situation;
+use super::speech::Speech;
+use super::user::in_wire_shape;
 use super::values::Values;
-use super::wire::{Problem, tokens};
-use super::{Fault, Step};
+use super::wire::Problem;
+use super::{Fault, ScriptedCall};
 use crate::enforced::lets_through;
 
 /// How many more values are tried, if the first has nothing that a fault could spoil.
 const MORE_TRIES: u64 = 20;
-/// The most calls that a prompt can ask for in one reply.
-const MAX_CALLS: usize = 16;
+/// The status of a failure of the mock itself.
+pub(super) const CANNOT_ANSWER: u16 = 501;
 
 /// One answer in the making.
 pub(super) struct Model<'m, 'a> {
     pub values_by_schema: &'m Cache<(), Arc<Values>>,
     pub request: &'m RequestBody<'a>,
+    pub situation: &'m Situation,
     pub profile: &'m Profile,
-    pub step: &'m Step,
+    pub cue: &'m Cue,
     pub rng: Rng,
 }
 
-/// What the model says.
-pub(super) struct Speech {
-    pub text: String,
-    pub calls: Vec<Call>,
-    pub ending: Ending,
-}
-
-impl Speech {
-    fn text(text: impl Into<String>) -> Self {
-        Speech {
-            text: text.into(),
-            calls: Vec::new(),
-            ending: Ending::Complete,
-        }
-    }
-
-    /// A text, as far as a limit of tokens lets it come.
-    fn within(text: &str, limit: Option<u64>) -> Self {
-        let most_bytes = limit.map_or(usize::MAX, tokens::bytes_in);
-        let mut speech = Speech::text(&text[..text.floor_char_boundary(most_bytes)]);
-        if text.len() + tokens::bytes_in(1) > most_bytes {
-            speech.ending = Ending::Truncated;
-        }
-        speech
-    }
-
-    /// The bytes of the text and of all arguments.
-    pub fn length(&self) -> usize {
-        let argument_bytes: usize = self.calls.iter().map(|call| call.arguments.len()).sum();
-        self.text.len() + argument_bytes
-    }
-
-    /// Cuts the last thing said in half, as a token limit would.
-    fn truncate(&mut self) {
-        let last = match self.calls.last_mut() {
-            Some(call) => &mut call.arguments,
-            None => &mut self.text,
-        };
-        last.truncate(last.floor_char_boundary(last.len() / 2));
-        self.ending = Ending::Truncated;
-    }
+/// A value for a schema, and whether the step's fault could spoil it.
+struct Said {
+    value: Value,
+    is_spoilt: bool,
 }
 
 /// A call without its id, which the reply gives it.
@@ -84,7 +53,7 @@ fn call(name: &str, arguments: &Value) -> Call {
 fn cannot_answer(reason: impl std::fmt::Display) -> Problem {
     Problem {
         code: Some("mock_cannot_answer"),
-        ..Problem::new(501, format!("The mock cannot answer: {reason}"))
+        ..Problem::new(CANNOT_ANSWER, format!("The mock cannot answer: {reason}"))
     }
 }
 
@@ -105,75 +74,177 @@ impl Model<'_, '_> {
     }
 
     fn speak(&mut self) -> Result<Speech, Problem> {
-        if self.step.text.is_some() || !self.step.calls.is_empty() {
-            return self.recite_script();
+        let step = &self.cue.step;
+        let is_scripted = step.text.is_some() || !step.calls.is_empty();
+        let calls = if is_scripted {
+            self.scripted_calls()?
+        } else {
+            self.own_calls()?
+        };
+        let mut speech = match &step.text {
+            Some(text) => Speech::text(text),
+            None if calls.is_empty() => self.answer()?,
+            None => Speech::text(""),
+        };
+        if !calls.is_empty() {
+            self.needs_spoiling(calls.iter().any(|(_, said)| said.is_spoilt))?;
         }
-        let mut speech = Speech::text("");
-        for tool in self.tools_to_call() {
-            let arguments = self.value(tool, self.step.value.as_ref())?;
-            speech
-                .calls
-                .push(call(self.request.slots()[tool].name, &arguments));
+        speech.calls = calls
+            .iter()
+            .map(|(name, said)| call(name, &said.value))
+            .collect();
+        if step.fault == Some(Fault::Fenced) {
+            self.fence(&mut speech);
         }
-        if !speech.calls.is_empty() {
-            return Ok(speech);
-        }
-        let is_free_text = self.first(SlotKind::Output).is_none() && !self.request.is_json_mode();
-        if let Some(text) = self
-            .text_to_repeat()
-            .filter(|_| is_free_text && self.step.value.is_none())
-        {
-            return Ok(Speech::within(text, self.request.token_limit()));
-        }
-        let mut text = self.make_up_text()?;
-        if self.step.fault == Some(Fault::Fenced) {
-            text = format!("Here it is:\n```json\n{text}\n```\nIs there anything else?");
-        }
-        Ok(Speech::text(text))
+        Ok(speech)
     }
 
-    /// The step's text and calls as they are. Only missing arguments are made up.
-    fn recite_script(&mut self) -> Result<Speech, Problem> {
-        let mut calls = Vec::new();
-        for scripted in &self.step.calls {
-            let arguments = match (&scripted.arguments, self.tool_named(&scripted.name)) {
-                (Some(arguments), _) => arguments.clone(),
-                (None, Some(tool)) => self.value(tool, None)?,
-                (None, None) => json!({}),
-            };
-            calls.push(call(&scripted.name, &arguments));
+    /// Only where arguments are text can a provider pass a fence on in them.
+    fn fence(&self, speech: &mut Speech) {
+        let has_text_arguments = matches!(
+            self.request.wire(),
+            Wire::OpenaiChat | Wire::OpenaiResponses
+        );
+        let json = match speech.calls.last_mut() {
+            Some(call) if has_text_arguments => &mut call.arguments,
+            None if speech.text.parse::<Value>().is_ok() => &mut speech.text,
+            _ => return,
+        };
+        *json = format!("Here it is:\n```json\n{json}\n```\nIs there anything else?");
+    }
+
+    /// A fault for every request of a tool conversation spoils those that it can.
+    fn needs_spoiling(&self, is_spoilt: bool) -> Result<(), Problem> {
+        let has_further_turns =
+            self.cue.source == Source::Otherwise && self.first(SlotKind::Tool).is_some();
+        if is_spoilt || !self.spoils_values() || has_further_turns {
+            return Ok(());
         }
-        Ok(Speech {
-            calls,
-            ..Speech::text(self.step.text.clone().unwrap_or_default())
+        Err(cannot_answer(
+            "the schema has nothing that this fault could spoil",
+        ))
+    }
+
+    fn spoils_values(&self) -> bool {
+        matches!(
+            self.cue.step.fault,
+            Some(Fault::WrongCase | Fault::Unenforced)
+        )
+    }
+
+    fn own_calls(&mut self) -> Result<Vec<(String, Said)>, Problem> {
+        let scripted = self.cue.step.value.as_ref();
+        let (request, situation, spoils_values) =
+            (self.request, self.situation, self.spoils_values());
+        let mut call_of = |tool: usize| {
+            let value = scripted
+                .map(|value| self.scripted_answer(value, tool))
+                .transpose()?;
+            Ok((
+                request.slots()[tool].name.to_owned(),
+                self.value(tool, value)?,
+            ))
+        };
+        match agent::plan(request, situation, scripted.is_some()) {
+            Plan::All(tools) => tools.into_iter().map(call_of).collect(),
+            Plan::OneOf(tools) if spoils_values => {
+                let mut calls = tools
+                    .into_iter()
+                    .map(&mut call_of)
+                    .collect::<Result<Vec<_>, Problem>>()?;
+                let spoilt = calls.iter().position(|(_, said)| said.is_spoilt);
+                Ok(vec![calls.swap_remove(spoilt.unwrap_or(0))])
+            }
+            Plan::OneOf(tools) => Ok(vec![call_of(tools[0])?]),
+        }
+    }
+
+    fn scripted_calls(&mut self) -> Result<Vec<(String, Said)>, Problem> {
+        let calls = self.cue.step.calls.iter();
+        calls.map(|scripted| self.scripted_call(scripted)).collect()
+    }
+
+    fn scripted_call(&mut self, scripted: &ScriptedCall) -> Result<(String, Said), Problem> {
+        let ScriptedCall {
+            name,
+            arguments,
+            invalid,
+        } = scripted;
+        let is_checked = self.cue.checks_calls && !invalid;
+        let Some(tool) = self.cue.user.offered(name, self.request) else {
+            if is_checked {
+                let tools = self
+                    .request
+                    .slots()
+                    .iter()
+                    .filter(|slot| slot.kind == SlotKind::Tool);
+                let names: Vec<&str> = tools.map(|slot| slot.name).collect();
+                return Err(unless_meant(format!(
+                    "the script calls `{name}`, and the request offers {names:?}"
+                )));
+            }
+            let value = arguments.clone().unwrap_or_else(|| json!({}));
+            return Ok((
+                name.clone(),
+                Said {
+                    value,
+                    is_spoilt: false,
+                },
+            ));
+        };
+        let arguments = match arguments {
+            Some(written) if !invalid => {
+                let sent = self.as_sent(written, Some(name), tool);
+                match sent {
+                    Err(cause) if is_checked => {
+                        return Err(unless_meant(format!(
+                            "`{name}` cannot be called with {written}: {cause}"
+                        )));
+                    }
+                    sent => Some(sent.unwrap_or_else(|_| written.clone())),
+                }
+            }
+            other => other.clone(),
+        };
+        Ok((
+            self.request.slots()[tool].name.to_owned(),
+            self.value(tool, arguments)?,
+        ))
+    }
+
+    /// A scripted value in the shape of a slot's schema, or why the provider would stop the model at it.
+    fn as_sent(&self, value: &Value, tool: Option<&str>, index: usize) -> Result<Value, String> {
+        let (slot, dialect) = (&self.request.slots()[index], self.dialect(index));
+        let encoded = self
+            .cue
+            .user
+            .schema_of(tool)
+            .map(|written| in_wire_shape(value, written, slot, dialect));
+        let (Some(schema), Ok(Some(values))) = (slot.schema, self.values(index)) else {
+            return Ok(value.clone());
+        };
+        // The app's framework may have written the schema in its own way, and sent it as it is.
+        let forms = || encoded.iter().flatten().chain([value]);
+        let is_let_through = |form: &&Value| match dialect.treatment {
+            Treatment::Enforced => lets_through(dialect, schema, form),
+            Treatment::Advice | Treatment::Verbatim => tool.is_some(),
+        };
+        let form = forms()
+            .find(|form| values.allows(form))
+            .or_else(|| forms().find(is_let_through));
+        form.cloned().ok_or_else(|| match &encoded {
+            Some(Err(cause)) => cause.clone(),
+            Some(Ok(wire)) => values.objection_to(wire),
+            None => values.objection_to(value),
         })
     }
 
-    /// Left free, the model calls the tools that the prompt names in backticks, or else the first.
-    /// It answers in text once it has a result, or if it is asked to repeat something.
-    fn tools_to_call(&self) -> Vec<usize> {
-        let is_free = match self.request.choice() {
-            ToolChoice::Tool(name) => return Vec::from_iter(self.tool_named(name)),
-            ToolChoice::Nothing => return Vec::new(),
-            ToolChoice::Free if self.request.ends_with_results() || self.step.value.is_some() => {
-                return Vec::new();
-            }
-            choice => choice == ToolChoice::Free,
-        };
-        let in_backticks = self.request.last_words().split('`').skip(1).step_by(2);
-        let is_single = !self.request.allows_parallel_calls() || self.step.value.is_some();
-        let named = in_backticks.filter_map(|name| self.tool_named(name));
-        let mut tools: Vec<usize> = named.take(if is_single { 1 } else { MAX_CALLS }).collect();
-        if tools.is_empty() && !(is_free && self.text_to_repeat().is_some()) {
-            tools.extend(self.first(SlotKind::Tool));
-        }
-        tools
-    }
-
-    /// What the prompt has between `<repeat>` and `</repeat>`.
-    fn text_to_repeat(&self) -> Option<&str> {
-        let (before_end, _) = self.request.last_words().rsplit_once("</repeat>")?;
-        Some(before_end.rsplit_once("<repeat>")?.1)
+    fn scripted_answer(&self, value: &Value, index: usize) -> Result<Value, Problem> {
+        self.as_sent(value, None, index).map_err(|cause| {
+            cannot_answer(format!(
+                "the request's schema does not allow the scripted value {value}: {cause}"
+            ))
+        })
     }
 
     fn first(&self, kind: SlotKind) -> Option<usize> {
@@ -181,87 +252,149 @@ impl Model<'_, '_> {
         all.iter().position(|slot| slot.kind == kind)
     }
 
-    fn tool_named(&self, name: &str) -> Option<usize> {
-        let all = self.request.slots();
-        all.iter()
-            .position(|slot| slot.kind == SlotKind::Tool && slot.name == name)
+    /// The text of a reply that calls nothing.
+    fn answer(&mut self) -> Result<Speech, Problem> {
+        let scripted = self.cue.step.value.as_ref();
+        let said = if let Some(output) = self.first(SlotKind::Output) {
+            let scripted = scripted
+                .map(|value| self.scripted_answer(value, output))
+                .transpose()?;
+            self.value(output, scripted)?
+        } else if let Some(value) = scripted {
+            return Ok(Speech::text(self.as_instructed(value).to_string()));
+        } else if let Some(text) =
+            agent::text_to_repeat(self.situation).filter(|_| !self.request.is_json_mode())
+        {
+            return Ok(Speech::within(text, self.request.token_limit()));
+        } else if let Some(values) = self.instructed_values() {
+            let value = self.sound_value(&values)?;
+            self.with_fault(
+                value,
+                MORE_TRIES,
+                &values,
+                self.profile.dialect(Purpose::PlainOutput),
+            )
+        } else if self.request.is_json_mode() {
+            return Ok(Speech::text("{}"));
+        } else {
+            return Ok(Speech::text("This is the mock's answer."));
+        };
+        self.needs_spoiling(said.is_spoilt)?;
+        Ok(Speech::text(said.value.to_string()))
     }
 
-    fn make_up_text(&mut self) -> Result<String, Problem> {
-        Ok(match (self.first(SlotKind::Output), &self.step.value) {
-            (Some(output), scripted) => self.value(output, scripted.as_ref())?.to_string(),
-            (None, Some(scripted)) => scripted.to_string(),
-            (None, None) if self.request.is_json_mode() => "{}".to_owned(),
-            (None, None) => "This is the mock's answer.".to_owned(),
-        })
+    fn instructed_values(&self) -> Option<Arc<Values>> {
+        self.read(&agent::schema_in_instructions(self.situation)?.to_string())
+            .ok()
+    }
+
+    /// A scripted value, in the shape of the schema that the instructions hold.
+    fn as_instructed(&self, value: &Value) -> Value {
+        let encoded = || {
+            let (written, values) = (self.cue.user.schema_of(None)?, self.instructed_values()?);
+            let mut forms = [Purpose::PlainOutput, Purpose::Output]
+                .into_iter()
+                .filter_map(|purpose| {
+                    Compiled::from_text(written, self.profile.dialect(purpose))
+                        .ok()?
+                        .encode(value)
+                        .ok()
+                });
+            forms.find(|form| values.allows(form))
+        };
+        encoded().unwrap_or_else(|| value.clone())
+    }
+
+    fn dialect(&self, index: usize) -> &Dialect {
+        let placement = self.request.slots()[index].placement;
+        self.profile.dialect_at(placement, Assumptions::default())
+    }
+
+    fn read(&self, schema: &str) -> Result<Arc<Values>, SchemaError> {
+        self.values_by_schema
+            .get_or_make((), schema, || Values::new(schema).map(Arc::new))
+    }
+
+    /// The values of a slot's schema, if it has one that counts.
+    fn values(&self, index: usize) -> Result<Option<Arc<Values>>, Problem> {
+        let Some(schema) = self.request.slots()[index].schema else {
+            return Ok(None);
+        };
+        match self.read(&schema.to_string()) {
+            Ok(values) => Ok(Some(values)),
+            // A provider that takes schemas as mere advice answers even one that cannot be read.
+            Err(_) if self.dialect(index).treatment == Treatment::Advice => Ok(None),
+            Err(error) => Err(cannot_answer(error)),
+        }
     }
 
     /// A value for the request's schema at `index`: the scripted one or a made-up one, and spoilt
     /// if the step's fault says so.
-    fn value(&mut self, index: usize, scripted: Option<&Value>) -> Result<Value, Problem> {
+    fn value(&mut self, index: usize, scripted: Option<Value>) -> Result<Said, Problem> {
         let slot = &self.request.slots()[index];
+        let (Some(schema), Some(values)) = (slot.schema, self.values(index)?) else {
+            let value = scripted.unwrap_or_else(|| json!({}));
+            return Ok(Said {
+                value,
+                is_spoilt: false,
+            });
+        };
         let dialect = self
             .profile
             .dialect_at(slot.placement, Assumptions::default());
-        let Some(schema) = slot.schema else {
-            return Ok(json!({}));
-        };
-        let text = schema.to_string();
-        let read = || Values::new(&text).map(Arc::new);
-        let values = match self.values_by_schema.get_or_make((), &text, read) {
-            Ok(values) => values,
-            // A provider that takes schemas as mere advice answers even one that cannot be read.
-            Err(_) if dialect.treatment == Treatment::Advice => return Ok(json!({})),
-            Err(error) => return Err(cannot_answer(error)),
-        };
         let can_be_written = |value: &Value| match dialect.treatment {
             Treatment::Advice => value.is_object(),
             Treatment::Verbatim => values.allows(value),
             Treatment::Enforced => lets_through(dialect, schema, value),
         };
-        if scripted.is_none()
-            && let Some(asked) = self.text_to_repeat().and_then(|text| text.parse().ok())
-            && can_be_written(&asked)
-        {
-            return Ok(asked);
+        let dictated = || {
+            agent::text_to_repeat(self.situation)?
+                .parse()
+                .ok()
+                .filter(can_be_written)
+        };
+        if let Some(value) = scripted.or_else(dictated) {
+            return Ok(self.with_fault(value, 0, &values, dialect));
         }
-        let mut value = self.sound_value(&values, scripted)?;
+        let mut value = self.sound_value(&values)?;
         // Arguments are an object, even where the schema would allow something else.
         if slot.kind == SlotKind::Tool && !value.is_object() && values.allows(&json!({})) {
             value = json!({});
         }
-        // An optional part that could be spoilt may be missing from the first value.
-        let more_tries = if scripted.is_some() { 0 } else { MORE_TRIES };
-        let others = (0..more_tries).filter_map(|seed| values.sound(seed));
-        self.with_fault(std::iter::once(value).chain(others), &values, dialect)
-            .ok_or_else(|| cannot_answer("the schema has nothing that this fault could spoil"))
+        Ok(self.with_fault(value, MORE_TRIES, &values, dialect))
     }
 
-    fn sound_value(&mut self, values: &Values, scripted: Option<&Value>) -> Result<Value, Problem> {
-        match scripted {
-            Some(value) if values.allows(value) => Ok(value.clone()),
-            Some(value) => Err(cannot_answer(format!(
-                "the request's schema does not allow the scripted value {value}"
-            ))),
-            None => values
-                .sound(self.rng.u64(..))
-                .ok_or_else(|| cannot_answer("it found no value that meets the schema")),
-        }
+    fn sound_value(&mut self, values: &Values) -> Result<Value, Problem> {
+        let value = values.sound(self.rng.u64(..));
+        value.ok_or_else(|| cannot_answer("it found no value that meets the schema"))
     }
 
-    /// The first candidate that the step's fault can spoil, spoilt. Most faults spoil no value.
+    /// An optional part that could be spoilt may be missing from a value, so others may be tried.
     fn with_fault(
         &self,
-        mut candidates: impl Iterator<Item = Value>,
+        value: Value,
+        more_tries: u64,
         values: &Values,
         dialect: &Dialect,
-    ) -> Option<Value> {
-        match self.step.fault {
+    ) -> Said {
+        let others = (0..more_tries).filter_map(|seed| values.sound(seed));
+        let mut candidates = std::iter::once_with(|| value.clone()).chain(others);
+        let spoilt = match self.cue.step.fault {
             Some(Fault::WrongCase) => candidates.find_map(|value| values.in_wrong_case(&value)),
             Some(Fault::Unenforced) => {
                 candidates.find_map(|value| values.past_enforcement(&value, dialect))
             }
-            _ => candidates.next(),
+            _ => None,
+        };
+        Said {
+            is_spoilt: spoilt.is_some(),
+            value: spoilt.unwrap_or(value),
         }
     }
+}
+
+fn unless_meant(cause: String) -> Problem {
+    cannot_answer(format!(
+        "{cause}; if that is meant, give the call `invalid: true`"
+    ))
 }

@@ -4,26 +4,32 @@ use std::sync::LazyLock;
 
 use schemalect_normalizer::{Arena, Json};
 use schemalect_providers::request::{Circumstances, RequestBody};
-use schemalect_providers::wire::Ending;
+use schemalect_providers::wire::{Call, Ending};
 use schemalect_providers::{Api, Profile, ReplyForm, Wire};
 use serde_json::json;
 
+use super::control::{CONTROL, Scope};
 use super::ids::{Ids, hash_of, request_id_header};
-use super::journal::Journal;
-use super::model::Model;
+use super::journal::Outcome;
+use super::model::{CANNOT_ANSWER, Model};
 use super::response::MAX_PIECES;
+use super::script::{Asked, Cue};
+use super::situation::{Remembered, Situation, is_streamed};
 use super::wire::{
     self, Answer, Operation, Problem, Reply, Route, Settings, Thinking, models, tokens,
 };
-use super::{Fault, MAX_REQUEST_BYTES, Mock, MockRequest, MockResponse, Step, locked, refusal};
+use super::{Fault, MAX_REQUEST_BYTES, Mock, MockRequest, MockResponse, locked, refusal};
 
-const JOURNAL_PATH: &str = "/_mock/requests";
 /// The characters in each piece of a stream. A long answer has more, to stay near `MAX_PIECES`.
 const PIECE_LENGTH: usize = 12;
+
+/// How much of the user's message is kept with a call.
+const MAX_REMEMBERED_BYTES: usize = 4096;
 
 /// A request, and what is settled before its body is read.
 struct Exchange<'r> {
     request: MockRequest<'r>,
+    scope: &'r Scope,
     /// Depends only on the mock's seed and the request's body.
     value_seed: u64,
     ids: Ids,
@@ -50,21 +56,26 @@ impl Mock {
     /// ```
     pub fn respond(&self, request: MockRequest) -> MockResponse {
         let path = request.path_without_query();
-        match (request.method, path) {
-            ("GET", JOURNAL_PATH) => MockResponse::json(200, &json!(self.requests())),
-            ("DELETE", JOURNAL_PATH) => {
-                *locked(&self.shared.journal) = Journal::default();
-                MockResponse::json(200, &json!([]))
-            }
-            _ => {
-                let response = self.respond_as_provider(request);
-                locked(&self.shared.journal).add(path, request.body, response.status);
-                response
-            }
+        if let Some((prefix, subject)) = path.split_once(CONTROL) {
+            return self.control(request, prefix, subject);
         }
+        let (prefix_length, scope) = self.scope_of(path);
+        let within_scope = MockRequest {
+            path: &request.path[prefix_length..],
+            ..request
+        };
+        let mut outcome = Outcome::default();
+        let response = self.respond_as_provider(within_scope, &scope, &mut outcome);
+        locked(&scope.journal).add(path, request.body, response.status, outcome);
+        response
     }
 
-    fn respond_as_provider(&self, request: MockRequest) -> MockResponse {
+    fn respond_as_provider(
+        &self,
+        request: MockRequest,
+        scope: &Scope,
+        outcome: &mut Outcome,
+    ) -> MockResponse {
         let path = request.path_without_query();
         let api = self.profile.api();
         let route = Route::of(request.method, path, &api.wires);
@@ -73,31 +84,45 @@ impl Mock {
         let ids = locked(&self.shared.repeats).next_ids(hash_of((value_seed, path)));
         let exchange = Exchange {
             request,
+            scope,
             value_seed,
             ids,
             request_id: ids.request(wire, form_of(api, wire)),
         };
         let served = match &route {
-            Some(route) => self.serve(&exchange, route),
+            Some(route) => self.serve(&exchange, route, outcome),
             None => {
                 let message = format!("Unknown request URL: {} {path}", request.method);
                 Err(Problem::new(404, message))
             }
         };
         let mut response = served.unwrap_or_else(|problem| {
-            MockResponse::error(&problem, wire, &self.profile, &exchange.request_id)
+            let response = MockResponse::error(&problem, wire, &self.profile, &exchange.request_id);
+            if let (CANNOT_ANSWER, Some(source)) = (problem.status, outcome.source) {
+                locked(&scope.script).note_failure(source, &problem.message);
+            }
+            outcome.refusal = Some(problem.message);
+            response
         });
+        outcome.route = route;
         if let Some(name) = request_id_header(wire) {
             response.headers.push((name, exchange.request_id));
         }
         response
     }
 
-    fn serve(&self, exchange: &Exchange, route: &Route) -> Result<MockResponse, Problem> {
+    fn serve(
+        &self,
+        exchange: &Exchange,
+        route: &Route,
+        outcome: &mut Outcome,
+    ) -> Result<MockResponse, Problem> {
         let request = exchange.request;
         self.admit(request, route.wire)?;
         let body = match route.operation {
-            Operation::Generate | Operation::Stream => return self.generate(exchange, route),
+            Operation::Generate | Operation::Stream => {
+                return self.generate(exchange, route, outcome);
+            }
             Operation::CountTokens => {
                 let arena = Arena::with_capacity(2 * request.body.len());
                 tokens::count(route.wire, parse(&arena, request.body)?)
@@ -107,7 +132,12 @@ impl Mock {
         Ok(MockResponse::json(200, &body))
     }
 
-    fn generate(&self, exchange: &Exchange, route: &Route) -> Result<MockResponse, Problem> {
+    fn generate(
+        &self,
+        exchange: &Exchange,
+        route: &Route,
+        outcome: &mut Outcome,
+    ) -> Result<MockResponse, Problem> {
         let (request, wire) = (exchange.request, route.wire);
         let arena = Arena::with_capacity(2 * request.body.len());
         let body = RequestBody::read(&arena, parse(&arena, request.body)?, wire);
@@ -122,8 +152,19 @@ impl Mock {
         }
 
         // Only a request that is not refused uses up a step.
-        let step = locked(&self.shared.script).next_step();
+        let situation = Situation::of(&body, |id| self.shared.remembered_calls.get(id));
+        let asked = Asked {
+            request: &body,
+            situation: &situation,
+            model,
+            is_streamed: is_streamed(route, &body),
+        };
+        let cue = locked(&exchange.scope.script).cue(&asked);
+        let step = &cue.step;
+        outcome.source = Some(cue.source);
         if let Some(recorded) = &step.response {
+            let (said, _) = recorded.read(wire);
+            outcome.reply = Some((said.text, said.calls));
             return Ok(MockResponse::recorded(recorded, self.pause));
         }
         let api = profile.api();
@@ -133,7 +174,7 @@ impl Mock {
             wire,
             model,
             request: body.json(),
-            answers: self.answers(exchange, &body, &profile, &step, &settings)?,
+            answers: self.answers(exchange, &asked, &profile, &cue, &settings)?,
             settings,
             form: form_of(api, wire),
             quirks: &quirks,
@@ -141,13 +182,13 @@ impl Mock {
             request_id: &exchange.request_id,
             input_tokens: tokens::of_prompt(body.json()),
         };
-        let streams = route.operation == Operation::Stream
-            || body.json().get("stream") == Some(Json::Bool(true));
-        let response = if streams {
+        let response = if asked.is_streamed {
             self.stream(request, &reply)
         } else {
             MockResponse::json(200, &wire::whole(&reply))
         };
+        let first = reply.answers.into_iter().next();
+        outcome.reply = first.map(|answer| (answer.text, answer.calls));
         Ok(response.with_fault(step.fault, wire, &exchange.request_id))
     }
 
@@ -171,18 +212,20 @@ impl Mock {
     fn answers(
         &self,
         exchange: &Exchange,
-        body: &RequestBody,
+        asked: &Asked,
         profile: &Profile,
-        step: &Step,
+        cue: &Cue,
         settings: &Settings,
     ) -> Result<Vec<Answer>, Problem> {
-        let ending = ending(step.fault)?;
+        let (body, situation) = (asked.request, asked.situation);
+        let ending = ending(cue.step.fault)?;
         let form = form_of(profile.api(), body.wire());
         let mut model = Model {
             values_by_schema: &self.shared.values_by_schema,
             request: body,
             profile,
-            step,
+            situation,
+            cue,
             rng: fastrand::Rng::with_seed(exchange.value_seed),
         };
         let mut answers = Vec::new();
@@ -194,6 +237,9 @@ impl Mock {
                     self.shared.signed_calls.insert(call.id.clone(), ());
                 }
             }
+            if body.wire() == Wire::OpenaiResponses {
+                self.remember(&speech.calls, situation);
+            }
             answers.push(Answer {
                 piece_length: PIECE_LENGTH.max(speech.length() * settings.choices / MAX_PIECES),
                 text: speech.text,
@@ -202,6 +248,23 @@ impl Mock {
             });
         }
         Ok(answers)
+    }
+
+    fn remember(&self, calls: &[Call], situation: &Situation) {
+        let names = calls.iter().map(|call| call.name.clone());
+        let called: Vec<String> = situation.called.iter().cloned().chain(names).collect();
+        let words = &situation.user_words;
+        for call in calls {
+            let remembered = Remembered {
+                tool: call.name.clone(),
+                user_words: words[..words.floor_char_boundary(MAX_REMEMBERED_BYTES)].to_owned(),
+                called: called.clone(),
+                turn: situation.turn,
+            };
+            self.shared
+                .remembered_calls
+                .insert(call.id.clone(), remembered);
+        }
     }
 
     fn stream(&self, request: MockRequest, reply: &Reply) -> MockResponse {

@@ -7,6 +7,7 @@ use schemalect_providers::{Profile, Wire};
 use serde_json::{Value, json};
 
 use super::Fault;
+use super::model::CANNOT_ANSWER;
 use super::wire::Problem;
 use super::wire::{error_chunk, error_in_place_of};
 
@@ -79,7 +80,7 @@ impl MockResponse {
                 ]);
             }
             429 => headers.push(("retry-after", "1")),
-            501 => headers.push(("x-should-retry", "false")),
+            CANNOT_ANSWER => headers.push(("x-should-retry", "false")),
             _ => {}
         }
         if wire == Wire::BedrockConverse {

@@ -1,11 +1,11 @@
 //! What the mock is to do, request by request.
 
-use std::collections::VecDeque;
-
 use schemalect_providers::Quirk;
-use schemalect_providers::wire::RecordedResponse;
+use schemalect_providers::wire::{RecordedResponse, Recording};
 use serde::Deserialize;
 use serde_json::Value;
+
+use super::Rule;
 
 /// Something that goes wrong with a reply.
 #[derive(
@@ -59,10 +59,10 @@ impl Fault {
 pub struct Step {
     /// The text, which is sent as it is.
     pub text: Option<String>,
-    /// The answer in wire shape, as text or as the forced tool's arguments. It has to meet the
-    /// request's schema, as a real answer would.
+    /// The answer, as text or as the output tool's arguments. It is in the user's shape if the scenario
+    /// has a `schema`, and else in the wire's. It has to meet the request's schema.
     pub value: Option<Value>,
-    /// Tool calls, which are sent as they are.
+    /// Tool calls.
     pub calls: Vec<ScriptedCall>,
     /// What goes wrong.
     pub fault: Option<Fault>,
@@ -73,13 +73,17 @@ pub struct Step {
 }
 
 /// A tool call in a script.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ScriptedCall {
-    /// The tool's wire name.
+    /// The tool's name, as the user wrote it or as the provider has it.
     pub name: String,
-    /// The arguments in wire shape. Without them the mock makes some up.
+    /// The arguments: in the user's shape if the scenario has that tool, and else in the wire's.
+    /// Without them the mock makes some up.
     pub arguments: Option<Value>,
+    /// Whether it is meant to be sent as it is, though no provider would send it.
+    #[serde(default)]
+    pub invalid: bool,
 }
 
 impl Step {
@@ -104,6 +108,7 @@ impl Step {
         self.calls.push(ScriptedCall {
             name: name.into(),
             arguments: Some(arguments),
+            invalid: false,
         });
         self
     }
@@ -118,21 +123,39 @@ impl From<Fault> for Step {
     }
 }
 
-/// Steps in order, and the step for every request after them.
+/// What answers a request that is not refused: the first rule that matches it, or else a recording,
+/// the next step, or `otherwise`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Scenario {
-    /// One for each request that is not refused.
+    /// Answers for the requests that match.
+    pub rules: Vec<Rule>,
+    /// Each answers the request that it was recorded for. Any other request gets the next unplayed one.
+    pub recordings: Vec<Recording>,
+    /// One for each request, in order.
     pub steps: Vec<Step>,
-    /// For all later requests.
+    /// For all other requests.
     pub otherwise: Step,
+    /// The user's tools, in any provider's form or MCP's, so that calls are written in their shape.
+    pub tools: Option<Value>,
+    /// The user's schema of the answer, so that a `value` is written in its shape.
+    pub schema: Option<Value>,
+}
+
+impl<const N: usize> From<[Rule; N]> for Scenario {
+    fn from(rules: [Rule; N]) -> Self {
+        Scenario {
+            rules: rules.into(),
+            ..Scenario::default()
+        }
+    }
 }
 
 impl<const N: usize> From<[Step; N]> for Scenario {
     fn from(steps: [Step; N]) -> Self {
         Scenario {
             steps: steps.into(),
-            otherwise: Step::default(),
+            ..Scenario::default()
         }
     }
 }
@@ -141,29 +164,8 @@ impl<const N: usize> From<[Step; N]> for Scenario {
 impl From<Step> for Scenario {
     fn from(otherwise: Step) -> Self {
         Scenario {
-            steps: Vec::new(),
             otherwise,
+            ..Scenario::default()
         }
-    }
-}
-
-/// What is left to play of a scenario.
-#[derive(Default)]
-pub(super) struct Script {
-    steps: VecDeque<Step>,
-    otherwise: Step,
-}
-
-impl Script {
-    pub fn new(scenario: Scenario) -> Self {
-        Script {
-            steps: scenario.steps.into(),
-            otherwise: scenario.otherwise,
-        }
-    }
-
-    pub fn next_step(&mut self) -> Step {
-        let next = self.steps.pop_front();
-        next.unwrap_or_else(|| self.otherwise.clone())
     }
 }

@@ -1,6 +1,6 @@
 //! The mock as an HTTP server, which sends streams in real timed chunks.
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 
 use futures_util::{StreamExt, stream};
 use http_body_util::{BodyExt, StreamBody};
@@ -42,16 +42,21 @@ impl Mock {
 }
 
 impl Handler for Mock {
-    async fn handle(&self, request: Request<Incoming>) -> Result<Response<Body>, BoxedError> {
+    async fn handle(
+        &self,
+        request: Request<Incoming>,
+        peer: IpAddr,
+    ) -> Result<Response<Body>, BoxedError> {
         let (head, incoming) = request.into_parts();
         let body = read_body(incoming, MAX_REQUEST_BYTES).await?;
         let headers = text_headers(&head.headers);
-        let response = self.respond(MockRequest {
+        let request = MockRequest {
             method: head.method.as_str(),
             path: head.uri.path_and_query().map_or("/", |path| path.as_str()),
             headers: &headers,
             body: &body,
-        });
+        };
+        let response = self.respond_to(peer, request);
 
         let mut builder = Response::builder().status(response.status);
         for (name, value) in &response.headers {

@@ -1,6 +1,8 @@
 //! The values that the mock gives for a request's schema, sound or spoilt on purpose.
 
-use schemalect_normalizer::{Dialect, Sampler, Schema, SchemaError, push_step};
+use schemalect_normalizer::{
+    Compiled, Dialect, Role, Sampler, Schema, SchemaError, Treatment, push_step,
+};
 use serde_json::Value;
 
 /// How many parts of a value are tried for spoiling.
@@ -32,6 +34,19 @@ impl Values {
     /// Whether the request's schema allows a value.
     pub fn allows(&self, value: &Value) -> bool {
         self.sent.schema().is_valid(value)
+    }
+
+    /// The first way in which a value breaks the request's schema.
+    pub fn objection_to(&self, value: &Value) -> String {
+        let as_written = Dialect::new(Role::Output, Treatment::Verbatim, []);
+        let compiled = Compiled::from_text(self.sent.schema().source_text(), &as_written);
+        let first = compiled
+            .ok()
+            .and_then(|compiled| compiled.validate(value).into_iter().next());
+        first.map_or_else(
+            || "it breaks the schema".to_owned(),
+            |error| error.to_string(),
+        )
     }
 
     /// A value that the schema allows, and that obeys its descriptions too if one is found.

@@ -74,7 +74,8 @@ impl Verifier {
     ) -> Result<Meaning, String> {
         let sampler = Sampler::new(Schema::from_text(schema).map_err(|error| error.to_string())?);
         let mut reason = "no value that meets the schema was found".to_owned();
-        for sample in sampler.samples(self.seed) {
+        let last_resort = std::iter::once_with(|| sampler.sample(self.seed)).flatten();
+        for sample in sampler.samples(self.seed).chain(last_resort) {
             let value = match flow {
                 Flow::Elements => Value::Array(vec![sample.clone(), sample]),
                 _ => sample,

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use super::draw::{Draw, MAX_PARTS};
 use super::goal::{Goal, Narrowing};
+use super::realistic::last_word;
 use crate::keyword::Keyword;
 use crate::schema::{Constraint, Subschema};
 
@@ -36,11 +37,16 @@ impl Draw<'_> {
         }
 
         let mut members = Map::new();
+        let outer_name = std::mem::take(&mut self.name);
         for (name, schemas) in properties {
             if wanted.contains(name) {
+                if !self.is_bold {
+                    self.name = last_word(name);
+                }
                 members.insert(name.to_owned(), self.value(Goal::of_all(schemas), depth)?);
             }
         }
+        self.name = outer_name;
         let free_keys = FreeKeys::of(goal);
         for name in needed {
             if !members.contains_key(name) {
@@ -69,7 +75,9 @@ impl Draw<'_> {
                 let any_word = || {
                     Goal::default().narrowed(Narrowing::Bound(Keyword::MinLength, FREE_KEY_LENGTH))
                 };
+                let of_map = std::mem::take(&mut self.name);
                 let key = self.value(free_keys.names.map_or_else(any_word, Goal::of), depth)?;
+                self.name = of_map;
                 (key.as_str()?.to_owned(), free_keys.others)
             }
         };
@@ -103,8 +111,20 @@ impl Draw<'_> {
             }
             let mut drawn =
                 (0..TRIES_FOR_A_NEW_ITEM).map_while(|_| self.value(item.clone(), depth));
-            let new_item = drawn.find(|value| !is_unique || !items.contains(value))?;
-            items.push(new_item);
+            let is_repeated = |value: &Value| {
+                let key = entry_key(value);
+                (is_unique && items.contains(value))
+                    || (key.is_some() && items.iter().any(|item| entry_key(item) == key))
+            };
+            match drawn.find(|value| !is_repeated(value)) {
+                Some(new_item) => items.push(new_item),
+                None if items.len() >= goal.counts(Keyword::MinItems, Keyword::MaxItems).0
+                    && contained.is_none() =>
+                {
+                    break;
+                }
+                None => return None,
+            }
         }
         Some(items.into())
     }
@@ -123,6 +143,14 @@ impl Draw<'_> {
             .unwrap_or_else(|| usize::from(self.wants_more(depth)) * self.rng.usize(1..=2));
         wished.max(least).max(contained).min(most).min(MAX_PARTS)
     }
+}
+
+/// A list of entries most likely stands for a map, so their keys are to differ.
+fn entry_key(item: &Value) -> Option<&Value> {
+    let members = item
+        .as_object()
+        .filter(|members| members.len() == 2 && members.contains_key("value"))?;
+    members.get("key")
 }
 
 /// The names that dependencies ask for, once an object has these.

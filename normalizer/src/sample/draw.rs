@@ -35,7 +35,9 @@ pub(super) struct Draw<'p> {
     generosity: f32,
     /// Set on later tries, which stray further from the usual.
     pub is_bold: bool,
-    parts: usize,
+    /// The last word of the name of the property that is being drawn, unless the try is bold.
+    pub name: String,
+    pub parts: usize,
 }
 
 impl<'p> Draw<'p> {
@@ -45,6 +47,7 @@ impl<'p> Draw<'p> {
             rng,
             generosity: GENEROSITY[attempt as usize % GENEROSITY.len()],
             is_bold: attempt >= FIRST_BOLD_ATTEMPT,
+            name: String::new(),
             parts: 0,
         }
     }

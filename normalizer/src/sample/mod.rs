@@ -2,10 +2,15 @@
 //! invalid one is never given out.
 
 mod containers;
+mod distance;
 mod draw;
 mod goal;
+mod realistic;
 mod scalar;
+mod search;
 mod text;
+
+use std::sync::OnceLock;
 
 use fastrand::Rng;
 use serde_json::Value;
@@ -34,6 +39,7 @@ const OVERSIZED_ATTEMPTS: u8 = 6;
 pub struct Sampler {
     schema: Schema,
     patterns: Patterns,
+    searched: OnceLock<Option<Value>>,
 }
 
 impl Sampler {
@@ -42,6 +48,7 @@ impl Sampler {
         Sampler {
             schema,
             patterns: Patterns::default(),
+            searched: OnceLock::new(),
         }
     }
 
@@ -52,10 +59,15 @@ impl Sampler {
 
     /// A valid value, the same for the same seed, or `None` if none was found.
     pub fn sample(&self, seed: u64) -> Option<Value> {
-        self.samples(seed).next()
+        self.samples(seed).next().or_else(|| {
+            // The search is slow, so it is run once, whatever the seed.
+            self.searched
+                .get_or_init(|| search::search(self, 0))
+                .clone()
+        })
     }
 
-    /// Valid values: full ones first, and then sparser ones. They may repeat.
+    /// Valid values that are drawn: full ones first, and then sparser ones. They may repeat.
     pub fn samples(&self, seed: u64) -> impl Iterator<Item = Value> {
         let mut rng = Rng::with_seed(seed);
         let mut oversized = 0;

@@ -1,9 +1,12 @@
 //! Numbers and strings within their bounds.
 
+use std::ops::RangeInclusive;
+
 use serde_json::{Number, Value};
 
 use super::draw::Draw;
 use super::goal::Goal;
+use super::realistic::{Text, range_for, text_for};
 use crate::keyword::Keyword;
 use crate::types::Types;
 
@@ -21,6 +24,17 @@ impl Draw<'_> {
         let below = goal.bound(Keyword::ExclusiveMaximum);
         let low = above.or(goal.bound(Keyword::Minimum));
         let high = below.or(goal.bound(Keyword::Maximum));
+        let fits = |usual: &RangeInclusive<f64>| {
+            let has_other_rule =
+                above.or(below).is_some() || goal.bound(Keyword::MultipleOf).is_some();
+            !has_other_rule
+                && low.is_none_or(|low| low <= *usual.start())
+                && high.is_none_or(|high| high >= *usual.end())
+        };
+        let usual = range_for(&self.name).filter(fits);
+        let (low, high) = usual.map_or((low, high), |usual| {
+            (Some(*usual.start()), Some(*usual.end()))
+        });
         let width = high.zip(low).map_or(f64::MAX, |(high, low)| high - low);
         let is_whole = types == Types::INTEGER || !self.is_bold && width > 4.0 && self.rng.bool();
         let usual_step = if is_whole {
@@ -60,6 +74,10 @@ impl Draw<'_> {
             (Some(pattern), _) => self.patterns.matching(pattern, least..=most, &mut self.rng),
             (None, Some(text)) => Some(text),
             (None, None) => {
+                let fits = |text: &String| (least..=most).contains(&text.chars().count());
+                if let Some(text) = self.suiting_name().filter(fits) {
+                    return Some(text);
+                }
                 let mut text = self.word().to_owned();
                 while text.len() < least.max(6) {
                     text = text + "-" + self.word();
@@ -67,6 +85,21 @@ impl Draw<'_> {
                 text.truncate(most);
                 Some(text)
             }
+        }
+    }
+
+    fn suiting_name(&mut self) -> Option<String> {
+        let capitalized = |word: &str| word[..1].to_uppercase() + &word[1..];
+        match text_for(&self.name)? {
+            Text::Format(format) => self.formatted(format),
+            Text::OneOf(texts) => self.rng.choice(texts).map(|&text| text.to_owned()),
+            Text::Name => Some(format!(
+                "{} {}",
+                capitalized(self.word()),
+                capitalized(self.word())
+            )),
+            Text::Sentence => Some(format!("A short note on the {}.", self.word())),
+            Text::Identifier => Some(format!("{}-{}", self.word(), self.rng.u16(1000..10_000))),
         }
     }
 

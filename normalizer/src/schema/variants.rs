@@ -1,13 +1,15 @@
 //! A wire schema as a model reads it, and as a provider enforces it. A mock needs both.
 
-use super::Schema;
+use serde_json::{Value, json};
+
+use super::{Schema, Subschema};
 use crate::arena::with_arena;
 use crate::dialect::{Dialect, Treatment};
 use crate::error::SchemaError;
 use crate::json::{Json, amount};
 use crate::keyword::Keyword;
 use crate::read::{Unused, read};
-use crate::sentences::{self, Told};
+use crate::sentences::{self, Told, having};
 use crate::tree::{Check, Node, TreeBuilder};
 use crate::types::Types;
 use crate::write::{Style, write};
@@ -24,7 +26,27 @@ impl Schema {
     /// # Ok::<(), schemalect_normalizer::SchemaError>(())
     /// ```
     pub fn as_described(&self) -> Result<Option<Schema>, SchemaError> {
-        self.with_nodes_changed(obey_description)
+        let with_keywords = self.with_nodes_changed(obey_description)?;
+        let with_logic = with_keywords
+            .as_ref()
+            .unwrap_or(self)
+            .with_described_logic();
+        Ok(with_logic.or(with_keywords))
+    }
+
+    /// `None` if there is none, or it makes no sound schema.
+    fn with_described_logic(&self) -> Option<Schema> {
+        let has_rules = |schema: &Subschema| !described_rules(*schema).is_empty();
+        self.subschemas().find(has_rules)?;
+        // Only in the schema as it is written back is each part where its location says.
+        let mut written = self.to_value();
+        let reread = Schema::new(&written).ok()?;
+        for schema in reread.subschemas().filter(has_rules) {
+            let keywords = written.pointer_mut(&schema.location())?.as_object_mut()?;
+            let parts = keywords.entry("allOf").or_insert(json!([]));
+            parts.as_array_mut()?.extend(described_rules(schema));
+        }
+        Schema::new(&written).ok()
     }
 
     /// The schema without the bounds, patterns and formats that a dialect does not enforce.
@@ -86,6 +108,35 @@ fn obey_description<'a>(builder: &TreeBuilder<'a>, node: &mut Node<'a>) {
             Told::JsonText(_) => {}
         }
     }
+}
+
+/// What a model knows of a value from its description and its names, beyond single keywords.
+fn described_rules(schema: Subschema) -> Vec<Value> {
+    let description = schema
+        .annotation(Keyword::Description)
+        .and_then(Json::as_str);
+    let description = description.unwrap_or_default();
+    let mut rules = sentences::read_logic(description);
+    // In a union, the sentence is about its string.
+    let is_told = |types: &Types| description.contains(sentences::json_text(*types));
+    let text_types = [Types::OBJECT, Types::ARRAY, Types::ALL]
+        .into_iter()
+        .find(is_told);
+    if let Some(types) = text_types.filter(|_| schema.literals().is_none()) {
+        let emptiest = if types == Types::ARRAY { "[]" } else { "{}" };
+        rules.push(json!({"if": {"type": "string"}, "then": {"const": emptiest}}));
+    }
+    // A tuple leaves out no position before one that it has.
+    let names: Vec<&str> = schema.properties().map(|property| property.name).collect();
+    if names.starts_with(&["item_1", "item_2"]) {
+        let positions = names
+            .windows(2)
+            .take_while(|pair| pair[1].starts_with("item_"));
+        rules.extend(
+            positions.map(|pair| json!({"if": having([pair[1]]), "then": having([pair[0]])})),
+        );
+    }
+    rules
 }
 
 fn add_check<'a>(builder: &TreeBuilder<'a>, node: &mut Node<'a>, check: Check<'a>) {

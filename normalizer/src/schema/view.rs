@@ -331,6 +331,17 @@ impl<'s> Subschema<'s> {
             .map(|annotation| annotation.value)
     }
 
+    /// Whether a value passes a bound, a pattern or a format. It passes any other constraint.
+    pub(crate) fn passes(self, constraint: Constraint, value: Json) -> bool {
+        let check = match constraint {
+            Constraint::Bound(keyword, limit) => Check::Bound(keyword, limit),
+            Constraint::Pattern(pattern) => Check::Pattern(pattern),
+            Constraint::Format(format) => Check::Format(format),
+            _ => return true,
+        };
+        self.tree.passes(check, value)
+    }
+
     /// It as JSON. Its references point into [`Schema::to_value`](crate::Schema::to_value).
     pub fn to_value(self) -> Value {
         value_of(&write_part(self.tree, self.document, self.node()))

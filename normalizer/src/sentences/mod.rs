@@ -1,9 +1,11 @@
 //! What a provider cannot enforce is told to the model in the description. Here are those sentences,
 //! and their reading: a model obeys them, so the mock has to as well.
 
+mod logic;
 mod read;
 mod write;
 
+pub(crate) use logic::{having, read_logic};
 pub(crate) use read::{Told, read};
 pub(crate) use write::{describe, list, one_of};
 

@@ -1,4 +1,4 @@
-//! From a description back to what its sentences say. Those that quote a whole schema are not read.
+//! From a description back to what its sentences say of one keyword.
 
 use bumpalo::Bump;
 

@@ -98,26 +98,3 @@ pub(super) fn allows_parallel_calls(body: Json) -> bool {
     field(body, "parallel_tool_calls") != Json::Bool(false)
         && field(body, "tool_choice/disable_parallel_tool_use") != Json::Bool(true)
 }
-
-/// The text that the conversation ends with, if that is the user's.
-pub(super) fn last_words(wire: Wire, body: Json<'_>) -> &str {
-    let conversation = field(body, wire.places().conversation);
-    let Some(&message) = conversation.items().last() else {
-        return conversation.as_str().unwrap_or_default();
-    };
-    if !matches!(text(message, "role"), "user" | "") {
-        return "";
-    }
-    let content = field(
-        message,
-        if wire == Wire::Gemini {
-            "parts"
-        } else {
-            "content"
-        },
-    );
-    match content.items().last() {
-        Some(&part) => text(part, "text"),
-        None => content.as_str().unwrap_or_default(),
-    }
-}

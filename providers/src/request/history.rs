@@ -29,8 +29,6 @@ pub(super) struct History<'a> {
     /// The calls since the user last spoke that came back without their reasoning or signature.
     pub unsigned: Vec<Mention<'a>>,
     pub first_call: Option<Mention<'a>>,
-    /// Whether the last thing in it is a tool's result.
-    pub ends_with_results: bool,
     /// The calls that have no result yet, oldest first, by what their result will be known by.
     open: BTreeMap<Option<&'a str>, VecDeque<Mention<'a>>>,
     /// By a call's id: the index of the last message that has it.
@@ -138,7 +136,6 @@ impl<'a> History<'a> {
             // A result may come anywhere after its call, so a message leaves the calls open.
             _ if text(item, "role") == "user" => {
                 self.unsigned.clear();
-                self.ends_with_results = false;
             }
             _ => {}
         }
@@ -230,7 +227,6 @@ impl<'a> History<'a> {
         if signature == Signature::Missing {
             self.unsigned.push(call);
         }
-        self.ends_with_results = false;
     }
 
     fn add_result(&mut self, id: Option<&'a str>) {
@@ -238,7 +234,6 @@ impl<'a> History<'a> {
         if answered.is_none() && id.is_none_or(|id| !self.ids.contains_key(id)) {
             self.orphans.push(self.mention(id.unwrap_or_default()));
         }
-        self.ends_with_results = true;
     }
 
     fn close_open_calls(&mut self) {
@@ -249,7 +244,6 @@ impl<'a> History<'a> {
     /// Adds a message that is no result. Any call that is still open stays unanswered.
     fn add_message(&mut self) {
         self.close_open_calls();
-        self.ends_with_results = false;
     }
 
     /// The user starts a new turn, and earlier calls no longer need their signatures.

@@ -21,6 +21,7 @@
 
 mod asked;
 mod breach;
+mod conversation;
 mod form;
 mod guess;
 mod history;
@@ -34,6 +35,7 @@ use schemalect_normalizer::{Arena, Json};
 
 pub use asked::ToolChoice;
 pub use breach::{Breach, Circumstances};
+pub use conversation::{Speaker, SpokenCall, Utterance};
 pub use form::ToolForm;
 pub(crate) use guess::Located;
 #[cfg(feature = "client")]
@@ -125,14 +127,9 @@ impl<'a> RequestBody<'a> {
         asked::allows_parallel_calls(self.json)
     }
 
-    /// The text that its conversation ends with; empty unless that is the user's.
-    pub fn last_words(&self) -> &'a str {
-        asked::last_words(self.wire, self.json)
-    }
-
-    /// Whether its conversation ends with a tool's result.
-    pub fn ends_with_results(&self) -> bool {
-        self.history.ends_with_results
+    /// Its instructions and messages, in the same form on every wire.
+    pub fn conversation(&self) -> Vec<Utterance> {
+        conversation::of(self.wire, self.json)
     }
 
     fn slots_of_kind(&self, kind: SlotKind) -> impl Iterator<Item = &Slot<'a>> {

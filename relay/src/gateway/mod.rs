@@ -17,7 +17,7 @@ mod reply;
 mod upstream;
 mod witness;
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
 use hyper::body::Incoming;
@@ -132,7 +132,11 @@ impl Gateway {
 }
 
 impl Handler for Gateway {
-    async fn handle(&self, request: Request<Incoming>) -> Result<Response<Body>, BoxedError> {
+    async fn handle(
+        &self,
+        request: Request<Incoming>,
+        _: IpAddr,
+    ) -> Result<Response<Body>, BoxedError> {
         let (head, incoming) = request.into_parts();
         let mut witness = Witness::new(self, &head);
         let answer = match Interceptor::route(head.method.as_str(), head.uri.path()) {

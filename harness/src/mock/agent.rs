@@ -1,0 +1,146 @@
+//! What the model does with its tools and instructions where no script says, so that an agent ends.
+
+use schemalect_providers::request::{RequestBody, SlotKind, Speaker, ToolChoice};
+use serde_json::Value;
+
+use super::situation::Situation;
+
+/// Frameworks give up after ten turns or more.
+const MAX_CALLS_IN_A_ROW: usize = 8;
+/// The most calls that a prompt can ask for in one reply.
+const MAX_PARALLEL_CALLS: usize = 16;
+/// How the names of the tools start by which frameworks take the final answer.
+const OUTPUT_TOOLS: [&str; 2] = ["final_result", "final_answer"];
+/// How many places of a text are tried for the start of a schema.
+const MAX_SCHEMA_STARTS: usize = 64;
+
+/// The tools to call, as the indexes of their slots.
+pub(super) enum Plan {
+    /// All of these at once, which may be none.
+    All(Vec<usize>),
+    /// One of these, the likeliest first.
+    OneOf(Vec<usize>),
+}
+
+/// It calls the tools that the prompt names in backticks, or else each tool in turn. Then it ends with
+/// the output tool, or in words. With `has_answer`, it goes straight to the end.
+pub(super) fn plan(request: &RequestBody, situation: &Situation, has_answer: bool) -> Plan {
+    let slots = request.slots();
+    let chosen = request.chosen_tools();
+    let is_forced = match request.choice() {
+        ToolChoice::Nothing => return Plan::All(Vec::new()),
+        choice => choice != ToolChoice::Free,
+    };
+    let is_allowed = |&index: &usize| {
+        slots[index].kind == SlotKind::Tool
+            && (chosen.is_empty() || chosen.contains(&slots[index].name))
+    };
+    let tools: Vec<usize> = (0..slots.len()).filter(is_allowed).collect();
+    let is_for_output = |&index: &usize| {
+        OUTPUT_TOOLS
+            .iter()
+            .any(|start| slots[index].name.starts_with(start))
+    };
+    // A framework that forces a call has put its output tool last, whatever that is named.
+    let output_tool = tools
+        .iter()
+        .copied()
+        .find(is_for_output)
+        .or(tools.last().copied().filter(|_| is_forced));
+    let ending = Plan::All(Vec::from_iter(output_tool));
+    if has_answer {
+        return ending;
+    }
+
+    let in_backticks = situation.user_words.split('`').skip(1).step_by(2);
+    let named = in_backticks.filter_map(|name| {
+        tools
+            .iter()
+            .copied()
+            .find(|&index| slots[index].name == name)
+    });
+    let named: Vec<usize> = named
+        .take(if request.allows_parallel_calls() {
+            MAX_PARALLEL_CALLS
+        } else {
+            1
+        })
+        .collect();
+    let has_results = situation.results().next().is_some();
+    if !named.is_empty() {
+        return if has_results {
+            ending
+        } else {
+            Plan::All(named)
+        };
+    }
+    let is_fresh = |index: &usize| {
+        Some(*index) != output_tool
+            && !is_for_output(index)
+            && !situation
+                .called
+                .iter()
+                .any(|name| name == slots[*index].name)
+    };
+    let fresh: Vec<usize> = tools.iter().copied().filter(is_fresh).collect();
+    // A result with no call before it leaves unknown what has been called.
+    let is_done = situation.called.len() >= MAX_CALLS_IN_A_ROW
+        || (has_results && situation.called.is_empty());
+    if fresh.is_empty() || is_done || (!is_forced && text_to_repeat(situation).is_some()) {
+        ending
+    } else {
+        Plan::OneOf(fresh)
+    }
+}
+
+/// What the user's last message has between `<repeat>` and `</repeat>`.
+pub(super) fn text_to_repeat(situation: &Situation) -> Option<&str> {
+    let (before_end, _) = situation.user_words.rsplit_once("</repeat>")?;
+    Some(before_end.rsplit_once("<repeat>")?.1)
+}
+
+/// The last JSON Schema in the instructions or the user's last message. An earlier one is an example.
+pub(super) fn schema_in_instructions(situation: &Situation) -> Option<Value> {
+    let instructions = situation
+        .messages
+        .iter()
+        .filter(|message| message.role == Speaker::System);
+    let texts = instructions
+        .map(|message| &message.text)
+        .chain([&situation.user_words]);
+    texts.rev().find_map(|text| last_schema_in(text))
+}
+
+fn last_schema_in(mut text: &str) -> Option<Value> {
+    let mut last = None;
+    for _ in 0..MAX_SCHEMA_STARTS {
+        let Some(start) = text.find('{') else { break };
+        let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Value>();
+        let value = values.next().and_then(Result::ok);
+        text = &text[start
+            + if value.is_some() {
+                values.byte_offset()
+            } else {
+                1
+            }..];
+        last = value.filter(is_schema).or(last);
+    }
+    last
+}
+
+fn is_schema(value: &Value) -> bool {
+    let has_properties = value["properties"].as_object().is_some_and(|properties| {
+        !properties.is_empty()
+            && properties
+                .values()
+                .all(|schema| schema.is_object() || schema.is_boolean())
+    });
+    let names_a_type = ["object", "array", "string", "integer", "number", "boolean"]
+        .iter()
+        .any(|name| value["type"] == *name);
+    has_properties
+        || names_a_type
+        || ["$schema", "$ref", "anyOf", "oneOf"]
+            .iter()
+            .any(|key| value.get(key).is_some())
+}
