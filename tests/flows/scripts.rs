@@ -252,18 +252,84 @@ fn a_call_that_no_provider_would_send_fails_unless_it_is_meant(
 }
 
 #[test]
-fn a_script_may_break_what_the_provider_does_not_enforce() {
-    let script = json!({
-        "tools": [{"name": "book", "inputSchema": seats_schema()}],
-        "steps": [{"calls": [{"name": "book", "arguments": {"seats": {"hall": 80}}}]}],
-    });
-    let say = |wire| Talk::new(wire, script.clone(), &[("book", seats_schema())]).say("Go");
+fn a_call_that_breaks_the_users_schema_has_to_be_meant_and_is_then_encoded() {
+    let say = |invalid: bool| {
+        let script = json!({
+            "tools": [{"name": "book", "inputSchema": seats_schema()}],
+            "steps": [{"calls": [{"name": "book", "arguments": {"seats": {"hall": 80}}, "invalid": invalid}]}],
+        });
+        Talk::new(Wire::AnthropicMessages, script, &[("book", seats_schema())]).say("Go")
+    };
+    assert!(say(false).unwrap_err().contains("/seats/hall"));
     assert!(
-        say(Wire::AnthropicMessages).unwrap().calls[0]
+        say(true).unwrap().calls[0]
             .arguments
             .contains(r#""value":80"#)
     );
-    assert!(say(CHAT).is_err());
+}
+
+#[rstest]
+#[case::value(json!({"schema": seats_schema(), "steps": [{"value": {"wrong": 1}}]}), "does not allow")]
+#[case::ruled_out(json!({"rules": [{"calls": [{"name": "order"}]}]}), "rules out")]
+#[case::idle_fault(json!({"rules": [{"fault": "unenforced"}]}), "nothing that this fault")]
+fn a_wrong_script_fails_and_no_later_one_hides_that(#[case] script: Value, #[case] cause: &str) {
+    let mut talk = Talk::new(CHAT, script, &[("order", order_schema())]);
+    talk.request.choice = Choice::Nothing;
+    assert!(talk.say("Go").unwrap_err().contains(cause));
+    assert_eq!(
+        talk.mock.play(Step::text("Fine.")).report().failures.len(),
+        1
+    );
+}
+
+#[test]
+fn a_refused_request_is_reported() {
+    let talk = Talk::new(CHAT, json!({"otherwise": {"text": "Fine."}}), &[]);
+    talk.raw("POST", "/v1/chat/completions", &json!({}));
+    assert!(talk.mock.report().unmatched[0].starts_with("refused with 400"));
+}
+
+#[test]
+fn two_rules_call_one_tool_in_turn() {
+    let rule = |size| json!({"when": {"says": "go"}, "calls": [{"name": "order", "arguments": {"size": size, "toppings": []}}]});
+    let mut talk = Talk::new(
+        CHAT,
+        json!({"rules": [rule("small"), rule("large")]}),
+        &[("order", order_schema())],
+    );
+    let sizes = talk
+        .calls_until("")
+        .into_iter()
+        .map(|call| call.arguments_object()["size"].take());
+    assert_eq!(Vec::from_iter(sizes), ["small", "large"]);
+}
+
+#[test]
+fn a_value_goes_to_the_output_tool_that_takes_it() {
+    let tools = [
+        ("final_result_seats", seats_schema()),
+        ("final_result_order", order_schema()),
+    ];
+    let mut talk = Talk::new(
+        CHAT,
+        json!({"steps": [{"value": {"size": "small", "toppings": []}}]}),
+        &tools,
+    );
+    assert_eq!(talk.say("Go").unwrap().calls[0].name, "final_result_order");
+}
+
+#[test]
+fn words_that_a_framework_adds_after_a_result_start_no_new_loop() {
+    let mut talk = Talk::new(CHAT, json!({}), &[("order", order_schema())]);
+    let call = talk.say("Go").unwrap().calls.remove(0);
+    let result = ToolResult {
+        call,
+        content: "Done".to_owned(),
+        is_error: false,
+    };
+    talk.request.messages.push(Message::Results(vec![result]));
+    assert_eq!(talk.say("Look at the result.").unwrap().calls, []);
+    assert_eq!(talk.say("Once more.").unwrap().calls.len(), 1);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 // A mock provider within this process, for any test runner.
 
-/** @import { MockReport, Scenario } from "./types.js" */
+/** @import { MockReport, Rule, Scenario } from "./types.js" */
 
 const { SchemalectError, attempt } = require("./errors.js");
 const { parse } = require("./json.js");
@@ -12,6 +12,13 @@ const { toolList } = require("./tools.js");
 
 /** A mock must serve until it is closed, even if the test keeps only its URL. @type {Set<Mock>} */
 const running = new Set();
+
+/** JSON would drop a function or `undefined`, and the rule would then match every request. @param {Rule} rule */
+function plainRule(rule) {
+  const parts = typeof rule.when === "object" ? Object.values(rule.when) : [rule.when ?? ""];
+  if (parts.every((part) => typeof part === "string" || typeof part === "number")) return rule;
+  throw new SchemalectError("a rule's `when` holds only strings and numbers; write a pattern as a string", []);
+}
 
 class Mock {
   #native;
@@ -26,7 +33,7 @@ class Mock {
   /** @param {Scenario} scenario */
   play(scenario) {
     const tools = scenario.tools && toolList(scenario.tools);
-    this.#control("PUT", "scenario", textOf({ ...scenario, tools }));
+    this.#control("PUT", "scenario", textOf({ ...scenario, tools, rules: scenario.rules?.map(plainRule) }));
     return this;
   }
 

@@ -1,5 +1,6 @@
 //! What the model does with its tools and instructions where no script says, so that an agent ends.
 
+use schemalect_normalizer::Keyword;
 use schemalect_providers::request::{RequestBody, SlotKind, Speaker, ToolChoice};
 use serde_json::Value;
 
@@ -23,7 +24,7 @@ pub(super) enum Plan {
 }
 
 /// It calls the tools that the prompt names in backticks, or else each tool in turn. Then it ends with
-/// the output tool, or in words. With `has_answer`, it goes straight to the end.
+/// the output tool, or in words. With `has_answer`, it goes straight to the end, by any tool that may take that.
 pub(super) fn plan(request: &RequestBody, situation: &Situation, has_answer: bool) -> Plan {
     let slots = request.slots();
     let chosen = request.chosen_tools();
@@ -36,11 +37,7 @@ pub(super) fn plan(request: &RequestBody, situation: &Situation, has_answer: boo
             && (chosen.is_empty() || chosen.contains(&slots[index].name))
     };
     let tools: Vec<usize> = (0..slots.len()).filter(is_allowed).collect();
-    let is_for_output = |&index: &usize| {
-        OUTPUT_TOOLS
-            .iter()
-            .any(|start| slots[index].name.starts_with(start))
-    };
+    let is_for_output = |&index: &usize| is_output_tool(slots[index].name);
     // A framework that forces a call has put its output tool last, whatever that is named.
     let output_tool = tools
         .iter()
@@ -48,10 +45,6 @@ pub(super) fn plan(request: &RequestBody, situation: &Situation, has_answer: boo
         .find(is_for_output)
         .or(tools.last().copied().filter(|_| is_forced));
     let ending = Plan::All(Vec::from_iter(output_tool));
-    if has_answer {
-        return ending;
-    }
-
     let in_backticks = situation.user_words.split('`').skip(1).step_by(2);
     let named = in_backticks.filter_map(|name| {
         tools
@@ -66,6 +59,19 @@ pub(super) fn plan(request: &RequestBody, situation: &Situation, has_answer: boo
             1
         })
         .collect();
+    if has_answer && output_tool.is_some() {
+        let for_output = tools.iter().copied().filter(is_for_output);
+        let others = tools.iter().copied().filter(|_| is_forced);
+        return Plan::OneOf(
+            for_output
+                .chain(named)
+                .filter(|index| is_forced || is_for_output(index))
+                .chain(others)
+                .collect(),
+        );
+    } else if has_answer {
+        return ending;
+    }
     let has_results = situation.results().next().is_some();
     if !named.is_empty() {
         return if has_results {
@@ -91,6 +97,10 @@ pub(super) fn plan(request: &RequestBody, situation: &Situation, has_answer: boo
     } else {
         Plan::OneOf(fresh)
     }
+}
+
+pub(super) fn is_output_tool(name: &str) -> bool {
+    OUTPUT_TOOLS.iter().any(|start| name.starts_with(start))
 }
 
 /// What the user's last message has between `<repeat>` and `</repeat>`.
@@ -135,9 +145,14 @@ fn is_schema(value: &Value) -> bool {
                 .values()
                 .all(|schema| schema.is_object() || schema.is_boolean())
     });
-    let names_a_type = ["object", "array", "string", "integer", "number", "boolean"]
-        .iter()
-        .any(|name| value["type"] == *name);
+    // Data may have a `type` too, but then also keys that no schema has.
+    let has_only_keywords = value
+        .as_object()
+        .is_some_and(|members| members.keys().all(|key| key.parse::<Keyword>().is_ok()));
+    let names_a_type = has_only_keywords
+        && ["object", "array", "string", "integer", "number", "boolean"]
+            .iter()
+            .any(|name| value["type"] == *name);
     has_properties
         || names_a_type
         || ["$schema", "$ref", "anyOf", "oneOf"]

@@ -100,7 +100,7 @@ impl Mock {
                     } else {
                         locked(&self.shared.scopes).open(prefix)
                     };
-                    *locked(&scope.script) = script;
+                    locked(&scope.script).replace(script);
                     json!({})
                 }
                 Err(cause) => return control_error(400, &cause),
@@ -131,7 +131,7 @@ impl Mock {
             .map_err(|error| format!("the scenario cannot be read: {error}"))?;
         let user = UserShapes::of(&scenario, &self.profile).map_err(|error| error.to_string())?;
         let mut script = Script::new(scenario, user);
-        script.checks_calls = true;
+        script.is_checked = true;
         Ok(script)
     }
 }

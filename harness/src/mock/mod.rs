@@ -206,7 +206,7 @@ impl Mock {
     pub fn try_play(&self, scenario: impl Into<Scenario>) -> Result<&Self, ScenarioError> {
         let scenario = scenario.into();
         let user = UserShapes::of(&scenario, &self.profile)?;
-        *locked(&self.shared.root.script) = Script::new(scenario, user);
+        locked(&self.shared.root.script).replace(Script::new(scenario, user));
         Ok(self)
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use schemalect_normalizer::{Compiled, Dialect, SchemaError, Treatment};
-use schemalect_providers::request::{RequestBody, SlotKind};
+use schemalect_providers::request::{RequestBody, SlotKind, ToolChoice};
 use schemalect_providers::wire::{Call, Ending};
 use schemalect_providers::{Assumptions, Cache, Profile, Purpose, Wire};
 use serde_json::{Value, json};
@@ -75,6 +75,13 @@ impl Model<'_, '_> {
 
     fn speak(&mut self) -> Result<Speech, Problem> {
         let step = &self.cue.step;
+        if let Some(value) = &step.value
+            && let Err(cause) = self.cue.user.check(value, None)
+        {
+            return Err(cannot_answer(format!(
+                "the scenario's schema does not allow the scripted value {value}: {cause}"
+            )));
+        }
         let is_scripted = step.text.is_some() || !step.calls.is_empty();
         let calls = if is_scripted {
             self.scripted_calls()?
@@ -86,14 +93,15 @@ impl Model<'_, '_> {
             None if calls.is_empty() => self.answer()?,
             None => Speech::text(""),
         };
-        if !calls.is_empty() {
+        // Without checks, a script's own text and calls are sent whatever its fault.
+        if (is_scripted && self.cue.is_checked) || (!is_scripted && !calls.is_empty()) {
             self.needs_spoiling(calls.iter().any(|(_, said)| said.is_spoilt))?;
         }
         speech.calls = calls
             .iter()
             .map(|(name, said)| call(name, &said.value))
             .collect();
-        if step.fault == Some(Fault::Fenced) {
+        if step.fault == Some(Fault::Fenced) && step.text.is_none() {
             self.fence(&mut speech);
         }
         Ok(speech)
@@ -147,6 +155,12 @@ impl Model<'_, '_> {
         };
         match agent::plan(request, situation, scripted.is_some()) {
             Plan::All(tools) => tools.into_iter().map(call_of).collect(),
+            Plan::OneOf(tools) if scripted.is_some() => {
+                let mut tries = tools.into_iter().map(call_of);
+                let first = tries.next().expect("a plan has a tool");
+                let call = first.or_else(|problem| tries.flatten().next().ok_or(problem));
+                Ok(vec![call?])
+            }
             Plan::OneOf(tools) if spoils_values => {
                 let mut calls = tools
                     .into_iter()
@@ -170,7 +184,7 @@ impl Model<'_, '_> {
             arguments,
             invalid,
         } = scripted;
-        let is_checked = self.cue.checks_calls && !invalid;
+        let is_checked = self.cue.is_checked && !invalid;
         let Some(tool) = self.cue.user.offered(name, self.request) else {
             if is_checked {
                 let tools = self
@@ -192,24 +206,32 @@ impl Model<'_, '_> {
                 },
             ));
         };
+        let wire_name = self.request.slots()[tool].name;
+        let chosen = self.request.chosen_tools();
+        let is_chosen = chosen.is_empty() || chosen.contains(&wire_name);
+        if is_checked && (!is_chosen || self.request.choice() == ToolChoice::Nothing) {
+            return Err(unless_meant(format!(
+                "the request's tool choice rules out `{name}`"
+            )));
+        }
         let arguments = match arguments {
-            Some(written) if !invalid => {
-                let sent = self.as_sent(written, Some(name), tool);
-                match sent {
-                    Err(cause) if is_checked => {
-                        return Err(unless_meant(format!(
-                            "`{name}` cannot be called with {written}: {cause}"
-                        )));
-                    }
-                    sent => Some(sent.unwrap_or_else(|_| written.clone())),
-                }
+            Some(written) if is_checked => {
+                let sent = self
+                    .cue
+                    .user
+                    .check(written, Some(name))
+                    .and_then(|()| self.as_sent(written, Some(name), tool));
+                Some(sent.map_err(|cause| {
+                    unless_meant(format!("`{name}` cannot be called with {written}: {cause}"))
+                })?)
             }
-            other => other.clone(),
+            Some(written) => Some(
+                self.as_sent(written, Some(name), tool)
+                    .unwrap_or_else(|_| written.clone()),
+            ),
+            None => None,
         };
-        Ok((
-            self.request.slots()[tool].name.to_owned(),
-            self.value(tool, arguments)?,
-        ))
+        Ok((wire_name.to_owned(), self.value(tool, arguments)?))
     }
 
     /// A scripted value in the shape of a slot's schema, or why the provider would stop the model at it.
@@ -261,7 +283,16 @@ impl Model<'_, '_> {
                 .transpose()?;
             self.value(output, scripted)?
         } else if let Some(value) = scripted {
-            return Ok(Speech::text(self.as_instructed(value).to_string()));
+            let value = self.as_instructed(value);
+            match self.instructed_values() {
+                Some(values) if self.spoils_values() => self.with_fault(
+                    value,
+                    0,
+                    &values,
+                    self.profile.dialect(Purpose::PlainOutput),
+                ),
+                _ => return Ok(Speech::text(value.to_string())),
+            }
         } else if let Some(text) =
             agent::text_to_repeat(self.situation).filter(|_| !self.request.is_json_mode())
         {
@@ -274,10 +305,16 @@ impl Model<'_, '_> {
                 &values,
                 self.profile.dialect(Purpose::PlainOutput),
             )
-        } else if self.request.is_json_mode() {
-            return Ok(Speech::text("{}"));
         } else {
-            return Ok(Speech::text("This is the mock's answer."));
+            if self.cue.is_checked {
+                self.needs_spoiling(false)?;
+            }
+            let is_json = self.request.is_json_mode();
+            return Ok(Speech::text(if is_json {
+                "{}"
+            } else {
+                "This is the mock's answer."
+            }));
         };
         self.needs_spoiling(said.is_spoilt)?;
         Ok(Speech::text(said.value.to_string()))

@@ -57,7 +57,7 @@ impl Mock {
     pub fn respond(&self, request: MockRequest) -> MockResponse {
         let path = request.path_without_query();
         if let Some((prefix, subject)) = path.split_once(CONTROL) {
-            return self.control(request, prefix, subject);
+            return self.control(request, prefix.trim_end_matches('/'), subject);
         }
         let (prefix_length, scope) = self.scope_of(path);
         let within_scope = MockRequest {
@@ -98,8 +98,12 @@ impl Mock {
         };
         let mut response = served.unwrap_or_else(|problem| {
             let response = MockResponse::error(&problem, wire, &self.profile, &exchange.request_id);
-            if let (CANNOT_ANSWER, Some(source)) = (problem.status, outcome.source) {
-                locked(&scope.script).note_failure(source, &problem.message);
+            match (problem.status, outcome.source) {
+                (CANNOT_ANSWER, Some(source)) => {
+                    locked(&scope.script).note_failure(source, &problem.message)
+                }
+                (status, None) => locked(&scope.script).note_refusal(status, &problem.message),
+                _ => {}
             }
             outcome.refusal = Some(problem.message);
             response

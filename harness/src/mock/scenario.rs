@@ -81,7 +81,7 @@ pub struct ScriptedCall {
     /// The arguments: in the user's shape if the scenario has that tool, and else in the wire's.
     /// Without them the mock makes some up.
     pub arguments: Option<Value>,
-    /// Whether it is meant to be sent as it is, though no provider would send it.
+    /// Whether it is meant to be sent, though it breaks the user's schema or no provider would send it.
     #[serde(default)]
     pub invalid: bool,
 }

@@ -19,9 +19,9 @@ const MAX_QUOTED_BYTES: usize = 200;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Report {
-    /// The rules and steps that have answered nothing.
+    /// The rules, recordings and steps that have answered nothing.
     pub unused: Vec<String>,
-    /// The requests for which the scenario had no answer of its own.
+    /// The requests for which the scenario had no answer of its own, and those that were refused.
     pub unmatched: Vec<String>,
     /// What the scenario asked for, and no provider could have sent.
     pub failures: Vec<String>,
@@ -47,8 +47,8 @@ pub(super) struct Cue {
     pub step: Step,
     pub source: Source,
     pub user: Arc<UserShapes>,
-    /// Whether a call that no provider would send is a failure.
-    pub checks_calls: bool,
+    /// Whether a call that no provider would send is a failure, and a fault that spoils nothing.
+    pub is_checked: bool,
 }
 
 /// The part of a scenario that answers. Each is counted from 1.
@@ -73,7 +73,7 @@ pub(super) struct Script {
     steps: VecDeque<(usize, Step)>,
     otherwise: Step,
     user: Arc<UserShapes>,
-    pub checks_calls: bool,
+    pub is_checked: bool,
     unmatched: Vec<String>,
     failures: Vec<String>,
 }
@@ -113,7 +113,7 @@ impl Script {
         };
         Script {
             // A scenario of steps alone has its calls sent as they are.
-            checks_calls: !scenario.rules.is_empty() || scenario.tools.is_some(),
+            is_checked: !scenario.rules.is_empty() || scenario.tools.is_some(),
             rules: scenario.rules.into_iter().map(lowered).collect(),
             recordings: scenario.recordings.into_iter().map(recorded).collect(),
             steps: (1..).zip(scenario.steps).collect(),
@@ -141,30 +141,32 @@ impl Script {
             step,
             source,
             user: Arc::clone(&self.user),
-            checks_calls: self.checks_calls,
+            is_checked: self.is_checked,
         }
     }
 
     fn by_rule(&mut self, asked: &Asked) -> Option<(Source, Step)> {
         let user_words = asked.situation.user_words.to_lowercase();
         let user = &self.user;
-        let is_called = |name: &String| {
-            asked
-                .situation
-                .called
-                .iter()
-                .any(|called| user.is_same_tool(name, called))
+        // The user's words stay the same through a tool loop, so each call so far is put down to a rule.
+        let mut called: Vec<&String> = asked.situation.called.iter().collect();
+        let mut has_been_played = |rule: &Rule| {
+            let before = called.len();
+            for call in &rule.step.calls {
+                if let Some(position) = called
+                    .iter()
+                    .position(|name| user.is_same_tool(&call.name, name))
+                {
+                    called.remove(position);
+                }
+            }
+            called.len() < before
         };
         let (number, (rule, uses)) = (1..).zip(&mut self.rules).find(|(_, (rule, uses))| {
-            // The user's words stay the same through a tool loop, which such a rule would never let end.
-            let would_loop = || {
-                rule.times.is_none()
-                    && !rule.when.is_about_the_turn()
-                    && rule.step.calls.iter().any(|call| is_called(&call.name))
-            };
-            rule.times.is_none_or(|times| *uses < times)
-                && rule.when.matches(asked, &user_words, user)
-                && !would_loop()
+            let may_repeat = rule.times.is_some() || rule.when.is_about_the_turn();
+            rule.when.matches(asked, &user_words, user)
+                && (!has_been_played(rule) || may_repeat)
+                && rule.times.is_none_or(|times| *uses < times)
         })?;
         *uses += 1;
         Some((Source::Rule(number), rule.step.clone()))
@@ -201,6 +203,20 @@ impl Script {
         }
     }
 
+    pub fn note_refusal(&mut self, status: u16, words: &str) {
+        if self.unmatched.len() < MAX_LISTED {
+            let start = &words[..words.floor_char_boundary(MAX_QUOTED_BYTES)];
+            self.unmatched
+                .push(format!("refused with {status}: {start}"));
+        }
+    }
+
+    /// Puts another script in its place. The failures stay, so that no later scenario hides them.
+    pub fn replace(&mut self, next: Script) {
+        let failures = std::mem::take(&mut self.failures);
+        *self = Script { failures, ..next };
+    }
+
     pub fn note_failure(&mut self, source: Source, cause: &str) {
         if self.failures.len() < MAX_LISTED {
             self.failures.push(format!("{source}: {cause}"));
@@ -211,12 +227,16 @@ impl Script {
         let rules = (1..).zip(&self.rules).filter(|(_, (_, uses))| *uses == 0);
         let rules =
             rules.map(|(number, (rule, _))| format!("{} ({})", Source::Rule(number), rule.when));
+        let recordings = (1..)
+            .zip(&self.recordings)
+            .filter(|(_, recorded)| !recorded.is_played);
+        let recordings = recordings.map(|(number, _)| Source::Recording(number).to_string());
         let steps = self
             .steps
             .iter()
             .map(|&(number, _)| Source::Step(number).to_string());
         Report {
-            unused: rules.chain(steps).collect(),
+            unused: rules.chain(recordings).chain(steps).collect(),
             unmatched: self.unmatched.clone(),
             failures: self.failures.clone(),
         }

@@ -5,6 +5,7 @@ use schemalect_providers::Wire;
 use schemalect_providers::request::{RequestBody, SlotKind, Speaker, Utterance};
 use schemalect_providers::wire::{Operation, Recording, Route};
 
+use super::agent::is_output_tool;
 use super::ids::hash_of;
 
 /// What the mock remembers of a call of its own, since a Responses request may name it and leave it out.
@@ -42,7 +43,9 @@ impl Situation {
             match message.role {
                 Speaker::User => {
                     situation.user_words.clone_from(&message.text);
-                    situation.called.clear();
+                    if !situation.is_within_tool_loop() {
+                        situation.called.clear();
+                    }
                 }
                 Speaker::Assistant => {
                     situation.turn += usize::from(!follows_model);
@@ -65,12 +68,25 @@ impl Situation {
         situation
     }
 
-    /// The results that the conversation ends with.
+    /// The results that the model has not answered yet.
     pub fn results(&self) -> impl Iterator<Item = &Utterance> {
-        self.messages
+        let unanswered = self
+            .messages
             .iter()
             .rev()
-            .take_while(|message| message.role == Speaker::Tool)
+            .take_while(|message| message.role != Speaker::Assistant);
+        // If nothing counts as called, the user has started a new turn since.
+        let is_in_loop = !self.called.is_empty()
+            || self
+                .messages
+                .last()
+                .is_some_and(|last| last.role == Speaker::Tool);
+        unanswered.filter(move |message| is_in_loop && message.role == Speaker::Tool)
+    }
+
+    /// Some frameworks add words as the user's after each result. After the final answer, those are the user's own.
+    fn is_within_tool_loop(&self) -> bool {
+        self.results().next().is_some() && !self.called.iter().any(|name| is_output_tool(name))
     }
 }
 

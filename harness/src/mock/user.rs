@@ -9,6 +9,7 @@ use schemalect_providers::{Cache, Document, DocumentError, InputKind, Profile, P
 use serde_json::Value;
 
 use super::Scenario;
+use super::values::first_objection;
 
 /// A scenario's `tools` or `schema` cannot be read.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -102,6 +103,14 @@ impl UserShapes {
         named(written).or_else(|| named(&self.alias(written)))
     }
 
+    /// Holds a scripted value to the user's own schema, if the scenario has that.
+    pub fn check(&self, value: &Value, tool: Option<&str>) -> Result<(), String> {
+        let objection = self
+            .schema_of(tool)
+            .and_then(|schema| first_objection(schema, value));
+        objection.map_or(Ok(()), Err)
+    }
+
     /// The user's schema of a tool, or else of the answer.
     pub fn schema_of(&self, tool: Option<&str>) -> Option<&str> {
         match tool {
@@ -126,7 +135,7 @@ pub(super) fn in_wire_shape(
         return Ok(value.clone());
     }
     let compiled = Compiled::from_text(written, dialect).map_err(|error| error.to_string())?;
-    // What the provider does not enforce, a model can get wrong, and a script may ask for that.
+    // Whether the value has to be valid is for the caller to say.
     compiled
         .encode_despite(value, |_| true)
         .map_err(|error| error.to_string())

@@ -38,15 +38,8 @@ impl Values {
 
     /// The first way in which a value breaks the request's schema.
     pub fn objection_to(&self, value: &Value) -> String {
-        let as_written = Dialect::new(Role::Output, Treatment::Verbatim, []);
-        let compiled = Compiled::from_text(self.sent.schema().source_text(), &as_written);
-        let first = compiled
-            .ok()
-            .and_then(|compiled| compiled.validate(value).into_iter().next());
-        first.map_or_else(
-            || "it breaks the schema".to_owned(),
-            |error| error.to_string(),
-        )
+        first_objection(self.sent.schema().source_text(), value)
+            .unwrap_or_else(|| "it breaks the schema".to_owned())
     }
 
     /// A value that the schema allows, and that obeys its descriptions too if one is found.
@@ -88,6 +81,15 @@ impl Values {
             .into_iter()
             .find(|spoilt| enforced.is_valid(spoilt) && !meant.is_valid(spoilt))
     }
+}
+
+/// The first way in which a value breaks a schema.
+pub(super) fn first_objection(schema: &str, value: &Value) -> Option<String> {
+    let as_written = Dialect::new(Role::Output, Treatment::Verbatim, []);
+    let errors = Compiled::from_text(schema, &as_written)
+        .ok()?
+        .validate(value);
+    errors.first().map(ToString::to_string)
 }
 
 /// Very small and very large values of the same type.

@@ -53,6 +53,10 @@ impl Distance {
 impl BitAnd for Distance {
     type Output = Self;
 
+    #[expect(
+        clippy::suspicious_arithmetic_impl,
+        reason = "to meet both, a value has to go both distances"
+    )]
     fn bitand(self, other: Self) -> Self {
         Distance {
             to_meet: self.to_meet + other.to_meet,

@@ -115,6 +115,12 @@ impl<'a> Reader<'a> {
             _ => Speaker::User,
         };
         match text(message, "type") {
+            // It stands for a message that the provider keeps, whose text is unknown.
+            "item_reference" if text(message, "id").starts_with("msg") => {
+                return self
+                    .said
+                    .push(Utterance::new(Speaker::Assistant, String::new()));
+            }
             "function_call" => {
                 return self.add_call(text(message, "call_id"), message, "arguments");
             }
@@ -158,7 +164,11 @@ impl<'a> Reader<'a> {
             );
         } else if has(part, "functionResponse") {
             let response = field(part, "functionResponse/response");
-            let inner = RESULT_KEYS.iter().find_map(|key| response.get(key));
+            let mut members = response.members().iter().filter(|(key, _)| *key != "name");
+            let inner = match (members.next(), members.next()) {
+                (Some((key, only)), None) if RESULT_KEYS.contains(key) => Some(*only),
+                _ => None,
+            };
             self.add_result(
                 "",
                 text(part, "functionResponse/name"),
@@ -196,11 +206,11 @@ impl<'a> Reader<'a> {
 
     /// `name` is empty where the call is known by its id.
     fn add_result(&mut self, id: &str, name: &str, content: Json) {
-        let words = match text_in(content) {
-            words if words.is_empty() && content.as_str().is_none() && !content.is_null() => {
-                content.pointer("/0/json").unwrap_or(content).to_string()
-            }
-            words => words,
+        let words = match content {
+            Json::Null => String::new(),
+            Json::String(text) => text.to_owned(),
+            Json::Array(_) if !text_in(content).is_empty() => text_in(content),
+            _ => content.pointer("/0/json").unwrap_or(content).to_string(),
         };
         let tool = Some(name)
             .filter(|name| !name.is_empty())
