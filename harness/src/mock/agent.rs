@@ -26,51 +26,18 @@ pub(super) enum Plan {
 /// It calls the tools that the prompt names in backticks, or else each tool in turn. Then it ends with
 /// the output tool, or in words. With `has_answer`, it goes straight to the end, by any tool that may take that.
 pub(super) fn plan(request: &RequestBody, situation: &Situation, has_answer: bool) -> Plan {
-    let slots = request.slots();
-    let chosen = request.chosen_tools();
-    let is_forced = match request.choice() {
-        ToolChoice::Nothing => return Plan::All(Vec::new()),
-        choice => choice != ToolChoice::Free,
-    };
-    let is_allowed = |&index: &usize| {
-        slots[index].kind == SlotKind::Tool
-            && (chosen.is_empty() || chosen.contains(&slots[index].name))
-    };
-    let tools: Vec<usize> = (0..slots.len()).filter(is_allowed).collect();
-    let is_for_output = |&index: &usize| is_output_tool(slots[index].name);
-    // A framework that forces a call has put its output tool last, whatever that is named.
-    let output_tool = tools
-        .iter()
-        .copied()
-        .find(is_for_output)
-        .or(tools.last().copied().filter(|_| is_forced));
+    if request.choice() == ToolChoice::Nothing {
+        return Plan::All(Vec::new());
+    }
+    let offer = Offer::of(request);
+    let output_tool = offer.output_tool();
     let ending = Plan::All(Vec::from_iter(output_tool));
-    let in_backticks = situation.user_words.split('`').skip(1).step_by(2);
-    let named = in_backticks.filter_map(|name| {
-        tools
-            .iter()
-            .copied()
-            .find(|&index| slots[index].name == name)
-    });
-    let named: Vec<usize> = named
-        .take(if request.allows_parallel_calls() {
-            MAX_PARALLEL_CALLS
-        } else {
-            1
-        })
-        .collect();
-    if has_answer && output_tool.is_some() {
-        let for_output = tools.iter().copied().filter(is_for_output);
-        let others = tools.iter().copied().filter(|_| is_forced);
-        return Plan::OneOf(
-            for_output
-                .chain(named)
-                .filter(|index| is_forced || is_for_output(index))
-                .chain(others)
-                .collect(),
-        );
-    } else if has_answer {
-        return ending;
+    let named = offer.named_in(&situation.user_words);
+    if has_answer {
+        return match output_tool {
+            Some(_) => Plan::OneOf(offer.takers_of_an_answer(named)),
+            None => ending,
+        };
     }
     let has_results = situation.results().next().is_some();
     if !named.is_empty() {
@@ -80,22 +47,78 @@ pub(super) fn plan(request: &RequestBody, situation: &Situation, has_answer: boo
             Plan::All(named)
         };
     }
-    let is_fresh = |index: &usize| {
-        Some(*index) != output_tool
-            && !is_for_output(index)
-            && !situation
-                .called
-                .iter()
-                .any(|name| name == slots[*index].name)
-    };
-    let fresh: Vec<usize> = tools.iter().copied().filter(is_fresh).collect();
+    let fresh = offer.not_among(&situation.called);
     // A result with no call before it leaves unknown what has been called.
     let is_done = situation.called.len() >= MAX_CALLS_IN_A_ROW
         || (has_results && situation.called.is_empty());
-    if fresh.is_empty() || is_done || (!is_forced && text_to_repeat(situation).is_some()) {
+    let wants_words = !offer.is_forced && text_to_repeat(situation).is_some();
+    if fresh.is_empty() || is_done || wants_words {
         ending
     } else {
         Plan::OneOf(fresh)
+    }
+}
+
+/// The tools that the model may call, each with the index of its slot.
+struct Offer<'a> {
+    tools: Vec<(usize, &'a str)>,
+    is_forced: bool,
+    calls_per_reply: usize,
+}
+
+impl<'a> Offer<'a> {
+    fn of(request: &'a RequestBody) -> Self {
+        let chosen = request.chosen_tools();
+        let slots = request.slots().iter().enumerate();
+        let tools = slots
+            .filter(|(_, slot)| slot.kind == SlotKind::Tool)
+            .filter(|(_, slot)| chosen.is_empty() || chosen.contains(&slot.name))
+            .map(|(index, slot)| (index, slot.name));
+        Self {
+            tools: tools.collect(),
+            is_forced: request.choice() != ToolChoice::Free,
+            calls_per_reply: if request.allows_parallel_calls() {
+                MAX_PARALLEL_CALLS
+            } else {
+                1
+            },
+        }
+    }
+
+    fn whose_name(&self, fits: impl Fn(&str) -> bool) -> impl Iterator<Item = usize> {
+        let tools = self.tools.iter().filter(move |(_, name)| fits(name));
+        tools.map(|(index, _)| *index)
+    }
+
+    /// A framework that forces a call has put its output tool last, whatever that is named.
+    fn output_tool(&self) -> Option<usize> {
+        let last = self.tools.last().filter(|_| self.is_forced);
+        let by_name = self.whose_name(is_output_tool).next();
+        by_name.or(last.map(|(index, _)| *index))
+    }
+
+    fn named_in(&self, words: &str) -> Vec<usize> {
+        let in_backticks = words.split('`').skip(1).step_by(2);
+        let named = in_backticks.filter_map(|word| self.whose_name(|name| name == word).next());
+        named.take(self.calls_per_reply).collect()
+    }
+
+    /// The output tools first. Where a call is forced, the `named` tools and all others follow.
+    fn takers_of_an_answer(&self, named: Vec<usize>) -> Vec<usize> {
+        let mut takers: Vec<usize> = self.whose_name(is_output_tool).collect();
+        if self.is_forced {
+            takers.extend(named);
+            takers.extend(self.whose_name(|_| true));
+        }
+        takers
+    }
+
+    /// The working tools that have not been `called`.
+    fn not_among(&self, called: &[String]) -> Vec<usize> {
+        let output_tool = self.output_tool();
+        self.whose_name(|name| !is_output_tool(name) && !called.iter().any(|other| other == name))
+            .filter(|index| Some(*index) != output_tool)
+            .collect()
     }
 }
 
