@@ -204,7 +204,10 @@ def proxy(bench: Bench) -> Iterator[Row]:
             "method": "tools/call",
             "params": {"name": "find", "arguments": {"query": None}},
         }
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        pipe = subprocess.PIPE
+        with subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True
+        ) as server:
             assert server.stdin and server.stdout
             times = []
             for number in range(count):
