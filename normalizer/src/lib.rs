@@ -54,6 +54,7 @@ mod sentences;
 mod shape;
 mod simplify;
 mod slip;
+mod solve;
 mod stream;
 mod subschemas;
 mod toolset;

@@ -50,7 +50,8 @@ impl<'a> Simplified<'a> {
         let source = read(&mut builder, json, unused)?;
         simplify(&mut builder, &source, remainder, stale_names)?;
         let satisfiable = Satisfiable::of(&builder.tree);
-        if !satisfiable.has(source.root) {
+        // To a comparison, a schema that nothing meets is one like any other.
+        if stale_names == StaleNames::Pruned && !satisfiable.has(source.root) {
             let culprit = satisfiable.culprit(&builder.tree, source.root);
             return Err(SchemaErrorKind::Unsatisfiable.at(culprit));
         }

@@ -3,6 +3,9 @@
 use serde::Serialize;
 use serde_json::Value;
 
+use super::sides::{Side, Sides};
+use super::words::went_from;
+
 /// Whether the values of one schema meet the other.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, strum::Display, strum::IntoStaticStr,
@@ -13,6 +16,8 @@ use serde_json::Value;
 pub enum Compatibility {
     /// It is proven that all do.
     Compatible,
+    /// Only a value breaks that has a property of which its own schema says nothing. Here is one.
+    Additive,
     /// There is no proof, and no value was found that does not.
     Unknown,
     /// Here is one that does not.
@@ -25,6 +30,7 @@ impl Compatibility {
         match (self, other) {
             (Compatibility::Breaking, _) | (_, Compatibility::Breaking) => Compatibility::Breaking,
             (Compatibility::Unknown, _) | (_, Compatibility::Unknown) => Compatibility::Unknown,
+            (Compatibility::Additive, _) | (_, Compatibility::Additive) => Compatibility::Additive,
             _ => Compatibility::Compatible,
         }
     }
@@ -46,6 +52,19 @@ pub enum Aspect {
     Order,
     /// The spelling alone, as when a definition has moved.
     Layout,
+    /// What a tool promises besides its schemas, such as that it only reads.
+    Promise,
+}
+
+/// Which way a schema's values go, and so which direction matters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Flow {
+    /// Others send them, as with a tool's arguments. Old values have to stay valid.
+    #[default]
+    Input,
+    /// Others read them, as with a tool's results. Old readers have to take new values.
+    Output,
 }
 
 /// The verdict in one direction.
@@ -54,7 +73,7 @@ pub enum Aspect {
 pub struct Direction {
     /// The verdict.
     pub verdict: Compatibility,
-    /// For a breaking one: a value that one schema takes and the other refuses.
+    /// For a breaking or an additive change of values: a value that one schema takes and the other refuses.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub example: Option<Value>,
 }
@@ -63,7 +82,7 @@ pub struct Direction {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Difference {
-    /// Where, as a JSON Pointer into the new schema once it is simplified.
+    /// Where, as a JSON Pointer into the new schema.
     pub location: String,
     /// What it is in.
     pub aspect: Aspect,
@@ -73,21 +92,94 @@ pub struct Difference {
     pub old_values: Direction,
     /// Whether an old reader takes new values.
     pub old_readers: Direction,
+    /// Which of the two matters.
+    pub flow: Flow,
+    /// What to change in the source, if the change does harm.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub advice: Option<String>,
+    /// For an annotation or a promise: its whole old value, unless it had none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub old: Option<Value>,
+    /// The same for its new value.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub new: Option<Value>,
+}
+
+impl From<Compatibility> for Direction {
+    fn from(verdict: Compatibility) -> Self {
+        Direction {
+            verdict,
+            example: None,
+        }
+    }
+}
+
+impl Direction {
+    pub(super) fn shown_by(verdict: Compatibility, example: Value) -> Self {
+        Direction {
+            verdict,
+            example: Some(example),
+        }
+    }
 }
 
 impl Difference {
     /// A difference that makes no value valid or invalid.
     pub fn harmless(location: &str, aspect: Aspect, message: impl Into<String>) -> Self {
-        let proven = Direction {
-            verdict: Compatibility::Compatible,
-            example: None,
-        };
         Difference {
             location: location.to_owned(),
             aspect,
             message: message.into(),
-            old_values: proven.clone(),
-            old_readers: proven,
+            old_values: Compatibility::Compatible.into(),
+            old_readers: Compatibility::Compatible.into(),
+            flow: Flow::Input,
+            advice: None,
+            old: None,
+            new: None,
+        }
+    }
+
+    /// A harmless change to an annotation, told with both its values.
+    pub fn of_value(location: &str, name: &str, old: Option<Value>, new: Option<Value>) -> Self {
+        let message = went_from(
+            name,
+            Sides {
+                old: old.as_ref(),
+                new: new.as_ref(),
+            },
+        );
+        Difference {
+            old,
+            new,
+            ..Difference::harmless(location, Aspect::Annotation, message)
+        }
+    }
+
+    pub(super) fn undecided(location: &str, message: impl Into<String>) -> Self {
+        Difference {
+            old_values: Compatibility::Unknown.into(),
+            old_readers: Compatibility::Unknown.into(),
+            ..Difference::harmless(location, Aspect::Values, message)
+        }
+    }
+
+    /// The direction that matters: old values for an input, and old readers for an output.
+    pub fn leading(&self) -> &Direction {
+        match self.flow {
+            Flow::Input => &self.old_values,
+            Flow::Output => &self.old_readers,
+        }
+    }
+
+    pub(super) fn is_harmless(&self) -> bool {
+        self.old_values.verdict.and(self.old_readers.verdict) == Compatibility::Compatible
+    }
+
+    /// The direction in which one side's values are tried on the other.
+    pub(super) fn direction_mut(&mut self, side: Side) -> &mut Direction {
+        match side {
+            Side::Old => &mut self.old_values,
+            Side::New => &mut self.old_readers,
         }
     }
 }

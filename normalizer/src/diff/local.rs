@@ -1,34 +1,28 @@
-//! Comparing the keywords that hold no other schema: types, literals, bounds and formats. The set
-//! logic on them is the jsonschema crate's.
+//! Comparing the keywords that hold no other schema: types, literals, bounds and formats.
 
 use foldhash::HashSet;
-use jsonschema::canonical::Containment;
 use serde_json::{Map, Value};
 
 use super::sides::Sides;
+use super::words::{shortened, went_from};
 use crate::json::value_of;
-use crate::keyword::Keyword;
 use crate::schema::Subschema;
-
-/// Annotations today, and assertions in draft 7.
-const CONTENT: [Keyword; 2] = [Keyword::ContentEncoding, Keyword::ContentMediaType];
-const MAX_QUOTED: usize = 60;
+use crate::solve::CONTENT;
 
 pub(super) enum LocalChange {
-    Values {
-        message: String,
-        /// For each side, whether its values are proven to meet the other side's keywords.
-        proofs: Sides<bool>,
-    },
+    Values { message: String, advice: String },
     EnumOrder,
+}
+
+pub(super) fn has_same_content(schemas: Sides<Subschema>) -> bool {
+    CONTENT
+        .into_iter()
+        .all(|keyword| schemas.map(|schema| schema.annotation(keyword)).are_equal())
 }
 
 pub(super) fn compare(schemas: Sides<Subschema>) -> Option<LocalChange> {
     let texts = schemas.map(Subschema::local_keywords);
-    let has_same_content = CONTENT
-        .into_iter()
-        .all(|keyword| schemas.map(|schema| schema.annotation(keyword)).are_equal());
-    if texts.are_equal() && has_same_content {
+    if texts.are_equal() && has_same_content(schemas) {
         return None;
     }
     let keywords = Sides::from_fn(|side| with_content(&texts[side], schemas[side]));
@@ -37,34 +31,19 @@ pub(super) fn compare(schemas: Sides<Subschema>) -> Option<LocalChange> {
         .old
         .keys()
         .filter(|key| !keywords.new.contains_key(*key));
-    let phrases: Vec<String> = keywords
+    let in_words = |key: &'_ String| Some((format!("`{key}`"), change_in_words(key, under(key))?));
+    let (changed, phrases): (Vec<String>, Vec<String>) = keywords
         .new
         .keys()
         .chain(removed)
-        .filter_map(|key| change_in_words(key, under(key)))
-        .collect();
+        .filter_map(in_words)
+        .unzip();
     if phrases.is_empty() {
         return (!under("enum").are_equal()).then_some(LocalChange::EnumOrder);
     }
-    // The set logic knows nothing of these.
-    let is_provable = has_same_content && under("$ref").are_equal();
-    let options = || {
-        jsonschema::canonical::options()
-            .offline()
-            .should_validate_formats(true)
-    };
-    let canonical = keywords
-        .map(|side| options().canonicalize(&side.into()).ok())
-        .both();
-    let proofs = Sides::from_fn(|side| {
-        is_provable
-            && canonical.as_ref().is_some_and(|sets| {
-                matches!(sets[side.other()].covers(&sets[side]), Ok(Containment::Yes))
-            })
-    });
     Some(LocalChange::Values {
         message: phrases.join("; "),
-        proofs,
+        advice: format!("keep {} as before", changed.join(" and ")),
     })
 }
 
@@ -92,12 +71,7 @@ fn change_in_words(keyword: &str, values: Sides<Option<&Value>>) -> Option<Strin
         let changes: Vec<String> = lost.into_iter().chain(gained).collect();
         return (!changes.is_empty()).then(|| format!("`enum` {}", changes.join(" and ")));
     }
-    let quoted = values
-        .map(|value| value.map_or_else(|| "none".to_owned(), |value| shortened(value.to_string())));
-    Some(format!(
-        "`{keyword}` went from {} to {}",
-        quoted.old, quoted.new
-    ))
+    Some(went_from(keyword, values))
 }
 
 /// The `wanted` literals that a list lacks, in words.
@@ -108,12 +82,5 @@ fn missing_from(list: &[Value], wanted: &[Value]) -> Option<String> {
         .filter(|literal| !present.contains(literal))
         .map(Value::to_string)
         .collect();
-    (!missing.is_empty()).then(|| shortened(missing.join(", ")))
-}
-
-fn shortened(text: String) -> String {
-    if text.len() <= MAX_QUOTED {
-        return text;
-    }
-    format!("{}...", &text[..text.floor_char_boundary(MAX_QUOTED)])
+    (!missing.is_empty()).then(|| shortened(&missing.join(", ")))
 }

@@ -1,24 +1,28 @@
 //! What a change to a schema does to the values that it describes, in both directions.
 //!
-//! Two schemas are walked side by side. A difference is compatible where a local proof holds and
-//! everything around it preserves that. It is breaking where a value is found that the validators
-//! of the whole schemas confirm. Anything else is unknown.
+//! Two schemas are walked side by side, which gives a list of edits. For each, a solver looks for a
+//! value that one schema takes and the other refuses for that very edit. The edit is compatible if
+//! there is provably none, and breaking if the validators of the whole schemas confirm one.
 
 mod difference;
+mod edit;
+mod judge;
 mod local;
 mod logic;
 mod objects;
 mod sides;
 mod unions;
+mod unread;
 mod walk;
-mod witness;
+mod words;
 
-pub use difference::{Aspect, Compatibility, Difference, Direction};
+pub use difference::{Aspect, Compatibility, Difference, Direction, Flow};
 
+use crate::arena::with_arena;
 use crate::error::SchemaError;
-use crate::sample::Sampler;
 use crate::schema::Schema;
 use crate::simplify::StaleNames;
+use crate::solve::Solver;
 use sides::Sides;
 
 /// Compares the JSON texts of two schemas.
@@ -33,35 +37,62 @@ use sides::Sides;
 /// # Ok::<(), schemalect_normalizer::SchemaError>(())
 /// ```
 pub fn diff(old: &str, new: &str) -> Result<Vec<Difference>, SchemaError> {
-    let sampler = |text| Schema::read(text, StaleNames::Kept).map(Sampler::new);
-    let samplers = Sides {
-        old: sampler(old)?,
-        new: sampler(new)?,
-    };
+    let old_schema = read(old)?;
     if old == new {
         return Ok(Vec::new());
     }
-    let mut differences = walk::compare(&samplers);
+    let schemas = Sides {
+        old: old_schema,
+        new: read(new)?,
+    };
+    let mut differences = compare(&schemas);
+    differences.extend(unread::ignored_values(&schemas));
+    if let Some(by_the_draft) = unread::as_their_drafts_read_them(&schemas) {
+        let mut woken = compare(&by_the_draft);
+        woken.retain(|found| found.aspect == Aspect::Values && !differences.contains(found));
+        for difference in &mut woken {
+            difference.message += ", by the declared draft";
+        }
+        differences.extend(woken);
+    }
     if differences.is_empty() {
-        differences.extend(difference_in_writing(&samplers));
+        differences.extend(difference_in_writing(&schemas));
     }
     Ok(differences)
 }
 
-fn difference_in_writing(samplers: &Sides<Sampler>) -> Option<Difference> {
-    let written = samplers
-        .as_ref()
-        .map(|sampler| sampler.schema().program().json);
+fn read(text: &str) -> Result<Schema, SchemaError> {
+    Schema::read(text, StaleNames::Kept)
+}
+
+fn compare(schemas: &Sides<Schema>) -> Vec<Difference> {
+    with_arena(|arena| {
+        let mut solver = Solver::new(arena);
+        let findings = walk::compare(&mut solver, schemas);
+        judge::judge(&mut solver, schemas, findings)
+    })
+}
+
+fn difference_in_writing(schemas: &Sides<Schema>) -> Option<Difference> {
+    let written = schemas.as_ref().map(|schema| schema.program().json);
     if written.map(|json| json.to_string()).are_equal() {
-        return None;
-    }
-    Some(if written.are_equal() {
-        Difference::harmless("", Aspect::Order, "only the order of keys changed")
+        None
+    } else if written.are_equal() {
+        Some(Difference::harmless(
+            "",
+            Aspect::Order,
+            "only the order of keys changed",
+        ))
+    } else if schemas.any(unread::has_dynamic_reference) {
+        Some(Difference::undecided(
+            "",
+            "it is written differently, and has a dynamic reference",
+        ))
     } else {
-        Difference::harmless(
+        Some(Difference::harmless(
             "",
             Aspect::Layout,
             "it is written differently, and means the same",
-        )
-    })
+        ))
+    }
 }

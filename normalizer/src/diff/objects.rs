@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 
 use super::Aspect;
+use super::edit::{Edit, Pair, Position};
 use super::sides::{Side, Sides};
-use super::walk::{Claim, Pair, Walk};
-use super::witness::Position;
-use crate::schema::Subschema;
+use super::walk::Walk;
+use crate::schema::{Constraint, Subschema};
+use crate::solve::Formula;
 
 /// What one side says of a name.
 #[derive(Clone, Copy)]
@@ -26,7 +27,7 @@ fn other_keys(object: Subschema) -> Subschema {
     object.additional_properties().unwrap_or(object.anything())
 }
 
-impl<'s> Walk<'s> {
+impl<'s> Walk<'_, 's> {
     pub(super) fn members(&mut self, pair: &Pair<'s>) {
         let objects = pair.schemas;
         let declared: Sides<HashMap<&str, Subschema>> = objects.map(|object| {
@@ -48,12 +49,8 @@ impl<'s> Walk<'s> {
                 is_required: required[side].contains(name),
             });
             match (mentions.old.schema, mentions.new.schema) {
-                (Some(schema), None) => {
-                    self.one_sided_property(pair, name, mentions, Side::Old, schema)
-                }
-                (None, Some(schema)) => {
-                    self.one_sided_property(pair, name, mentions, Side::New, schema)
-                }
+                (Some(_), None) => self.one_sided_property(pair, name, mentions, Side::Old),
+                (None, Some(_)) => self.one_sided_property(pair, name, mentions, Side::New),
                 _ => self.shared_property(pair, name, mentions),
             }
         }
@@ -76,9 +73,17 @@ impl<'s> Walk<'s> {
         }
         if mentions.old.is_required != mentions.new.is_required {
             let message = format!("`{name}` became {}", presence_in_words(mentions.new));
-            let claims =
-                Sides::from_fn(|side| Claim::proven_if(is_given_if_needed(mentions, side)));
-            self.report_property(pair, name, message, claims);
+            let advice = format!("keep `{name}` {}", presence_in_words(mentions.old));
+            let asks = mentions.map(|mention| self.presence(name, mention));
+            self.report(Edit::new(pair, message, advice, asks).of_property(name));
+        }
+    }
+
+    fn presence(&mut self, name: &'s str, mention: Mention) -> Formula {
+        if mention.is_required {
+            self.solver.requires(name)
+        } else {
+            Formula::TRUE
         }
     }
 
@@ -89,76 +94,134 @@ impl<'s> Walk<'s> {
         name: &'s str,
         mentions: Sides<Mention<'s>>,
         declaring: Side,
-        schema: Subschema<'s>,
     ) {
-        let schema = schema.resolved();
-        let silent = pair.schemas[declaring.other()];
-        let claims = Sides::from_fn(|side| {
-            if !is_given_if_needed(mentions, side) || silent.pattern_properties().len() > 0 {
-                Claim::Doubted
-            } else if side == declaring {
-                Claim::proven_if(other_keys(silent).allows_anything() || schema.allows_nothing())
-            } else if schema.allows_anything() || other_keys(silent).allows_nothing() {
-                Claim::Proven
-            } else if silent.additional_properties().is_none() {
-                Claim::Undeclared
-            } else {
-                Claim::Doubted
-            }
+        let values = Sides::from_fn(|side| {
+            self.solver
+                .fits_under(pair.schemas[side], name, mentions[side].schema)
         });
-        let presence = presence_in_words(mentions[declaring]);
-        let fate = if declaring == Side::New {
-            "added"
-        } else {
-            "removed"
+        let asks = Sides::from_fn(|side| {
+            let parts = [
+                self.presence(name, mentions[side]),
+                !self.solver.has_member(name, !values[side]),
+            ];
+            self.solver.all(parts)
+        });
+        let (fate, advice) = match declaring {
+            Side::New if mentions.new.is_required => ("added", format!("make `{name}` optional")),
+            Side::New => ("added", format!("leave `{name}` out")),
+            Side::Old => (
+                "removed",
+                format!("keep `{name}`, and mark it as deprecated"),
+            ),
         };
-        self.report_property(
-            pair,
-            name,
-            format!("the {presence} property `{name}` was {fate}"),
-            claims,
+        let message = format!(
+            "the {} property `{name}` was {fate}",
+            presence_in_words(mentions[declaring])
         );
+        let mut edit = Edit::new(pair, message, advice, asks).of_property(name);
+        let silent = declaring.other();
+        if !mentions[declaring].is_required
+            && values[silent] == Formula::TRUE
+            && is_unaware_of(name, pair, silent)
+        {
+            edit.unaware = Some(silent);
+        }
+        self.report(edit);
     }
 
     fn free_keys(&mut self, pair: &Pair<'s>) {
-        self.compare_later(pair.part(
-            &["additionalProperties"],
-            pair.schemas.map(other_keys),
-            Position::FreeKey(None),
-        ));
+        let others = pair.schemas.map(other_keys);
+        let has_patterns = pair
+            .schemas
+            .any(|object| object.pattern_properties().len() > 0);
+        let are_alike = others.all(|schema| *schema == schema.anything())
+            || others.all(|schema| schema.allows_nothing());
+        if are_alike && !has_patterns {
+            return;
+        }
+        let is_additional = pair
+            .schemas
+            .map(|object| self.solver.is_additional_key(object));
+        let key = self.solver.all([is_additional.old, is_additional.new]);
+        self.compare_later(pair.part(&["additionalProperties"], others, Position::UnderKey(key)));
+
         let patterns: Sides<HashMap<&str, Subschema>> = pair
             .schemas
             .map(|object| object.pattern_properties().collect());
-        let all_patterns: BTreeSet<&str> = patterns
-            .old
-            .keys()
-            .chain(patterns.new.keys())
-            .copied()
-            .collect();
-        for pattern in all_patterns {
-            match patterns
+        for pattern in BTreeSet::from_iter(patterns.old.keys().chain(patterns.new.keys()).copied())
+        {
+            let matches = self.solver.matches(pattern);
+            let schemas = patterns
                 .as_ref()
-                .map(|schemas| schemas.get(pattern).copied())
-                .both()
-            {
-                Some(schemas) => self.compare_later(pair.part(
+                .map(|schemas| schemas.get(pattern).copied());
+            if let Some(schemas) = schemas.both() {
+                self.compare_later(pair.part(
                     &["patternProperties", pattern],
                     schemas,
-                    Position::FreeKey(Some(pattern)),
-                )),
-                None => self.report(
-                    pair,
-                    format!("the key pattern `{pattern}` was added or removed"),
-                    Claim::BOTH_DOUBTED,
-                ),
+                    Position::UnderKey(matches),
+                ));
+                continue;
             }
+            let asks = Sides::from_fn(|side| match schemas[side] {
+                Some(schema) => self.solver.members_meet(matches, schema),
+                None => {
+                    let key = self.solver.all([matches, is_additional[side]]);
+                    self.solver.members_meet(key, others[side])
+                }
+            });
+            let (fate, advice) = match schemas.new {
+                Some(_) => ("added", "leave the pattern out"),
+                None => ("removed", "keep the pattern"),
+            };
+            self.report(Edit::new(
+                pair,
+                format!("the key pattern `{pattern}` was {fate}"),
+                advice,
+                asks,
+            ));
         }
     }
 }
 
-/// Whether one side's values have the property wherever the other side requires it.
-fn is_given_if_needed(mentions: Sides<Mention>, side: Side) -> bool {
-    mentions[side].is_required || !mentions[side.other()].is_required
+/// Whether nothing on one side gives its values a reason to have the property.
+fn is_unaware_of(name: &str, pair: &Pair, side: Side) -> bool {
+    let object = pair.schemas[side];
+    let is_free_form = object.properties().len() == 0 && object.additional_properties().is_some();
+    // The other branches of a union around it describe other values.
+    let around = pair.around.iter().map(|schemas| (schemas[side], false));
+    let mut pending = Vec::from_iter(around.chain([(object, true)]));
+    let mut seen = HashSet::default();
+    while let Some((schema, counts_branches)) = pending.pop() {
+        let schema = schema.resolved();
+        if !seen.insert(schema) {
+            continue;
+        }
+        if schema.property(name).is_some() || schema.required().contains(&name) {
+            return false;
+        }
+        for constraint in schema.constraints() {
+            let applied: Vec<Subschema> = match constraint {
+                Constraint::DependentRequired(first, needed)
+                    if first == name || needed.contains(&name) =>
+                {
+                    return false;
+                }
+                Constraint::Union(union) if counts_branches => union.branches().collect(),
+                Constraint::Also(part) | Constraint::DependentSchema(_, part) => vec![part],
+                Constraint::If {
+                    condition,
+                    then,
+                    otherwise,
+                } => [Some(condition), then, otherwise]
+                    .into_iter()
+                    .flatten()
+                    .collect(),
+                _ => Vec::new(),
+            };
+            pending.extend(applied.into_iter().map(|part| (part, true)));
+        }
+    }
+    !is_free_form
 }
 
 fn presence_in_words(mention: Mention) -> &'static str {

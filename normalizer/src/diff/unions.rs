@@ -1,16 +1,15 @@
 //! Comparing two unions: which old branch became which new one. A poor match can cost a proof, but
 //! can never make a wrong one.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
-use serde_json::Value;
+use foldhash::HashMap;
 
-use super::sides::Sides;
-use super::walk::{Claim, Pair, Walk};
+use super::edit::{Edit, Pair, Setting};
+use super::sides::{Side, Sides};
+use super::walk::Walk;
 use crate::schema::{Form, Subschema, Union};
-
-/// Larger unions are matched by position, and are not proven disjoint.
-const MAX_COMPARED: usize = 300;
+use crate::solve::Formula;
 
 pub(super) struct Branches<'s> {
     schemas: Vec<Subschema<'s>>,
@@ -39,20 +38,9 @@ impl<'s> Branches<'s> {
     fn is_one_of(&self) -> bool {
         self.union.is_some_and(Union::is_exclusive)
     }
-
-    /// A `oneOf` whose branches cannot overlap means the same as an `anyOf`.
-    fn refuses_overlaps(&self) -> bool {
-        let is_apart = |(index, branch): (usize, &Subschema<'s>)| {
-            self.schemas[..index]
-                .iter()
-                .all(|&earlier| branch.is_disjoint_from(earlier))
-        };
-        self.is_one_of()
-            && (self.schemas.len() > MAX_COMPARED || !self.schemas.iter().enumerate().all(is_apart))
-    }
 }
 
-impl<'s> Walk<'s> {
+impl<'s> Walk<'_, 's> {
     /// At least one side is a union and nothing else.
     pub(super) fn whole_unions(&mut self, pair: Pair<'s>) {
         let branches = pair.schemas.map(Branches::of_schema);
@@ -60,120 +48,159 @@ impl<'s> Walk<'s> {
     }
 
     pub(super) fn branches(&mut self, mut pair: Pair<'s>, branches: Sides<Branches<'s>>) {
-        let refuses_overlaps = branches.as_ref().map(Branches::refuses_overlaps);
-        if refuses_overlaps.old || refuses_overlaps.new {
-            pair = pair.without_proofs();
-        }
-        if !refuses_overlaps.are_equal() && !branches.as_ref().map(Branches::is_one_of).are_equal()
+        let refuses_overlaps = branches
+            .as_ref()
+            .map(|side| side.union.is_some_and(Union::refuses_overlaps));
+        let are_unions = branches.all(|side| side.union.is_some());
+        if are_unions
+            && !refuses_overlaps.are_equal()
+            && !branches.as_ref().map(Branches::is_one_of).are_equal()
         {
-            self.report(
+            let asks = self.unions(&branches);
+            self.report(Edit::new(
                 &pair,
                 "the union changed between `anyOf` and `oneOf`",
-                Claim::BOTH_DOUBTED,
-            );
+                "keep the old keyword",
+                asks,
+            ));
+        }
+        if refuses_overlaps.old || refuses_overlaps.new {
+            pair = pair.mixed();
         }
         let keyword = if branches.new.is_one_of() {
             "oneOf"
         } else {
             "anyOf"
         };
+        let mut unions = None;
         for indexes in matched(branches.as_ref().map(|side| &side.schemas[..])) {
-            let schemas = Sides::from_fn(|side| match indexes[side] {
-                Some(index) => branches[side].schemas[index],
-                None => pair.schemas[side].nothing(),
-            });
-            match (indexes.old, indexes.new) {
-                (Some(_), Some(_)) if branches.new.union.is_none() => {
-                    self.compare_later(pair.under(&[], schemas))
-                }
-                (Some(_), Some(index)) => {
-                    self.compare_later(pair.under(&[keyword, &index.to_string()], schemas))
-                }
-                (Some(index), None) | (None, Some(index)) => {
-                    let fate = if indexes.old.is_none() {
-                        "added"
-                    } else {
-                        "removed"
-                    };
-                    self.report(
-                        &pair.under(&[], schemas.map(Subschema::resolved)),
-                        format!("branch {index} of the union was {fate}"),
-                        indexes.map(|index| Claim::proven_if(index.is_none())),
-                    );
-                }
-                (None, None) => {}
+            if let Some(indexes) = indexes.both() {
+                let keys = [keyword, &indexes.new.to_string()];
+                let keys = if branches.new.union.is_some() {
+                    &keys[..]
+                } else {
+                    &[]
+                };
+                self.compare_later(pair.under(
+                    keys,
+                    Sides::from_fn(|side| branches[side].schemas[indexes[side]]),
+                ));
+                continue;
             }
+            let (side, fate, advice) = match indexes.old {
+                Some(_) => (Side::Old, "removed", "keep the branch"),
+                None => (Side::New, "added", "leave the branch out"),
+            };
+            let index = indexes[side].expect("one side has the branch");
+            let branch = branches[side].schemas[index];
+            // Where more branches only allow more, another one may take this one's values.
+            let elsewhere = match pair.setting {
+                Setting::Monotone => {
+                    unions.get_or_insert_with(|| self.unions(&branches))[side.other()]
+                }
+                Setting::Mixed | Setting::Unread => Formula::FALSE,
+            };
+            let meets_branch = self.solver.meets(branch);
+            let with_branch = self.solver.any([meets_branch, elsewhere]);
+            let asks = Sides::from_fn(|asked| {
+                if asked == side {
+                    with_branch
+                } else {
+                    elsewhere
+                }
+            });
+            let message = format!(
+                "branch {index} of the union{} was {fate}",
+                hint(branch.resolved())
+            );
+            self.report(Edit::new(&pair, message, advice, asks));
         }
+    }
+
+    fn unions(&mut self, branches: &Sides<Branches<'s>>) -> Sides<Formula> {
+        branches.as_ref().map(|side| match side.union {
+            Some(union) => self.solver.meets_union(union),
+            None => self.solver.meets(side.schemas[0]),
+        })
     }
 }
 
-/// A branch, with what it is matched by.
-struct Candidate<'s> {
-    schema: Subschema<'s>,
-    written: Value,
-    property_names: BTreeSet<&'s str>,
+/// What a person knows a branch by, in brackets: its tags, or else its type.
+fn hint(branch: Subschema) -> String {
+    let only_type = || {
+        Some(
+            branch
+                .types()
+                .filter(|types| types.is_single())?
+                .name()
+                .to_owned(),
+        )
+    };
+    tags(branch)
+        .or_else(only_type)
+        .map(|hint| format!(" ({hint})"))
+        .unwrap_or_default()
 }
 
-/// Tests of whether two branches are versions of one, from the surest to the last resort.
-const LIKENESSES: [fn(&Candidate, &Candidate) -> bool; 5] = [
-    |old, new| old.written == new.written,
-    have_same_tags,
-    |old, new| {
-        old.schema.types() == new.schema.types()
-            && old.property_names == new.property_names
-            && old.schema.literals() == new.schema.literals()
+fn tags(branch: Subschema) -> Option<String> {
+    let tags =
+        branch
+            .properties()
+            .filter_map(|property| match property.schema.resolved().literals()? {
+                [tag] => Some(format!("{}: {tag}", property.name)),
+                _ => None,
+            });
+    Some(Vec::from_iter(tags).join(", ")).filter(|tags| !tags.is_empty())
+}
+
+/// What two versions of a branch may have in common, from the surest sign to the last resort.
+const LIKENESSES: [fn(Subschema) -> Option<String>; 5] = [
+    |branch| Some(branch.to_value().to_string()),
+    tags,
+    |branch| {
+        let names = BTreeSet::from_iter(branch.properties().map(|property| property.name));
+        Some(format!("{:?}", (branch.types(), names, branch.literals())))
     },
-    |old, new| old.schema.types() == new.schema.types(),
-    |_, _| true,
+    |branch| Some(format!("{:?}", branch.types())),
+    |_| Some(String::new()),
 ];
-
-fn have_same_tags(old: &Candidate, new: &Candidate) -> bool {
-    let mut tags = old
-        .schema
-        .properties()
-        .filter(|property| property.schema.literals().is_some())
-        .peekable();
-    tags.peek().is_some()
-        && tags.all(|tag| {
-            new.schema
-                .property(tag.name)
-                .is_some_and(|twin| twin.schema.literals() == tag.schema.literals())
-        })
-}
 
 /// The index of each old branch with that of its new one, and then the new ones that are left.
 fn matched(branches: Sides<&[Subschema]>) -> Vec<Sides<Option<usize>>> {
-    if branches.old.len() > MAX_COMPARED {
-        let at = |index| branches.map(|side| (index < side.len()).then_some(index));
-        return (0..branches.old.len().max(branches.new.len()))
-            .map(at)
-            .collect();
-    }
-    let candidates: Sides<Vec<Candidate>> = branches.map(|side| {
-        let resolved = side.iter().map(|branch| branch.resolved());
-        resolved
-            .map(|schema| Candidate {
-                schema,
-                written: schema.to_value(),
-                property_names: schema.properties().map(|property| property.name).collect(),
-            })
-            .collect()
-    });
-    let mut pairs: Vec<_> = (0..branches.old.len())
-        .map(|index| Sides {
-            old: Some(index),
-            new: None,
-        })
-        .collect();
-    let mut unmatched: Vec<usize> = (0..branches.new.len()).collect();
-    for are_alike in LIKENESSES {
-        for (old, pair) in candidates.old.iter().zip(&mut pairs) {
-            if pair.new.is_none()
-                && let Some(position) = unmatched
-                    .iter()
-                    .position(|&index| are_alike(old, &candidates.new[index]))
-            {
-                pair.new = Some(unmatched.remove(position));
+    let mut pairs = Vec::from_iter((0..branches.old.len()).map(|index| Sides {
+        old: Some(index),
+        new: None,
+    }));
+    let mut unmatched = BTreeSet::from_iter(0..branches.new.len());
+    for likeness in LIKENESSES {
+        let mut alike: HashMap<String, VecDeque<usize>> = HashMap::default();
+        for &index in &unmatched {
+            if let Some(key) = likeness(branches.new[index].resolved()) {
+                alike.entry(key).or_default().push_back(index);
+            }
+        }
+        for (old, pair) in branches
+            .old
+            .iter()
+            .zip(&mut pairs)
+            .filter(|(_, pair)| pair.new.is_none())
+        {
+            // Branches with other tags are other branches, whatever their shape.
+            let has_other_tags = |&index: &usize| {
+                let tags = Sides {
+                    old: *old,
+                    new: branches.new[index],
+                }
+                .map(|branch| tags(branch.resolved()));
+                branches.old.len() > 1 && tags.both().is_some_and(|tags| !tags.are_equal())
+            };
+            let Some(candidates) = likeness(old.resolved()).and_then(|key| alike.get_mut(&key))
+            else {
+                continue;
+            };
+            if let Some(index) = candidates.pop_front_if(|index| !has_other_tags(index)) {
+                pair.new = Some(index);
+                unmatched.remove(&index);
             }
         }
     }

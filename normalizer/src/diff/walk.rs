@@ -1,111 +1,32 @@
 //! The walk over two simplified schemas, side by side.
 
 use std::collections::{BTreeSet, VecDeque};
-use std::rc::Rc;
 
 use foldhash::HashSet;
 
+use super::edit::{Anchor, Edit, Finding, Pair, Position, Setting};
 use super::local::{self, LocalChange};
-use super::sides::{Side, Sides};
-use super::witness::{Position, Route, Search};
-use super::{Aspect, Compatibility, Difference, Direction};
+use super::sides::Sides;
+use super::{Aspect, Difference};
 use crate::keyword::Keyword;
-use crate::place::push_step;
-use crate::sample::Sampler;
-use crate::schema::{Annotation, Constraint, Form, Subschema};
+use crate::schema::{Annotation, Constraint, Form, Schema};
+use crate::solve::{Formula, Solver};
 use crate::types::Types;
 
-/// Examples are looked for only for this many differences.
-const MAX_SEARCHES: usize = 200;
 const MAX_PAIRS: usize = 500_000;
 
-/// Two schemas that describe the same part of a value.
-#[derive(Clone)]
-pub(super) struct Pair<'s> {
-    pub schemas: Sides<Subschema<'s>>,
-    pub location: String,
-    route: Option<Rc<Route<'s>>>,
-    /// Whether widening this part can only widen the whole. That fails under `not`, for one.
-    is_monotone: bool,
-}
-
-impl<'s> Pair<'s> {
-    /// Schemas that these keys lead to, and that describe the same value.
-    pub fn under(&self, keys: &[&str], schemas: Sides<Subschema<'s>>) -> Self {
-        let mut pair = Pair {
-            schemas,
-            ..self.clone()
-        };
-        for key in keys {
-            push_step(&mut pair.location, key);
-        }
-        pair
-    }
-
-    /// Schemas that these keys lead to, and that describe a member or an item of the value.
-    pub fn part(
-        &self,
-        keys: &[&str],
-        schemas: Sides<Subschema<'s>>,
-        position: Position<'s>,
-    ) -> Self {
-        let route = Route {
-            holders: self.schemas,
-            position,
-            outer: self.route.clone(),
-        };
-        Pair {
-            route: Some(Rc::new(route)),
-            ..self.under(keys, schemas)
-        }
-    }
-
-    /// The pair in a place where no local proof says anything of the whole.
-    pub fn without_proofs(self) -> Self {
-        Pair {
-            is_monotone: false,
-            ..self
-        }
-    }
-}
-
-/// What is known, before any search, of whether one side's values meet the other side.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Claim {
-    Proven,
-    Doubted,
-    /// Only a value with a property that its schema does not declare could break.
-    Undeclared,
-}
-
-impl Claim {
-    pub const BOTH_DOUBTED: Sides<Claim> = Sides {
-        old: Claim::Doubted,
-        new: Claim::Doubted,
-    };
-
-    pub fn proven_if(holds: bool) -> Claim {
-        if holds { Claim::Proven } else { Claim::Doubted }
-    }
-}
-
-pub(super) struct Walk<'s> {
-    samplers: &'s Sides<Sampler>,
+pub(super) struct Walk<'w, 's> {
+    pub solver: &'w mut Solver<'s>,
     pending: VecDeque<Pair<'s>>,
-    differences: Vec<Difference>,
+    findings: Vec<Finding<'s>>,
 }
 
-pub(super) fn compare(samplers: &Sides<Sampler>) -> Vec<Difference> {
-    let root = Pair {
-        schemas: samplers.as_ref().map(|sampler| sampler.schema().root()),
-        location: String::new(),
-        route: None,
-        is_monotone: true,
-    };
+pub(super) fn compare<'s>(solver: &mut Solver<'s>, schemas: &'s Sides<Schema>) -> Vec<Finding<'s>> {
+    let roots = Pair::of_roots(schemas.as_ref().map(Schema::root));
     let mut walk = Walk {
-        samplers,
-        pending: [root].into(),
-        differences: Vec::new(),
+        solver,
+        pending: [roots.clone()].into(),
+        findings: Vec::new(),
     };
     let mut definitions_compared = HashSet::default();
     let mut pairs_compared = 0;
@@ -113,72 +34,77 @@ pub(super) fn compare(samplers: &Sides<Sampler>) -> Vec<Difference> {
     while let Some(pair) = walk.pending.pop_front() {
         pairs_compared += 1;
         if pairs_compared > MAX_PAIRS {
-            let message = "the schemas are too large to compare further";
-            walk.report(&pair, message, Sides::from_fn(|_| Claim::Undeclared));
+            let asks = walk.whole(&roots);
+            walk.report(Edit::new(
+                &roots,
+                "the schemas are too large to compare further",
+                "compare them in parts",
+                asks,
+            ));
             break;
         }
         // Only the root and definitions can be reached again, by a reference.
         let may_come_again =
             pairs_compared == 1 || pair.schemas.any(|schema| schema.resolved() != *schema);
-        let pair = walk.follow_references(pair);
-        if !may_come_again
-            || definitions_compared.insert((pair.schemas.map(Subschema::id), pair.is_monotone))
-        {
-            walk.schemas(pair);
+        let mut pair = walk.follow_references(pair);
+        if may_come_again {
+            if !definitions_compared.insert((pair.schemas, pair.setting)) {
+                continue;
+            }
+            pair.anchor = Anchor {
+                schemas: pair.schemas,
+                setting: pair.setting,
+                steps_below: 0,
+            };
         }
+        walk.schemas(pair);
     }
-    let mut reported = HashSet::default();
-    walk.differences.retain(|difference| {
-        let verdicts = (
-            difference.old_values.verdict,
-            difference.old_readers.verdict,
-        );
-        reported.insert((
-            difference.location.clone(),
-            difference.message.clone(),
-            verdicts,
-        ))
-    });
-    walk.differences
+    walk.findings
 }
 
-impl<'s> Walk<'s> {
+impl<'s> Walk<'_, 's> {
     pub fn compare_later(&mut self, pair: Pair<'s>) {
         self.pending.push_back(pair);
     }
 
     fn follow_references(&mut self, mut pair: Pair<'s>) -> Pair<'s> {
-        let resolved = pair.schemas.map(Subschema::resolved);
+        let locate = |pair: &mut Pair| {
+            if let Some(location) = pair.schemas.new.written_location() {
+                pair.location = location;
+            }
+        };
+        locate(&mut pair);
+        let resolved = pair.schemas.map(|schema| schema.resolved());
         if resolved != pair.schemas {
             self.annotations(&pair);
-            if let Form::Reference(target) = pair.schemas.new.form() {
-                pair.location = target.definition_pointer();
-            }
             pair.schemas = resolved;
+            locate(&mut pair);
         }
         pair
     }
 
     fn schemas(&mut self, mut pair: Pair<'s>) {
         let schemas = pair.schemas;
-        if schemas.all(|schema| schema.allows_anything()) {
+        if schemas.all(|schema| schema.allows_anything()) && local::has_same_content(schemas) {
             return self.annotations(&pair);
         }
-        if schemas.any(|schema| schema.allows_anything() || schema.allows_nothing()) {
+        if schemas.any(|schema| schema.allows_nothing())
+            || !schemas.map(|schema| schema.allows_anything()).are_equal()
+        {
             return self.extremes(&pair);
         }
         self.annotations(&pair);
         if schemas.any(|schema| matches!(schema.form(), Form::Union(_))) {
             return self.whole_unions(pair);
         }
-        // What counts as evaluated changes with the parts.
         let is_unevaluated = |constraint| matches!(constraint, Constraint::Unevaluated(..));
         if schemas.any(|schema| schema.constraints().any(is_unevaluated)) {
-            pair = pair.without_proofs();
+            pair.setting = Setting::Unread;
         }
         match local::compare(schemas) {
-            Some(LocalChange::Values { message, proofs }) => {
-                self.report(&pair, message, proofs.map(Claim::proven_if))
+            Some(LocalChange::Values { message, advice }) => {
+                let asks = schemas.map(|schema| self.solver.meets_local_keywords(schema));
+                self.report(Edit::new(&pair, message, advice, asks));
             }
             Some(LocalChange::EnumOrder) => self.note(
                 &pair,
@@ -200,24 +126,26 @@ impl<'s> Walk<'s> {
 
     /// One side allows every value, or none.
     fn extremes(&mut self, pair: &Pair<'s>) {
-        let schemas = pair.schemas;
-        let words = schemas.map(|schema| match schema.form() {
+        let words = pair.schemas.map(|schema| match schema.form() {
             Form::Nothing => "not allowed",
             Form::Anything => "unconstrained",
             _ => "constrained",
         });
         if !words.are_equal() {
-            let claims = Sides::from_fn(|side| {
-                Claim::proven_if(
-                    schemas[side].allows_nothing() || schemas[side.other()].allows_anything(),
-                )
-            });
-            self.report(
+            let message = format!("this was {}, and is now {}", words.old, words.new);
+            let asks = self.whole(pair);
+            self.report(Edit::new(
                 pair,
-                format!("this was {}, and is now {}", words.old, words.new),
-                claims,
-            );
+                message,
+                format!("keep it {}", words.old),
+                asks,
+            ));
         }
+    }
+
+    /// All that each side asks.
+    pub fn whole(&mut self, pair: &Pair<'s>) -> Sides<Formula> {
+        pair.schemas.map(|schema| self.solver.meets(schema))
     }
 
     /// For a reference, the target's annotations stand in for those that it lacks.
@@ -225,7 +153,9 @@ impl<'s> Walk<'s> {
         let said_of = |name: &str| {
             pair.schemas.map(|schema| {
                 let mut annotations = schema.annotations().chain(schema.resolved().annotations());
-                annotations.find(|annotation| annotation.name == name)
+                annotations
+                    .find(|annotation| annotation.name == name)
+                    .map(|annotation| annotation.value)
             })
         };
         let names_document = |annotation: &Annotation| {
@@ -245,90 +175,47 @@ impl<'s> Walk<'s> {
             })
             .map(|annotation| annotation.name)
             .collect();
-        if !changed.is_empty() {
-            let names = Vec::from_iter(changed).join("`, `");
-            self.note(pair, Aspect::Annotation, format!("only `{names}` changed"));
+        for name in changed {
+            let Sides { old, new } = said_of(name).map(|said| said?.to_value().ok());
+            self.findings.push(Finding::Harmless(Difference::of_value(
+                &pair.location,
+                name,
+                old,
+                new,
+            )));
         }
     }
 
     fn items(&mut self, pair: &Pair<'s>) {
         let positions = pair.schemas.map(|schema| schema.prefix_items().len());
         let positions = positions.old.max(positions.new);
-        let item = |index, keys: &[&str]| {
+        let items = |start, end, keys: &[&str]| {
             pair.part(
                 keys,
-                pair.schemas.map(|schema| schema.item(index)),
-                Position::Item(index),
+                pair.schemas.map(|schema| schema.item(start)),
+                Position::Item(start..end),
             )
         };
         for index in 0..positions {
-            self.compare_later(item(index, &["prefixItems", &index.to_string()]));
+            self.compare_later(items(
+                index,
+                index + 1,
+                &["prefixItems", &index.to_string()],
+            ));
         }
-        self.compare_later(item(positions, &["items"]));
+        self.compare_later(items(positions, usize::MAX, &["items"]));
     }
 
     /// Reports a difference that makes no value valid or invalid.
     pub fn note(&mut self, pair: &Pair<'s>, aspect: Aspect, message: impl Into<String>) {
-        self.differences
-            .push(Difference::harmless(&pair.location, aspect, message));
-    }
-
-    /// Reports a difference in which values are valid.
-    pub fn report(&mut self, pair: &Pair<'s>, message: impl Into<String>, claims: Sides<Claim>) {
-        let difference = self.judge(pair, message.into(), claims, None);
-        self.differences.push(difference);
-    }
-
-    /// Reports a difference in whether a property is declared or required.
-    pub fn report_property(
-        &mut self,
-        pair: &Pair<'s>,
-        name: &'s str,
-        message: String,
-        claims: Sides<Claim>,
-    ) {
-        let mut difference = self.judge(pair, message, claims, Some(name));
-        push_step(&mut difference.location, "properties");
-        push_step(&mut difference.location, name);
-        if claims.any(|&claim| claim == Claim::Undeclared) {
-            difference.message += "; only a value that has it without declaring it could break";
-        }
-        self.differences.push(difference);
-    }
-
-    fn judge(
-        &self,
-        pair: &Pair<'s>,
-        message: String,
-        claims: Sides<Claim>,
-        property: Option<&'s str>,
-    ) -> Difference {
-        let direction = |side: Side| {
-            let is_proven = claims[side] == Claim::Proven && pair.is_monotone;
-            let is_searched = !is_proven
-                && claims[side] != Claim::Undeclared
-                && self.differences.len() < MAX_SEARCHES;
-            let search = Search {
-                samplers: self.samplers,
-                side,
-                schemas: pair.schemas,
-                property,
-                route: pair.route.as_deref(),
-            };
-            let example = is_searched.then(|| search.run()).flatten();
-            let verdict = match example {
-                Some(_) => Compatibility::Breaking,
-                None if is_proven => Compatibility::Compatible,
-                None => Compatibility::Unknown,
-            };
-            Direction { verdict, example }
-        };
-        Difference {
-            location: pair.location.clone(),
-            aspect: Aspect::Values,
+        self.findings.push(Finding::Harmless(Difference::harmless(
+            &pair.location,
+            aspect,
             message,
-            old_values: direction(Side::Old),
-            old_readers: direction(Side::New),
-        }
+        )));
+    }
+
+    pub fn report(&mut self, edit: Edit<'s>) {
+        self.findings.push(Finding::Edit(edit));
     }
 }

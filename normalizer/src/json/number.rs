@@ -2,10 +2,13 @@
 
 use std::cmp::Ordering;
 
+use num_bigint::BigInt;
 use serde_json::Number;
 
 /// A double holds any number of this many digits.
 const EXACT_DIGITS: usize = f64::DIGITS as usize;
+/// No arithmetic is done further than this from the decimal point. Every double is within it.
+const MAX_PLACES: i64 = 400;
 
 /// The value `0.DIGITS` times ten to the `exponent`, with no zero at either end of the digits.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -48,6 +51,19 @@ impl Decimal {
 
     pub fn is_integer(&self) -> bool {
         self.exponent >= self.digits.len() as i64
+    }
+
+    /// How many decimal places it has; `None` if it is too large or too fine to compute with.
+    pub fn places(&self) -> Option<u32> {
+        let places = (self.digits.len() as i64 - self.exponent).max(0);
+        (self.exponent.max(places) <= MAX_PLACES).then_some(places as u32)
+    }
+
+    /// The number times ten to a power, which is at least its own [places](Self::places).
+    pub fn shifted(&self, power: u32) -> BigInt {
+        let zeros = i64::from(power) + self.exponent - self.digits.len() as i64;
+        let digits = BigInt::parse_bytes(&self.digits, 10).unwrap_or_default();
+        digits * self.sign * BigInt::from(10).pow(zeros as u32)
     }
 
     pub fn is_positive(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Regular expressions: which features one uses, how to respell it, and matching.
 
 mod adapt;
+mod examples;
 mod flavor;
 mod portable;
 mod survey;
@@ -12,6 +13,7 @@ use fancy_regex::{Regex, RegexBuilder};
 use foldhash::HashMap;
 
 pub(crate) use adapt::{adapt, is_taken};
+pub(crate) use examples::Examples;
 pub(crate) use survey::Survey;
 
 use crate::shape::Shape;
@@ -29,10 +31,12 @@ pub(crate) struct Matcher {
 impl Matcher {
     /// A pattern that cannot be compiled or run to its end counts as matching.
     pub fn is_match(&self, pattern: &str, text: &str) -> bool {
-        match &*self.regex(pattern) {
-            Some(regex) => regex.is_match(text).unwrap_or(true),
-            None => true,
-        }
+        self.try_match(pattern, text).unwrap_or(true)
+    }
+
+    /// `None` for such a pattern.
+    pub fn try_match(&self, pattern: &str, text: &str) -> Option<bool> {
+        (*self.regex(pattern)).as_ref()?.is_match(text).ok()
     }
 
     fn regex(&self, pattern: &str) -> Arc<Option<Regex>> {

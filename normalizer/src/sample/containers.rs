@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use serde_json::{Map, Value};
 
 use super::draw::{Draw, MAX_PARTS};
-use super::goal::{Goal, Narrowing};
+use super::goal::Goal;
 use super::realistic::last_word;
 use crate::keyword::Keyword;
 use crate::schema::{Constraint, Subschema};
@@ -12,7 +12,7 @@ use crate::schema::{Constraint, Subschema};
 /// How often an item is drawn again because the array has it already.
 const TRIES_FOR_A_NEW_ITEM: usize = 8;
 /// A made-up key is long, so that it is no declared one.
-const FREE_KEY_LENGTH: f64 = 8.0;
+const FREE_KEY_LENGTH: usize = 8;
 
 impl Draw<'_> {
     pub(super) fn object(&mut self, goal: &Goal, depth: usize) -> Option<Value> {
@@ -21,8 +21,7 @@ impl Draw<'_> {
         let mut needed = goal.required();
         let mut wanted: HashSet<&str> = needed.iter().copied().collect();
         for (name, schemas) in &properties {
-            let is_possible =
-                !goal.leaves_out(name) && !schemas.iter().any(|schema| schema.allows_nothing());
+            let is_possible = !schemas.iter().any(|schema| schema.allows_nothing());
             if is_possible
                 && wanted.len() < most
                 && (wanted.len() < least || self.wants_more(depth))
@@ -32,9 +31,6 @@ impl Draw<'_> {
         }
         needed.extend(needed_beside(goal, &wanted));
         wanted.extend(&needed);
-        if wanted.iter().any(|name| goal.leaves_out(name)) {
-            return None;
-        }
 
         let mut members = Map::new();
         let outer_name = std::mem::take(&mut self.name);
@@ -68,20 +64,24 @@ impl Draw<'_> {
     fn free_member(&mut self, free_keys: &FreeKeys, depth: usize) -> Option<(String, Value)> {
         let (key, schema) = match self.rng.choice(&free_keys.patterns) {
             Some(&(pattern, schema)) => {
-                let key = self.string(&Goal::default().narrowed(Narrowing::Pattern(pattern)))?;
+                let key = self
+                    .patterns
+                    .matching(pattern, 0..=usize::MAX, &mut self.rng)?;
                 (key, Some(schema))
             }
-            None => {
-                let any_word = || {
-                    Goal::default().narrowed(Narrowing::Bound(Keyword::MinLength, FREE_KEY_LENGTH))
-                };
-                let of_map = std::mem::take(&mut self.name);
-                let key = self.value(free_keys.names.map_or_else(any_word, Goal::of), depth)?;
-                self.name = of_map;
-                (key.as_str()?.to_owned(), free_keys.others)
-            }
+            None => (self.free_key(free_keys.names, depth)?, free_keys.others),
         };
         Some((key, self.value(Goal::of_all(schema), depth)?))
+    }
+
+    fn free_key(&mut self, names: Option<Subschema>, depth: usize) -> Option<String> {
+        let Some(names) = names else {
+            return Some(self.words(FREE_KEY_LENGTH));
+        };
+        let of_map = std::mem::take(&mut self.name);
+        let key = self.value(Goal::of(names), depth);
+        self.name = of_map;
+        key?.as_str().map(str::to_owned)
     }
 
     pub(super) fn array(&mut self, goal: &Goal, depth: usize) -> Option<Value> {
@@ -99,12 +99,6 @@ impl Draw<'_> {
         let length = self.length(goal, contained.map_or(0, |(_, count)| count), depth);
         let mut items: Vec<Value> = Vec::new();
         for index in 0..length {
-            if goal.repeats_items()
-                && let Some(last) = items.last()
-            {
-                items.push(last.clone());
-                continue;
-            }
             let mut item = goal.item(index);
             if let Some((schema, _)) = contained.filter(|&(_, count)| index < count) {
                 item.add(schema);

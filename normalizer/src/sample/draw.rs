@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde_json::Value;
 
 use super::goal::Goal;
-use super::text::Patterns;
+use crate::pattern::Examples;
 use crate::schema::{Constraint, Subschema, Union};
 use crate::types::Types;
 
@@ -30,7 +30,7 @@ const ANY_TYPE: [Types; 7] = [
 ];
 
 pub(super) struct Draw<'p> {
-    pub patterns: &'p Patterns,
+    pub patterns: &'p Examples,
     pub rng: Rng,
     generosity: f32,
     /// Set on later tries, which stray further from the usual.
@@ -41,7 +41,7 @@ pub(super) struct Draw<'p> {
 }
 
 impl<'p> Draw<'p> {
-    pub fn new(patterns: &'p Patterns, rng: Rng, attempt: u64) -> Self {
+    pub fn new(patterns: &'p Examples, rng: Rng, attempt: u64) -> Self {
         Draw {
             patterns,
             rng,
@@ -76,9 +76,6 @@ impl<'p> Draw<'p> {
         }
         if goal.is_impossible() || self.is_spent() || depth > MAX_DEPTH {
             return None;
-        }
-        if let Some(value) = goal.exact_value() {
-            return Some(value.clone());
         }
         if let Some(literals) = goal.latest(Subschema::literals) {
             return self.rng.choice(literals)?.to_value().ok();

@@ -2,29 +2,29 @@
 //! invalid one is never given out.
 
 mod containers;
-mod distance;
 mod draw;
 mod goal;
 mod realistic;
 mod scalar;
-mod search;
-mod text;
 
 use std::sync::OnceLock;
 
 use fastrand::Rng;
 use serde_json::Value;
 
-pub(crate) use goal::{Goal, Narrowing};
-
+use crate::arena::with_arena;
+use crate::pattern::Examples;
 use crate::schema::Schema;
+use crate::solve::Solver;
 use draw::Draw;
-use text::Patterns;
+use goal::Goal;
 
 /// How many values are drawn before giving up.
 const ATTEMPTS: u64 = 200;
 /// Tries that grow too large are slow, and the next is likely to do the same.
 const OVERSIZED_ATTEMPTS: u8 = 6;
+/// The steps that the solver gets.
+const SOLVER_WORK: usize = 3_000_000;
 
 /// Draws values of one schema.
 ///
@@ -38,8 +38,8 @@ const OVERSIZED_ATTEMPTS: u8 = 6;
 #[derive(Debug)]
 pub struct Sampler {
     schema: Schema,
-    patterns: Patterns,
-    searched: OnceLock<Option<Value>>,
+    patterns: Examples,
+    solved: OnceLock<Option<Value>>,
 }
 
 impl Sampler {
@@ -47,8 +47,8 @@ impl Sampler {
     pub fn new(schema: Schema) -> Self {
         Sampler {
             schema,
-            patterns: Patterns::default(),
-            searched: OnceLock::new(),
+            patterns: Examples::default(),
+            solved: OnceLock::new(),
         }
     }
 
@@ -59,11 +59,20 @@ impl Sampler {
 
     /// A valid value, the same for the same seed, or `None` if none was found.
     pub fn sample(&self, seed: u64) -> Option<Value> {
-        self.samples(seed).next().or_else(|| {
-            // The search is slow, so it is run once, whatever the seed.
-            self.searched
-                .get_or_init(|| search::search(self, 0))
-                .clone()
+        let solved = || self.solved.get_or_init(|| self.solve()).clone();
+        self.samples(seed).next().or_else(solved)
+    }
+
+    /// The last resort, for negations and patterns that no draw meets by chance.
+    fn solve(&self) -> Option<Value> {
+        with_arena(|arena| {
+            let mut solver = Solver::new(arena);
+            solver.allow_work(SOLVER_WORK);
+            let goal = solver.meets(self.schema.root());
+            let found = solver.find([goal]).ok()?;
+            solver
+                .export(found)
+                .filter(|value| self.schema.is_valid(value))
         })
     }
 
@@ -78,10 +87,5 @@ impl Sampler {
             (oversized < OVERSIZED_ATTEMPTS).then_some(value)
         });
         drawn.flatten().filter(|value| self.schema.is_valid(value))
-    }
-
-    /// One try at a value for a part of the schema. It is not validated.
-    pub(crate) fn draw(&self, goal: Goal, attempt: u64) -> Option<Value> {
-        Draw::new(&self.patterns, Rng::with_seed(attempt), attempt).value(goal, 0)
     }
 }

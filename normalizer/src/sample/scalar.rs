@@ -78,10 +78,7 @@ impl Draw<'_> {
                 if let Some(text) = self.suiting_name().filter(fits) {
                     return Some(text);
                 }
-                let mut text = self.word().to_owned();
-                while text.len() < least.max(6) {
-                    text = text + "-" + self.word();
-                }
+                let mut text = self.words(least.max(6));
                 text.truncate(most);
                 Some(text)
             }
@@ -101,6 +98,15 @@ impl Draw<'_> {
             Text::Sentence => Some(format!("A short note on the {}.", self.word())),
             Text::Identifier => Some(format!("{}-{}", self.word(), self.rng.u16(1000..10_000))),
         }
+    }
+
+    /// Words joined by hyphens, at least this long.
+    pub(super) fn words(&mut self, length: usize) -> String {
+        let mut text = self.word().to_owned();
+        while text.len() < length {
+            text = text + "-" + self.word();
+        }
+        text
     }
 
     fn word(&mut self) -> &'static str {

@@ -117,9 +117,9 @@ impl<'s> Subschema<'s> {
         Subschema { tree, document, id }
     }
 
-    /// What tells it from the other parts of its whole.
-    pub(crate) fn id(self) -> Id {
-        self.id
+    /// What tells it from every other part, of any whole.
+    pub(crate) fn identity(self) -> (usize, Id) {
+        (std::ptr::from_ref(self.tree).addr(), self.id)
     }
 
     fn node(self) -> &'s Node<'s> {
@@ -133,11 +133,6 @@ impl<'s> Subschema<'s> {
     /// The schema `true`, as a part of the same whole.
     pub(crate) fn anything(self) -> Self {
         self.at(Id::ANY)
-    }
-
-    /// The schema `false`, as a part of the same whole.
-    pub(crate) fn nothing(self) -> Self {
-        self.at(Id::NEVER)
     }
 
     /// What it is as a whole.
@@ -331,30 +326,14 @@ impl<'s> Subschema<'s> {
             .map(|annotation| annotation.value)
     }
 
-    /// Whether a value passes a bound, a pattern or a format. It passes any other constraint.
-    pub(crate) fn passes(self, constraint: Constraint, value: Json) -> bool {
-        let check = match constraint {
-            Constraint::Bound(keyword, limit) => Check::Bound(keyword, limit),
-            Constraint::Pattern(pattern) => Check::Pattern(pattern),
-            Constraint::Format(format) => Check::Format(format),
-            _ => return true,
-        };
-        self.tree.passes(check, value)
-    }
-
     /// It as JSON. Its references point into [`Schema::to_value`](crate::Schema::to_value).
     pub fn to_value(self) -> Value {
         value_of(&write_part(self.tree, self.document, self.node()))
     }
 
-    /// For the target of a reference: its JSON Pointer in the simplified schema.
-    pub(crate) fn definition_pointer(self) -> String {
-        match self.tree.definitions.get(&self.id) {
-            Some(definition) if self.id != self.document.root => {
-                format!("/{}/{}", self.document.container, definition.name)
-            }
-            _ => String::new(),
-        }
+    /// Its location, unless it is a boolean or was made by merging.
+    pub(crate) fn written_location(self) -> Option<String> {
+        (self.id == self.document.root || !self.node().at.is_root()).then(|| self.location())
     }
 
     /// The JSON text of its keywords that hold no other schema, `required` apart.
@@ -376,20 +355,21 @@ impl<'s> Subschema<'s> {
         };
         write_part(self.tree, self.document, &local)
     }
-
-    /// Whether types, literals or required keys prove that no value meets both parts of one whole.
-    pub(crate) fn is_disjoint_from(self, other: Self) -> bool {
-        self.tree.are_disjoint(self.id, other.id)
-    }
 }
 
 impl PartialEq for Subschema<'_> {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.tree, other.tree) && self.id == other.id
+        self.identity() == other.identity()
     }
 }
 
 impl Eq for Subschema<'_> {}
+
+impl std::hash::Hash for Subschema<'_> {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
+}
 
 impl std::fmt::Debug for Subschema<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -409,9 +389,23 @@ impl<'s> Union<'s> {
     pub fn is_exclusive(self) -> bool {
         self.is_exclusive
     }
+
+    /// Whether it is a `oneOf` whose branches may overlap. Any other union means what `anyOf` does.
+    pub(crate) fn refuses_overlaps(self) -> bool {
+        self.is_exclusive && !self.holder.tree.are_all_disjoint(self.branches)
+    }
 }
 
 impl Constraint<'_> {
+    /// Whether other schemas are part of it.
+    pub(crate) fn holds_schemas(self) -> bool {
+        use Constraint::*;
+        !matches!(
+            self,
+            Bound(..) | Pattern(_) | Format(_) | UniqueItems | DependentRequired(..) | Opaque(_)
+        )
+    }
+
     /// The keyword that spells it.
     pub fn keyword(self) -> Keyword {
         match self {

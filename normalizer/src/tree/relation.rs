@@ -6,6 +6,8 @@ use crate::types::Types;
 /// How many levels of properties are compared to show that two schemas share no value. What tells
 /// objects apart is nearly always close to the top.
 const PROOF_DEPTH: usize = 3;
+/// The branches of a larger union are not compared pair by pair.
+const MAX_PAIRED_BRANCHES: usize = 300;
 
 impl Tree<'_> {
     /// The types that a value of the schema can have, through references and unions.
@@ -79,6 +81,40 @@ impl Tree<'_> {
     /// Whether types, keys or literals prove that no value meets both.
     pub fn are_disjoint(&self, left: Id, right: Id) -> bool {
         self.disjoint_within(left, right, PROOF_DEPTH)
+    }
+
+    /// Whether no value meets two of the branches, by their tags or else pair by pair.
+    pub fn are_all_disjoint(&self, branches: &[Id]) -> bool {
+        let is_apart = |(index, &branch): (usize, &Id)| {
+            branches[..index]
+                .iter()
+                .all(|&earlier| self.are_disjoint(branch, earlier))
+        };
+        self.have_distinct_tags(branches)
+            || (branches.len() <= MAX_PAIRED_BRANCHES && branches.iter().enumerate().all(is_apart))
+    }
+
+    fn have_distinct_tags(&self, branches: &[Id]) -> bool {
+        let tag_under = |name: &str, &branch: &Id| {
+            let object =
+                Some(self.resolved(branch)).filter(|node| node.types == Some(Types::OBJECT))?;
+            self.tag(
+                object
+                    .required_members()
+                    .find(|property| property.name == name)?
+                    .schema,
+            )
+        };
+        let mut candidates = branches
+            .first()
+            .into_iter()
+            .flat_map(|&first| self.resolved(first).required_members());
+        candidates.any(|property| {
+            let mut seen = foldhash::HashSet::default();
+            branches
+                .iter()
+                .all(|branch| tag_under(property.name, branch).is_some_and(|tag| seen.insert(tag)))
+        })
     }
 
     fn disjoint_within(&self, left_id: Id, right_id: Id, depth: usize) -> bool {

@@ -9,11 +9,11 @@ use regex_syntax::hir::{Class, Hir, HirKind};
 /// A longer match is not worth making.
 const MAX_BYTES: usize = 1 << 20;
 
-/// Parsed patterns, by their text.
+/// Draws strings for patterns, and keeps each pattern parsed.
 #[derive(Debug, Default)]
-pub(super) struct Patterns(Mutex<foldhash::HashMap<String, Option<Arc<Hir>>>>);
+pub(crate) struct Examples(Mutex<foldhash::HashMap<String, Option<Arc<Hir>>>>);
 
-impl Patterns {
+impl Examples {
     pub fn matching(
         &self,
         pattern: &str,
