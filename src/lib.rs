@@ -34,15 +34,15 @@ pub use schemalect_normalizer::{
     Verdict, normalize_into, parse_value, passes,
 };
 #[cfg(feature = "project")]
-pub use schemalect_project as project;
+pub use schemalect_project::{self as project, testing};
 /// The name of [`Purpose`] in the manual of release 0.1.0.
 #[doc(hidden)]
 pub use schemalect_providers::Purpose as Usage;
 pub use schemalect_providers::{
     Api, Assumptions, CompiledDocument, Condition, Document, DocumentError, FieldPath, InputKind,
-    JsonType, Mode, Placement, Profile, ProfileError, Purpose, Quirk, Reasoning, ReplyFields,
-    ReplyForm, RequestFact, RequestRule, SchemaField, SchemaUse, Slip, StrictTools, Strictness,
-    Subject, ToolForm, Wire, check, rewrite, tool_list,
+    JsonType, Mode, OtherFields, Placement, Profile, ProfileError, Purpose, Quirk, Reasoning,
+    ReplyFields, ReplyForm, RequestFact, RequestRule, SchemaField, SchemaUse, Slip, StrictTools,
+    Strictness, Subject, ToolForm, Wire, check, rewrite, tool_list,
 };
 #[cfg(feature = "client")]
 pub use schemalect_providers::{client, intercept, wire};
@@ -51,7 +51,9 @@ pub use schemalect_relay as relay;
 
 /// What a change to a schema, or to a document of tools, does to its values.
 pub mod diff {
-    pub use schemalect_normalizer::diff::{Aspect, Compatibility, Difference, Direction, diff};
+    pub use schemalect_normalizer::diff::{
+        Aspect, Compatibility, Difference, Direction, Flow, diff,
+    };
     #[cfg(feature = "project")]
     pub use schemalect_project::diff::{
         DocumentDiff, Impact, ImpactKind, SubjectChange, SubjectDiff, diff_documents,

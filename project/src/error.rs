@@ -97,6 +97,9 @@ pub enum Error {
         /// The JSON Pointer of the part.
         pointer: String,
     },
+    /// A `$ref` outside a schema names a URL or a missing file, or goes round in a circle.
+    #[error("the reference `{0}` cannot be followed")]
+    ReferenceUnfollowed(String),
     /// A `$ref` names a part of a file that is no schema.
     #[error("a reference leads to {file}{cause}")]
     ReferenceToNoSchema {
@@ -105,6 +108,38 @@ pub enum Error {
         /// What is there, and where.
         cause: SchemaError,
     },
+
+    /// A document is in the format that came before OpenAPI 3.
+    #[error(
+        "this is Swagger 2.0; convert it to OpenAPI 3, or name one schema as in FILE#/definitions/NAME"
+    )]
+    Swagger,
+    /// A parameter of an operation is malformed. This holds its JSON Pointer.
+    #[error("#{0}: a parameter needs a `name`, and an `in` of path, query, header or cookie")]
+    FaultyParameter(String),
+    /// No operation is as this says.
+    #[error("no OpenAPI operation {0}")]
+    UnknownOperation(String),
+    /// An OpenAPI document has nothing to make a tool of.
+    #[error("the document has no operation; name one schema as in FILE#/components/schemas/NAME")]
+    NoOperations,
+    /// The value of this argument would turn the path into another.
+    #[error("`{0}` is part of the path, so it cannot be empty, `.` or `..`")]
+    UnfitForPath(String),
+
+    /// The settings of an MCP server make no sense.
+    #[error("{0}")]
+    FaultyServer(&'static str),
+    /// They name a variable that has no value.
+    #[error("the variable {0} is not set")]
+    UnsetVariable(String),
+
+    /// A file is not what `check` printed.
+    #[error("this is no report of `check --format json`: {0}")]
+    NoBaseline(serde_json::Error),
+    /// A file is packed or in UTF-16, or has changed since it was read.
+    #[error("only a plain UTF-8 file can be edited")]
+    NotEditable,
 
     /// A target is unknown, or its file is faulty.
     #[error(transparent)]
@@ -159,9 +194,25 @@ pub enum Error {
     /// One version is a file, and the other a folder.
     #[error("compare two files or two folders")]
     FileAgainstFolder,
-    /// A file of one version cannot be read, and would count as added or removed.
-    #[error("the versions cannot be compared, since a file of theirs cannot be read")]
-    IncompleteVersion,
+    /// Git failed, in these words.
+    #[error("git: {0}")]
+    Git(String),
+    /// An error in a file of an earlier commit.
+    #[error("{0}")]
+    InCommit(String),
+    /// A path has no earlier version.
+    #[error("{} is outside the Git repository", .0.display())]
+    OutsideRepository(PathBuf),
+    /// A commit does not say what a server's tools were.
+    #[error(
+        "{reference} has no snapshot of the server `{server}` to compare with; commit one from `snapshot --update`"
+    )]
+    NoEarlierTools {
+        /// The server's name.
+        server: String,
+        /// The commit.
+        reference: String,
+    },
 
     /// Two snapshots would have one path.
     #[error("two inputs would have the same snapshot; name a folder that holds both")]

@@ -18,6 +18,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod allow;
 pub mod check;
 pub mod diff;
 mod error;
@@ -28,11 +29,17 @@ pub mod normalize;
 mod pick;
 mod project;
 pub mod recordings;
+mod servers;
 mod settings;
 pub mod snapshot;
+pub mod testing;
 
 pub use error::Error;
-pub use input::{Input, Inputs, Line, Position, ReadOptions, Source, read_data};
+pub use input::{
+    HttpCall, Input, Inputs, Line, Location, Operation, Parameter, Position, ReadOptions,
+    Selection, Source, read_data,
+};
 pub use pick::{Pick, Picked};
 pub use project::{Otherwise, Project};
+pub use servers::{Secrets, ServerSettings};
 pub use settings::{Deny, Settings};

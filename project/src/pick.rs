@@ -4,7 +4,7 @@ use schemalect_normalizer::{Compiled, CompiledTool, Toolset};
 use schemalect_providers::{Assumptions, Profile, Subject};
 
 use crate::error::{Error, InFile, Result};
-use crate::input::Input;
+use crate::input::{Input, Operation};
 
 /// Which schema of an input is meant.
 #[derive(Clone, Copy, Debug)]
@@ -26,6 +26,8 @@ pub struct Picked {
     pub schema: Compiled,
     /// The tool's name as written, if the schema is a tool's.
     pub tool: Option<String>,
+    /// The OpenAPI operation that the tool stands for, if any.
+    pub operation: Option<Operation>,
 }
 
 impl Input {
@@ -43,12 +45,14 @@ impl Input {
                 return Ok(Picked {
                     schema: tool.schema.clone().for_decoding().in_file(path)?,
                     tool: Some(tool.name.clone()),
+                    operation: self.operations.get(tool.position).cloned(),
                 });
             }
         };
         Ok(Picked {
             schema: schema.in_file(path)?,
             tool: None,
+            operation: None,
         })
     }
 

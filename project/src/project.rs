@@ -1,13 +1,17 @@
 //! The providers and files that a run works on.
 
-use std::collections::HashSet;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use schemalect_normalizer::Options;
 use schemalect_providers::{Assumptions, Document, Profile, Purpose, Strictness};
 
+use crate::allow::Allowed;
+use crate::diff::Judges;
 use crate::error::{Error, Result};
-use crate::settings::{SETTINGS_FILE, Settings};
+use crate::input::Selection;
+use crate::servers::ServerSettings;
+use crate::settings::{Deny, SETTINGS_FILE, Settings};
 
 /// A caller's settings, completed by `schemalect.toml`, with the profiles loaded.
 #[derive(Debug)]
@@ -18,6 +22,7 @@ pub struct Project {
     pub(crate) settings: Settings,
     /// Whether the caller named the paths, which may then be only some of the project's.
     pub(crate) has_given_paths: bool,
+    pub(crate) allowed: Allowed,
     targets: Vec<String>,
     profiles: Vec<Profile>,
 }
@@ -54,15 +59,59 @@ impl Project {
             Some(folder) => given.or(Settings::read_in(folder)?),
             None => given,
         };
+        Project::in_folder(folder.unwrap_or_default(), settings, has_given_paths)
+    }
+
+    /// A project of these settings alone.
+    pub fn new(settings: Settings) -> Result<Self> {
+        Project::in_folder(PathBuf::new(), settings, true)
+    }
+
+    fn in_folder(folder: PathBuf, settings: Settings, has_given_paths: bool) -> Result<Self> {
         let targets = distinct_targets(&settings);
         let profiles = load_profiles(&targets, &settings)?;
+        let allowed = Allowed::new(&settings.allow, &folder)?;
         Ok(Project {
-            folder: folder.unwrap_or_default(),
+            folder,
             settings,
             has_given_paths,
+            allowed,
             targets,
             profiles,
         })
+    }
+
+    /// The folder of `schemalect.toml`; empty for the working folder.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The MCP servers that it names.
+    pub fn servers(&self) -> &BTreeMap<String, ServerSettings> {
+        &self.settings.mcp
+    }
+
+    /// The OpenAPI operations to work on.
+    pub fn selection(&self) -> Selection {
+        Selection {
+            tags: self.settings.tags.clone(),
+            operations: self.settings.operations.clone(),
+        }
+    }
+
+    /// What fails a run besides errors and breaks.
+    pub fn denied(&self) -> &[Deny] {
+        &self.settings.deny
+    }
+
+    /// What a change to this file is judged by.
+    pub(crate) fn judges<'p>(&'p self, file: &'p Path) -> Judges<'p> {
+        Judges {
+            profiles: self.named_profiles(),
+            assumptions: self.assumptions(),
+            allowed: &self.allowed,
+            file,
+        }
     }
 
     /// The files and folders to work on, for [`Inputs::load`](crate::Inputs::load).

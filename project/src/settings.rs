@@ -1,5 +1,6 @@
 //! What a caller or `schemalect.toml` can set.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use schemalect_normalizer::Nulls;
@@ -8,6 +9,7 @@ use serde::{Deserialize, Deserializer};
 
 use crate::error::{InFile, Result};
 use crate::file;
+use crate::servers::ServerSettings;
 
 pub(crate) const SETTINGS_FILE: &str = "schemalect.toml";
 
@@ -17,6 +19,12 @@ pub(crate) const SETTINGS_FILE: &str = "schemalect.toml";
 pub struct Settings {
     /// The files and folders to work on.
     pub paths: Option<Vec<PathBuf>>,
+    /// The MCP servers to work on, by name. A caller's add to the file's.
+    pub mcp: BTreeMap<String, ServerSettings>,
+    /// The tags of the OpenAPI operations to work on.
+    pub tags: Vec<String>,
+    /// The names of further operations to work on. With neither, it is all of them.
+    pub operations: Vec<String>,
     /// The names of built-in profiles, or the paths of `.toml` ones. Empty means all built-in ones.
     pub targets: Vec<String>,
     /// The model whose overrides apply.
@@ -33,13 +41,13 @@ pub struct Settings {
     pub snapshots: Option<PathBuf>,
     /// Files and folders of recordings for the snapshots. A caller's add to the file's.
     pub recordings: Vec<PathBuf>,
-    /// The rules that a check leaves out. A caller's add to the file's.
+    /// The rules that a check or a diff leaves out, each perhaps with `@` and a place. A caller's add to the file's.
     pub allow: Vec<String>,
-    /// What fails a check besides errors. A caller's add to the file's.
+    /// What fails a check or a diff besides errors and breaks. A caller's add to the file's.
     pub deny: Vec<Deny>,
 }
 
-/// What can be made to fail a check.
+/// What can be made to fail a check or a diff.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::IntoStaticStr, strum::VariantArray,
 )]
@@ -49,6 +57,10 @@ pub struct Settings {
 pub enum Deny {
     /// Findings that a provider would not refuse.
     Warnings,
+    /// Changes that break only a value with a property of which its schema said nothing.
+    Additive,
+    /// Those, and changes with no verdict.
+    Unknown,
 }
 
 fn strictness_of_flag<'de, D: Deserializer<'de>>(
@@ -100,8 +112,17 @@ impl Settings {
 
     /// A caller's settings, completed by those of the file.
     pub(crate) fn or(self, file: Settings) -> Settings {
+        let picks_operations = !self.tags.is_empty() || !self.operations.is_empty();
+        let (tags, operations) = if picks_operations {
+            (self.tags, self.operations)
+        } else {
+            (file.tags, file.operations)
+        };
         Settings {
             paths: self.paths.or(file.paths),
+            mcp: file.mcp.into_iter().chain(self.mcp).collect(),
+            tags,
+            operations,
             targets: if self.targets.is_empty() {
                 file.targets
             } else {

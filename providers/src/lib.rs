@@ -19,7 +19,9 @@ pub mod rewrite;
 #[cfg(feature = "wire")]
 pub mod wire;
 
-pub use document::{CompiledDocument, Document, DocumentError, InputKind, Slip, Subject};
+pub use document::{
+    CompiledDocument, Document, DocumentError, InputKind, OtherFields, Slip, Subject,
+};
 pub use path::Path as FieldPath;
 pub use profile::{
     Api, Assumptions, Condition, JsonType, Mode, Placement, Profile, ProfileError, Purpose, Quirk,

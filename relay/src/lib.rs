@@ -8,11 +8,13 @@
 mod error;
 pub mod gateway;
 #[cfg(feature = "mcp")]
+mod lines;
+#[cfg(feature = "mcp")]
 mod listing;
 #[cfg(feature = "mcp")]
-mod proxy;
+mod process;
 #[cfg(feature = "mcp")]
-mod redaction;
+mod proxy;
 // For the mock. No release promises to keep it.
 #[doc(hidden)]
 pub mod server;
@@ -20,6 +22,7 @@ pub mod server;
 #[cfg(feature = "mcp")]
 pub use {
     error::RelayError,
-    listing::{ServerTools, list_tools},
-    proxy::{Event, Proxy, Summary, stop_signal},
+    listing::{McpServer, ServerTools, list_tools},
+    process::{command, stop_signal},
+    proxy::{Event, Proxy, Summary},
 };

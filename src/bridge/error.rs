@@ -75,6 +75,16 @@ impl From<DocumentError> for BridgeError {
     }
 }
 
+#[cfg(feature = "project")]
+impl From<schemalect_project::Error> for BridgeError {
+    fn from(error: schemalect_project::Error) -> Self {
+        match error {
+            schemalect_project::Error::Profile(error) => error.into(),
+            _ => BridgeError::new(ErrorKind::Schema, error),
+        }
+    }
+}
+
 impl From<ToolsetError> for BridgeError {
     fn from(error: ToolsetError) -> Self {
         BridgeError::new(ErrorKind::Schema, error)

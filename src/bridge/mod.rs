@@ -73,6 +73,27 @@ pub fn check(document: &str, targets: &[String], options: CheckOptions) -> Resul
     Ok(json_text(&findings))
 }
 
+/// The report of what a change breaks, unless it breaks nothing.
+#[cfg(feature = "project")]
+pub fn breaks(old: &str, new: &str, targets: &[String]) -> Result<Option<String>> {
+    Ok(schemalect_project::testing::breaks(
+        old,
+        new,
+        &Vec::from_iter(targets.iter().map(String::as_str)),
+    )?)
+}
+
+/// The report of how a document differs from the snapshot in a file, unless it does not.
+#[cfg(feature = "project")]
+pub fn snapshot_mismatch(file: &str, document: &str, targets: &[String]) -> Result<Option<String>> {
+    let targets = Vec::from_iter(targets.iter().map(String::as_str));
+    Ok(schemalect_project::testing::mismatch(
+        file.as_ref(),
+        document,
+        &targets,
+    )?)
+}
+
 /// Runs the command with the arguments that follow its name, and gives its exit status.
 #[cfg(feature = "cli")]
 pub fn run(arguments: impl IntoIterator<Item = impl Into<std::ffi::OsString>>) -> u8 {

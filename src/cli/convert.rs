@@ -9,12 +9,12 @@ use schemalect::{
     Change, Compiled, DecodeError, FieldError, InputKind, Layer, Options, Repair, StreamDecoder,
 };
 use schemalect_normalizer::parse_value;
-use schemalect_project::{Input, Pick, Picked, file};
+use schemalect_project::{Input, Operation, Pick, Picked, file};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::options::{Repairs, SchemaOptions, Target, TextOrJson};
-use super::{Outcome, io};
+use super::{Outcome, io, mcp};
 
 /// Map a value to the form in which the model would give it
 #[derive(Args)]
@@ -40,6 +40,9 @@ pub struct Decode {
     /// Also print what a string gains while it is open, as operations named append
     #[arg(long, requires = "stream", conflicts_with = "array")]
     growing: bool,
+    /// For an OpenAPI operation, give the method, path, query, headers and body that the call means
+    #[arg(long, requires = "tools", conflicts_with = "stream")]
+    split: bool,
     #[command(flatten)]
     repairs: Repairs,
 }
@@ -55,22 +58,25 @@ struct Conversion {
         long,
         short,
         value_name = "FILE",
-        required_unless_present = "tools",
-        conflicts_with = "tools"
+        required_unless_present = "toolset",
+        conflicts_with = "toolset"
     )]
     schema: Option<PathBuf>,
-    /// The tools as you wrote them, for the arguments of a call
-    #[arg(long, value_name = "FILE", requires = "name")]
+    /// The tools as you wrote them, or an OpenAPI document, for the arguments of a call
+    #[arg(long, value_name = "FILE", group = "toolset", requires = "name")]
     tools: Option<PathBuf>,
+    /// An MCP server that has the tools: its name in schemalect.toml, its command line or its URL
+    #[arg(long, value_name = "SERVER", group = "toolset", requires = "name")]
+    mcp: Option<String>,
     /// The name by which the model called the tool
-    #[arg(long, value_name = "WIRE_NAME", requires = "tools")]
+    #[arg(long, value_name = "WIRE_NAME", requires = "toolset")]
     name: Option<String>,
     #[command(flatten)]
     target: Target,
     #[command(flatten)]
     schemas: SchemaOptions,
     /// The schema describes one element of an array
-    #[arg(long, conflicts_with = "tools")]
+    #[arg(long, conflicts_with = "toolset")]
     array: bool,
     /// Read an input a line, and print {"value": ...} or {"error": ...} a line
     #[arg(long)]
@@ -148,6 +154,23 @@ impl Answer {
         }
     }
 
+    fn split_by(mut self, operation: &Operation) -> Self {
+        if let Answer::Value { value, .. } = &mut self {
+            match operation.split(value) {
+                Ok(call) => *value = serde_json::json!(call),
+                Err(cause) => {
+                    let error = cause.to_string();
+                    return Answer::Error {
+                        errors: vec![FieldError::new("", &error)],
+                        error,
+                        layer: Layer::Validate,
+                    };
+                }
+            }
+        }
+        self
+    }
+
     fn outcome(&self) -> Outcome {
         match self {
             Answer::Value { .. } => Outcome::Success,
@@ -171,6 +194,15 @@ impl Decode {
             repairs: !self.repairs.no_repairs,
             ..self.conversion.schemas.nulls.options()
         })?;
+        if self.split {
+            let operation = picked
+                .operation
+                .as_ref()
+                .context("--split needs an OpenAPI document")?;
+            return self.conversion.run(&picked, |schema, text| {
+                Answer::of_decoding(schema, text).split_by(operation)
+            });
+        }
         if !self.stream {
             return self.conversion.run(&picked, Answer::of_decoding);
         }
@@ -222,7 +254,10 @@ impl Decode {
 }
 
 impl Conversion {
-    fn pick(&self, options: Options) -> Result<Picked> {
+    fn input(&self) -> Result<Input> {
+        if let Some(server) = &self.mcp {
+            return mcp::load_alone(server);
+        }
         let schema_path = self.schema.as_ref().or(self.tools.as_ref());
         let schema_path = schema_path.context("give --schema or --tools")?;
         ensure!(
@@ -233,7 +268,11 @@ impl Conversion {
         if self.tools.is_some() {
             read_options.kind.get_or_insert(InputKind::Tools);
         }
-        let input = Input::load(schema_path, &read_options)?;
+        Ok(Input::load(schema_path, &read_options)?)
+    }
+
+    fn pick(&self, options: Options) -> Result<Picked> {
+        let input = self.input()?;
         let pick = match &self.name {
             Some(name) => Pick::Tool(name),
             None if self.array => Pick::Array,

@@ -24,8 +24,14 @@ pub struct Generate {
     #[command(flatten)]
     target: Target,
     /// The schema of the answer
-    #[arg(long, short, value_name = "FILE")]
-    schema: PathBuf,
+    #[arg(long, short, value_name = "FILE", required_unless_present = "mcp")]
+    schema: Option<PathBuf>,
+    /// An MCP server in its place: its name in schemalect.toml, its command line or its URL
+    #[arg(long, value_name = "SERVER", conflicts_with = "schema")]
+    mcp: Option<String>,
+    /// Of several tools, the one whose arguments to ask for
+    #[arg(long, value_name = "TOOL")]
+    name: Option<String>,
     /// The schema describes one element of an array
     #[arg(long)]
     array: bool,
@@ -81,9 +87,24 @@ impl Generate {
     }
 
     fn output(&self) -> Result<Output<Value>> {
-        let input = Input::load(&self.schema, &self.files.options())?;
-        let [subject] = &input.document.subjects[..] else {
-            bail!("{} must hold one schema", input.name())
+        let input = match &self.mcp {
+            Some(server) => super::mcp::load_alone(server)?,
+            None => Input::load(
+                self.schema.as_ref().context("give --schema or --mcp")?,
+                &self.files.options(),
+            )?,
+        };
+        let subjects = input.document.subjects.iter();
+        let named = Vec::from_iter(subjects.filter(|subject| {
+            self.name
+                .as_ref()
+                .is_none_or(|name| *name == subject.spec.name)
+        }));
+        let [subject] = named[..] else {
+            bail!(
+                "{} must hold one schema, or one tool of the name that --name gives",
+                input.name()
+            )
         };
         let schema = subject.spec.schema.parse()?;
         let output = Output::raw(&schema).strict(!self.no_strict);

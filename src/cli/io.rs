@@ -138,6 +138,10 @@ pub fn describe(error: &(dyn std::error::Error + 'static)) -> String {
     messages.join(": ")
 }
 
+pub fn describe_all(failures: &[schemalect_project::Error]) -> Vec<String> {
+    failures.iter().map(|failure| describe(failure)).collect()
+}
+
 /// Notes an error, and gives the outcome that goes with it.
 pub(super) fn fail(error: &(dyn std::error::Error + 'static)) -> Outcome {
     note(format_args!("error: {}", describe(error)));
@@ -153,8 +157,8 @@ pub(super) fn note_failures(failures: &[schemalect_project::Error]) -> Outcome {
     outcome
 }
 
-pub fn note_passed_over(inputs: &schemalect_project::Inputs) {
-    for path in &inputs.passed_over {
+pub fn note_passed_over(paths: &[std::path::PathBuf]) {
+    for path in paths {
         note(format_args!(
             "note: {} holds no schema, and is passed over",
             path.display()

@@ -12,6 +12,7 @@ mod gateway;
 mod generate;
 mod html;
 mod io;
+mod markdown;
 mod mcp;
 mod mock;
 mod normalize;
@@ -23,6 +24,7 @@ mod snapshot;
 mod strictness;
 mod table;
 mod targets;
+mod tools;
 mod verify;
 
 use std::ffi::OsString;
@@ -51,6 +53,7 @@ enum Command {
     Verify(Box<verify::Verify>),
     Diff(diff::Diff),
     Snapshot(snapshot::Snapshot),
+    Tools(tools::Tools),
     Mock(mock::Mock),
     Gateway(gateway::Gateway),
     Proxy(proxy::Proxy),
@@ -122,6 +125,7 @@ impl Command {
             Command::Verify(command) => command.run(),
             Command::Diff(command) => command.run(),
             Command::Snapshot(command) => command.run(),
+            Command::Tools(command) => command.run(),
             Command::Mock(command) => command.run(),
             Command::Gateway(command) => command.run(),
             Command::Proxy(command) => command.run(),

@@ -12,7 +12,7 @@ use schemalect_project::{Input, Inputs, ReadOptions};
 use serde_json::json;
 
 use super::options::{SchemaOptions, Target, TextOrJson, by_name};
-use super::{Outcome, io};
+use super::{Outcome, io, mcp};
 
 /// How many warnings are noted one by one.
 const MAX_WARNINGS: usize = 20;
@@ -21,9 +21,12 @@ const MAX_WARNINGS: usize = 20;
 #[derive(Args)]
 #[command(after_help = "Example:\n  schemalect normalize event.json --target openai")]
 pub struct Normalize {
-    /// Schemas, tool lists, requests or folders, or - for standard input
+    /// Schemas, tool lists, requests, OpenAPI documents or folders, or - for standard input
     #[arg(value_name = "PATH", default_value = "-")]
     paths: Vec<PathBuf>,
+    /// An MCP server in their place: its name in schemalect.toml, its command line or its URL
+    #[arg(long, value_name = "SERVER", conflicts_with_all = ["paths", "lines"])]
+    mcp: Option<String>,
     #[command(flatten)]
     target: Target,
     #[command(flatten)]
@@ -69,7 +72,11 @@ impl Normalize {
             ..self.read_options()
         };
         let normalizer = self.normalizer(profile.clone());
-        let inputs = Input::load_each(path, &options)?;
+        let inputs = match &self.mcp {
+            Some(server) => vec![Ok(mcp::load_alone(server)?)],
+            None if self.body => Input::load_each(path, &options)?,
+            None => vec![Input::load(path, &options)],
+        };
         // All lines of a batch are rewritten before any is printed, so that none goes missing.
         let mut results = Vec::new();
         for input in inputs {
@@ -158,8 +165,16 @@ impl Normalize {
     }
 
     fn write_files(&self, folder: &Path, profile: Profile) -> Result<Outcome> {
-        let inputs = Inputs::load(&self.paths, &self.read_options());
-        io::note_passed_over(&inputs);
+        let paths = if self.mcp.is_some() {
+            &[][..]
+        } else {
+            &self.paths
+        };
+        let mut inputs = Inputs::load(paths, &self.read_options());
+        inputs
+            .read
+            .extend(self.mcp.as_deref().map(mcp::load_alone).transpose()?);
+        io::note_passed_over(&inputs.passed_over);
         let overwrite = if self.force {
             Overwrite::AnyFile
         } else {
@@ -190,6 +205,11 @@ impl Normalize {
             io::note(format_args!(
                 "error: {title}#{}: {}; {target} would still refuse this [{}]",
                 finding.location, finding.message, finding.rule
+            ));
+        }
+        if let Some(limit) = account.tool_limit {
+            io::note(format_args!(
+                "warning: one request takes at most {limit} of these tools; --tag and --operation pick some"
             ));
         }
         for fault in &account.left_out {

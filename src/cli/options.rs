@@ -8,14 +8,22 @@ use schemalect::conform::{Blame, Check};
 use schemalect::{
     Assumptions, InputKind, Nulls, Options, Profile, ProfileError, SchemaUse, Strictness,
 };
-use schemalect_project::{ReadOptions, Settings};
+use schemalect_project::{ReadOptions, Selection, Settings};
 
 /// Parses a library's enum by its variants' names, which `--help` and a wrong call then list.
 pub fn by_name<T>() -> impl TypedValueParser<Value = T>
 where
     T: strum::VariantArray + Into<&'static str> + Copy + Send + Sync,
 {
-    let variants = || T::VARIANTS.iter().copied();
+    one_of(T::VARIANTS)
+}
+
+/// The same for some of its variants.
+pub fn one_of<T>(variants: &'static [T]) -> impl TypedValueParser<Value = T>
+where
+    T: Into<&'static str> + Copy + Send + Sync,
+{
+    let variants = move || variants.iter().copied();
     PossibleValuesParser::new(variants().map(Into::<&str>::into)).map(move |name| {
         variants()
             .find(|&variant| variant.into() == name)
@@ -93,6 +101,12 @@ pub struct FileOptions {
     /// Let a $ref lead into this folder too, outside the project; may be repeated
     #[arg(long = "ref-dir", value_name = "DIR")]
     ref_dirs: Vec<PathBuf>,
+    /// Of an OpenAPI document, take the operations with this tag; may be repeated
+    #[arg(long = "tag", value_name = "TAG")]
+    tags: Vec<String>,
+    /// Of an OpenAPI document, take the operation of this name; may be repeated
+    #[arg(long = "operation", value_name = "NAME")]
+    operations: Vec<String>,
 }
 
 impl FileOptions {
@@ -100,6 +114,10 @@ impl FileOptions {
         ReadOptions {
             kind: self.input,
             ref_dirs: self.ref_dirs.clone(),
+            selection: Selection {
+                tags: self.tags.clone(),
+                operations: self.operations.clone(),
+            },
             ..ReadOptions::default()
         }
     }
@@ -133,6 +151,8 @@ impl SchemaOptions {
                 self.no_strict.then_some(Strictness::Plain)
             },
             nulls: self.nulls.chosen(),
+            tags: self.files.tags.clone(),
+            operations: self.files.operations.clone(),
             ..Settings::default()
         }
     }

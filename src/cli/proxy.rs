@@ -6,12 +6,13 @@ use std::process::Command;
 use anyhow::Result;
 use clap::Args;
 use schemalect::Options;
+use schemalect_project::{Project, Settings};
 use schemalect_relay::{Event, Summary, stop_signal};
 use tokio::io::{stdin, stdout};
 
 use super::endpoint::block_on;
 use super::options::{NullsChoice, Repairs, Target};
-use super::{Outcome, io};
+use super::{Outcome, io, mcp};
 
 /// Stand between an agent and an MCP server on stdio, and fix the server's tools for a provider
 #[derive(Args)]
@@ -28,8 +29,11 @@ pub struct Proxy {
     nulls: NullsChoice,
     #[command(flatten)]
     repairs: Repairs,
+    /// A server that schemalect.toml names, in place of the command
+    #[arg(long, value_name = "SERVER", conflicts_with = "command")]
+    mcp: Option<String>,
     /// The server's command
-    #[arg(last = true, required = true)]
+    #[arg(last = true, required_unless_present = "mcp")]
     command: Vec<OsString>,
 }
 
@@ -44,12 +48,21 @@ impl Proxy {
         let proxy = schemalect_relay::Proxy::new(self.target.profile(options)?)
             .strict(self.strict)
             .on_event(print_event);
-        let mut server = Command::new(&self.command[0]);
-        server.args(&self.command[1..]);
+        let server = self.server()?;
         let summary =
             block_on(async { Ok(proxy.run(server, stdin(), stdout(), stop_signal()).await?) })?;
         print_summary(&summary);
         Ok(Outcome::finding_if(!summary.is_clean()))
+    }
+
+    fn server(&self) -> Result<Command> {
+        if let Some(name) = &self.mcp {
+            let server = mcp::Server::find(name, &Project::find(Settings::default())?)?;
+            return server.access.command().map_err(anyhow::Error::msg);
+        }
+        let mut server = schemalect_relay::command(&self.command[0]);
+        server.args(&self.command[1..]);
+        Ok(server)
     }
 }
 

@@ -3,16 +3,17 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::Args;
+use clap::{Args, ValueEnum};
+use schemalect_project::diff::review;
 use schemalect_project::escape::inert;
 use schemalect_project::snapshot::{self, Mismatch};
-use schemalect_project::{Project, Settings};
+use schemalect_project::{Deny, Project, Settings};
 use serde_json::json;
 
-use super::Outcome;
 use super::io::{self, counted};
-use super::options::TextOrJson;
+use super::options::one_of;
 use super::project::ProjectOptions;
+use super::{Outcome, markdown};
 
 /// Compare schemas and their wire forms with committed snapshots, or write those
 #[derive(Args)]
@@ -29,8 +30,21 @@ pub struct Snapshot {
     /// A file or folder of recordings whose replies are to decode as before; may be repeated
     #[arg(long, value_name = "PATH")]
     recordings: Vec<PathBuf>,
+    /// Exit 1 only on a break or a missing snapshot, and let other changes pass
+    #[arg(long, conflicts_with = "update")]
+    only_breaks: bool,
+    /// With --only-breaks, count these changes too; `unknown` includes `additive`
+    #[arg(long, requires = "only_breaks", value_delimiter = ',', value_parser = one_of(&[Deny::Additive, Deny::Unknown]))]
+    deny: Vec<Deny>,
     #[arg(long, default_value = "text")]
-    format: TextOrJson,
+    format: SnapshotFormat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum SnapshotFormat {
+    Text,
+    Json,
+    Markdown,
 }
 
 impl Snapshot {
@@ -38,11 +52,12 @@ impl Snapshot {
         let project = Project::find(Settings {
             snapshots: self.dir.clone(),
             recordings: self.recordings.clone(),
+            deny: self.deny.clone(),
             ..self.project.settings()
         })?;
         let inputs = self
             .project
-            .required_inputs(&project, &self.project.read_options())?;
+            .required_inputs(&project, &self.project.read_options(&project))?;
         let report = if self.update {
             snapshot::update(&project, &inputs)?
         } else {
@@ -53,27 +68,39 @@ impl Snapshot {
 
         let count = inputs.read.len();
         let failed = inputs.failures.len() + report.failures.len();
+        report
+            .warnings
+            .iter()
+            .for_each(|warning| io::note(format_args!("warning: {warning}")));
+        let summary = self.summary(&report.mismatches, count, failed);
         match self.format {
-            TextOrJson::Text => io::print(inert(&self.text(&report.mismatches, count, failed)))?,
-            TextOrJson::Json => io::print_json(&json!({
+            SnapshotFormat::Text => io::print(inert(&(text(&report.mismatches) + &summary)))?,
+            SnapshotFormat::Markdown => {
+                let failures = inputs
+                    .failures
+                    .iter()
+                    .chain(&report.failures)
+                    .map(|failure| io::describe(failure));
+                io::print(comment(
+                    &report.mismatches,
+                    failures.chain(report.warnings).collect(),
+                    &summary,
+                ))?
+            }
+            SnapshotFormat::Json => io::print_json(&json!({
                 "snapshots": count,
                 "updated": self.update,
                 "failed": failed,
                 "mismatches": report.mismatches,
+                "warnings": report.warnings,
             }))?,
         }
-        let of_comparing = Outcome::finding_if(!self.update && !report.mismatches.is_empty());
+        let counts = |mismatch: &Mismatch| !self.update && (mismatch.breaks || !self.only_breaks);
+        let of_comparing = Outcome::finding_if(report.mismatches.iter().any(counts));
         Ok(of_reading.worse(of_taking).worse(of_comparing))
     }
 
-    fn text(&self, mismatches: &[Mismatch], count: usize, failed: usize) -> String {
-        let mut text = String::new();
-        for mismatch in mismatches {
-            text += &format!(
-                "{} [{}]\n{}\n",
-                mismatch.snapshot, mismatch.cause, mismatch.explanation
-            );
-        }
+    fn summary(&self, mismatches: &[Mismatch], count: usize, failed: usize) -> String {
         let mut clauses = Vec::new();
         if failed > 0 {
             clauses.push(format!("{} failed", counted(failed, "input")));
@@ -89,6 +116,42 @@ impl Snapshot {
         if clauses.is_empty() {
             clauses.push(format!("{} up to date", counted(count, "snapshot")));
         }
-        text + &clauses.join(", and ")
+        let breaks = mismatches.iter().filter(|mismatch| mismatch.breaks).count();
+        let of_breaks = if self.only_breaks && !mismatches.is_empty() {
+            format!("\n{breaks} with a break")
+        } else {
+            String::new()
+        };
+        clauses.join(", and ") + &of_breaks
     }
+}
+
+/// Those with a break come first.
+fn text(mismatches: &[Mismatch]) -> String {
+    let mut ordered = Vec::from_iter(mismatches);
+    ordered.sort_by_key(|mismatch| !mismatch.breaks);
+    let explained = |mismatch: &Mismatch| {
+        format!(
+            "{} [{}]\n{}\n",
+            mismatch.snapshot, mismatch.cause, mismatch.explanation
+        )
+    };
+    ordered.into_iter().map(explained).collect()
+}
+
+fn comment(mismatches: &[Mismatch], mut remarks: Vec<String>, summary: &str) -> String {
+    for mismatch in mismatches {
+        remarks.extend(
+            mismatch
+                .remarks
+                .lines()
+                .map(|line| format!("{}: {line}", mismatch.input)),
+        );
+    }
+    let items = review::items(
+        mismatches
+            .iter()
+            .map(|mismatch| (mismatch.input.as_str(), &mismatch.diff)),
+    );
+    markdown::comment("Schema snapshots", summary, &remarks, &items)
 }

@@ -11,6 +11,7 @@ const { descend, stepsOf } = require("./json.js");
 const { startMock } = require("./mock.js");
 const native = require("./native.js");
 const { schemaTextOf, standardOf, textOf } = require("./standard.js");
+const { assertCompatible, assertSnapshot } = require("./testing.js");
 const { toolList } = require("./tools.js");
 
 /** @param {string} target @param {Options} options */
@@ -83,6 +84,8 @@ module.exports = {
   check,
   createFetch,
   startMock,
+  assertCompatible,
+  assertSnapshot,
   SchemalectError,
   SchemaError,
   EncodeError,

@@ -49,6 +49,8 @@
  * @property {new (target: string, use: string, model: string | undefined, nulls: string, repairs: boolean) => Target} Target
  * @property {(text: string, targets: string[], use: string, model?: string, input?: string,
  *   wire?: string, strict?: boolean) => string} check
+ * @property {(old: string, current: string, targets: string[]) => string | null} breaks
+ * @property {(file: string, document: string, targets: string[]) => string | null} snapshotMismatch
  * @property {(args: string[]) => number} run
  */
 

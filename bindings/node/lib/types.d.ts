@@ -196,6 +196,12 @@ export interface MockReport {
 /** What each target would do with a schema, tools or a request body, as written. */
 export function check(document: Schema, targets: string | readonly string[], options?: CheckOptions): Finding[];
 
+/** Throws if the change breaks callers or readers, or if one of the targets newly refuses it. */
+export function assertCompatible(before: Schema, after: Schema, targets?: string | readonly string[]): void;
+
+/** Throws unless the file holds the document's snapshot. With SCHEMALECT_UPDATE=1 it writes the file. */
+export function assertSnapshot(file: string | URL, document: Schema, targets: string | readonly string[]): void;
+
 /** A schema compiled for one target. */
 export interface Compiled<Output = unknown, Input = Output> {
   /** It is a Standard Schema too. Its JSON Schema is the wire schema, and its validation decodes. */

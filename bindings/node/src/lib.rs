@@ -172,6 +172,20 @@ pub fn check(
 }
 
 #[napi(catch_unwind)]
+pub fn breaks(old: String, new: String, targets: Vec<String>) -> Result<Option<String>> {
+    bridge::breaks(&old, &new, &targets).map_err(throw)
+}
+
+#[napi(catch_unwind)]
+pub fn snapshot_mismatch(
+    file: String,
+    document: String,
+    targets: Vec<String>,
+) -> Result<Option<String>> {
+    bridge::snapshot_mismatch(&file, &document, &targets).map_err(throw)
+}
+
+#[napi(catch_unwind)]
 pub fn run(arguments: Vec<String>) -> u8 {
     bridge::run(arguments)
 }

@@ -174,6 +174,20 @@ mod _native {
     }
 
     #[pyfunction]
+    fn breaks(old: &str, new: &str, targets: Vec<String>) -> PyResult<Option<String>> {
+        bridge::breaks(old, new, &targets).map_err(raise)
+    }
+
+    #[pyfunction]
+    fn snapshot_mismatch(
+        file: &str,
+        document: &str,
+        targets: Vec<String>,
+    ) -> PyResult<Option<String>> {
+        bridge::snapshot_mismatch(file, document, &targets).map_err(raise)
+    }
+
+    #[pyfunction]
     fn run(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
         py.detach(|| bridge::run(arguments))
     }

@@ -24,6 +24,8 @@ use crate::mock::{Mock, Server};
 
 /// A tool flow calls the provider twice: for the tool call, and with its result.
 const TOOL_FLOW_CALLS: usize = 2;
+/// How many tools of a catalogue are offered in one request.
+const CATALOGUE_GROUP: usize = 8;
 
 /// That a cell passed, or the words for why it failed.
 type Checked = Result<(), String>;
@@ -114,7 +116,9 @@ impl Verifier {
                 continue;
             }
             // The mock calls every tool in one reply.
-            let group_size = if flow.calls_tools() {
+            let group_size = if flow.calls_tools() && document.is_catalogue {
+                CATALOGUE_GROUP
+            } else if flow.calls_tools() {
                 chosen.len().max(1)
             } else {
                 1
@@ -129,7 +133,11 @@ impl Verifier {
     /// Runs one conversation, and gives a cell for each subject in it.
     async fn run_group(&self, document: &Document, group: &[usize], flow: Flow) -> Vec<Cell> {
         let results = if flow.calls_tools() {
-            let offered = suitable_subjects(document, flow);
+            let offered = if document.is_catalogue {
+                group.to_vec()
+            } else {
+                suitable_subjects(document, flow)
+            };
             self.tool_flow(document, &offered, group, flow).await
         } else {
             vec![self.value_flow(&document.subjects[group[0]], flow).await]

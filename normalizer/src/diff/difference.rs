@@ -97,7 +97,10 @@ pub struct Difference {
     /// What to change in the source, if the change does harm.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub advice: Option<String>,
-    /// For an annotation or a promise: its whole old value, unless it had none.
+    /// For an annotation or a promise: its name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    /// Its whole old value, unless it had none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub old: Option<Value>,
     /// The same for its new value.
@@ -134,6 +137,7 @@ impl Difference {
             old_readers: Compatibility::Compatible.into(),
             flow: Flow::Input,
             advice: None,
+            key: None,
             old: None,
             new: None,
         }
@@ -149,6 +153,7 @@ impl Difference {
             },
         );
         Difference {
+            key: Some(name.to_owned()),
             old,
             new,
             ..Difference::harmless(location, Aspect::Annotation, message)
@@ -168,6 +173,14 @@ impl Difference {
         match self.flow {
             Flow::Input => &self.old_values,
             Flow::Output => &self.old_readers,
+        }
+    }
+
+    pub(super) fn withdraw_proofs(&mut self) {
+        for direction in [&mut self.old_values, &mut self.old_readers] {
+            if self.aspect == Aspect::Values && direction.verdict == Compatibility::Compatible {
+                direction.verdict = Compatibility::Unknown;
+            }
         }
     }
 

@@ -46,6 +46,9 @@ pub fn diff(old: &str, new: &str) -> Result<Vec<Difference>, SchemaError> {
         new: read(new)?,
     };
     let mut differences = compare(&schemas);
+    if schemas.any(unread::has_reference_loop) {
+        differences.iter_mut().for_each(Difference::withdraw_proofs);
+    }
     differences.extend(unread::ignored_values(&schemas));
     if let Some(by_the_draft) = unread::as_their_drafts_read_them(&schemas) {
         let mut woken = compare(&by_the_draft);
@@ -83,10 +86,12 @@ fn difference_in_writing(schemas: &Sides<Schema>) -> Option<Difference> {
             Aspect::Order,
             "only the order of keys changed",
         ))
-    } else if schemas.any(unread::has_dynamic_reference) {
+    } else if schemas
+        .any(|schema| unread::has_dynamic_reference(schema) || unread::has_reference_loop(schema))
+    {
         Some(Difference::undecided(
             "",
-            "it is written differently, and has a dynamic reference",
+            "it is written differently, and has a reference that cannot be followed",
         ))
     } else {
         Some(Difference::harmless(

@@ -84,3 +84,12 @@ pub(super) fn has_dynamic_reference(schema: &Schema) -> bool {
     let mut constraints = schema.subschemas().flat_map(|part| part.constraints());
     constraints.any(|constraint| matches!(constraint, Constraint::Opaque(reference) if !is_meta_schema(reference)))
 }
+
+/// The standard leaves open what a schema means that is a part of itself, so our reading proves nothing.
+pub(super) fn has_reference_loop(schema: &Schema) -> bool {
+    schema
+        .program()
+        .log
+        .iter()
+        .any(|entry| entry.rule == Rule::ReferenceLoop)
+}

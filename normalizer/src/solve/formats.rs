@@ -26,7 +26,7 @@ pub(super) fn all_of(format: &str) -> &'static str {
         "date" => "^[0-9]{4}-[0-9]{2}-[0-9]{2}$",
         "time" => r"^[0-9]{2}:[0-9]{2}:[0-9]{2}[\s\S]",
         "duration" => r"^P[\s\S]{2}",
-        "email" | "idn-email" => r"[\s\S]@[\s\S]",
+        "email" => r"^[\s\S]{3,320}$",
         "hostname" => r"^[\s\S]{1,255}$",
         "ipv4" => r"^[0-9]{1,3}(\.[0-9]{1,3}){3}$",
         "ipv6" => "^[0-9a-fA-F:.]{2,45}$",

@@ -3,10 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use schemalect_normalizer::{Arena, Verdict};
-use schemalect_providers::check::{Concern, Finding, check};
+use schemalect_providers::Document;
+use schemalect_providers::check::{Concern, Finding, advice, check};
 use schemalect_providers::request::Count;
-use schemalect_providers::{Assumptions, Document, Profile};
 use serde::Serialize;
+
+use super::Judges;
 
 /// A count of at least this share of its limit is near it.
 const NEAR_SHARE: f64 = 0.8;
@@ -39,10 +41,14 @@ pub struct Impact {
     pub kind: ImpactKind,
     /// The tool's name; empty for a bare schema, or for the whole request.
     pub tool: String,
+    /// Where in its schema, as a JSON Pointer.
+    pub path: String,
     /// The lint rule.
     pub rule: &'static str,
     /// What was found.
     pub message: String,
+    /// What to change in the source.
+    pub advice: &'static str,
 }
 
 /// An impact that is the same at several providers.
@@ -57,14 +63,12 @@ pub struct ImpactGroup<'d> {
 
 pub(super) fn group(impacts: &[Impact]) -> Vec<ImpactGroup<'_>> {
     let mut groups: Vec<ImpactGroup> = Vec::new();
+    let mut positions = HashMap::new();
     for impact in impacts {
         let target = impact.target.as_str();
-        let same = groups.iter_mut().find(|group| {
-            group.impact.kind == impact.kind
-                && group.impact.tool == impact.tool
-                && group.impact.message == impact.message
-        });
-        match same {
+        let key = (impact.kind, &impact.tool, &impact.path, &impact.message);
+        let position = *positions.entry(key).or_insert(groups.len());
+        match groups.get_mut(position) {
             Some(group) if group.targets.contains(&target) => {}
             Some(group) => group.targets.push(target),
             None => groups.push(ImpactGroup {
@@ -76,30 +80,29 @@ pub(super) fn group(impacts: &[Impact]) -> Vec<ImpactGroup<'_>> {
     groups
 }
 
-pub(super) fn of_change(
-    old: &Document,
-    new: &Document,
-    profiles: &[Profile],
-    assumptions: Assumptions,
-) -> Vec<Impact> {
-    if old == new {
+pub(super) fn of_change(old: &Document, new: &Document, judges: &Judges) -> Vec<Impact> {
+    if judges.profiles.is_empty() || old == new {
         return Vec::new();
     }
-    let before = check(old, profiles, assumptions);
-    let after = check(new, profiles, assumptions);
+    let findings = |document| {
+        let mut findings = check(document, judges.profiles, judges.assumptions);
+        findings.retain(|finding| !judges.allowed.covers(finding, judges.file));
+        findings
+    };
+    let (before, after) = rayon::join(|| findings(old), || findings(new));
     let mut impacts = new_findings(&before, &after);
-    impacts.extend(near_limits(old, new, profiles, assumptions));
+    let allowed = judges.allowed.everywhere();
+    impacts.extend(
+        near_limits(old, new, judges)
+            .into_iter()
+            .filter(|impact| !allowed.iter().any(|rule| rule == impact.rule)),
+    );
     impacts
 }
 
 /// How many tools and schemas some provider would newly refuse.
-pub(super) fn count_newly_refused(
-    old: &Document,
-    new: &Document,
-    profiles: &[Profile],
-    assumptions: Assumptions,
-) -> usize {
-    let impacts = of_change(old, new, profiles, assumptions);
+pub(super) fn count_newly_refused(old: &Document, new: &Document, judges: &Judges) -> usize {
+    let impacts = of_change(old, new, judges);
     let refused = impacts
         .iter()
         .filter(|impact| impact.kind == ImpactKind::NewlyRefused);
@@ -148,8 +151,17 @@ fn new_findings(before: &[Finding], after: &[Finding]) -> Vec<Impact> {
         }
     }
 
+    // Of several alike findings, those at an old place are the old ones.
+    let old_places: HashSet<_> = concerns(before)
+        .map(|(finding, concern)| (Identity::of(finding, concern), &finding.path))
+        .collect();
+    let mut candidates = Vec::from_iter(concerns(after));
+    candidates.sort_by_key(|&(finding, concern)| {
+        !old_places.contains(&(Identity::of(finding, concern), &finding.path))
+    });
+
     let mut impacts = Vec::new();
-    for (finding, concern) in concerns(after) {
+    for (finding, concern) in candidates {
         if let Some(count) = unmatched.get_mut(&Identity::of(finding, concern))
             && *count > 0
         {
@@ -167,19 +179,24 @@ fn new_findings(before: &[Finding], after: &[Finding]) -> Vec<Impact> {
             target: concern.target.clone(),
             kind,
             tool: finding.tool.clone().unwrap_or_default(),
+            path: finding.path.clone(),
             rule: finding.rule,
-            message: finding.message.clone(),
+            message: match concern.limit {
+                Some(limit) => format!("{}, of at most {limit}", finding.message),
+                None => finding.message.clone(),
+            },
+            advice: finding.advice,
         });
     }
     impacts
 }
 
-fn near_limits(
-    old: &Document,
-    new: &Document,
-    profiles: &[Profile],
-    assumptions: Assumptions,
-) -> Vec<Impact> {
+fn near_limits(old: &Document, new: &Document, judges: &Judges) -> Vec<Impact> {
+    let Judges {
+        profiles,
+        assumptions,
+        ..
+    } = *judges;
     let arena = Arena::new();
     let old_schemas = old.schemas(&arena);
     let new_schemas = new.schemas(&arena);
@@ -198,6 +215,8 @@ fn near_limits(
                     target: profile.name().to_owned(),
                     kind: ImpactKind::NearLimit,
                     tool: String::new(),
+                    path: String::new(),
+                    advice: advice(shape.name()),
                     rule: shape.name(),
                     message: format!("{}: {amount} of at most {limit}", shape.summary()),
                 });

@@ -1,16 +1,28 @@
 //! Two versions of a document: its tools and schemas, and what each provider makes of the change.
 
+mod contract;
+mod git;
 mod impacts;
-mod paths;
+mod pairing;
+pub mod review;
 pub mod text;
+mod versions;
 
+use std::collections::HashSet;
+use std::path::Path;
+
+use rayon::prelude::*;
 use schemalect_normalizer::SchemaError;
-use schemalect_normalizer::diff::{Aspect, Compatibility, Difference, diff};
+use schemalect_normalizer::diff::{Compatibility, Difference, diff};
 use schemalect_providers::{Assumptions, Document, Profile, Subject};
 use serde::Serialize;
+use serde_json::{Map, Value};
 
 pub use impacts::{Impact, ImpactGroup, ImpactKind};
-pub use paths::{FileDiff, Versions};
+pub use versions::{FileDiff, Versions};
+
+use crate::allow::Allowed;
+use crate::settings::Deny;
 
 /// What became of a tool or a schema.
 #[derive(
@@ -25,6 +37,8 @@ pub enum SubjectChange {
     Removed,
     /// It differs.
     Changed,
+    /// It has another name, and may differ too.
+    Renamed,
 }
 
 /// One tool or schema that differs.
@@ -33,6 +47,9 @@ pub enum SubjectChange {
 pub struct SubjectDiff {
     /// The tool's name; empty for a schema.
     pub tool: String,
+    /// Its earlier name, if it was renamed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub old_name: Option<String>,
     /// What became of it.
     pub change: SubjectChange,
     /// How it differs.
@@ -50,24 +67,39 @@ pub struct DocumentDiff {
 }
 
 impl DocumentDiff {
-    /// Whether old values stop being valid, a tool is removed or a provider newly refuses.
+    /// Whether callers or readers break, a tool is removed or renamed, or a provider newly refuses.
     pub fn breaks(&self) -> bool {
-        self.count_differences(Compatibility::Breaking) > 0
-            || self.count_subjects(SubjectChange::Removed) > 0
-            || self.count_impacts(ImpactKind::NewlyRefused) > 0
+        self.breaks_users() || self.count_impacts(ImpactKind::NewlyRefused) > 0
     }
 
-    /// Whether there is a change of which it is unknown if old values stay valid.
+    /// The same without the providers.
+    pub(crate) fn breaks_users(&self) -> bool {
+        self.count_differences(Compatibility::Breaking)
+            + self.count_subjects(SubjectChange::Removed)
+            + self.count_subjects(SubjectChange::Renamed)
+            > 0
+    }
+
+    /// Whether there is a change that is neither proven harmless nor a break. An additive one counts.
     pub fn has_unknown(&self) -> bool {
-        self.count_differences(Compatibility::Unknown) > 0
+        self.count_differences(Compatibility::Unknown)
+            + self.count_differences(Compatibility::Additive)
+            > 0
     }
 
-    /// How many differences have this verdict on old values.
+    /// Whether it has a change of a kind that is `denied`.
+    pub fn has_denied(&self, denied: &[Deny]) -> bool {
+        (denied.contains(&Deny::Unknown) && self.has_unknown())
+            || (denied.contains(&Deny::Additive)
+                && self.count_differences(Compatibility::Additive) > 0)
+    }
+
+    /// How many differences have this verdict in the direction that matters for them.
     pub fn count_differences(&self, verdict: Compatibility) -> usize {
         self.subjects
             .iter()
             .flat_map(|subject| &subject.differences)
-            .filter(|difference| difference.old_values.verdict == verdict)
+            .filter(|difference| difference.leading().verdict == verdict)
             .count()
     }
 
@@ -90,16 +122,40 @@ impl DocumentDiff {
 }
 
 impl SubjectDiff {
-    fn new(subject: &Subject, change: SubjectChange, differences: Vec<Difference>) -> Self {
+    fn new(tool: &str, change: SubjectChange, differences: Vec<Difference>) -> Self {
         SubjectDiff {
-            tool: tool_name(subject).to_owned(),
+            tool: tool.to_owned(),
+            old_name: None,
             change,
             differences,
         }
     }
 }
 
-/// Compares two documents. Tools are paired by name.
+/// The providers that a change is judged by, and how.
+#[derive(Clone, Copy)]
+pub(crate) struct Judges<'j> {
+    pub profiles: &'j [Profile],
+    pub assumptions: Assumptions,
+    pub allowed: &'j Allowed,
+    /// The file in which the new version stands, for what is allowed only there.
+    pub file: &'j Path,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Version {
+    Old,
+    New,
+}
+
+/// A schema that could not be compared.
+pub(crate) struct Unreadable {
+    pub tool: String,
+    pub version: Version,
+    pub cause: SchemaError,
+}
+
+/// Compares two documents. Tools are paired by name, or else by what they say.
 ///
 /// ```
 /// use schemalect_project::diff::diff_documents;
@@ -116,56 +172,148 @@ pub fn diff_documents(
     profiles: &[Profile],
     assumptions: Assumptions,
 ) -> Result<DocumentDiff, SchemaError> {
-    Ok(DocumentDiff {
-        subjects: diff_subjects(old, new)?,
-        impacts: impacts::of_change(old, new, profiles, assumptions),
+    let judges = Judges {
+        profiles,
+        assumptions,
+        allowed: &Allowed::default(),
+        file: Path::new(""),
+    };
+    let (diff, unreadable) = compare(old, new, &judges);
+    unreadable
+        .into_iter()
+        .next()
+        .map_or(Ok(diff), |fault| Err(fault.cause))
+}
+
+/// A schema that cannot be read does not keep the others from being compared.
+pub(crate) fn compare(
+    old: &Document,
+    new: &Document,
+    judges: &Judges,
+) -> (DocumentDiff, Vec<Unreadable>) {
+    let (old_fields, new_fields) = (old.other_fields(), new.other_fields());
+    let pairs = pairing::pair(&old.subjects, &new.subjects);
+    let of_new = |(index, earlier): (usize, &Option<usize>)| {
+        let subject = &new.subjects[index];
+        match *earlier {
+            Some(earlier) => compare_subjects(
+                (&old.subjects[earlier], &old_fields.of_subjects[earlier]),
+                (subject, &new_fields.of_subjects[index]),
+            ),
+            None => {
+                read(subject, Version::New)?;
+                Ok(SubjectDiff::new(
+                    tool_name(subject),
+                    SubjectChange::Added,
+                    Vec::new(),
+                ))
+            }
+        }
+    };
+    let results: Vec<_> = pairs.par_iter().enumerate().map(of_new).collect();
+    let (mut subjects, mut unreadable) = (Vec::new(), Vec::new());
+    for result in results {
+        match result {
+            Ok(subject) => subjects.push(subject),
+            Err(fault) => unreadable.push(*fault),
+        }
+    }
+    let kept: HashSet<usize> = pairs.into_iter().flatten().collect();
+    let removed = old
+        .subjects
+        .iter()
+        .enumerate()
+        .filter(|(index, _)| !kept.contains(index));
+    subjects.extend(removed.map(|(_, subject)| {
+        SubjectDiff::new(tool_name(subject), SubjectChange::Removed, Vec::new())
+    }));
+    subjects.extend(compare_hosted(&old_fields.hosted, &new_fields.hosted));
+    subjects.retain(|subject| {
+        subject.change != SubjectChange::Changed || !subject.differences.is_empty()
+    });
+    (
+        DocumentDiff {
+            subjects,
+            impacts: impacts::of_change(old, new, judges),
+        },
+        unreadable,
+    )
+}
+
+/// A subject, with its other fields.
+type Whole<'d> = (&'d Subject, &'d Map<String, Value>);
+
+fn compare_subjects(
+    (old, old_fields): Whole,
+    (new, new_fields): Whole,
+) -> Result<SubjectDiff, Box<Unreadable>> {
+    let fault = |version, cause| {
+        Box::new(Unreadable {
+            tool: tool_name(new).to_owned(),
+            version,
+            cause,
+        })
+    };
+    // The error does not say which version is at fault, so the old one is then tried alone.
+    let blame = |cause| {
+        read(old, Version::Old)
+            .err()
+            .unwrap_or(fault(Version::New, cause))
+    };
+    let mut differences = diff(&old.spec.schema, &new.spec.schema).map_err(blame)?;
+    if old.spec.description != new.spec.description {
+        let [old, new] =
+            [old, new].map(|subject| subject.spec.description.clone().map(Value::from));
+        differences.push(Difference::of_value("", "description", old, new));
+    }
+    differences.extend(
+        contract::compare(old_fields, new_fields).map_err(|cause| fault(Version::New, cause))?,
+    );
+    let mut changed = SubjectDiff::new(tool_name(new), SubjectChange::Changed, differences);
+    if (old.namespace(), tool_name(old)) != (new.namespace(), tool_name(new)) {
+        changed.change = SubjectChange::Renamed;
+        changed.old_name = Some(tool_name(old).to_owned());
+    }
+    Ok(changed)
+}
+
+fn read(subject: &Subject, version: Version) -> Result<(), Box<Unreadable>> {
+    let compared = diff(&subject.spec.schema, &subject.spec.schema);
+    compared.map(drop).map_err(|cause| {
+        Box::new(Unreadable {
+            tool: tool_name(subject).to_owned(),
+            version,
+            cause,
+        })
     })
 }
 
-fn diff_subjects(old: &Document, new: &Document) -> Result<Vec<SubjectDiff>, SchemaError> {
-    let mut diffs = Vec::new();
-    let mut unpaired: Vec<&Subject> = old.subjects.iter().collect();
-    for subject in &new.subjects {
-        let has_same_name = |earlier: &&Subject| {
-            tool_name(earlier) == tool_name(subject) && earlier.namespace() == subject.namespace()
-        };
-        let Some(index) = unpaired.iter().position(has_same_name) else {
-            diffs.push(SubjectDiff::new(subject, SubjectChange::Added, Vec::new()));
-            continue;
-        };
-        let differences = differences(unpaired.remove(index), subject)?;
-        if !differences.is_empty() {
-            diffs.push(SubjectDiff::new(
-                subject,
+fn compare_hosted(old: &[Value], new: &[Value]) -> Vec<SubjectDiff> {
+    use contract::hosted_name;
+    let mut unpaired = Vec::from_iter(old);
+    let mut diffs = Vec::from_iter(new.iter().map(|tool| {
+        let name = hosted_name(tool);
+        match unpaired
+            .iter()
+            .position(|earlier| hosted_name(earlier) == name)
+        {
+            Some(index) => SubjectDiff::new(
+                name,
                 SubjectChange::Changed,
-                differences,
-            ));
+                contract::compare_hosted(unpaired.remove(index), tool),
+            ),
+            None => SubjectDiff::new(name, SubjectChange::Added, Vec::new()),
         }
-    }
-    for subject in unpaired {
-        diffs.push(SubjectDiff::new(
-            subject,
-            SubjectChange::Removed,
-            Vec::new(),
-        ));
-    }
-    Ok(diffs)
-}
-
-fn differences(old: &Subject, new: &Subject) -> Result<Vec<Difference>, SchemaError> {
-    let mut differences = diff(&old.spec.schema, &new.spec.schema)?;
-    if old.spec.description != new.spec.description {
-        let message = "the tool's description changed".to_owned();
-        differences.push(Difference::harmless("", Aspect::Annotation, message));
-    }
-    Ok(differences)
+    }));
+    diffs.extend(
+        unpaired
+            .into_iter()
+            .map(|tool| SubjectDiff::new(hosted_name(tool), SubjectChange::Removed, Vec::new())),
+    );
+    diffs
 }
 
 /// Empty for a schema that is no tool's.
 fn tool_name(subject: &Subject) -> &str {
-    if subject.is_tool() {
-        &subject.spec.name
-    } else {
-        ""
-    }
+    subject.tool_name().unwrap_or_default()
 }

@@ -1,42 +1,73 @@
 //! A diff in plain text.
 
-use schemalect_normalizer::diff::{Aspect, Difference, Direction};
+use serde_json::Value;
 
-use super::{DocumentDiff, ImpactGroup};
+use super::DocumentDiff;
+use super::review::{Item, Section, items};
 use crate::escape::one_line;
 
 const MAX_EXAMPLE_BYTES: usize = 300;
+/// How many harmless changes of each kind are listed, so that the breaks stay in sight.
+const MAX_HARMLESS: usize = 8;
 
-/// Each difference of a file's document, and then each impact.
+/// Which changes are listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// Each break and each doubt, and the first few of the others.
+    Gravest,
+    /// Every one.
+    All,
+}
+
+/// Every change of one file.
 pub fn render(file: &str, diff: &DocumentDiff) -> String {
+    render_items(&items([(file, diff)]), Detail::All)
+}
+
+/// The changes under a heading for each section, the breaks first.
+pub fn render_items(items: &[Item], detail: Detail) -> String {
     let mut text = String::new();
-    for subject in &diff.subjects {
-        text += &format!("{}: {}\n", title(file, &subject.tool), subject.change);
-        text.extend(subject.differences.iter().map(render_difference));
-    }
-    for ImpactGroup { impact, targets } in diff.impact_groups() {
-        text += &format!(
-            "{}: {} at {}: {} [{}]\n",
-            title(file, &impact.tool),
-            impact.kind,
-            targets.join(", "),
-            impact.message,
-            impact.rule
-        );
+    for section in Section::ALL {
+        let items = Vec::from_iter(items.iter().filter(|item| item.section == section));
+        if items.is_empty() {
+            continue;
+        }
+        let is_grave = matches!(section, Section::Breaks | Section::Doubts);
+        let shown = if is_grave || detail == Detail::All || items.len() == MAX_HARMLESS + 1 {
+            items.len()
+        } else {
+            MAX_HARMLESS
+        };
+        text += &format!("{section}\n");
+        text.extend(items.iter().take(shown).map(|item| lines(item, is_grave)));
+        if items.len() > shown {
+            text += &format!("  {} more; --all lists each\n", items.len() - shown);
+        }
     }
     text
 }
 
-fn render_difference(difference: &Difference) -> String {
-    let location = one_line(&difference.location);
-    let message = one_line(&difference.message);
-    match difference.aspect {
-        Aspect::Values => format!(
-            "  #{location}: {message}\n    old values: {}\n    old readers: {}\n",
-            verdict(&difference.old_values),
-            verdict(&difference.old_readers)
-        ),
-        aspect => format!("  #{location}: {message} [{aspect}]\n"),
+fn lines(item: &Item, is_grave: bool) -> String {
+    let location = if item.location.is_empty() {
+        String::new()
+    } else {
+        format!("#{}", item.location)
+    };
+    let change = one_line(&format!("{}{location}: {}", item.title(), item.message));
+    let mut verdict = item.verdict.clone();
+    if let Some(value) = item.example.filter(|_| is_grave) {
+        verdict += &format!(", as with {}", example(value));
+    }
+    let remarks = Vec::from_iter(
+        [verdict]
+            .into_iter()
+            .chain(item.advice.clone())
+            .filter(|remark| !remark.is_empty()),
+    );
+    match one_line(&remarks.join("; ")).as_str() {
+        "" => format!("  {change}\n"),
+        remarks if is_grave => format!("  {change}\n    {remarks}\n"),
+        remarks => format!("  {change} ({remarks})\n"),
     }
 }
 
@@ -49,20 +80,15 @@ pub fn title(file: &str, tool: &str) -> String {
     }
 }
 
-/// The verdict and its example, as in `breaking, as with "low"`.
-pub fn verdict(direction: &Direction) -> String {
-    match example(direction) {
-        Some(example) => format!("{}, as with {example}", direction.verdict),
-        None => direction.verdict.to_string(),
+/// The JSON of a value that shows a break. A long one loses its middle, since the cause often comes last.
+pub fn example(value: &Value) -> String {
+    let json = value.to_string();
+    if json.len() <= MAX_EXAMPLE_BYTES {
+        return json;
     }
-}
-
-/// The JSON of the value that shows a break, cut short if it is long.
-pub fn example(direction: &Direction) -> Option<String> {
-    let mut json = direction.example.as_ref()?.to_string();
-    if json.len() > MAX_EXAMPLE_BYTES {
-        json.truncate(json.floor_char_boundary(MAX_EXAMPLE_BYTES));
-        json += "...";
-    }
-    Some(json)
+    let (start, end) = (
+        json.floor_char_boundary(MAX_EXAMPLE_BYTES / 2),
+        json.floor_char_boundary(json.len() - MAX_EXAMPLE_BYTES / 2),
+    );
+    format!("{} ... {}", &json[..start], &json[end..])
 }

@@ -3,74 +3,42 @@
 //!
 //! `{"$ref": "user.json"}` becomes `{"$ref": "#/$defs/user"}`, with a copy of that file there.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use percent_encoding::percent_decode_str;
 use schemalect_normalizer::{
     Arena, Json, Keyword, Member, Reference, Rewrite, ensure_schema, pointer_steps, rewrite_schemas,
 };
 use schemalect_providers::Subject;
 
 use super::boundary::Boundary;
-use super::source::{Source, has_schema_extension};
-use crate::error::{Error, InFile, Result};
+use super::files::{Files, Origin, Part};
+use crate::error::{Error, Result};
 
-/// A part of another file that now stands in the document.
-#[derive(Debug)]
-pub(super) struct Import {
-    /// The JSON Pointer of the copy in the document.
-    pub placed_at: String,
-    pub source: Arc<Source>,
-    /// The JSON Pointer of the part in its source.
-    pub pointer: String,
-}
+/// Where the parts of a document were written, by their JSON Pointers in it.
+pub(super) type Origins = HashMap<String, Origin>;
+
+/// Changes one schema object of a file before its references are looked at.
+pub(super) type Adapter<'a> = fn(&mut Files<'a>, &Path, Json<'a>) -> Json<'a>;
 
 /// Copies what a subject's schema names in other files into its definitions. `path` is the file
 /// that holds the subject.
-pub(super) fn bundle(
-    subject: &mut Subject,
-    path: &Path,
-    boundary: &Boundary,
-) -> Result<Vec<Import>> {
+pub(super) fn bundle(subject: &mut Subject, path: &Path, boundary: &Boundary) -> Result<Origins> {
     if !may_refer_to_files(&subject.spec.schema) {
-        return Ok(Vec::new());
+        return Ok(Origins::new());
     }
     let arena = Arena::new();
     let schema = Json::parse(&arena, &subject.spec.schema)?;
-    let mut bundler = Bundler::new(&arena, boundary, schema);
+    let mut bundler = Bundler::new(Files::new(&arena, boundary), schema);
     if subject.pointer.is_empty() {
         // Standard input has no real path, and nothing can refer back to it.
-        bundler.home = path.canonicalize().ok();
+        bundler.root = path.canonicalize().ok().map(|file| (file, String::new()));
     }
-    let container = bundler.container;
-    let mut schema = bundler.localize(schema, Origin::Home(path));
-
-    let mut copies = Vec::new();
-    let mut imports = Vec::new();
-    while let Some(wanted) = bundler.pending.pop() {
-        let (source, part) = bundler.read(&wanted)?;
-        let copy = bundler.localize(part, Origin::Imported(&wanted.file));
-        copies.push((wanted.position, (wanted.name, copy)));
-        imports.push(Import {
-            placed_at: format!("{}/{container}/{}", subject.pointer, wanted.name),
-            source,
-            pointer: wanted.pointer,
-        });
-    }
-    if !copies.is_empty() {
-        copies.sort_by_key(|&(position, _)| position);
-        let written = definitions(schema, container).iter().copied();
-        let copied = copies.into_iter().map(|(_, definition)| definition);
-        schema = schema.with(
-            &arena,
-            container,
-            Json::object(&arena, written.chain(copied)),
-        );
-    }
+    let mut needs = Needs::new();
+    let schema = bundler.localize(schema, path, Locals::Stay, &mut needs);
+    let (schema, origins) = bundler.with_definitions(schema, needs, &subject.pointer)?;
     subject.spec.schema = schema.to_string();
-    Ok(imports)
+    Ok(origins)
 }
 
 /// A look at the compact text, which spares most schemas from being parsed here.
@@ -83,92 +51,120 @@ fn definitions<'a>(schema: Json<'a>, container: &str) -> &'a [Member<'a>] {
     schema.get(container).map_or(&[], Json::members)
 }
 
-/// The file in which a reference is written.
-#[derive(Clone, Copy)]
-enum Origin<'p> {
-    /// The subject's file.
-    Home(&'p Path),
-    Imported(&'p Path),
+/// What becomes of the references that start with `#`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Locals {
+    /// They point into the schema itself.
+    Stay,
+    /// They point into the file around it, and what they name is copied too.
+    AreCopied,
 }
 
-/// A part of a file that has a name among the definitions, and is yet to be read.
-struct Wanted<'a> {
+/// The indexes of the definitions that a schema refers to.
+pub(super) type Needs = BTreeSet<usize>;
+
+/// A part of a file that has a name among the definitions.
+struct Definition<'a> {
+    name: &'a str,
     file: PathBuf,
     pointer: String,
-    name: &'a str,
-    /// How many parts were named before it.
-    position: usize,
+    /// Its copy and what that refers to, once it is read.
+    copy: Option<(Json<'a>, Needs)>,
 }
 
-struct Bundler<'a> {
-    arena: &'a Arena,
-    boundary: &'a Boundary,
-    /// The real path of the subject's file, if the schema is that whole file.
-    home: Option<PathBuf>,
+/// It may serve many schemas, and then reads each definition once.
+pub(super) struct Bundler<'a> {
+    pub files: Files<'a>,
+    pub adapter: Option<Adapter<'a>>,
+    /// The real path and the JSON Pointer of the part that becomes the root.
+    pub root: Option<(PathBuf, String)>,
     /// The keyword that holds the definitions.
     container: &'static str,
     taken_names: HashSet<&'a str>,
-    /// The name of each part, by its real path and JSON Pointer.
-    names: HashMap<(PathBuf, String), &'a str>,
-    pending: Vec<Wanted<'a>>,
-    files: HashMap<PathBuf, (Arc<Source>, Json<'a>)>,
+    definitions: Vec<Definition<'a>>,
+    /// By real path and JSON Pointer.
+    indexes: HashMap<(PathBuf, String), usize>,
 }
 
 impl<'a> Bundler<'a> {
-    fn new(arena: &'a Arena, boundary: &'a Boundary, schema: Json<'a>) -> Self {
+    /// The `schema` keeps the definitions that it has.
+    pub fn new(files: Files<'a>, schema: Json<'a>) -> Self {
         let is_legacy = schema.get("definitions").is_some() && schema.get("$defs").is_none();
         let container = if is_legacy { "definitions" } else { "$defs" };
-        let defined = definitions(schema, container);
         Bundler {
-            arena,
-            boundary,
-            home: None,
+            files,
+            adapter: None,
+            root: None,
             container,
-            taken_names: defined.iter().map(|&(name, _)| name).collect(),
-            names: HashMap::new(),
-            pending: Vec::new(),
-            files: HashMap::new(),
+            taken_names: definitions(schema, container)
+                .iter()
+                .map(|&(name, _)| name)
+                .collect(),
+            definitions: Vec::new(),
+            indexes: HashMap::new(),
         }
     }
 
-    /// The schema with each reference to a file pointing into the bundle.
-    fn localize(&mut self, schema: Json<'a>, origin: Origin) -> Json<'a> {
-        let arena = self.arena;
-        rewrite_schemas(arena, schema, &mut |subschema| {
+    /// A schema that is written in `file`, with each reference to a file pointing into the bundle.
+    pub fn localize(
+        &mut self,
+        schema: Json<'a>,
+        file: &Path,
+        locals: Locals,
+        needs: &mut Needs,
+    ) -> Json<'a> {
+        let arena = self.files.arena;
+        rewrite_schemas(arena, schema, &mut |mut subschema| {
+            if let Some(adapt) = self.adapter {
+                subschema = adapt(&mut self.files, file, subschema);
+            }
             if let Some(written) = subschema.get("$ref").and_then(Json::as_str)
-                && let Some(local) = self.local_reference(written, origin)
+                && (locals == Locals::AreCopied || !written.starts_with('#'))
+                && let Some(local) = self.local_reference(written, file, needs)
             {
-                let local = Json::String(arena.alloc_str(&local));
-                return Rewrite::Enter(subschema.with(arena, "$ref", local));
+                subschema = subschema.with(arena, "$ref", Json::String(arena.alloc_str(&local)));
             }
             Rewrite::Enter(subschema)
         })
     }
 
     /// `None` for a reference that names no file, which is left for the normalizer.
-    fn local_reference(&mut self, written: &str, origin: Origin) -> Option<String> {
+    fn local_reference(&mut self, written: &str, from: &Path, needs: &mut Needs) -> Option<String> {
         let Reference { address, fragment } = Reference::parse(written)?;
-        let file = file_at(address, origin)?;
-        let real_path = file.canonicalize().ok()?;
-        if !real_path.is_file() || !has_schema_extension(&real_path) {
-            return None;
+        let (file, real_path) = self.files.named_by(address, from)?;
+        match &self.root {
+            Some((root, pointer)) if *root == real_path && pointer.is_empty() => {
+                return Some(format!(
+                    "#{}",
+                    written[address.len()..].trim_start_matches('#')
+                ));
+            }
+            Some((root, pointer)) if *root == real_path && *pointer == fragment => {
+                return Some("#".to_owned());
+            }
+            _ => {}
         }
-        if Some(&real_path) == self.home.as_ref() {
-            let written_fragment = written[address.len()..].trim_start_matches('#');
-            return Some(format!("#{written_fragment}"));
-        }
-        let part = (real_path, fragment.to_string());
-        if !self.names.contains_key(&part) {
+        let key = (real_path, fragment.to_string());
+        let index = self
+            .indexes
+            .get(&key)
+            .copied()
+            .unwrap_or(self.definitions.len());
+        if index == self.definitions.len() {
             let name = self.new_name(&file, &fragment);
-            self.pending.push(Wanted {
+            self.definitions.push(Definition {
+                name,
                 file,
                 pointer: fragment.into_owned(),
-                name,
-                position: self.names.len(),
+                copy: None,
             });
-            self.names.insert(part.clone(), name);
+            self.indexes.insert(key, index);
         }
-        Some(format!("#/{}/{}", self.container, self.names[&part]))
+        needs.insert(index);
+        Some(format!(
+            "#/{}/{}",
+            self.container, self.definitions[index].name
+        ))
     }
 
     /// A part is named after its last key, and a whole file after itself. A second `user` is
@@ -185,53 +181,81 @@ impl<'a> Bundler<'a> {
             number += 1;
             name = format!("{preferred}_{number}");
         }
-        let name = &*self.arena.alloc_str(&name);
+        let name = &*self.files.arena.alloc_str(&name);
         self.taken_names.insert(name);
         name
     }
 
-    /// The wanted part, and the file that holds it.
-    fn read(&mut self, wanted: &Wanted) -> Result<(Arc<Source>, Json<'a>)> {
-        let Wanted { file, pointer, .. } = wanted;
-        let (source, json) = self.read_file(file)?;
-        let Some(part) = json.pointer(pointer) else {
-            return Err(Error::ReferenceToNothing {
-                file: source.name(),
-                pointer: pointer.clone(),
-            });
-        };
-        // Otherwise a string or a table of settings would be copied into every report.
-        ensure_schema(part).map_err(|cause| Error::ReferenceToNoSchema {
-            file: source.name(),
-            cause: cause.within(pointer),
-        })?;
-        Ok((source, part.without(self.arena, belongs_to_its_file)))
-    }
-
-    fn read_file(&mut self, file: &Path) -> Result<(Arc<Source>, Json<'a>)> {
-        if !self.files.contains_key(file) {
-            if !self.boundary.holds(&file.canonicalize()?) {
-                return Err(Error::ReferenceOutside(file.to_owned()));
-            }
-            let source = Source::read(file)?;
-            let json =
-                Json::parse(self.arena, self.arena.alloc_str(source.json())).in_file(file)?;
-            self.files.insert(file.to_owned(), (Arc::new(source), json));
+    /// The schema with all that it needs as definitions, and where those are from. It stands at
+    /// `pointer` in its document.
+    pub fn with_definitions(
+        &mut self,
+        schema: Json<'a>,
+        mut needs: Needs,
+        pointer: &str,
+    ) -> Result<(Json<'a>, Origins)> {
+        let mut pending = Vec::from_iter(needs.iter().copied());
+        while let Some(index) = pending.pop() {
+            let further = self.needs_of(index)?;
+            pending.extend(further.into_iter().filter(|&index| needs.insert(index)));
         }
-        Ok(self.files[file].clone())
+        let mut needed = Vec::from_iter(needs.into_iter().map(|index| &self.definitions[index]));
+        if self.adapter.is_some() {
+            // Otherwise a change to one operation could reorder the definitions of another.
+            needed.sort_by_key(|definition| definition.name);
+        }
+        let mut members = definitions(schema, self.container).to_vec();
+        let mut origins = Origins::new();
+        for Definition {
+            name,
+            file,
+            pointer: written_at,
+            copy,
+        } in &needed
+        {
+            members.extend(copy.as_ref().map(|&(json, _)| (*name, json)));
+            origins.insert(
+                format!("{pointer}/{}/{name}", self.container),
+                self.files.origin(file, written_at),
+            );
+        }
+        if needed.is_empty() {
+            return Ok((schema, origins));
+        }
+        let arena = self.files.arena;
+        Ok((
+            schema.with(arena, self.container, Json::object(arena, members)),
+            origins,
+        ))
     }
-}
 
-/// The file that a reference's address names. A URL or an absolute path names none.
-fn file_at(address: &str, origin: Origin) -> Option<PathBuf> {
-    let relative = percent_decode_str(address).decode_utf8_lossy();
-    if relative.contains(':') || Path::new(&*relative).has_root() {
-        return None;
+    /// Makes a definition's copy, unless it has one.
+    fn needs_of(&mut self, index: usize) -> Result<Needs> {
+        let Definition {
+            file,
+            pointer,
+            copy,
+            ..
+        } = &self.definitions[index];
+        if let Some((_, needs)) = copy {
+            return Ok(needs.clone());
+        }
+        let part = self.files.part(file, pointer)?;
+        let mut needs = Needs::new();
+        let copy = self.copy_of(&part, &mut needs)?;
+        self.definitions[index].copy = Some((copy, needs.clone()));
+        Ok(needs)
     }
-    match origin {
-        Origin::Home(_) if address.is_empty() => None,
-        Origin::Imported(file) if address.is_empty() => Some(file.to_owned()),
-        Origin::Home(file) | Origin::Imported(file) => Some(file.parent()?.join(&*relative)),
+
+    /// A part of a file as a schema of the bundle.
+    pub fn copy_of(&mut self, part: &Part<'a>, needs: &mut Needs) -> Result<Json<'a>> {
+        // Otherwise a string or a table of settings would be copied into every report.
+        ensure_schema(part.json).map_err(|cause| Error::ReferenceToNoSchema {
+            file: crate::file::name_of(&part.file),
+            cause: cause.within(&part.pointer),
+        })?;
+        let json = part.json.without(self.files.arena, belongs_to_its_file);
+        Ok(self.localize(json, &part.file, Locals::AreCopied, needs))
     }
 }
 

@@ -8,7 +8,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::boundary::Boundary;
 use super::source::{Source, has_schema_extension};
-use super::{Input, ReadOptions};
+use super::{Input, ReadOptions, openapi};
 use crate::error::{Error, Result};
 use crate::file::name_of;
 
@@ -24,6 +24,8 @@ pub struct Inputs {
     pub failures: Vec<Error>,
     /// The JSON and YAML files of a folder that hold no schema, such as `package.json`.
     pub passed_over: Vec<PathBuf>,
+    /// The paths of the failures.
+    pub(crate) unread: Vec<PathBuf>,
     /// The files and folders that were asked for.
     pub(crate) named: Vec<PathBuf>,
     /// How they were read.
@@ -55,7 +57,27 @@ impl Inputs {
                 inputs.failures.push(failure);
             }
         }
+        if inputs.failures.is_empty() {
+            // With a selection, one document of several may well have no operation in it.
+            let is_selective =
+                !options.selection.tags.is_empty() || !options.selection.operations.is_empty();
+            let mut named = inputs
+                .read
+                .iter()
+                .filter(|input| input.depth == 0 && !is_selective);
+            let checked = options
+                .selection
+                .ensure_met(inputs.read.iter())
+                .and_then(|()| named.try_for_each(Input::ensure_not_empty));
+            inputs.failures.extend(checked.err());
+        }
         inputs
+    }
+
+    /// Notes that the input of this name, such as a server, could not be had.
+    pub fn fail(&mut self, name: impl Into<PathBuf>, error: Error) {
+        self.unread.push(name.into());
+        self.failures.push(error);
     }
 
     /// Adds an input that came from elsewhere, or the reason why it did not.
@@ -68,18 +90,40 @@ impl Inputs {
 
     /// Reads a file, or a folder that may be empty.
     pub(crate) fn load_maybe_empty(path: &Path, options: &ReadOptions) -> Self {
-        let mut inputs = Inputs::load(&[], options);
-        inputs.add(path, options);
+        Inputs::load_all_maybe_empty(&[path.to_owned()], options)
+    }
+
+    /// Reads one of two versions. A path may be missing from it, and the selection may be unmet.
+    pub fn load_version(paths: &[PathBuf], options: &ReadOptions) -> Self {
+        let exists = |path: &&PathBuf| {
+            super::fragment::split(path).map_or(path.exists(), |(file, _)| file.exists())
+        };
+        Inputs::load_all_maybe_empty(
+            &Vec::from_iter(paths.iter().filter(exists).cloned()),
+            options,
+        )
+    }
+
+    fn load_all_maybe_empty(paths: &[PathBuf], options: &ReadOptions) -> Self {
+        let mut inputs = Inputs {
+            options: options.clone(),
+            ..Inputs::default()
+        };
+        for path in paths {
+            inputs.add(path, options);
+        }
         inputs
     }
 
     fn add(&mut self, path: &Path, options: &ReadOptions) {
         self.named.push(path.to_owned());
         if path.is_dir() {
-            self.add_folder(path, options);
-        } else {
-            for input in Input::load_each(path, options).unwrap_or_else(|error| vec![Err(error)]) {
-                self.push(input);
+            return self.add_folder(path, options);
+        }
+        for input in Input::load_each(path, options).unwrap_or_else(|error| vec![Err(error)]) {
+            match input {
+                Ok(input) => self.read.push(input),
+                Err(error) => self.fail(path, error),
             }
         }
     }
@@ -91,7 +135,7 @@ impl Inputs {
     fn add_folder(&mut self, folder: &Path, options: &ReadOptions) {
         let boundary = match Boundary::around(folder, &options.ref_dirs) {
             Ok(boundary) => boundary,
-            Err(error) => return self.failures.push(error),
+            Err(error) => return self.fail(folder, error),
         };
         let walked: Vec<_> = WalkDir::new(folder)
             .follow_links(true)
@@ -99,16 +143,20 @@ impl Inputs {
             .into_iter()
             .filter_entry(|entry| entry.depth() == 0 || !belongs_to_other_tools(entry))
             .collect();
-        let entries: Vec<Result<Entry>> = walked
-            .into_par_iter()
-            .map(|entry| read_entry(entry?.into_path(), folder, options, &boundary))
-            .collect();
-        for entry in entries {
+        let read = |entry: Result<DirEntry, walkdir::Error>| match entry {
+            Ok(entry) => (
+                entry.path().to_owned(),
+                read_entry(entry.into_path(), folder, options, &boundary),
+            ),
+            Err(error) => (error.path().unwrap_or(folder).to_owned(), Err(error.into())),
+        };
+        let entries: Vec<(PathBuf, Result<Entry>)> = walked.into_par_iter().map(read).collect();
+        for (path, entry) in entries {
             match entry {
                 Ok(Entry::Input(input)) => self.read.push(*input),
                 Ok(Entry::NoSchema(path)) => self.passed_over.push(path),
                 Ok(Entry::Other) => {}
-                Err(error) => self.failures.push(error),
+                Err(error) => self.fail(path, error),
             }
         }
     }
@@ -130,13 +178,16 @@ fn read_entry(
         return Ok(Entry::Other);
     }
     let source = Source::read(&path)?;
-    if options.kind != Some(InputKind::Schema) && !Document::is_plausible(source.json()) {
+    if options.kind != Some(InputKind::Schema)
+        && !Document::is_plausible(source.json())
+        && !openapi::is_version_3(&source)
+    {
         return Ok(Entry::NoSchema(path));
     }
     let relative = path
         .strip_prefix(folder)
         .expect("each path of a walk starts with its folder");
-    let mut input = Input::parse(source, relative.to_owned(), options)?.with_imports(boundary)?;
+    let mut input = Input::of_file(source, relative.to_owned(), options, boundary)?;
     input.depth = relative.iter().count();
     Ok(Entry::Input(Box::new(input)))
 }

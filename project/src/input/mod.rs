@@ -2,7 +2,10 @@
 
 mod boundary;
 mod bundle;
+mod files;
+pub(crate) mod fragment;
 mod inputs;
+mod openapi;
 mod source;
 mod spans;
 mod yaml;
@@ -13,11 +16,12 @@ use schemalect_providers::{Document, InputKind, Subject, Wire};
 
 pub use inputs::Inputs;
 pub(crate) use inputs::SNAPSHOT_SUFFIX;
+pub use openapi::{HttpCall, Location, Operation, Parameter, Selection};
 pub use source::{Line, Position, Source, read_data};
 
 use crate::error::{Error, InFile, Result};
 use boundary::Boundary;
-use bundle::{Import, bundle};
+use bundle::{Origins, bundle};
 
 /// How files are read.
 #[derive(Clone, Debug, Default)]
@@ -30,6 +34,8 @@ pub struct ReadOptions {
     pub wire: Option<Wire>,
     /// Whether [`Inputs`] takes each line of a batch file for an input. If not, that is an error.
     pub splits_batches: bool,
+    /// Which operations of an OpenAPI document become tools.
+    pub selection: Selection,
 }
 
 /// One file, with the schemas in it and in the files that it refers to.
@@ -39,29 +45,54 @@ pub struct Input {
     pub source: Source,
     /// Its schemas. What they name in other files is copied into their definitions.
     pub document: Document,
+    /// If it is an OpenAPI document: the operation behind each of its tools.
+    pub operations: Vec<Operation>,
     /// The arguments that name it on a command line; none for a built-in one.
     pub arguments: Vec<String>,
     /// Its path below the folder that was named, or else its file name.
     pub(crate) relative: PathBuf,
     /// How many levels it is below the path that was named: 0 if it was named itself.
     pub(crate) depth: usize,
-    imports: Vec<Import>,
+    form: Form,
+    origins: Origins,
+}
+
+/// How a document came out of its source.
+#[derive(Clone, Debug, PartialEq)]
+enum Form {
+    AsWritten,
+    /// It is the part at this JSON Pointer.
+    Part(String),
+    OpenApi,
+    /// It is a server's list of tools. The name is the user's, or else the server's own.
+    Server {
+        is_named: bool,
+    },
 }
 
 impl Input {
-    /// Reads one file, or standard input for `-`.
+    /// Reads one file, a part of one that is named `FILE#/pointer`, or standard input for `-`.
     pub fn load(path: &Path, options: &ReadOptions) -> Result<Self> {
         let options = ReadOptions {
             splits_batches: false,
             ..options.clone()
         };
-        Input::load_each(path, &options)?
+        let input = Input::load_each(path, &options)?
             .pop()
-            .expect("a file that is not split is one input")
+            .expect("a file that is not split is one input")?;
+        options
+            .selection
+            .ensure_met(std::iter::once(&input))
+            .in_file(path)?;
+        input.ensure_not_empty()?;
+        Ok(input)
     }
 
     /// Reads one file, which is several inputs if it is a batch that may be split.
     pub fn load_each(path: &Path, options: &ReadOptions) -> Result<Vec<Result<Self>>> {
+        if let Some((file, pointer)) = fragment::split(path) {
+            return Ok(vec![Input::of_part(&file, pointer, options)]);
+        }
         let source = Source::read(path)?;
         let sources = match source.batch_lines(options.wire) {
             Some(lines) if options.splits_batches => lines,
@@ -70,8 +101,7 @@ impl Input {
         };
         let boundary = Boundary::around(path, &options.ref_dirs)?;
         let file_name = path.file_name().unwrap_or_default();
-        let read =
-            |source| Input::parse(source, file_name.into(), options)?.with_imports(&boundary);
+        let read = |source| Input::of_file(source, file_name.into(), options, &boundary);
         Ok(sources.into_iter().map(read).collect())
     }
 
@@ -89,41 +119,146 @@ impl Input {
         )
     }
 
+    /// The list of tools that a server gave, as `{"tools": [...]}`. It `is_named` if the name is the user's.
+    pub fn of_server(name: &str, is_named: bool, tools: String) -> Result<Self> {
+        let mut input = Input::of(
+            Source::new(name.into(), tools)?,
+            name.into(),
+            Some(InputKind::Tools),
+        )?;
+        input.form = Form::Server { is_named };
+        // A command or a URL may hold a secret.
+        input.arguments = vec![
+            "--mcp".to_owned(),
+            if is_named { name } else { "SERVER" }.to_owned(),
+        ];
+        Ok(input)
+    }
+
+    fn new(source: Source, relative: PathBuf, document: Document) -> Self {
+        let is_built_in = relative.as_os_str().is_empty();
+        Input {
+            arguments: Vec::from_iter((!is_built_in).then(|| source.path().display().to_string())),
+            source,
+            document,
+            operations: Vec::new(),
+            relative,
+            depth: 0,
+            form: Form::AsWritten,
+            origins: Origins::new(),
+        }
+    }
+
     fn parse(source: Source, relative: PathBuf, options: &ReadOptions) -> Result<Self> {
         let document = Document::parse_on(source.json(), options.kind, options.wire)
             .map_err(|error| Error::from(error).at(source.title()))?;
-        let arguments = if relative.as_os_str().is_empty() {
-            Vec::new()
-        } else {
-            vec![source.path().display().to_string()]
-        };
+        Ok(Input::new(source, relative, document))
+    }
+
+    fn of_file(
+        source: Source,
+        relative: PathBuf,
+        options: &ReadOptions,
+        boundary: &Boundary,
+    ) -> Result<Self> {
+        if options.kind != Some(InputKind::Schema)
+            && let Some(api) =
+                openapi::read(&source, &options.selection, boundary).in_file(source.path())?
+        {
+            return Ok(Input {
+                operations: api.operations,
+                form: Form::OpenApi,
+                origins: api.origins,
+                ..Input::new(source, relative, api.document)
+            });
+        }
+        let mut input = Input::parse(source, relative, options)?;
+        let path = input.source.path();
+        for subject in &mut input.document.subjects {
+            input
+                .origins
+                .extend(bundle(subject, path, boundary).in_file(path)?);
+        }
+        Ok(input)
+    }
+
+    fn of_part(file: &Path, pointer: String, options: &ReadOptions) -> Result<Self> {
+        let source = Source::read(file)?;
+        let boundary = Boundary::around(file, &options.ref_dirs)?;
+        let name = format!("{}#{pointer}", source.name());
+        let (document, origins) = fragment::read(&source, &pointer, options, &boundary)
+            .map_err(|error| error.at(name.clone()))?;
+        let last_step = pointer.rsplit('/').next().unwrap_or_default();
+        let relative = format!(
+            "{}-{}.json",
+            file.file_stem().unwrap_or_default().display(),
+            as_file_name(last_step)
+        );
         Ok(Input {
-            source,
-            document,
-            arguments,
-            relative,
-            depth: 0,
-            imports: Vec::new(),
+            arguments: vec![name],
+            form: Form::Part(pointer),
+            origins,
+            ..Input::new(source, relative.into(), document)
         })
     }
 
-    fn with_imports(mut self, boundary: &Boundary) -> Result<Self> {
+    /// The same file with another text.
+    pub(crate) fn with_text(&self, text: String, options: &ReadOptions) -> Result<Self> {
         let path = self.source.path();
-        for subject in &mut self.document.subjects {
-            let imports = bundle(subject, path, boundary).in_file(path)?;
-            self.imports.extend(imports);
+        let boundary = Boundary::around(path, &options.ref_dirs)?;
+        Input::of_file(
+            Source::new(path.to_owned(), text)?,
+            self.relative.clone(),
+            options,
+            &boundary,
+        )
+    }
+
+    /// An OpenAPI document that gives no tool would pass any gate.
+    fn ensure_not_empty(&self) -> Result<()> {
+        if self.form == Form::OpenApi && self.operations.is_empty() {
+            return Err(Error::NoOperations).in_file(self.source.path());
         }
-        Ok(self)
+        Ok(())
+    }
+
+    /// Whether it is the list of an MCP server, and so has no file.
+    pub fn is_server(&self) -> bool {
+        matches!(self.form, Form::Server { .. })
+    }
+
+    pub(crate) fn is_named_server(&self) -> bool {
+        self.form == Form::Server { is_named: true }
+    }
+
+    /// Whether its document is one whole file as it is written.
+    pub(crate) fn is_plain_file(&self) -> bool {
+        self.form == Form::AsWritten && !self.source.is_batch_line() && self.source.path().is_file()
+    }
+
+    /// `#/pointer` if it is a part of its file, and else nothing.
+    pub(crate) fn fragment(&self) -> String {
+        match &self.form {
+            Form::Part(pointer) => format!("#{pointer}"),
+            _ => String::new(),
+        }
+    }
+
+    /// The path that names it.
+    pub(crate) fn path(&self) -> PathBuf {
+        let mut path = self.source.path().as_os_str().to_owned();
+        path.push(self.fragment());
+        path.into()
     }
 
     /// The name by which messages call it.
     pub fn name(&self) -> String {
-        self.source.name()
+        self.source.name() + &self.fragment()
     }
 
     /// Its name, with its line if it is one of a batch file.
     pub fn title(&self) -> String {
-        self.source.title()
+        self.source.title() + &self.fragment()
     }
 
     /// A name for one of its schemas, such as `tools.json: search`.
@@ -136,19 +271,35 @@ impl Input {
 
     /// Its file, and those that it refers to.
     pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
-        let imported = self.imports.iter().map(|import| import.source.path());
+        let imported = self
+            .origins
+            .values()
+            .flat_map(|origin| &origin.source)
+            .map(|source| source.path());
         std::iter::once(self.source.path()).chain(imported)
     }
 
     /// The file in which a place of the document was written, and its JSON Pointer there.
     pub(crate) fn origin(&self, pointer: &str) -> (&Source, String) {
-        for import in &self.imports {
-            if let Some(rest) = pointer.strip_prefix(&import.placed_at)
-                && (rest.is_empty() || rest.starts_with('/'))
-            {
-                return (&import.source, format!("{}{rest}", import.pointer));
+        let parents =
+            std::iter::successors(Some(pointer), |pointer| Some(pointer.rsplit_once('/')?.0));
+        for parent in parents {
+            if let Some(origin) = self.origins.get(parent) {
+                let source = origin.source.as_deref().unwrap_or(&self.source);
+                return (
+                    source,
+                    format!("{}{}", origin.pointer, &pointer[parent.len()..]),
+                );
             }
         }
         (&self.source, pointer.to_owned())
     }
+}
+
+/// The text with `_` for each character that some system forbids or reads in a file's name.
+pub(crate) fn as_file_name(text: &str) -> String {
+    text.replace(
+        |letter: char| !letter.is_alphanumeric() && letter != '-',
+        "_",
+    )
 }

@@ -159,21 +159,16 @@ impl Source {
         &self.text
     }
 
-    pub(super) fn json(&self) -> &str {
+    pub(crate) fn json(&self) -> &str {
         self.converted.as_deref().unwrap_or(&self.text)
     }
 
     /// The bytes of the key that a JSON Pointer leads to. If there is no such key, they are those
     /// of the nearest parent, or at last the first character of the text.
     pub fn span(&self, mut pointer: &str) -> Range<usize> {
-        let spans = self.spans.get_or_init(|| match self.language {
-            Language::Yaml => spans::of_yaml(&self.text),
-            // Comments become spaces, so each offset in the JSON holds for the text too.
-            Language::Json => spans::of_json(self.json()),
-        });
         loop {
-            if let Some(span) = spans.get(pointer) {
-                return span.clone();
+            if let Some(span) = self.key_span(pointer) {
+                return span;
             }
             let Some((parent, _)) = pointer.rsplit_once('/') else {
                 let start = self.text.len() - self.text.trim_start().len();
@@ -181,6 +176,23 @@ impl Source {
             };
             pointer = parent;
         }
+    }
+
+    pub(crate) fn key_span(&self, pointer: &str) -> Option<Range<usize>> {
+        let spans = self.spans.get_or_init(|| match self.language {
+            Language::Yaml => spans::of_yaml(&self.text),
+            // Comments become spaces, so each offset in the JSON holds for the text too.
+            Language::Json => spans::of_json(self.json()),
+        });
+        spans.get(pointer).cloned()
+    }
+
+    pub(crate) fn is_json(&self) -> bool {
+        matches!(self.language, Language::Json)
+    }
+
+    pub(super) fn is_batch_line(&self) -> bool {
+        self.batch_line.is_some()
     }
 
     /// The line that holds a byte.

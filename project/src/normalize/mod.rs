@@ -2,10 +2,12 @@
 
 mod files;
 
-use schemalect_normalizer::{Change, ToolsetError};
+use schemalect_normalizer::{Change, Shape, ToolsetError};
 use schemalect_providers::check::{Finding, Severity, check};
 use schemalect_providers::rewrite::ToolChange;
-use schemalect_providers::{Assumptions, CompiledDocument, Document, InputKind, Profile, ToolForm};
+use schemalect_providers::{
+    Assumptions, CompiledDocument, Document, InputKind, Profile, Purpose, ToolForm,
+};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -75,6 +77,8 @@ pub struct Account {
     pub kept_as_written: Vec<Value>,
     /// The names of the tools that a conversation brings in, which only a whole body has.
     pub in_conversation: Vec<String>,
+    /// The most tools that one request may have, if a catalogue has more.
+    pub tool_limit: Option<u64>,
     /// Why the provider would still refuse a rewritten request. No rewrite of a slot mends these.
     pub still_refused: Vec<Finding>,
 }
@@ -107,7 +111,7 @@ impl Normalizer {
     /// Rewrites one input.
     pub fn normalize(&self, input: &Input) -> Result<Normalized> {
         self.normalize_document(&input.document)
-            .in_file(input.source.path())
+            .in_file(&input.path())
     }
 
     fn normalize_document(&self, document: &Document) -> Result<Normalized> {
@@ -124,6 +128,8 @@ impl Normalizer {
             left_out: compiled.toolset.errors.clone(),
             kept_as_written: Vec::new(),
             in_conversation: Vec::new(),
+            tool_limit: Some(self.profile.dialect(Purpose::Tool).limit(Shape::ToolCount))
+                .filter(|&limit| compiled.toolset.tools.len() as u64 > limit),
             still_refused: Vec::new(),
         };
 

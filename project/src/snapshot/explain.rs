@@ -1,25 +1,41 @@
-//! What has changed between two snapshots of one input, in plain text.
+//! What has changed between two snapshots of one input.
+
+use std::collections::HashSet;
 
 use schemalect_providers::Document;
 
-use super::Cause;
-use super::file::{Snapshot, WireForm};
-use crate::diff::{diff_documents, text};
+use super::patch::Patch;
+use super::replies::Decoding;
+use super::taken::{Snapshot, WireForm};
+use super::{Cause, Mismatch};
+use crate::diff::{self, DocumentDiff};
 use crate::error::Result;
+use crate::input::Input;
 use crate::project::Project;
 
-/// The main cause, and the lines that tell each cause.
+/// How many steps of one wire form's change are shown.
+const MAX_STEPS: usize = 10;
+
+/// `file` is the name of the snapshot's file.
 pub(super) fn explain(
+    file: String,
     old: &Snapshot,
     new: &Snapshot,
+    input: &Input,
     project: &Project,
-) -> Result<(Cause, String)> {
-    let old_document = old.document();
-    let schema = schema_changes(&old_document, new, project)?;
+) -> Result<Mismatch> {
+    let (old_document, new_document) = (old.document(), new.document());
     let profile = profile_changes(old, &old_document, project)?;
     let targets = target_changes(old, new);
-    let replies = reply_changes(old, new);
-    let cause = if !schema.is_empty() {
+    let (replies, has_lost_reply) = reply_changes(old, new);
+    let mut remarks = [profile.as_str(), &targets, &replies].concat();
+    let cause = if old.has_conflict {
+        remarks.insert_str(0, "the file has a merge conflict, which --update mends\n");
+        Cause::Conflict
+    } else if old_document != new_document {
+        Cause::Schema
+    } else if old.source != new.source {
+        remarks += &format!("the server was named {} before\n", old.source);
         Cause::Schema
     } else if !profile.is_empty() {
         Cause::Profile
@@ -28,24 +44,31 @@ pub(super) fn explain(
     } else {
         Cause::Replies
     };
-    Ok((cause, [schema, profile, targets, replies].concat()))
+    let diff = diff_of(
+        &old.document_as_written(),
+        &new.document_as_written(),
+        &input.path(),
+        project,
+    )?;
+    let mut mismatch = Mismatch::new(file, input.name(), cause, remarks, diff, project);
+    mismatch.breaks |= has_lost_reply || old.has_conflict;
+    Ok(mismatch)
 }
 
-fn schema_changes(old_document: &Document, new: &Snapshot, project: &Project) -> Result<String> {
-    let new_document = new.document();
-    if *old_document == new_document {
-        return Ok(String::new());
-    }
-    let diff = diff_documents(
-        old_document,
-        &new_document,
-        project.profiles(),
-        project.assumptions().preferring_strict(),
-    )?;
-    Ok(format!(
-        "the schema moved\n{}",
-        text::render(&new.source, &diff)
-    ))
+/// The impacts are those at the snapshot's targets, of the schemas as written.
+pub(super) fn diff_of(
+    old: &Document,
+    new: &Document,
+    path: &std::path::Path,
+    project: &Project,
+) -> Result<DocumentDiff> {
+    let mut judges = project.judges(path);
+    judges.profiles = project.profiles();
+    let (diff, unreadable) = diff::compare(old, new, &judges);
+    unreadable
+        .into_iter()
+        .next()
+        .map_or(Ok(diff), |fault| Err(fault.cause.into()))
 }
 
 /// Puts the old schemas through today's profiles, which shows what the profiles alone have done.
@@ -53,50 +76,61 @@ fn profile_changes(old: &Snapshot, old_document: &Document, project: &Project) -
     let retaken = Snapshot::take(String::new(), old_document, project, &[], &[])?;
     let mut lines = String::new();
     for (target, new_forms) in &retaken.targets {
-        let Some(old_forms) = old.targets.get(target) else {
-            continue;
-        };
-        for (old_form, new_form) in old_forms.iter().zip(new_forms) {
+        let old_forms = old.targets.get(target).into_iter().flatten();
+        for ((old_form, new_form), written) in old_forms.zip(new_forms).zip(&old.schemas) {
             if old_form.is_same(new_form) {
                 continue;
             }
             lines += &format!(
-                "the profile `{target}` or Schemalect moved: \
-                 the same schema has a new wire form {}\n",
+                "the profile `{target}` or Schemalect moved: the same schema has a new wire form {}\n",
                 new_form.name
             );
-            lines += &changes_only_in(old_form, new_form, '-');
-            lines += &changes_only_in(new_form, old_form, '+');
+            let [before, after] = [old_form, new_form].map(|form| steps(&written.schema, form));
+            lines += &only_in(&before, &after, '-');
+            lines += &only_in(&after, &before, '+');
         }
     }
     Ok(lines)
 }
 
-fn changes_only_in(form: &WireForm, other: &WireForm, sign: char) -> String {
-    form.changes
-        .iter()
-        .filter(|change| !other.changes.contains(change))
-        .map(|change| format!("  {sign} {change}\n"))
+fn steps(source: &serde_json::Value, form: &WireForm) -> Vec<String> {
+    let rules = form.rules.iter().map(|rule| format!("[{rule}]"));
+    rules
+        .chain(Patch::between(source, &form.schema).lines())
         .collect()
 }
 
-fn target_changes(old: &Snapshot, new: &Snapshot) -> String {
-    let mut lines = String::new();
-    for target in old.targets.keys() {
-        if !new.targets.contains_key(target) {
-            lines += &format!("`{target}` is no longer a target\n");
-        }
-    }
-    for target in new.targets.keys() {
-        if !old.targets.contains_key(target) {
-            lines += &format!("`{target}` is a new target\n");
-        }
+fn only_in(steps: &[String], others: &[String], sign: char) -> String {
+    let others: HashSet<&String> = others.iter().collect();
+    let own = Vec::from_iter(steps.iter().filter(|step| !others.contains(step)));
+    let mut lines = String::from_iter(
+        own.iter()
+            .take(MAX_STEPS)
+            .map(|step| format!("  {sign} {step}\n")),
+    );
+    if own.len() > MAX_STEPS {
+        lines += &format!("  {sign} {} more\n", own.len() - MAX_STEPS);
     }
     lines
 }
 
-fn reply_changes(old: &Snapshot, new: &Snapshot) -> String {
-    let mut lines = String::new();
+fn target_changes(old: &Snapshot, new: &Snapshot) -> String {
+    let gone = old
+        .targets
+        .keys()
+        .filter(|&target| !new.targets.contains_key(target));
+    let added = new
+        .targets
+        .keys()
+        .filter(|&target| !old.targets.contains_key(target) && !old.has_conflict);
+    gone.map(|target| format!("`{target}` is no longer a target\n"))
+        .chain(added.map(|target| format!("`{target}` is a new target\n")))
+        .collect()
+}
+
+/// The lines, and whether a reply that had a value no longer gives it.
+fn reply_changes(old: &Snapshot, new: &Snapshot) -> (String, bool) {
+    let (mut lines, mut has_lost_one) = (String::new(), false);
     for reply in &new.replies {
         let change = match old
             .replies
@@ -104,7 +138,10 @@ fn reply_changes(old: &Snapshot, new: &Snapshot) -> String {
             .find(|earlier| earlier.is_same_reply(reply))
         {
             Some(earlier) if earlier.decoded == reply.decoded => continue,
-            Some(earlier) => format!("gave {}, and now gives {}", earlier.decoded, reply.decoded),
+            Some(earlier) => {
+                has_lost_one |= matches!(earlier.decoded, Decoding::Value(_));
+                format!("gave {}, and now gives {}", earlier.decoded, reply.decoded)
+            }
             None => "is new".to_owned(),
         };
         lines += &format!(
@@ -112,5 +149,5 @@ fn reply_changes(old: &Snapshot, new: &Snapshot) -> String {
             reply.id, reply.target
         );
     }
-    lines
+    (lines, has_lost_one)
 }

@@ -25,26 +25,27 @@
 
 mod explain;
 mod file;
+mod layout;
 mod names;
+mod patch;
 mod replies;
+mod run;
+mod taken;
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use rayon::prelude::*;
-use schemalect_providers::wire::Recording;
+use schemalect_providers::Document;
 use serde::Serialize;
 
-use crate::error::{Error, InFile, Result};
-use crate::file::{ending_in, name_of, replace};
-use crate::input::{Input, Inputs, SNAPSHOT_SUFFIX};
+use crate::diff::{DocumentDiff, text};
+use crate::error::{Error, Result};
+use crate::input::{Input, Inputs};
 use crate::project::Project;
-use crate::recordings;
-use explain::explain;
-use file::Snapshot;
 use names::SourceNames;
+use run::{Action, Entry, Run};
+use taken::Snapshot;
 
-const DEFAULT_FOLDER: &str = "schema-snapshots";
+pub(crate) const DEFAULT_FOLDER: &str = "schema-snapshots";
 
 /// How the snapshots stand to the inputs.
 #[derive(Debug, Default)]
@@ -54,6 +55,8 @@ pub struct SnapshotReport {
     pub mismatches: Vec<Mismatch>,
     /// The error of each input that was read, but whose snapshot could not be taken or written.
     pub failures: Vec<Error>,
+    /// What passed, but was checked less than it may seem.
+    pub warnings: Vec<String>,
 }
 
 /// A snapshot that does not match.
@@ -66,6 +69,39 @@ pub struct Mismatch {
     pub cause: Cause,
     /// Each cause, in lines of plain text.
     pub explanation: String,
+    /// Whether callers, readers or a recorded reply break, or the project denies the change.
+    pub breaks: bool,
+    /// The name of the input.
+    #[serde(skip)]
+    pub input: String,
+    /// How its schemas have changed.
+    #[serde(skip)]
+    pub diff: DocumentDiff,
+    /// The lines of the explanation that are not about that.
+    #[serde(skip)]
+    pub remarks: String,
+}
+
+impl Mismatch {
+    fn new(
+        snapshot: String,
+        input: String,
+        cause: Cause,
+        remarks: String,
+        diff: DocumentDiff,
+        project: &Project,
+    ) -> Self {
+        Mismatch {
+            snapshot,
+            cause,
+            explanation: text::render(&input, &diff) + &remarks,
+            // A snapshot is of what `normalize` sends, so a provider's refusal of the source is no break.
+            breaks: diff.breaks_users() || diff.has_denied(project.denied()),
+            input,
+            diff,
+            remarks,
+        }
+    }
 }
 
 /// Why a snapshot does not match.
@@ -86,6 +122,8 @@ pub enum Cause {
     Targets,
     /// A recorded reply is new, or decodes to something else.
     Replies,
+    /// A merge has left the file in a conflict.
+    Conflict,
 }
 
 /// Compares the inputs with their snapshots, and writes nothing.
@@ -98,132 +136,52 @@ pub fn update(project: &Project, inputs: &Inputs) -> Result<SnapshotReport> {
     Run::new(project, Action::Update)?.report(inputs)
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Action {
-    Compare,
-    Update,
+/// How one input stands to the snapshot in a file of the caller's choice, which may be written too.
+pub(crate) fn of_one(
+    project: &Project,
+    input: &Input,
+    path: &Path,
+    updates: bool,
+) -> Result<Option<Mismatch>> {
+    let run = Run::new(
+        project,
+        if updates {
+            Action::Update
+        } else {
+            Action::Compare
+        },
+    )?;
+    let entry = Entry {
+        input,
+        source: SourceNames::new(project)?.of_input(input)?,
+        path: path.to_owned(),
+        earlier_path: None,
+    };
+    Ok(run.examine(&entry)?.mismatch)
 }
 
-/// One pass over a project's snapshots.
-struct Run<'p> {
-    project: &'p Project,
-    action: Action,
-    folder: PathBuf,
-    recordings: Vec<Recording>,
-    names: SourceNames<'p>,
+/// What the snapshots in a folder say that an input was.
+pub(crate) fn earlier_document(
+    project: &Project,
+    folder: &Path,
+    input: &Input,
+) -> Result<Option<Document>> {
+    let source = SourceNames::new(project)?.of_input(input)?;
+    let mut path = names::path_in(folder, &source);
+    if !path.exists()
+        && let Some(other) = run::under_another_name(input, folder, |_| true)?
+    {
+        path = other;
+    }
+    let Some(mut snapshot) = Snapshot::read(&path)? else {
+        return Ok(None);
+    };
+    snapshot.complete_from(&Snapshot::of_source(source, &input.document, project)?);
+    Ok(Some(snapshot.document_as_written()))
 }
 
-/// An input, its name in the project, and the path of its snapshot.
-struct Entry<'i> {
-    input: &'i Input,
-    source: String,
-    path: PathBuf,
-}
-
-impl<'p> Run<'p> {
-    fn new(project: &'p Project, action: Action) -> Result<Self> {
-        let folder = match &project.settings.snapshots {
-            Some(folder) => folder.clone(),
-            None => project.folder.join(DEFAULT_FOLDER),
-        };
-        Ok(Run {
-            project,
-            action,
-            folder,
-            recordings: recordings::read_all(&project.settings.recordings)?,
-            names: SourceNames::new(project)?,
-        })
-    }
-
-    fn report(&self, inputs: &Inputs) -> Result<SnapshotReport> {
-        let entries = inputs.read.iter().map(|input| self.entry(input));
-        let entries: Vec<Entry> = entries.collect::<Result<_>>()?;
-        let expected: HashSet<&Path> = entries.iter().map(|entry| entry.path.as_path()).collect();
-        if expected.len() != entries.len() {
-            return Err(Error::SameSnapshot);
-        }
-        let results: Vec<_> = entries
-            .par_iter()
-            .map(|entry| self.mismatch(entry).in_file(entry.input.source.path()))
-            .collect();
-
-        let mut report = SnapshotReport::default();
-        for result in results {
-            match result {
-                Ok(mismatch) => report.mismatches.extend(mismatch),
-                Err(error) => report.failures.push(error),
-            }
-        }
-        // The snapshot of an input that could not be read would seem left over.
-        if inputs.failures.is_empty() && report.failures.is_empty() {
-            report.mismatches.extend(self.left_overs(&expected)?);
-        }
-        Ok(report)
-    }
-
-    fn entry<'i>(&self, input: &'i Input) -> Result<Entry<'i>> {
-        let source = self.names.of_input(input)?;
-        let path = self.folder.join(format!("{source}{SNAPSHOT_SUFFIX}"));
-        Ok(Entry {
-            input,
-            source,
-            path,
-        })
-    }
-
-    /// How an input's snapshot is out of date, if it is. An update writes it too.
-    fn mismatch(&self, entry: &Entry) -> Result<Option<Mismatch>> {
-        let Entry {
-            input,
-            source,
-            path,
-        } = entry;
-        let old = Snapshot::read(path)?;
-        if old.is_none() && path.exists() {
-            return Err(Error::NotASnapshot(path.clone()));
-        }
-        let earlier_replies = old.as_ref().map_or(&[][..], |old| &old.replies);
-        let new = Snapshot::take(
-            source.clone(),
-            &input.document,
-            self.project,
-            &self.recordings,
-            earlier_replies,
-        )?;
-        let text = new.text()?;
-        let (cause, explanation) = match old {
-            Some(old) if old.text()? == text => return Ok(None),
-            Some(old) => explain(&old, &new, self.project)?,
-            None => (Cause::Missing, format!("{source} had no snapshot\n")),
-        };
-        if self.action == Action::Update {
-            replace(path, &text)?;
-        }
-        Ok(Some(Mismatch {
-            snapshot: name_of(path),
-            cause,
-            explanation,
-        }))
-    }
-
-    /// The snapshots that have no input any more. An update deletes them too.
-    fn left_overs(&self, expected: &HashSet<&Path>) -> Result<Vec<Mismatch>> {
-        let mut left_overs = Vec::new();
-        for path in ending_in(SNAPSHOT_SUFFIX, &self.folder) {
-            if !expected.contains(path.as_path())
-                && let Some(snapshot) = Snapshot::read(&path)?
-                && self.names.is_left_over(&snapshot.source, &self.folder)?
-            {
-                if self.action == Action::Update {
-                    std::fs::remove_file(&path).in_file(&path)?;
-                }
-                left_overs.push(Mismatch {
-                    snapshot: name_of(&path),
-                    cause: Cause::LeftOver,
-                    explanation: format!("{} is not among the inputs\n", snapshot.source),
-                });
-            }
-        }
-        Ok(left_overs)
-    }
+/// The same for a server that `schemalect.toml` no longer names.
+pub(crate) fn server_document(folder: &Path, name: &str) -> Result<Option<Document>> {
+    let snapshot = Snapshot::read(&names::path_in(folder, &names::of_named_server(name)))?;
+    Ok(snapshot.map(|snapshot| snapshot.document_as_written()))
 }

@@ -4,16 +4,39 @@
 //! |---|---|
 //! | a file in the project | `schemas/event.json` |
 //! | `/shared/api/event.json`, found by naming `/shared/api` | `_outside/api/event.json` |
-//! | a server, or standard input | `_live/mcp-memory` |
+//! | a part of a file | `api.yaml#/components/schemas/Pet` |
+//! | a server that `schemalect.toml` names | `_mcp/memory` |
+//! | any other server, or standard input | `_live/mcp-memory` |
 
 use std::path::{Path, PathBuf};
 
 use crate::error::{InFile, Result};
-use crate::input::Input;
+use crate::input::{Input, SNAPSHOT_SUFFIX, as_file_name};
 use crate::project::Project;
 
 const OUTSIDE: &str = "_outside";
 const NO_FILE: &str = "_live";
+const NAMED_SERVERS: &str = "_mcp";
+
+pub(super) fn of_named_server(name: &str) -> String {
+    format!("{NAMED_SERVERS}/{}", as_file_name(name))
+}
+
+/// Whether the source is a server that went by its own name.
+pub(super) fn is_unnamed_server(source: &str) -> bool {
+    source.starts_with(&format!("{NO_FILE}/mcp-"))
+}
+
+/// The path of a source's snapshot.
+pub(super) fn path_in(folder: &Path, source: &str) -> PathBuf {
+    let (file, pointer) = source.split_once("#/").unwrap_or((source, ""));
+    let part = String::from_iter(
+        pointer
+            .split_terminator('/')
+            .map(|step| format!(".{}", as_file_name(step))),
+    );
+    folder.join(format!("{file}{part}{SNAPSHOT_SUFFIX}"))
+}
 
 pub(super) struct SourceNames<'p> {
     project: &'p Project,
@@ -29,11 +52,14 @@ impl<'p> SourceNames<'p> {
 
     pub fn of_input(&self, input: &Input) -> Result<String> {
         let path = input.source.path();
-        if !path.is_file() {
+        if input.is_named_server() {
+            return Ok(of_named_server(&input.name()));
+        }
+        if input.is_server() || !path.is_file() {
             return Ok(format!("{NO_FILE}/{}", input.relative.display()));
         }
         let named = path.ancestors().nth(input.depth).unwrap_or(path);
-        self.of_path(path, named)
+        Ok(self.of_path(path, named)? + &input.fragment())
     }
 
     /// `named` is what the user named: the path itself, or a folder that holds it.
@@ -54,9 +80,12 @@ impl<'p> SourceNames<'p> {
     /// Whether a snapshot in `folder` is left over, given that its source is not among the inputs.
     /// It is not if this run was never meant to meet that source.
     pub fn is_left_over(&self, source: &str, folder: &Path) -> Result<bool> {
-        let source = Path::new(source);
+        let source = Path::new(source.split("#/").next().unwrap_or(source));
         if source.starts_with(NO_FILE) {
             return Ok(false);
+        }
+        if source.starts_with(NAMED_SERVERS) {
+            return Ok(!self.project.has_given_paths);
         }
         if !self.home.join(source).exists() {
             let folder = folder.canonicalize().in_file(folder)?;

@@ -8,7 +8,7 @@ use schemalect_providers::wire::Recording;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::file::Part;
+use super::taken::Part;
 
 /// A recorded reply, and what it decodes to.
 #[derive(Clone, Serialize, Deserialize)]

@@ -46,8 +46,12 @@ pub struct Finding {
     pub tool: Option<String>,
     /// The JSON Pointer of the fault in the document.
     pub location: String,
+    /// The same from the root of its schema; empty for a fault outside any.
+    pub path: String,
     /// What was found.
     pub message: String,
+    /// What to change in the source.
+    pub advice: &'static str,
     /// The providers concerned, in the order given.
     pub targets: Vec<Concern>,
 }
@@ -60,6 +64,9 @@ pub struct Concern {
     pub target: String,
     /// What the provider does.
     pub verdict: Verdict,
+    /// The most that it takes, if the finding is about a count or a length.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<u64>,
     /// How that is known.
     pub evidence: String,
     /// When it was last known to hold.
@@ -74,6 +81,7 @@ impl Concern {
         Concern {
             target: profile.name().to_owned(),
             verdict,
+            limit: None,
             evidence: "the schema itself".to_owned(),
             date: String::new(),
             fix: None,

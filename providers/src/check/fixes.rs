@@ -38,7 +38,12 @@ impl<'c> Fixes<'c> {
         };
         let fix = nearby()
             .find(|change| change.subject == subject)
-            .or_else(|| nearby().find(|change| rules.contains(&change.rule)));
+            .or_else(|| nearby().find(|change| rules.contains(&change.rule)))
+            .or_else(|| {
+                outward(&finding.node)
+                    .flat_map(changes_at)
+                    .find(|change| SWALLOWING.contains(&change.rule))
+            });
         match fix {
             Some(change) => change.message.clone(),
             None => general_words.to_owned(),
@@ -57,7 +62,14 @@ const RESHAPED: &[Rule] = &[
     Rule::ClosedObject,
     Rule::NoArguments,
 ];
-const REWRITTEN: &str = "the schema around it is rewritten into a form that the target takes";
+/// The rules that do away with all that is below their place.
+const SWALLOWING: &[Rule] = &[Rule::JsonText, Rule::Unsatisfiable, Rule::UnusedDefinition];
+const DEFERRED: &str = "it is merged, respelt, or told in the description and checked on decoding";
+
+/// A JSON Pointer, and those of its parents.
+fn outward(pointer: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(pointer), |pointer| Some(pointer.rsplit_once('/')?.0))
+}
 
 fn remedy(feature: Feature) -> Remedy {
     match feature {
@@ -68,8 +80,11 @@ fn remedy(feature: Feature) -> Remedy {
             &[],
             "the keyword is left out, or moves into the description",
         ),
-        Feature::Keyword(Keyword::OneOf) => (&[Rule::DisjointOneOf, Rule::JsonText], REWRITTEN),
-        Feature::Keyword(_) => (RESHAPED, REWRITTEN),
+        Feature::Keyword(Keyword::OneOf) => (
+            &[Rule::DisjointOneOf, Rule::JsonText],
+            "it is spelt `anyOf`, and decoding checks that only one branch holds",
+        ),
+        Feature::Keyword(_) => (RESHAPED, DEFERRED),
         Feature::Shape(shape) => shape_remedy(shape),
     }
 }
@@ -84,10 +99,13 @@ fn shape_remedy(shape: Shape) -> Remedy {
         | BooleanSchema
         | ArrayWithoutItems
         | ItemsList
-        | RootWithoutProperties => (RESHAPED, REWRITTEN),
+        | RootWithoutProperties => (
+            RESHAPED,
+            "it gets declared keys and items, or travels as entries or JSON text",
+        ),
         RootNotObject | RootUnion | RootBranchNotObject => (
             &[Rule::WrappedRoot, Rule::InferredType, Rule::DeferredKeyword],
-            REWRITTEN,
+            "the root becomes one object",
         ),
         OptionalProperty => (&[Rule::OptionalAsNull], Rule::OptionalAsNull.summary()),
         UndeclaredRequired => (
@@ -96,7 +114,7 @@ fn shape_remedy(shape: Shape) -> Remedy {
                 Rule::MisspeltRequired,
                 Rule::DeclaredRequired,
             ],
-            REWRITTEN,
+            "the name is declared, or no longer required",
         ),
         PropertyName | RootPropertyName | ReservedName | ToolName | DuplicateTool => (
             &[Rule::AliasedName],
@@ -113,15 +131,16 @@ fn shape_remedy(shape: Shape) -> Remedy {
                 Rule::StraySchema,
                 Rule::IgnoredValue,
             ],
-            REWRITTEN,
+            "the value is read as it was meant, or left out",
         ),
-        TypeList | TypeListEnum | TypeListContainer | MixedEnum | NullEnum => {
-            (&[Rule::SpeltTypes], REWRITTEN)
-        }
+        TypeList | TypeListEnum | TypeListContainer | MixedEnum | NullEnum => (
+            &[Rule::SpeltTypes],
+            "the types are spelt as the target takes them",
+        ),
         NumberEnum | BooleanEnum | StructuredEnum | EmptyLiteral | QuotedLiteral => {
             (&[], "the literal gets a string alias that maps back")
         }
-        EnumMismatch => (&[Rule::Unsatisfiable], REWRITTEN),
+        EnumMismatch => (&[Rule::Unsatisfiable], "the value is left out"),
         RefSibling => (
             &[
                 Rule::WrappedReference,
@@ -129,7 +148,7 @@ fn shape_remedy(shape: Shape) -> Remedy {
                 Rule::VoidSibling,
                 Rule::InlinedReference,
             ],
-            REWRITTEN,
+            "the reference is merged with its neighbours, or moved away from them",
         ),
         UnusedDefinition => (&[], "unused definitions are dropped"),
         DeepRef | RootRef => (&[], "the target becomes a top-level definition"),
@@ -161,7 +180,7 @@ fn shape_remedy(shape: Shape) -> Remedy {
                 Rule::DroppedKeyword,
                 Rule::MergedConstraints,
             ],
-            REWRITTEN,
+            DEFERRED,
         ),
     }
 }

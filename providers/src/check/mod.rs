@@ -1,5 +1,6 @@
 //! What would happen to a document, as written, at each of several providers.
 
+mod advice;
 mod finding;
 mod fixes;
 
@@ -9,6 +10,7 @@ use schemalect_normalizer::{
     Arena, Change, Compiled, Feature, Json, SchemaError, Treatment, Verdict, lint,
 };
 
+pub use advice::{advice, rule_summary};
 pub use finding::{Concern, Finding, MISSPELT, Severity, UNREADABLE};
 
 use crate::request::{Breach, Circumstances, RequestBody, SentSchemas};
@@ -129,6 +131,7 @@ impl Report<'_> {
         let concern = Concern {
             target: profile.name().to_owned(),
             verdict: breach.fact.verdict,
+            limit: None,
             evidence: breach.fact.evidence.clone(),
             date: breach.fact.date.clone(),
             fix: fix_for(breach.rule).map(str::to_owned),
@@ -261,6 +264,7 @@ impl Report<'_> {
         let concern = Concern {
             target: profile.name().to_owned(),
             verdict: finding.fact.verdict,
+            limit: finding.fact.above.filter(|&limit| finding.amount > limit),
             evidence: finding.fact.evidence.clone(),
             date: finding.fact.date.clone(),
             fix,
@@ -271,6 +275,11 @@ impl Report<'_> {
     /// Adds a provider's concern to the fault's finding, which is made if it is new.
     fn add(&mut self, subject: Option<usize>, fault: Fault, concern: Concern) {
         let position = *self.positions.entry(fault).or_insert_with_key(|fault| {
+            let path = subject.and_then(|index| {
+                fault
+                    .location
+                    .strip_prefix(&self.document.subjects[index].pointer)
+            });
             self.findings.push(Finding {
                 rule: fault.rule,
                 severity: Severity::Warning,
@@ -279,7 +288,9 @@ impl Report<'_> {
                     .and_then(|index| self.document.subjects[index].tool_name())
                     .map(str::to_owned),
                 location: fault.location.clone(),
+                path: path.unwrap_or_default().to_owned(),
                 message: fault.message.clone(),
+                advice: advice(fault.rule),
                 targets: Vec::new(),
             });
             self.findings.len() - 1

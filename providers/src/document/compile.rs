@@ -1,6 +1,6 @@
 //! Compiling all the schemas of a document for one provider.
 
-use schemalect_normalizer::{Compiled, ToolPlan, Toolset};
+use schemalect_normalizer::{Compiled, ToolPlan, Toolset, ToolsetError};
 
 use super::subject::trusting;
 use super::{Document, DocumentError, Subject};
@@ -100,7 +100,13 @@ impl Document {
             },
         });
         let reserved: Vec<&str> = self.hosted_names.iter().map(String::as_str).collect();
-        let toolset = profile.toolset_of(&plans.collect::<Vec<_>>(), schema.as_ref(), &reserved);
+        let mut toolset =
+            profile.toolset_of(&plans.collect::<Vec<_>>(), schema.as_ref(), &reserved);
+        if self.is_catalogue {
+            toolset
+                .errors
+                .retain(|error| !matches!(error, ToolsetError::TooMany { .. }));
+        }
         Ok(CompiledDocument {
             schema,
             toolset,

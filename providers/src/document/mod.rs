@@ -2,6 +2,7 @@
 
 mod compile;
 mod error;
+mod fields;
 mod guess;
 mod slips;
 mod subject;
@@ -10,6 +11,7 @@ use schemalect_normalizer::{Arena, Json, ensure_schema};
 
 pub use compile::CompiledDocument;
 pub use error::DocumentError;
+pub use fields::OtherFields;
 pub use slips::Slip;
 pub use subject::Subject;
 
@@ -58,6 +60,9 @@ pub struct Document {
     pub subjects: Vec<Subject>,
     /// Whether it has a list of tools, even an empty one.
     pub lists_tools: bool,
+    /// Whether its tools are for an app to choose from, as an API's operations are. They then need not
+    /// fit in one request.
+    pub is_catalogue: bool,
     /// The keys of its tools that seem misspelt.
     pub slips: Vec<Slip>,
     /// The JSON as it came; empty for a bare schema.
@@ -67,6 +72,7 @@ pub struct Document {
     pub(crate) request: Option<RequestOutline>,
     /// The positions, among its tools, of those whose schemas are not rewritten.
     pub(crate) kept_tools: Vec<usize>,
+    given_fields: Option<OtherFields>,
 }
 
 /// What a document that is a request has besides its schemas.
@@ -236,7 +242,16 @@ impl Document {
     }
 
     /// A document of schemas that stand in no JSON, and so cannot be rewritten in place.
-    pub fn of_subjects(subjects: Vec<Subject>) -> Self {
+    pub fn of_subjects(mut subjects: Vec<Subject>) -> Self {
+        // Findings are told apart by their place.
+        for (index, subject) in subjects
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, subject)| subject.is_tool())
+        {
+            subject.pointer = format!("/{index}/schema");
+            subject.name_pointer = format!("/{index}/name");
+        }
         Document {
             subjects,
             ..Document::default()

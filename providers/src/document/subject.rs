@@ -88,6 +88,15 @@ impl Subject {
         &self.namespace
     }
 
+    /// The subject as one of a Responses namespace.
+    pub fn in_namespace(self, namespace: &str) -> Self {
+        Subject {
+            namespace: namespace.into(),
+            scope: namespace.to_owned(),
+            ..self
+        }
+    }
+
     /// The dialect that a provider holds it to.
     pub fn dialect(&self, profile: &Profile, assumptions: Assumptions) -> Dialect {
         trusting(profile.dialect_at(self.placement, assumptions))

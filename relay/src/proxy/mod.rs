@@ -1,13 +1,12 @@
 //! The MCP proxy, from the server's start to its end.
 //!
-//! `pipes` carries lines between the two sides, `router` decides what becomes of each, `catalogue`
-//! knows the tools, and `process` is the server's process.
+//! `pipes` carries lines between the two sides, `router` decides what becomes of each, and
+//! `catalogue` knows the tools.
 
 mod catalogue;
 mod event;
 mod message;
 mod pipes;
-mod process;
 mod router;
 
 use std::process::{Command, ExitStatus};
@@ -19,17 +18,14 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::time::timeout;
 
 use crate::RelayError;
+use crate::process::{GRACE, ServerProcess};
 use catalogue::Catalogue;
 use event::Listener;
 use pipes::{Pump, SharedRouter, spawn_writer};
-use process::ServerProcess;
 use router::Router;
 
 pub use event::{Event, Summary};
-pub use process::stop_signal;
 
-/// How long a server gets to end by itself, and again after it is told to.
-const GRACE: Duration = Duration::from_secs(2);
 /// How long the last messages get to arrive, once one side has ended.
 const DRAIN_TIME: Duration = Duration::from_secs(10);
 
@@ -119,6 +115,7 @@ impl Proxy {
 
         let mut cause = Cause::SideEnded;
         let relayed = tokio::select! {
+            () = pump.clone().watch() => Ok(()),
             read = pump.read_client(client_input) => read,
             joined = &mut server_reader => joined.map_err(io::Error::other)?,
             _ = server.wait() => Ok(()),

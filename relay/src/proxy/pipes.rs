@@ -7,9 +7,7 @@ use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use tokio::io::{
-    AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader,
-};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
@@ -18,11 +16,12 @@ use super::DRAIN_TIME;
 use super::message::{Outgoing, Side};
 use super::router::Router;
 use crate::RelayError;
+use crate::lines::read_line;
 
-const MAX_MESSAGE_BYTES: u64 = 256 << 20;
 const READ_BUFFER_BYTES: usize = 64 << 10;
 /// How many lines one reader may have in the queues.
 const QUOTA: usize = 256;
+const WATCH_INTERVAL: Duration = Duration::from_secs(1);
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// The one router that both readers use.
@@ -100,6 +99,20 @@ impl Pump {
         self.read(Side::Server, output).await
     }
 
+    /// Fails the calls that have waited too long for the list of tools. It never ends.
+    pub async fn watch(self) {
+        loop {
+            sleep(WATCH_INTERVAL).await;
+            for Outgoing { line, .. } in self
+                .router
+                .lock()
+                .give_up_if_late(std::time::Instant::now())
+            {
+                _ = self.to_client.send(Queued { line, _place: None });
+            }
+        }
+    }
+
     async fn read(&self, from: Side, pipe: impl AsyncRead + Unpin) -> Result<(), RelayError> {
         let mut pipe = BufReader::with_capacity(READ_BUFFER_BYTES, pipe);
         let quota = Arc::new(Semaphore::new(QUOTA));
@@ -134,18 +147,5 @@ impl Pump {
                 });
             }
         }
-    }
-}
-
-/// The next line with its newline, or `None` at the end.
-async fn read_line(pipe: impl AsyncBufRead + Unpin) -> Result<Option<Vec<u8>>, RelayError> {
-    let mut line = Vec::new();
-    let mut limited = pipe.take(MAX_MESSAGE_BYTES);
-    match limited.read_until(b'\n', &mut line).await? as u64 {
-        0 => Ok(None),
-        MAX_MESSAGE_BYTES.. => Err(RelayError::MessageTooLong {
-            limit: MAX_MESSAGE_BYTES,
-        }),
-        _ => Ok(Some(line)),
     }
 }

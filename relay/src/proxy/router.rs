@@ -2,20 +2,25 @@
 //! line passes as the very bytes that came.
 
 use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant};
 
 use schemalect_normalizer::{DecodeError, parse_value};
 use serde_json::{Map, Value, json};
 
 use super::catalogue::{CallFault, Catalogue};
 use super::message::{self, Head, INTERNAL_ERROR, INVALID_PARAMS, Outgoing, Side};
+use crate::lines::without_lone_surrogates;
 
 /// A server whose cursors never end is not followed further than this.
-const MAX_FETCHED_PAGES: usize = 1000;
+const MAX_FETCHED_PAGES: usize = 10_000;
+/// How long the server gets for a page that the proxy asks for. Clients give a call a minute.
+const PAGE_PATIENCE: Duration = Duration::from_secs(30);
 
 /// A request for a page of tools that has no answer yet.
 struct PageRequest {
     asker: Asker,
-    is_first_page: bool,
+    cursor: Value,
+    asked_at: Instant,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,14 +28,20 @@ enum Asker {
     Client,
     /// The proxy asks when a call comes and it has no current list to check the call against.
     Proxy,
+    /// The proxy asked, and has stopped waiting.
+    Nobody,
 }
 
 pub(super) struct Router {
     catalogue: Catalogue,
     /// Whether the catalogue is the server's whole list as it is now.
     is_catalogue_current: bool,
+    /// When the server wants its list asked for again, by `ttlMs`.
+    catalogue_expires: Option<Instant>,
     /// By the JSON text of their ids.
     page_requests: HashMap<String, PageRequest>,
+    /// How many pages of all lists the proxy has asked for, which numbers its requests.
+    requests_made: usize,
     /// How many pages of this list the proxy has asked for.
     fetched_pages: usize,
     /// The calls that are held back until the list of tools is in.
@@ -44,6 +55,8 @@ impl Router {
         Router {
             catalogue,
             is_catalogue_current: false,
+            catalogue_expires: None,
+            requests_made: 0,
             page_requests: HashMap::new(),
             fetched_pages: 0,
             waiting_calls: Vec::new(),
@@ -115,7 +128,10 @@ impl Router {
                 return vec![Outgoing::tool_error(id, &text)];
             }
         };
-        if self.is_catalogue_current {
+        let has_expired = self
+            .catalogue_expires
+            .is_some_and(|expiry| expiry <= Instant::now());
+        if self.is_catalogue_current && !has_expired && self.waiting_calls.is_empty() {
             return vec![self.pass_or_refuse(call)];
         }
         self.waiting_calls.push(call);
@@ -126,6 +142,27 @@ impl Router {
         } else {
             vec![self.fetch_page(&Value::Null)]
         }
+    }
+
+    /// The answers for the calls that wait, if the server is late with the page that they wait for.
+    pub fn give_up_if_late(&mut self, now: Instant) -> Vec<Outgoing> {
+        let is_late = |request: &&mut PageRequest| {
+            request.asker == Asker::Proxy && request.asked_at + PAGE_PATIENCE <= now
+        };
+        let Some(late) = self.page_requests.values_mut().find(is_late) else {
+            return Vec::new();
+        };
+        late.asker = Asker::Nobody;
+        let text = format!(
+            "The server did not list its tools in {} seconds",
+            PAGE_PATIENCE.as_secs()
+        );
+        self.fail_waiting_calls(&json!({"code": INTERNAL_ERROR, "message": text}))
+    }
+
+    fn fail_waiting_calls(&mut self, error: &Value) -> Vec<Outgoing> {
+        let refuse = |call: Value| Outgoing::protocol_error(&call["id"], error);
+        self.waiting_calls.drain(..).map(refuse).collect()
     }
 
     fn forget_call(&mut self, id: &Value) {
@@ -158,7 +195,8 @@ impl Router {
     fn expect_page(&mut self, id: &Value, asker: Asker, cursor: &Value) {
         let request = PageRequest {
             asker,
-            is_first_page: cursor.is_null(),
+            cursor: cursor.clone(),
+            asked_at: Instant::now(),
         };
         self.page_requests.insert(id.to_string(), request);
     }
@@ -175,27 +213,41 @@ impl Router {
         if let Some(meta) = self.waiting_calls.first().and_then(protocol_meta) {
             params.insert("_meta".to_owned(), meta);
         }
-        let id = json!(format!("schemalect-tools-{}", self.fetched_pages));
+        self.requests_made += 1;
+        let id = json!(format!("schemalect-tools-{}", self.requests_made));
         self.expect_page(&id, Asker::Proxy, cursor);
         let request = json!({"jsonrpc": "2.0", "id": id, "method": "tools/list", "params": params});
         Outgoing::new(Side::Server, &request)
     }
 
     fn on_page(&mut self, mut response: Value, request: &PageRequest) -> Vec<Outgoing> {
-        let next_cursor = response["result"]["nextCursor"].clone();
+        if request.asker == Asker::Nobody {
+            return Vec::new();
+        }
+        let mut next_cursor = response["result"]["nextCursor"].clone();
+        // Some servers mean "no more" by an empty cursor. Asked for that page, they repeat or refuse.
+        let may_be_over = request.cursor == "";
+        if may_be_over && next_cursor == "" {
+            next_cursor = Value::Null;
+        }
+        let lifetime = response["result"]["ttlMs"]
+            .as_u64()
+            .map(Duration::from_millis);
         if let Some(Value::Array(tools)) = response.pointer_mut("/result/tools") {
-            if request.is_first_page {
+            if request.cursor.is_null() {
                 self.catalogue.clear();
+                self.catalogue_expires = None;
             }
             *tools = self.catalogue.add_page(std::mem::take(tools));
+            let expiry = lifetime.and_then(|lifetime| Instant::now().checked_add(lifetime));
+            self.catalogue_expires = self.catalogue_expires.into_iter().chain(expiry).min();
             self.is_catalogue_current = next_cursor.is_null();
         }
         if request.asker == Asker::Client {
             return vec![Outgoing::new(Side::Client, &response)];
         }
-        if let Some(error) = response.get("error") {
-            let refuse = |call: Value| Outgoing::protocol_error(&call["id"], error);
-            return self.waiting_calls.drain(..).map(refuse).collect();
+        if let Some(error) = response.get("error").filter(|_| !may_be_over) {
+            return self.fail_waiting_calls(error);
         }
         if !next_cursor.is_null() && self.fetched_pages < MAX_FETCHED_PAGES {
             return vec![self.fetch_page(&next_cursor)];
@@ -207,7 +259,7 @@ impl Router {
 
 /// The response with a page of tools, or an error response in its place.
 fn read_page(id: &Value, line: &[u8]) -> Value {
-    serde_json::from_str(&message::without_lone_surrogates(line)).unwrap_or_else(|cause| {
+    serde_json::from_str(&without_lone_surrogates(line)).unwrap_or_else(|cause| {
         let text = format!("The list of tools cannot be read: {cause}");
         message::error_response(id, &json!({"code": INTERNAL_ERROR, "message": text}))
     })

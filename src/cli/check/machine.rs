@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use schemalect::Subject;
-use schemalect::check::{Finding, Severity};
+use schemalect::check::{Finding, Severity, advice, rule_summary};
 use schemalect_project::check::{Located, Report, Row};
 use schemalect_project::escape::inert;
 use schemalect_project::{Error, Position};
 use serde_json::{Map, Value, json};
 
 use super::words::{Group, fixes, verdicts};
-use crate::cli::io::describe;
+use crate::cli::io::{describe, describe_all};
 
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
@@ -24,25 +24,27 @@ pub(super) fn json(report: &Report, failures: &[Error]) -> Value {
     let schemas: Value = rows
         .map(|(row, cells)| json_row(report, row, cells))
         .collect();
-    let unreadable: Value = failures.iter().map(|failure| describe(failure)).collect();
     json!({
         "basis": "profile",
         "strictness": report.otherwise,
         "schemas_only": report.on_other_wires().iter().map(|profile| profile.name()).collect::<Value>(),
         "errors": report.count(Severity::Error),
         "warnings": report.count(Severity::Warning),
-        "findings": report.findings.iter().map(json_finding).collect::<Value>(),
+        "known": report.known,
+        "findings": report.findings.iter().map(|located| json_finding(report, located)).collect::<Value>(),
         "schemas": schemas,
-        "unreadable": unreadable,
+        "unreadable": describe_all(failures),
     })
 }
 
-fn json_finding(located: &Located) -> Value {
+fn json_finding(report: &Report, located: &Located) -> Value {
     let start = located.source.position(located.span.start);
+    let input = report.rows[located.row].input;
     let mut finding = json!(located.finding);
+    finding["input"] = input.name().into();
     finding["file"] = located.source.name().into();
-    finding["line"] = start.line.into();
-    finding["column"] = start.column.into();
+    finding["line"] = json!((!input.is_server()).then_some(start.line));
+    finding["column"] = json!((!input.is_server()).then_some(start.column));
     finding
 }
 
@@ -62,7 +64,12 @@ fn full_message(finding: &Finding) -> String {
         Some(tool) => format!("In the tool `{tool}`: "),
         None => String::new(),
     };
-    message += &format!("{}: {}", finding.message, verdicts(finding));
+    message += &format!(
+        "{}: {}\nhelp: {}",
+        finding.message,
+        verdicts(finding),
+        finding.advice
+    );
     for Group { said: fix, targets } in fixes(finding) {
         message += &format!("\nnormalize for {targets}: {fix}");
     }
@@ -72,7 +79,7 @@ fn full_message(finding: &Finding) -> String {
 pub(super) fn sarif(report: &Report, failures: &[Error]) -> Value {
     let findings = report.findings.iter();
     let rules: BTreeSet<&str> = findings.map(|located| located.finding.rule).collect();
-    let rules: Value = rules.into_iter().map(|id| json!({"id": id})).collect();
+    let rules: Value = rules.into_iter().map(sarif_rule).collect();
     let notifications: Value = failures
         .iter()
         .map(|failure| json!({"level": "error", "message": {"text": describe(failure)}}))
@@ -89,12 +96,22 @@ pub(super) fn sarif(report: &Report, failures: &[Error]) -> Value {
                 "toolExecutionNotifications": notifications,
             }],
             "columnKind": "unicodeCodePoints",
-            "results": report.findings.iter().map(sarif_result).collect::<Value>(),
+            "results": report.findings.iter().map(|located| sarif_result(report, located)).collect::<Value>(),
         }],
     })
 }
 
-fn sarif_result(located: &Located) -> Value {
+fn sarif_rule(id: &str) -> Value {
+    let summary = rule_summary(id).unwrap_or_default();
+    json!({
+        "id": id,
+        "shortDescription": {"text": summary},
+        "fullDescription": {"text": format!("Some providers refuse or ignore this: {summary}.")},
+        "help": {"text": advice(id)},
+    })
+}
+
+fn sarif_result(report: &Report, located: &Located) -> Value {
     let Located {
         finding,
         source,
@@ -110,22 +127,34 @@ fn sarif_result(located: &Located) -> Value {
         "endLine": end.line,
         "endColumn": end.column,
     });
+    let location = match report.place_on_server(located) {
+        Some(place) => json!({"logicalLocations": [{"fullyQualifiedName": place}]}),
+        None => json!({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}),
+    };
     json!({
         "ruleId": finding.rule,
         "level": finding.severity,
         "message": {"text": full_message(finding)},
-        "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
+        "locations": [location],
         "properties": {"targets": finding.targets},
     })
 }
 
-pub(super) fn github_command(located: &Located) -> String {
+pub(super) fn github_command(report: &Report, located: &Located) -> String {
     let Position { line, column } = located.source.position(located.span.start);
     let severity = located.finding.severity;
     let file = github_property(&located.source.name());
     let title = github_property(located.finding.rule);
     let message = github_text(&full_message(&located.finding));
-    format!("::{severity} file={file},line={line},col={column},title={title}::{message}")
+    match report.place_on_server(located) {
+        Some(place) => format!(
+            "::{severity} title={title}::{}: {message}",
+            github_text(&place)
+        ),
+        None => {
+            format!("::{severity} file={file},line={line},col={column},title={title}::{message}")
+        }
+    }
 }
 
 fn github_text(text: &str) -> String {

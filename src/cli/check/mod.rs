@@ -5,13 +5,15 @@ mod page;
 mod text;
 mod words;
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use schemalect::Wire;
-use schemalect_project::check::Checker;
-use schemalect_project::{Deny, Project, ReadOptions, Settings};
+use schemalect_project::check::{Baseline, Checker};
+use schemalect_project::{Deny, Inputs, Project, ReadOptions, Settings};
 
-use super::options::by_name;
+use super::options::{by_name, one_of};
 use super::project::ProjectOptions;
 use super::{Outcome, io};
 use text::Detail;
@@ -27,12 +29,18 @@ pub struct Check {
     /// The wire that requests are on [default: told by their keys]
     #[arg(long, value_parser = by_name::<Wire>())]
     wire: Option<Wire>,
-    /// Silence a rule; may be repeated
+    /// Silence a rule, everywhere or as RULE@TOOL, RULE@PATH or RULE@TOOL#/pointer; may be repeated
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     allow: Vec<String>,
     /// Exit 1 on these too
-    #[arg(long, value_parser = by_name::<Deny>())]
+    #[arg(long, value_parser = one_of(&[Deny::Warnings]))]
     deny: Option<Deny>,
+    /// Leave out the findings that this earlier report in JSON has
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// First make the edits that end a finding and keep the meaning
+    #[arg(long)]
+    fix: bool,
     /// Show every finding, also where one rule has many
     #[arg(long)]
     all: bool,
@@ -56,11 +64,19 @@ impl Check {
             deny: self.deny.into_iter().collect(),
             ..self.project.settings()
         })?;
-        let checker = Checker::new(&project)?;
+        let mut checker = Checker::new(&project);
+        if let Some(path) = &self.baseline {
+            checker.baseline = Baseline::read(path)?;
+        }
         let options = ReadOptions {
             wire: self.wire,
             splits_batches: true,
-            ..self.project.read_options()
+            ..self.project.read_options(&project)
+        };
+        let of_fixing = if self.fix {
+            fix(&checker, &Inputs::load(project.paths(), &options))
+        } else {
+            Outcome::Success
         };
         let inputs = self.project.required_inputs(&project, &options)?;
         let report = checker.check(&inputs);
@@ -69,16 +85,37 @@ impl Check {
             CheckFormat::Text if self.all => text::print(&report, Detail::EachFinding)?,
             CheckFormat::Text => text::print(&report, Detail::suited_to(&report))?,
             CheckFormat::Html => {
-                io::print(page::page(&report, project.assumptions().preferring_strict()).render()?)?
+                let page = page::page(&report, project.assumptions().preferring_strict());
+                io::print(
+                    page.with_unreadable(io::describe_all(&inputs.failures))
+                        .render()?,
+                )?
             }
             CheckFormat::Json => io::print_json(&machine::json(&report, &inputs.failures))?,
             CheckFormat::Sarif => io::print_json(&machine::sarif(&report, &inputs.failures))?,
             CheckFormat::Github => {
                 for located in &report.findings {
-                    io::print(machine::github_command(located))?;
+                    io::print(machine::github_command(&report, located))?;
                 }
             }
         }
-        Ok(io::note_failures(&inputs.failures).worse(Outcome::finding_if(report.fails())))
+        Ok(io::note_failures(&inputs.failures)
+            .worse(of_fixing)
+            .worse(Outcome::finding_if(report.fails())))
     }
+}
+
+fn fix(checker: &Checker, inputs: &Inputs) -> Outcome {
+    let mut outcome = Outcome::Success;
+    for result in checker.fix(inputs) {
+        match result {
+            Ok(fixed) => io::note(format_args!(
+                "made {} in {}",
+                io::counted(fixed.edits, "edit"),
+                fixed.path.display()
+            )),
+            Err(error) => outcome = io::fail(&error),
+        }
+    }
+    outcome
 }

@@ -1,7 +1,7 @@
 //! Findings as a page.
 
 use rayon::prelude::*;
-use schemalect::check::Severity;
+use schemalect::check::{Severity, rule_summary};
 use schemalect::{Assumptions, Profile, Subject};
 use schemalect_project::check::{Located, Report};
 
@@ -12,6 +12,7 @@ use crate::cli::table::Mark;
 pub(super) fn page(report: &Report, assumptions: Assumptions) -> Page {
     let columns = report.profiles().iter().map(Profile::name);
     let mut page = Page::new("Schemas as written", summary(report), columns);
+    page.describe_fault = rule_summary;
     page.rows = (0..report.rows.len())
         .into_par_iter()
         .map(|index| row(report, index, assumptions))
@@ -21,15 +22,15 @@ pub(super) fn page(report: &Report, assumptions: Assumptions) -> Page {
 
 fn row(report: &Report, index: usize, assumptions: Assumptions) -> Row {
     let checked = report.rows[index];
-    let findings = report.findings.iter();
-    let findings: Vec<&Located> = findings.filter(|located| located.row == index).collect();
+    let start_of = |row| report.findings.partition_point(|located| located.row < row);
+    let findings = &report.findings[start_of(index)..start_of(index + 1)];
     let mut row = Row::new(
         checked.label(),
         checked.subject.map_or("{}", |subject| &subject.spec.schema),
     );
     for profile in report.profiles() {
         row.push(cell(
-            &findings,
+            findings,
             checked.subject,
             &checked.input.document.narrowed(profile),
             assumptions,
@@ -39,7 +40,7 @@ fn row(report: &Report, index: usize, assumptions: Assumptions) -> Row {
 }
 
 fn cell(
-    findings: &[&Located],
+    findings: &[Located],
     subject: Option<&Subject>,
     profile: &Profile,
     assumptions: Assumptions,
@@ -52,11 +53,21 @@ fn cell(
         };
         let finding = &located.finding;
         severities.push(concern.severity());
-        notes.push(Note::new(
-            subject.and_then(|subject| finding.location.strip_prefix(&subject.pointer)),
-            concern.verdict.name(),
-            format!("{} (evidence: {})", finding.message, concern.evidence),
-        ));
+        let limit = concern
+            .limit
+            .map_or(String::new(), |limit| format!(", of at most {limit}"));
+        let text = format!(
+            "{}{limit} (evidence: {})\nto do: {}",
+            finding.message, concern.evidence, finding.advice
+        );
+        notes.push(
+            Note::new(
+                subject.map(|_| &*finding.path),
+                concern.verdict.name(),
+                text,
+            )
+            .counted_as(finding.rule),
+        );
     }
     let mark = Mark::of_gravest(severities.into_iter().reduce(Severity::graver));
     match subject {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use annotate_snippets::{AnnotationKind, Level, Message, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Level, Message, Origin, Renderer, Snippet};
 use schemalect::Profile;
 use schemalect::check::{Finding, Severity};
 use schemalect_project::check::{Located, Report, Row};
@@ -39,12 +39,12 @@ pub(super) fn print(report: &Report, detail: Detail) -> std::io::Result<()> {
     match detail {
         Detail::EachFinding => {
             for located in &report.findings {
-                text += &render(located, None);
+                text += &render(report, located, None);
             }
         }
         Detail::FirstOfEachRule => {
             for alike in by_rule(&report.findings) {
-                text += &render(alike[0], elsewhere(report, &alike[1..]));
+                text += &render(report, alike[0], elsewhere(report, &alike[1..]));
             }
         }
     }
@@ -103,7 +103,7 @@ fn short_name(row: &Row) -> String {
 }
 
 /// One finding with its source line and its notes, followed by a blank line.
-fn render(located: &Located, elsewhere: Option<String>) -> String {
+fn render(report: &Report, located: &Located, elsewhere: Option<String>) -> String {
     let Located {
         finding,
         source,
@@ -131,12 +131,19 @@ fn render(located: &Located, elsewhere: Option<String>) -> String {
         None => inert(&finding.message),
     };
     let mut notes = evidence_notes(finding);
+    notes.push(note("help", finding.advice));
     notes.extend(fix_notes(finding));
     if let Some(elsewhere) = elsewhere {
         notes.push(note("note", &elsewhere));
     }
     let title = level.primary_title(title).id(finding.rule);
-    Renderer::styled().render(&[title.element(snippet).elements(notes)]) + "\n\n"
+    let group = match report.place_on_server(located) {
+        Some(place) => title
+            .element(Origin::path(inert(&place)))
+            .element(note("verdict", &verdicts(finding))),
+        None => title.element(snippet),
+    };
+    Renderer::styled().render(&[group.elements(notes)]) + "\n\n"
 }
 
 fn evidence_notes(finding: &Finding) -> Vec<Message<'static>> {

@@ -47,8 +47,18 @@ pub(super) fn summary(report: &Report) -> String {
     if schema_count > 0 {
         lines.push(strictness::sentences(report.otherwise, "refused"));
     }
+    if report.known > 0 {
+        lines.push(format!(
+            "Left out: {} that the baseline has.",
+            counted(report.known, "finding")
+        ));
+    }
+    let unread = match report.unreadable_count() {
+        0 => String::new(),
+        count => format!("; {} could not be read", counted(count, "input")),
+    };
     lines.push(format!(
-        "{errors} and {warnings} in {checked}, by the profiles of {targets}"
+        "{errors} and {warnings} in {checked}, by the profiles of {targets}{unread}"
     ));
     lines.join("\n")
 }
@@ -81,11 +91,18 @@ pub(super) fn fixes(finding: &Finding) -> Vec<Group<&str>> {
 
 /// Who does what, the gravest first, as in "refused by openai, azure; not enforced by gemini".
 pub(super) fn verdicts(finding: &Finding) -> String {
-    let groups = grouped(finding, |concern| Some(verb(finding, concern)));
+    let groups = grouped(finding, |concern| {
+        Some((verb(finding, concern), concern.limit))
+    });
     let mut clauses = Vec::new();
     for verb in [NOT_NORMALIZED, REFUSED, NOT_ENFORCED, UNCERTAIN] {
-        if let Some(group) = groups.iter().find(|group| group.said == verb) {
-            clauses.push(format!("{verb} {}", group.targets));
+        for Group {
+            said: (_, limit),
+            targets,
+        } in groups.iter().filter(|group| group.said.0 == verb)
+        {
+            let limit = limit.map_or(String::new(), |limit| format!(" (the limit is {limit})"));
+            clauses.push(format!("{verb} {targets}{limit}"));
         }
     }
     clauses.join("; ")

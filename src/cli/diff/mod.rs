@@ -1,45 +1,54 @@
 //! `schemalect diff`.
 
-mod markdown;
 mod page;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use schemalect_normalizer::diff::Compatibility;
-use schemalect_project::diff::{DocumentDiff, FileDiff, ImpactKind, SubjectChange, Versions, text};
+use schemalect_project::diff::text::{Detail, render_items};
+use schemalect_project::diff::{
+    DocumentDiff, FileDiff, ImpactKind, SubjectChange, Versions, review,
+};
 use schemalect_project::escape::inert;
-use schemalect_project::{Otherwise, Project};
+use schemalect_project::{Deny, Input, Otherwise, Project, Settings};
 use serde_json::{Value, json};
 
-use super::project::ProviderOptions;
-use super::{Outcome, io, strictness};
+use super::options::one_of;
+use super::project::ProjectOptions;
+use super::{Outcome, io, markdown, mcp, strictness};
 
 const TARGET_HELP: &str =
     "A provider to report on; may be repeated [default: those in schemalect.toml, or none]";
+const PATHS_HELP: &str = "The old file or folder, and the new one. With --against: those to compare [default: those in schemalect.toml]";
+const MCP_HELP: &str = "An MCP server in place of the new version, or of both if given twice";
 
 /// Say what a change to schemas or tools does to old values, old readers and providers
 #[derive(Args)]
-#[command(after_help = "Example:\n  schemalect diff old/ new/ --target openai --format markdown")]
+#[command(
+    after_help = "Example:\n  schemalect diff old/ new/ --target openai --format markdown\n  schemalect diff --against origin/main"
+)]
 #[command(mut_arg("targets", |option| option.help(TARGET_HELP)))]
+#[command(mut_arg("paths", |option| option.help(PATHS_HELP)))]
+#[command(mut_arg("mcp", |option| option.help(MCP_HELP)))]
 pub struct Diff {
-    /// A schema, a tool list or a folder, as it was
-    old: PathBuf,
-    /// The same, as it is now
-    new: PathBuf,
     #[command(flatten)]
-    providers: ProviderOptions,
-    /// Exit 1 also where it is unknown whether old values stay valid
+    project: ProjectOptions,
+    /// Compare the project with what it was at this commit
+    #[arg(long, value_name = "GIT_REF")]
+    against: Option<String>,
+    /// Exit 1 on these changes too; `unknown` includes `additive`
+    #[arg(long, value_delimiter = ',', value_parser = one_of(&[Deny::Additive, Deny::Unknown]))]
+    deny: Vec<Deny>,
+    /// Silence a provider's rule, everywhere or as RULE@TOOL or RULE@PATH; may be repeated
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    allow: Vec<String>,
+    /// List every harmless change too
     #[arg(long)]
-    deny: Option<Deny>,
+    all: bool,
     #[arg(long, default_value = "text")]
     format: DiffFormat,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Deny {
-    Unknown,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -52,76 +61,127 @@ enum DiffFormat {
 
 impl Diff {
     pub(super) fn run(self) -> Result<Outcome> {
-        let project = Project::find(self.providers.settings())?;
-        let options = self.providers.schemas.files.options();
-        let versions = Versions::load(&self.old, &self.new, &options);
-        io::note_passed_over(&versions.old);
-        io::note_passed_over(&versions.new);
-        let of_old = io::note_failures(&versions.old.failures);
-        let of_new = io::note_failures(&versions.new.failures);
-        if of_old.worse(of_new) != Outcome::Success {
-            return Ok(Outcome::BadInput);
-        }
+        let project = Project::find(Settings {
+            allow: self.allow.clone(),
+            deny: self.deny.clone(),
+            ..self.project.settings()
+        })?;
+        let versions = self.versions(&project)?;
+        io::note_passed_over(&versions.passed_over);
+        let files = versions.compare(&project);
+        let of_files = files.iter().flat_map(|file| &file.failures);
+        let unreadable = Vec::from_iter(
+            versions
+                .failures
+                .iter()
+                .chain(of_files)
+                .map(|failure| io::describe(failure)),
+        );
+        unreadable
+            .iter()
+            .for_each(|failure| io::note(format_args!("error: {failure}")));
 
-        let files = versions.compare(&project)?;
         let otherwise = versions.otherwise(&files, &project);
-        let mut summary = summary(&files);
+        let mut summary = summary(&files, unreadable.len());
         if !files.is_empty() && !project.named_profiles().is_empty() {
             summary = strictness::sentences(otherwise, "newly refused") + "\n" + &summary;
         }
+        let items = || review::items(files.iter().map(|file| (file.file.as_str(), &file.diff)));
+        let detail = if self.all {
+            Detail::All
+        } else {
+            Detail::Gravest
+        };
         match self.format {
-            DiffFormat::Text => io::print(plain_text(&files, &summary))?,
-            DiffFormat::Markdown => io::print(markdown::markdown(&files, &summary))?,
-            DiffFormat::Html => io::print(page::page(&files, summary, &project).render()?)?,
-            DiffFormat::Json => io::print_json(&json(&files, otherwise))?,
+            DiffFormat::Text => io::print(inert(&(render_items(&items(), detail) + &summary)))?,
+            DiffFormat::Markdown => io::print(markdown::comment(
+                "Schema changes",
+                &summary,
+                &unreadable,
+                &items(),
+            ))?,
+            DiffFormat::Html => io::print(
+                page::page(&files, summary, &project)
+                    .with_unreadable(unreadable.clone())
+                    .render()?,
+            )?,
+            DiffFormat::Json => io::print_json(&json(&files, otherwise, &unreadable))?,
         }
-        let has_unknown = files.iter().any(|file| file.diff.has_unknown());
-        let is_denied = has_unknown && self.deny == Some(Deny::Unknown);
-        Ok(Outcome::finding_if(breaks(&files) || is_denied))
+        if !unreadable.is_empty() {
+            return Ok(Outcome::BadInput);
+        }
+        Ok(Outcome::finding_if(files.iter().any(|file| {
+            file.diff.breaks() || file.diff.has_denied(project.denied())
+        })))
+    }
+
+    fn versions(&self, project: &Project) -> Result<Versions> {
+        let options = self.project.read_options(project);
+        if let Some(reference) = &self.against {
+            return Ok(Versions::against(
+                reference,
+                project,
+                self.project.inputs_that_may_be_gone(project)?,
+            )?);
+        }
+        let saved = |path: &PathBuf| Input::load(path, &options);
+        Ok(match (&self.project.paths[..], &self.project.mcp[..]) {
+            ([old, new], []) => Versions::load(old, new, &options)?,
+            ([old], [new]) => Versions::of(saved(old)?, mcp::load(new, project)?),
+            ([], [old, new]) => Versions::of(mcp::load(old, project)?, mcp::load(new, project)?),
+            _ => bail!("name the old version and the new one, or a commit with --against"),
+        })
     }
 }
 
-fn breaks(files: &[FileDiff]) -> bool {
-    files.iter().any(|file| file.diff.breaks())
-}
-
-fn plain_text(files: &[FileDiff], summary: &str) -> String {
-    let changes: String = files
-        .iter()
-        .map(|file| text::render(&file.file, &file.diff))
-        .collect();
-    inert(&(changes + summary))
-}
-
-fn json(files: &[FileDiff], otherwise: Otherwise) -> Value {
+fn json(files: &[FileDiff], otherwise: Otherwise, unreadable: &[String]) -> Value {
+    let of_file = |FileDiff { file, diff, .. }: &FileDiff| json!({"file": file, "schemas": diff.subjects, "providers": diff.impacts});
     json!({
-        "breaking": breaks(files),
+        "breaking": files.iter().any(|file| file.diff.breaks()),
         "basis": "profile",
         "strictness": otherwise,
-        "files": files.iter().map(json_file).collect::<Value>(),
+        "files": files.iter().map(of_file).collect::<Value>(),
+        "unreadable": unreadable,
     })
 }
 
-fn json_file(FileDiff { file, diff, .. }: &FileDiff) -> Value {
-    json!({"file": file, "schemas": diff.subjects, "providers": diff.impacts})
-}
-
-fn summary(files: &[FileDiff]) -> String {
-    if files.is_empty() {
-        return "No change.".to_owned();
-    }
-    let total = |count: fn(&DocumentDiff) -> usize| -> usize {
-        files.iter().map(|file| count(&file.diff)).sum()
+fn summary(files: &[FileDiff], unreadable: usize) -> String {
+    let total = |count: &dyn Fn(&DocumentDiff) -> usize| {
+        files.iter().map(|file| count(&file.diff)).sum::<usize>()
     };
-    let breaking = total(|diff| diff.count_differences(Compatibility::Breaking));
-    let unknown = total(|diff| diff.count_differences(Compatibility::Unknown));
-    let compatible = total(|diff| diff.count_differences(Compatibility::Compatible));
-    let added = total(|diff| diff.count_subjects(SubjectChange::Added));
-    let removed = total(|diff| diff.count_subjects(SubjectChange::Removed));
-    let refusals = total(|diff| diff.count_impacts(ImpactKind::NewlyRefused));
-    format!(
-        "For old values: {breaking} breaking, {unknown} unknown, {compatible} compatible. \
-         {added} added, {removed} removed. {}, by the profiles.",
-        io::counted(refusals, "new refusal"),
-    )
+    let verdicts = [
+        Compatibility::Breaking,
+        Compatibility::Unknown,
+        Compatibility::Additive,
+        Compatibility::Compatible,
+    ];
+    let changes = verdicts.map(|verdict| {
+        format!(
+            "{} {verdict}",
+            total(&|diff| diff.count_differences(verdict))
+        )
+    });
+    let fates = [
+        SubjectChange::Added,
+        SubjectChange::Removed,
+        SubjectChange::Renamed,
+    ];
+    let subjects = fates.map(|fate| format!("{} {fate}", total(&|diff| diff.count_subjects(fate))));
+    let refusals = io::counted(
+        total(&|diff| diff.count_impacts(ImpactKind::NewlyRefused)),
+        "new refusal",
+    );
+    let counts = format!(
+        "Changes: {}. {}. {refusals}, by the profiles.",
+        changes.join(", "),
+        subjects.join(", ")
+    );
+    match unreadable {
+        0 if files.is_empty() => "No change.".to_owned(),
+        0 => counts,
+        _ => format!(
+            "{counts} {} could not be compared.",
+            io::counted(unreadable, "input")
+        ),
+    }
 }

@@ -1,6 +1,9 @@
 //! One self-contained page: a matrix of schemas by providers, and for each cell the original
 //! beside the wire form. The template escapes what it prints, and the script sets only text.
 
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::hash::Hash;
+
 use anyhow::Result;
 use schemalect::{Compiled, Dialect, Subject};
 use serde::Serialize;
@@ -13,6 +16,21 @@ pub struct Page {
     summary: String,
     columns: Vec<String>,
     pub rows: Vec<Row>,
+    unreadable: Vec<String>,
+    pub tally_heading: &'static str,
+    /// The faults that are listed even where no row has them.
+    #[serde(skip)]
+    pub listed_faults: Vec<&'static str>,
+    #[serde(skip)]
+    pub describe_fault: fn(&str) -> Option<String>,
+}
+
+/// How many rows have a fault.
+#[derive(Serialize)]
+struct Tally {
+    name: &'static str,
+    about: String,
+    count: usize,
 }
 
 /// One schema. Many of its cells say the same, so texts are kept once and named by index.
@@ -23,6 +41,10 @@ pub struct Row {
     texts: Vec<String>,
     notes: Vec<Note>,
     cells: Vec<StoredCell>,
+    #[serde(skip)]
+    note_indexes: HashMap<Note, usize>,
+    #[serde(skip)]
+    text_indexes: HashMap<String, usize>,
 }
 
 pub struct Cell {
@@ -31,11 +53,11 @@ pub struct Cell {
     pub beside: Option<Beside>,
 }
 
-/// A schema to show beside the original.
-pub struct Beside {
-    pub heading: &'static str,
-    /// Its JSON text.
-    pub schema: String,
+/// The JSON text of a schema to show beside the original.
+pub enum Beside {
+    WireForm(String),
+    /// Its earlier version, which goes on the left.
+    Before(String),
 }
 
 /// A cell as the page's script reads it, with indexes into its row's `notes` and `texts`.
@@ -47,12 +69,14 @@ struct StoredCell {
     beside: Option<(&'static str, usize)>,
 }
 
-#[derive(PartialEq, Serialize)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct Note {
     /// A JSON Pointer into the original.
     at: Option<String>,
     kind: &'static str,
     text: String,
+    /// What it is counted and filtered by, if it tells of a fault.
+    fault: Option<&'static str>,
 }
 
 impl Note {
@@ -61,6 +85,14 @@ impl Note {
             at: at.map(str::to_owned),
             kind,
             text,
+            fault: None,
+        }
+    }
+
+    pub fn counted_as(self, fault: &'static str) -> Self {
+        Note {
+            fault: Some(fault),
+            ..self
         }
     }
 }
@@ -89,10 +121,7 @@ impl Cell {
                 message,
             ));
         }
-        let beside = Some(Beside {
-            heading: "Wire form",
-            schema: compiled.wire_text().to_owned(),
-        });
+        let beside = Some(Beside::WireForm(compiled.wire_text().to_owned()));
         Cell {
             mark,
             notes,
@@ -102,12 +131,15 @@ impl Cell {
 }
 
 /// The index of an item in a list, to which it is added unless it is there already.
-fn intern<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
-    if let Some(index) = list.iter().position(|known| *known == item) {
-        return index;
-    }
-    list.push(item);
-    list.len() - 1
+fn intern<T: Clone + Eq + Hash>(
+    list: &mut Vec<T>,
+    indexes: &mut HashMap<T, usize>,
+    item: T,
+) -> usize {
+    *indexes.entry(item).or_insert_with_key(|item| {
+        list.push(item.clone());
+        list.len() - 1
+    })
 }
 
 impl Row {
@@ -117,18 +149,31 @@ impl Row {
             texts: vec![schema.to_owned()],
             notes: Vec::new(),
             cells: Vec::new(),
+            note_indexes: HashMap::new(),
+            text_indexes: HashMap::from([(schema.to_owned(), 0)]),
         }
+    }
+
+    pub fn fails(&self) -> bool {
+        self.cells.iter().any(|cell| matches!(cell.mark, Mark::Bad))
     }
 
     pub fn push(&mut self, cell: Cell) {
         let notes = cell
             .notes
             .into_iter()
-            .map(|note| intern(&mut self.notes, note))
+            .map(|note| intern(&mut self.notes, &mut self.note_indexes, note))
             .collect();
-        let beside = cell
-            .beside
-            .map(|beside| (beside.heading, intern(&mut self.texts, beside.schema)));
+        let beside = cell.beside.map(|beside| {
+            let (heading, schema) = match beside {
+                Beside::WireForm(schema) => ("Wire form", schema),
+                Beside::Before(schema) => ("Before", schema),
+            };
+            (
+                heading,
+                intern(&mut self.texts, &mut self.text_indexes, schema),
+            )
+        });
         self.cells.push(StoredCell {
             mark: cell.mark,
             notes,
@@ -148,7 +193,36 @@ impl Page {
             summary,
             columns: columns.map(str::to_owned).collect(),
             rows: Vec::new(),
+            unreadable: Vec::new(),
+            tally_heading: "Rows by fault",
+            listed_faults: Vec::new(),
+            describe_fault: |_| None,
         }
+    }
+
+    /// The page with the causes of the inputs that it cannot show.
+    pub fn with_unreadable(self, unreadable: Vec<String>) -> Self {
+        Page { unreadable, ..self }
+    }
+
+    /// The commonest fault comes first.
+    fn tallies(&self) -> Vec<Tally> {
+        let mut counts: BTreeMap<&str, usize> =
+            self.listed_faults.iter().map(|&fault| (fault, 0)).collect();
+        for row in &self.rows {
+            for fault in HashSet::<&str>::from_iter(row.notes.iter().filter_map(|note| note.fault))
+            {
+                *counts.entry(fault).or_default() += 1;
+            }
+        }
+        let tally = |(name, count)| Tally {
+            name,
+            about: (self.describe_fault)(name).unwrap_or_default(),
+            count,
+        };
+        let mut tallies = Vec::from_iter(counts.into_iter().map(tally));
+        tallies.sort_by_key(|tally| std::cmp::Reverse(tally.count));
+        tallies
     }
 
     pub fn render(&self) -> Result<String> {
@@ -158,6 +232,7 @@ impl Page {
         let page = minijinja::Value::from(minijinja::value::Serde(self));
         let context = minijinja::context! {
             page,
+            tallies => minijinja::Value::from(minijinja::value::Serde(self.tallies())),
             data => unescaped(&data),
             style => unescaped(include_str!("page.css")),
             script => unescaped(include_str!("page.js")),

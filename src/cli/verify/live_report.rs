@@ -3,9 +3,10 @@
 use std::fmt::Write;
 
 use anyhow::Result;
-use schemalect::conform::{Blame, CaseResult, Cause, Finding, Run, Status};
+use schemalect::conform::{Blame, CaseResult, Cause, Check, Finding, Run, Status};
 use schemalect_project::escape::inert;
 use serde_json::{Value, json};
+use strum::VariantArray;
 
 use super::exchange_lines;
 use super::junit::{self, Ending};
@@ -184,6 +185,9 @@ impl Report<'_> {
             self.summary(),
             [&*self.run.target].into_iter(),
         );
+        page.tally_heading = "Cases by check";
+        page.listed_faults = Check::VARIANTS.iter().map(Into::into).collect();
+        page.describe_fault = |name| Some(name.parse::<Check>().ok()?.reason().to_owned());
         for (index, cell) in self.run.cells.iter().enumerate() {
             let schema = self.origins[index]
                 .schema
@@ -196,6 +200,7 @@ impl Report<'_> {
                     if cause.fails { "failed" } else { "noted" },
                     self.in_full(index, cause),
                 )
+                .counted_as(cause.finding.check.into())
             };
             let error = cell
                 .error

@@ -74,7 +74,12 @@ impl Verify {
         match self.format {
             VerifyFormat::Text => io::print_styled(&report.text())?,
             VerifyFormat::Json => io::print_json(&report.json())?,
-            VerifyFormat::Html => io::print(report.page().render()?)?,
+            VerifyFormat::Html => io::print(
+                report
+                    .page()
+                    .with_unreadable(io::describe_all(&inputs.failures))
+                    .render()?,
+            )?,
             VerifyFormat::Junit => io::print(report.junit()?)?,
         }
         let has_failed = report.count(Status::Failed) > 0;

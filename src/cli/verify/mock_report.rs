@@ -148,7 +148,9 @@ impl Report<'_> {
         let dialect = subject.dialect(placed.profile, assumptions.preferring_strict());
         let mut notes = Vec::new();
         if placed.cell.message.is_some() {
-            notes.push(Note::new(None, "failed", self.failure(placed)));
+            notes.push(
+                Note::new(None, "failed", self.failure(placed)).counted_as(placed.cell.flow.into()),
+            );
         }
         Cell::of_wire_form(mark(placed), notes, subject, &dialect)
     }

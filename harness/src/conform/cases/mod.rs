@@ -146,7 +146,13 @@ impl Case {
             .map(|(_, subject)| tool_spec(subject, strict))
             .collect();
         let case = |(position, (index, _))| {
-            let kind = if flow.calls_tools() {
+            let kind = if flow.calls_tools() && document.is_catalogue {
+                Kind::Call {
+                    tools: tools[position..=position].into(),
+                    position: 0,
+                    flow,
+                }
+            } else if flow.calls_tools() {
                 Kind::Call {
                     tools: Arc::clone(&tools),
                     position,

@@ -107,3 +107,61 @@ fn a_call_before_any_list_waits_for_the_proxy_to_fetch_one() {
     let request = send(router, Client, Server, call("a_b", json!({})));
     assert_eq!(request["method"], "tools/list");
 }
+
+#[test]
+fn a_list_is_asked_for_again_once_its_time_is_over() {
+    for (lifetime, method) in [(0, "tools/list"), (60_000, "tools/call")] {
+        let mut router = router();
+        send(
+            &mut router,
+            Client,
+            Server,
+            json!({"id": 1, "method": "tools/list"}),
+        );
+        send(
+            &mut router,
+            Server,
+            Client,
+            json!({"id": 1, "result": {"tools": [tool("a")], "ttlMs": lifetime}}),
+        );
+        assert_eq!(
+            send(&mut router, Client, Server, call("a", json!({})))["method"],
+            method
+        );
+    }
+}
+
+#[test]
+fn a_call_does_not_wait_for_ever_for_the_list() {
+    let mut router = router();
+    let asked = send(&mut router, Client, Server, call("a", json!({})));
+    assert_eq!(router.give_up_if_late(Instant::now()), []);
+    let [refusal] = router
+        .give_up_if_late(Instant::now() + PAGE_PATIENCE)
+        .try_into()
+        .unwrap();
+    assert!(
+        String::from_utf8(refusal.line)
+            .unwrap()
+            .contains("did not list its tools")
+    );
+    // The late page is nobody's, and the next call asks anew.
+    let late = json!({"id": asked["id"], "result": {"tools": []}});
+    assert_eq!(router.route(Server, message::line_of(&late)), []);
+    assert_eq!(
+        send(&mut router, Client, Server, call("a", json!({})))["method"],
+        "tools/list"
+    );
+}
+
+#[test]
+fn an_empty_cursor_may_end_the_list() {
+    let mut router = router();
+    let page = |asked: Value| json!({"id": asked["id"], "result": {"tools": [tool("a")], "nextCursor": ""}});
+    let first = send(&mut router, Client, Server, call("a", json!({})));
+    let second = send(&mut router, Server, Server, page(first));
+    assert_eq!(
+        send(&mut router, Server, Server, page(second))["method"],
+        "tools/call"
+    );
+}

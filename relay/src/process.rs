@@ -1,13 +1,27 @@
 //! The server's process, and the signals that end things.
 
+use std::ffi::OsStr;
 use std::io;
 use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
 
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 
 use crate::RelayError;
 
-pub(super) struct ServerProcess {
+/// How long a server gets to end by itself, and again after it is told to.
+pub(crate) const GRACE: Duration = Duration::from_secs(2);
+
+/// A command for a server's program. On Windows it also finds a script, such as `npx.cmd` for `npx`.
+pub fn command(program: impl AsRef<OsStr>) -> std::process::Command {
+    #[cfg(windows)]
+    if let Ok(path) = which::which(&program) {
+        return std::process::Command::new(path);
+    }
+    std::process::Command::new(program)
+}
+
+pub(crate) struct ServerProcess {
     child: Child,
     /// Kept from the start, since a child that has been waited for no longer tells its id.
     #[cfg(unix)]
@@ -55,7 +69,7 @@ impl ServerProcess {
         for signal in [Signal::TERM, Signal::KILL] {
             // This fails if the group is already gone, which is as well.
             _ = kill_process_group(group, signal);
-            _ = tokio::time::timeout(super::GRACE, self.wait()).await;
+            _ = tokio::time::timeout(GRACE, self.wait()).await;
         }
         self.group = None;
     }

@@ -4,21 +4,35 @@ use std::cmp::Reverse;
 
 use percent_encoding::percent_decode_str;
 
+use super::McpServer;
+
 /// A shorter word is no secret, and is likely to be part of an ordinary one.
 const MIN_SECRET_LENGTH: usize = 5;
 
-/// `text` without the words of `server`, which is a URL or a command line.
+/// `text` without the words of the server's URL, command, variables and headers.
 ///
 /// Libraries quote the URL in their errors, and servers quote their arguments. Any of those words
 /// may be a token, so only the host or the program stays.
-pub(crate) fn redacted(text: &str, server: &str) -> String {
-    let server = server.trim_start();
-    let decoded = percent_decode_str(server).decode_utf8_lossy();
+pub(super) fn redacted(text: &str, server: &McpServer) -> String {
+    let values = server
+        .variables
+        .iter()
+        .chain(&server.headers)
+        .map(|(_, value)| value);
+    let given = Vec::from_iter(
+        [&server.address]
+            .into_iter()
+            .chain(&server.arguments)
+            .chain(values)
+            .map(String::as_str),
+    )
+    .join(" ");
+    let decoded = percent_decode_str(&given).decode_utf8_lossy();
     let mut public = vec!["https"];
-    if let Some(name) = host_or_program(server) {
+    if let Some(name) = host_or_program(server.address.trim_start()) {
         public.extend(words(name));
     }
-    let mut secrets: Vec<&str> = words(server)
+    let mut secrets: Vec<&str> = words(&given)
         .chain(words(&decoded))
         .filter(|word| word.len() >= MIN_SECRET_LENGTH && !public.contains(word))
         .collect();

@@ -1,15 +1,18 @@
 //! What each provider would do with a project's schemas, and where in the files the causes are.
 
+mod baseline;
+mod edits;
+mod fix;
+
 use std::ops::Range;
 
 use rayon::prelude::*;
-use schemalect_normalizer::Feature;
-use schemalect_providers::check::{
-    Concern, Finding, MISSPELT, Severity, UNREADABLE, check, count_refused, wire_for,
-};
-use schemalect_providers::{Profile, RequestRule, Subject};
+use schemalect_providers::check::{Concern, Finding, Severity, check, count_refused, wire_for};
+use schemalect_providers::{Profile, Subject};
 
-use crate::error::{Error, Result};
+pub use baseline::Baseline;
+pub use fix::Fixed;
+
 use crate::input::{Input, Inputs, Source};
 use crate::project::{Otherwise, Project};
 use crate::settings::Deny;
@@ -27,7 +30,7 @@ use crate::settings::Deny;
 /// let project = Project::find(Settings { targets, ..Settings::default() })?;
 /// let inputs = Inputs::load(&[path], &ReadOptions::default());
 ///
-/// let report = Checker::new(&project)?.check(&inputs);
+/// let report = Checker::new(&project).check(&inputs);
 /// assert!(report.fails());
 /// let optional = report.findings.last().unwrap();
 /// assert_eq!(optional.finding.rule, "optional-property");
@@ -37,6 +40,8 @@ use crate::settings::Deny;
 #[derive(Debug)]
 pub struct Checker<'p> {
     project: &'p Project,
+    /// The findings that do not count.
+    pub baseline: Baseline,
 }
 
 /// The findings of a check.
@@ -46,6 +51,8 @@ pub struct Report<'p> {
     pub rows: Vec<Row<'p>>,
     /// The findings, by row and then by their place in the file.
     pub findings: Vec<Located<'p>>,
+    /// How many more are left out, since the baseline has them.
+    pub known: usize,
     /// How many schemas would be refused under another strictness.
     pub otherwise: Otherwise,
     inputs: &'p Inputs,
@@ -77,12 +84,20 @@ pub struct Located<'p> {
 }
 
 impl<'p> Checker<'p> {
-    /// Fails if the project allows a rule that does not exist.
-    pub fn new(project: &'p Project) -> Result<Self> {
-        match project.settings.allow.iter().find(|name| !is_rule(name)) {
-            Some(unknown) => Err(Error::UnknownRule(unknown.clone())),
-            None => Ok(Checker { project }),
+    /// A checker with an empty baseline.
+    pub fn new(project: &'p Project) -> Self {
+        Checker {
+            project,
+            baseline: Baseline::default(),
         }
+    }
+
+    /// The findings that the project does not allow.
+    fn findings(&self, input: &Input) -> Vec<Finding> {
+        let project = self.project;
+        let mut findings = check(&input.document, project.profiles(), project.assumptions());
+        findings.retain(|finding| !project.allowed.covers(finding, input.source.path()));
+        findings
     }
 
     /// Checks the inputs that could be read.
@@ -91,13 +106,17 @@ impl<'p> Checker<'p> {
         let findings_by_input: Vec<Vec<Finding>> = inputs
             .read
             .par_iter()
-            .map(|input| check(&input.document, project.profiles(), project.assumptions()))
+            .map(|input| self.findings(input))
             .collect();
 
         let mut rows = Vec::new();
         let mut located = Vec::new();
+        let mut known = 0;
         for (input, mut findings) in inputs.read.iter().zip(findings_by_input) {
-            findings.retain(|finding| !self.allows(finding.rule));
+            let name = input.name();
+            known += findings
+                .extract_if(.., |finding| self.baseline.has(finding, &name))
+                .count();
             let document = &input.document;
             let is_of_request = |finding: &Finding| finding.subject.is_none();
             let request_row = rows.len();
@@ -125,6 +144,7 @@ impl<'p> Checker<'p> {
         Report {
             rows,
             findings: located,
+            known,
             otherwise: self.otherwise(inputs),
             inputs,
             project,
@@ -134,33 +154,31 @@ impl<'p> Checker<'p> {
     fn otherwise(&self, inputs: &Inputs) -> Otherwise {
         let project = self.project;
         let other = project.other_assumptions(inputs.read.iter().map(|input| &input.document));
-        let count = |input: &Input| {
-            count_refused(
-                &input.document,
-                project.profiles(),
-                other,
-                &project.settings.allow,
-            )
-        };
+        let allowed = project.allowed.everywhere();
+        let count =
+            |input: &Input| count_refused(&input.document, project.profiles(), other, &allowed);
         Otherwise {
             assumed: project.assumptions().strictness,
             other: other.strictness,
             refused: inputs.read.par_iter().map(count).sum(),
         }
     }
-
-    fn allows(&self, rule: &str) -> bool {
-        self.project.settings.allow.iter().any(|name| name == rule)
-    }
-}
-
-fn is_rule(name: &str) -> bool {
-    [UNREADABLE, MISSPELT].contains(&name)
-        || name.parse::<Feature>().is_ok()
-        || name.parse::<RequestRule>().is_ok()
 }
 
 impl Report<'_> {
+    /// For a finding in a server's tools, which have no file: the server, the tool and the path.
+    pub fn place_on_server(&self, located: &Located) -> Option<String> {
+        let row = self.rows[located.row];
+        row.input
+            .is_server()
+            .then(|| format!("{}#{}", row.label(), located.finding.path))
+    }
+
+    /// How many inputs could not be read.
+    pub fn unreadable_count(&self) -> usize {
+        self.inputs.failures.len()
+    }
+
     /// The providers that were checked against.
     pub fn profiles(&self) -> &[Profile] {
         self.project.profiles()
