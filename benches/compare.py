@@ -54,6 +54,8 @@ class Bench:
     requests: int
     scratch: Path
     tools: Path | None
+    changes: Path | None
+    openapi: Path | None
 
     def lines(self) -> tuple[Path, int]:
         """A file with a schema a line. A small set is repeated, or our start would be most of the time."""
@@ -197,6 +199,22 @@ def diff(bench: Bench) -> Iterator[Row]:
     yield f"`diff` two folders of {len(sample)} schemas, with a wider type in most", ms(seconds), "", ""
 
 
+def changes(bench: Bench) -> Iterator[Row]:
+    for file in sorted(bench.changes.glob("*.jsonl.gz")) if bench.changes else ():
+        times = []
+        for case in map(json.loads, gzip.decompress(file.read_bytes()).splitlines()):
+            pair = [bench.write(f"{side}.json", json.dumps(case[side])) for side in ("old", "new")]
+            times.append(timed(bench.binary, "diff", *pair, "--input=schema", runs=1, findings=True))
+        work = f"`diff` each of {len(times)} pairs of {file.name.partition('.')[0]}, median and slowest"
+        yield work, f"{ms(sorted(times)[len(times) // 2])}, {ms(max(times))}", "", ""
+
+
+def openapi(bench: Bench) -> Iterator[Row]:
+    for target in TARGETS if bench.openapi else ():
+        seconds = timed(bench.binary, "normalize", str(bench.openapi), "--target", target)
+        yield f"`normalize` the OpenAPI document for {target}", ms(seconds), "", ""
+
+
 def proxy(bench: Bench) -> Iterator[Row]:
     def per_call(*command: Word, count: int = 5_000) -> float:
         call = {
@@ -238,6 +256,8 @@ ROWS: list[Callable[[Bench], Iterator[Row]]] = [
     check,
     verify,
     diff,
+    changes,
+    openapi,
     proxy,
 ]
 
@@ -269,6 +289,10 @@ def main() -> int:
         "schemas", type=Path, nargs="?", help=".jsonl or .jsonl.gz; the default is the corpus"
     )
     parser.add_argument("--tools", type=Path, help="a folder of tool lists to check and verify")
+    parser.add_argument(
+        "--changes", type=Path, help="a folder of .jsonl.gz files with `old` and `new` schemas"
+    )
+    parser.add_argument("--openapi", type=Path, help="an OpenAPI document to normalize")
     parser.add_argument("--million", action="store_true", help="watch memory over a million requests")
     parser.add_argument("--only", nargs="+", choices=[row.__name__ for row in ROWS], help="run these rows")
     options = parser.parse_args()
@@ -277,7 +301,13 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         requests = 1_000_000 if options.million else 50_000
         bench = Bench(
-            options.binary.resolve(), read_schemas(options.schemas), requests, Path(scratch), options.tools
+            options.binary.resolve(),
+            read_schemas(options.schemas),
+            requests,
+            Path(scratch),
+            options.tools,
+            options.changes,
+            options.openapi,
         )
         print("| Work | Schemalect | Peer | Ratio |\n|---|--:|--:|--:|")
         for row in ROWS:

@@ -14,7 +14,9 @@ jobs:
   schemalect:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 2 # A pull request is checked out as a merge, whose first parent is its base.
 
       - name: Install Schemalect
         env:
@@ -26,6 +28,11 @@ jobs:
 
       # Export your schemas here, for example:
       # - run: npm ci && node export.mjs > schemas/ticket.json
+
+      - name: What the pull request breaks
+        if: github.event_name == 'pull_request'
+        shell: bash # With this, a failure in a pipe fails the step.
+        run: schemalect diff --against HEAD^1 --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
 
       - run: schemalect snapshot
       - run: schemalect verify

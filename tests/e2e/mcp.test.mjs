@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -109,3 +109,37 @@ for (const era of ["modern", "legacy"]) {
     assert.deepEqual(JSON.parse(Buffer.concat(await check.stdout.toArray())).schemas.map((own) => own.tool), ["first", "second"]);
   });
 }
+
+test("a named server gets its headers and its session, and may answer with events", async (context) => {
+  const server = createServer(async (request, response) => {
+    const { id, method } = JSON.parse((await request.toArray()).join("") || "{}");
+    if (request.headers.authorization !== "Bearer hunter2") return response.writeHead(401).end();
+    if (method !== "initialize" && request.headers["mcp-session-id"] !== "s1") return response.writeHead(400).end();
+    if (id === undefined) return response.writeHead(202).end();
+    const result = method === "initialize" ? { protocolVersion: "2025-11-25" } : { tools: [{ name: "find" }] };
+    // The stream stays open after the answer.
+    response.writeHead(200, { "content-type": "text/event-stream", "mcp-session-id": "s1" });
+    response.write(`id: 0\ndata:\n\ndata: {"jsonrpc":"2.0","method":"notifications/message"}\n\ndata: ${JSON.stringify({ jsonrpc: "2.0", id, result })}\n\n`);
+  }).listen(0, "127.0.0.1");
+  context.after(() => (server.closeAllConnections(), server.close()));
+  await once(server, "listening");
+  const cwd = mkdtempSync(join(tmpdir(), "schemalect-"));
+  writeFileSync(join(cwd, "schemalect.toml"), `[mcp.docs]\nurl = "http://127.0.0.1:${server.address().port}"\nheaders = { Authorization = "Bearer \${TOKEN}" }`);
+  const list = async (TOKEN) => {
+    const tools = spawn(binary, ["tools", "--mcp", "docs"], { cwd, env: { TOKEN } });
+    return (await Promise.all([tools.stdout.toArray(), tools.stderr.toArray()])).flat().join("");
+  };
+  assert.deepEqual(JSON.parse(await list("hunter2")), { tools: [{ name: "find" }] });
+  assert.match(await list("wrong"), /docs: .*401/);
+});
+
+test("--mcp lists the tools of the official server over HTTP", async (context) => {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address();
+  await new Promise((resolve) => probe.close(resolve));
+  const server = spawn("node", [script("everything"), "streamableHttp"], { env: { ...process.env, PORT: port } });
+  context.after(() => server.kill());
+  for await (const chunk of server.stderr.iterator({ destroyOnReturn: false })) if (String(chunk).includes(port)) break;
+  assert.ok(JSON.parse(run(["tools", "--mcp", `http://127.0.0.1:${port}/mcp`]).stdout).tools.some((tool) => tool.name === "echo"));
+});

@@ -150,7 +150,15 @@ fn sarif_gives_rules_regions_and_unreadable_files() {
         [&log["version"], &result["ruleId"], &result["level"]],
         ["2.1.0", "minimum", "error"]
     );
-    assert_eq!(run["tool"]["driver"]["rules"], json!([{"id": "minimum"}]));
+    assert_eq!(
+        run["tool"]["driver"]["rules"],
+        json!([{
+            "id": "minimum",
+            "shortDescription": {"text": "the keyword `minimum`"},
+            "fullDescription": {"text": "Some providers refuse or ignore this: the keyword `minimum`."},
+            "help": {"text": "say it in the description and check it in your code, or leave it out"},
+        }])
+    );
     assert_eq!(run["invocations"][0]["executionSuccessful"], false);
     assert_eq!(
         result["locations"][0]["physicalLocation"],

@@ -40,14 +40,29 @@ fn tagged(kind: &str, size: Value) -> Value {
     json!({"properties": {"a": {"type": "string"}}, "additionalProperties": false}),
     Compatible, Breaking
 )]
-#[case::optional_in_open(json!({"type": "object"}), json!({"type": "object", "properties": {"a": {"type": "string"}}}), Unknown, Compatible)]
+#[case::optional_in_open(json!({"type": "object"}), json!({"type": "object", "properties": {"a": {"type": "string"}}}), Additive, Compatible)]
 #[case::new_branch(json!({"oneOf": [tagged("a", json!({})), tagged("b", json!({}))]}), json!({"oneOf": [tagged("c", json!({})), tagged("a", json!({})), tagged("b", json!({}))]}), Compatible, Breaking)]
 #[case::widening_makes_branches_overlap(
     json!({"oneOf": [{"type": "integer", "maximum": 0}, {"type": "integer", "minimum": 1, "maximum": 9}]}),
     json!({"oneOf": [{"type": "integer", "maximum": 50}, {"type": "integer", "minimum": 1, "maximum": 9}]}),
-    Unknown, Breaking
+    Breaking, Breaking
 )]
-#[case::widening_under_not(json!({"type": "string", "not": {"enum": ["a"]}}), json!({"type": "string", "not": {"enum": ["a", "b"]}}), Unknown, Unknown)]
+#[case::widening_under_not(json!({"type": "string", "not": {"enum": ["a"]}}), json!({"type": "string", "not": {"enum": ["a", "b"]}}), Breaking, Compatible)]
+#[case::explicitly_open(json!({"properties": {"b": {}}, "additionalProperties": true}), json!({"properties": {"b": {}, "a": {"type": "string"}}, "additionalProperties": true}), Additive, Compatible)]
+#[case::free_form(json!({"additionalProperties": true}), json!({"properties": {"a": {"type": "string"}}, "additionalProperties": true}), Breaking, Compatible)]
+#[case::known_to_the_holder(
+    json!({"properties": {"a": {}}, "if": {"required": ["b"]}, "then": {"minProperties": 1}}),
+    json!({"properties": {"a": {}}, "if": {"required": ["b"]}, "then": {"minProperties": 1, "properties": {"a": {"type": "string"}}}}),
+    Breaking, Compatible
+)]
+#[case::wider_pattern(json!({"pattern": "^[a-f]{4}$"}), json!({"pattern": "^[a-z]+$"}), Compatible, Breaking)]
+#[case::pattern_within_a_length(json!({"pattern": "^[a-f]{4}$"}), json!({"pattern": "^[a-f]{4}$", "maxLength": 4}), Compatible, Compatible)]
+#[case::long_date(json!({"format": "date-time"}), json!({"format": "date-time", "maxLength": 64}), Breaking, Compatible)]
+#[case::short_uuid(json!({"format": "uuid"}), json!({"format": "uuid", "maxLength": 36}), Compatible, Compatible)]
+#[case::dependency(json!({"required": ["a", "b"]}), json!({"required": ["a", "b"], "dependentRequired": {"a": ["b"]}}), Compatible, Compatible)]
+#[case::contains(json!({"contains": {"type": "integer"}}), json!({"contains": {"type": "number"}}), Compatible, Breaking)]
+#[case::covered_branch(json!({"anyOf": [{"required": ["a"]}, {"required": ["a", "b"]}, {"required": ["c"]}]}), json!({"anyOf": [{"required": ["a"]}, {"required": ["c"]}]}), Compatible, Compatible)]
+#[case::met_by_nothing(json!({"type": "integer", "minimum": 1, "maximum": 5, "multipleOf": 7}), json!({"type": "string"}), Compatible, Breaking)]
 fn verdicts(
     #[case] old: Value,
     #[case] new: Value,
@@ -59,16 +74,12 @@ fn verdicts(
     let [difference] = &differences(&old, &new)[..] else {
         panic!("{:#?}", differences(&old, &new))
     };
-    for (direction, least, from, to) in [
+    for (direction, verdict, from, to) in [
         (&difference.old_values, old_values, &old, &new),
         (&difference.old_readers, old_readers, &new, &old),
     ] {
-        // Finding an example where none is expected is no fault.
-        assert!(
-            direction.verdict == least || least == Unknown && direction.verdict == Breaking,
-            "{difference:#?}"
-        );
-        assert_eq!(direction.example.is_some(), direction.verdict == Breaking);
+        assert_eq!(direction.verdict, verdict, "{difference:#?}");
+        assert_eq!(direction.example.is_some(), verdict != Compatible);
         assert!(direction.example.iter().all(
             |example| jsonschema::is_valid(from, example) && !jsonschema::is_valid(to, example)
         ));
@@ -144,17 +155,82 @@ fn folders_show_tools_that_come_and_go_and_limits_that_come_near() {
     );
 }
 
-#[test]
-fn deny_unknown_is_stricter() {
+#[rstest]
+#[case::additive(r#""b":{"type":"null"}"#, [0, 1, 1])]
+#[case::unknown(r#""a":{"pattern":"\\p{Nonsense}"}"#, [0, 0, 1])]
+fn deny_is_stricter(#[case] property: &str, #[case] statuses: [i32; 3]) {
     let folder = Folder::with(&[
         ("old.json", r#"{"properties":{"a":{}}}"#),
-        ("new.json", r#"{"properties":{"a":{},"b":{"type":"null"}}}"#),
+        ("new.json", &format!(r#"{{"properties":{{{property}}}}}"#)),
     ]);
-    assert_eq!(
-        ["", " --deny unknown"].map(|option| folder
+    let status = |option| {
+        folder
             .run(&format!("diff old.json new.json{option}"))
-            .status),
-        [0, 1]
+            .status
+    };
+    assert_eq!(
+        ["", " --deny additive", " --deny unknown"].map(status),
+        statuses
+    );
+}
+
+#[test]
+fn no_number_of_other_edits_hides_a_break() {
+    let with = |words: &str, last: &str| {
+        let described = (0..3000).map(|index| {
+            (
+                format!("p{index}"),
+                json!({"type": "string", "description": words, "maxLength": words.len()}),
+            )
+        });
+        json!({"properties": described.chain([("last".to_owned(), json!({"type": last}))]).collect::<Value>()})
+    };
+    let found = differences(&with("Old", "string"), &with("Newer", "integer"));
+    assert_eq!(
+        found.last().unwrap().old_values.example,
+        Some(json!({"last": "text"}))
+    );
+}
+
+#[test]
+fn a_new_draft_wakes_a_keyword() {
+    let under = |draft: &str| json!({"$schema": draft, "dependentRequired": {"a": ["b"]}});
+    let found = differences(
+        &under("http://json-schema.org/draft-07/schema#"),
+        &under("https://json-schema.org/draft/2020-12/schema"),
+    );
+    assert_eq!(found[0].old_values.example, Some(json!({"a": "text"})));
+}
+
+#[test]
+fn each_example_shows_its_own_change() {
+    let closed = |name: &str, required: Value| json!({"properties": {name: {"type": "null"}}, "required": required, "additionalProperties": false});
+    let found = differences(&closed("x", json!([])), &closed("y", json!(["y"])));
+    let examples = Vec::from_iter(found.iter().map(|difference| {
+        (
+            &*difference.message,
+            difference.old_values.example.clone().unwrap(),
+        )
+    }));
+    assert_eq!(
+        examples,
+        [
+            ("the required property `y` was added", json!({})),
+            ("the optional property `x` was removed", json!({"x": null}))
+        ]
+    );
+}
+
+#[test]
+fn a_changed_annotation_has_both_values() {
+    let found = differences(&json!({"default": 10}), &json!({"default": 25}));
+    assert_eq!(
+        (&*found[0].message, &found[0].old, &found[0].new),
+        (
+            "`default` went from 10 to 25",
+            &Some(json!(10)),
+            &Some(json!(25))
+        )
     );
 }
 

@@ -1,9 +1,11 @@
 //! Tests across the crates and of the binary. They are one target, so that they are linked once.
 
 #[cfg(feature = "cli")]
+mod adoption;
 mod check;
 #[cfg(feature = "cli")]
 mod cli;
+mod contracts;
 mod corpus;
 #[cfg(feature = "cli")]
 mod diff;
@@ -27,6 +29,7 @@ mod lookalikes;
 #[cfg(all(unix, feature = "cli"))]
 mod mcp;
 #[cfg(feature = "cli")]
+mod openapi;
 mod profiles;
 mod promises;
 mod properties;
@@ -38,3 +41,4 @@ mod replies;
 mod requests;
 mod snapshot;
 mod unions;
+mod verdicts;

@@ -140,3 +140,139 @@ fn a_servers_schema_refers_to_no_file() {
     )
     .assert(1, &["leads nowhere"]);
 }
+
+/// A server that knows only `initialize` and `tools/list`, and ends at any other request. `pages` is
+/// shell that sets `page` by `$request`.
+fn old_server(pages: &str) -> String {
+    format!(
+        r#"while read -r request; do
+          id=$(printf %s "$request" | sed -n 's/^{{"id":\([0-9]*\).*/\1/p')
+          case $request in
+            *'"initialize"'*) echo Starting; page='{{"protocolVersion":"2025-06-18","serverInfo":{{"name":"'${{NAME:-shop}}'"}}}}' ;;
+            *'"tools/list"'*) {pages} ;;
+            *notifications*) continue ;;
+            *) exit 1 ;;
+          esac
+          printf '{{"jsonrpc":"2.0","id":%s,"result":%s}}\n' "$id" "$page"
+        done"#
+    )
+}
+
+#[rstest]
+#[case::no_schema(
+    r#"page='{"tools":[{"name":"a"},{"name":"b","inputSchema":null}]}'"#,
+    2
+)]
+#[case::half_an_emoji(r#"page='{"tools":[{"name":"a","description":"\ud83d"}]}'"#, 1)]
+#[case::empty_last_cursor(r#"page='{"tools":[{"name":"a"}],"nextCursor":""}'"#, 1)]
+#[case::many_pages(r#"page='{"tools":[{"name":"t'$id'"}],"nextCursor":'$([ $id = 101 ] && echo null || echo \"$id\")'}'"#, 100)]
+fn real_servers_oddities_are_taken(#[case] pages: &str, #[case] count: usize) {
+    let folder = Folder::with(&[("server.sh", &old_server(pages))]);
+    let listed = run(&folder, &["tools", "--mcp", "sh server.sh"], String::new());
+    assert_eq!(listed.json()["tools"].as_array().unwrap().len(), count);
+}
+
+fn shop(settings: &str) -> Folder {
+    let tools = r#"{"tools":[{"name":"buy","inputSchema":{"type":"object","properties":{"n":{"type":"integer","maximum":MOST}}},"x-own":1}]}"#;
+    Folder::with(&[
+        (
+            "server.sh",
+            &old_server("page=$(sed \"s/MOST/$MOST/\" tools.txt)"),
+        ),
+        ("tools.txt", tools),
+        ("sub/empty", ""),
+        (
+            "schemalect.toml",
+            &format!("targets = [\"anthropic\"]\n[mcp.my-shop]\n{settings}"),
+        ),
+    ])
+}
+
+const SHOP: &str = "command = \"sh server.sh\"\nenv = { MOST = \"9\" }";
+
+#[test]
+fn every_command_takes_a_named_server() {
+    let folder = shop(SHOP);
+    let run = |command: &str| folder.run_in("sub", command, r#"{"n": 3}"#);
+    assert_eq!(run("tools --mcp my-shop").json()["tools"][0]["x-own"], 1);
+    run("check --strict").assert(1, &["my-shop: buy#/properties/n/maximum"]);
+    run("check --strict --format sarif").assert(1, &["logicalLocations"]);
+    run("verify").assert(0, &["my-shop: buy"]);
+    run("normalize --mcp my-shop -t anthropic").assert(0, &["input_schema"]);
+    run("decode --mcp my-shop --name buy -t anthropic").assert(0, &[r#""n": 3"#]);
+    folder.write(
+        "sub/saved.json",
+        run("tools --mcp my-shop").stdout.replace('9', "20"),
+    );
+    run("diff saved.json --mcp my-shop").assert(1, &["`maximum` went from 20 to 9"]);
+}
+
+#[test]
+fn a_server_is_compared_with_its_snapshot_at_a_commit() {
+    let folder = shop(SHOP);
+    crate::contracts::commit(&folder);
+    folder
+        .run("diff --against HEAD")
+        .assert(2, &["HEAD has no snapshot of the server `my-shop`"]);
+    folder.run("snapshot --update");
+    crate::contracts::commit(&folder);
+    folder.run("diff --against HEAD").assert(0, &["No change."]);
+    folder.write(
+        "schemalect.toml",
+        folder.read("schemalect.toml").replace('9', "5"),
+    );
+    folder.run("diff --against HEAD").assert(
+        1,
+        &["my-shop: buy#/properties/n: `maximum` went from 9 to 5"],
+    );
+}
+
+#[test]
+fn a_server_that_renames_itself_keeps_its_comparison() {
+    let folder = shop(SHOP);
+    let snapshot = |server: &str, option: &str| {
+        run(
+            &folder,
+            &[
+                "snapshot",
+                "--mcp",
+                &format!("env {server} sh server.sh"),
+                option,
+            ],
+            String::new(),
+        )
+    };
+    snapshot("MOST=9", "--update");
+    snapshot("MOST=5 NAME=store", "--only-breaks").assert(1, &["`maximum` went from 9 to 5"]);
+    snapshot("MOST=5 NAME=store", "--update");
+    assert_eq!(
+        ["shop", "store"].map(|name| folder
+            .path(&format!("schema-snapshots/_live/mcp-{name}.snap.json"))
+            .exists()),
+        [false, true]
+    );
+}
+
+#[test]
+fn secrets_come_from_variables_and_stay_out_of_reports() {
+    let folder =
+        shop("command = \"sh server.sh\"\nenv = { MOST = '9,\"default\":\"${SHOP_TOKEN}\"' }");
+    folder
+        .run("check")
+        .assert(2, &["[mcp.my-shop]", "the variable SHOP_TOKEN is not set"]);
+    let mut command = cargo_bin_cmd!("schemalect");
+    command
+        .current_dir(folder.path(""))
+        .args(["tools", "--mcp", "my-shop"])
+        .env("SHOP_TOKEN", "hunter2-hunter2-hunter2");
+    Run::from(command.output().unwrap()).assert(0, &[r#""default": "${SHOP_TOKEN}""#]);
+}
+
+#[rstest]
+#[case("command = \"sleep 60\"\ntimeout = 1", "did not answer in 1 seconds")]
+#[case("command = \"true\"", "ended without an answer")]
+#[case("command = \"a\"\nurl = \"b\"", "or a `url`")]
+#[case("comand = \"a\"", "unknown field `comand`")]
+fn a_server_that_gives_no_list_is_an_error(#[case] settings: &str, #[case] says: &str) {
+    shop(settings).run("check").assert(2, &[says]);
+}

@@ -68,7 +68,8 @@ fn a_moved_profile_is_named() {
         &[
             "[profile]",
             "the profile `mine`",
-            "- carried #/properties/size",
+            "- [optional-as-null]",
+            "- set #/required: [\"size\"]",
         ],
     );
 }
@@ -95,7 +96,7 @@ fn a_newer_format_is_neither_read_nor_replaced() {
     let folder = project();
     let newer = folder
         .read(SNAPSHOT)
-        .replace("\"schemalect_snapshot\": 1", "\"schemalect_snapshot\": 99");
+        .replace("\"schemalect_snapshot\": 2", "\"schemalect_snapshot\": 99");
     folder.write(SNAPSHOT, &newer);
     assert_eq!(
         (
@@ -168,4 +169,189 @@ fn a_failed_write_is_not_up_to_date() {
     let run = folder.run("snapshot a.json --dir in-the-way -t openai --update");
     run.assert(2, &["cannot be written"]);
     assert_eq!(run.stdout, "1 input failed\n");
+}
+
+#[test]
+fn a_wire_form_is_stored_once_and_as_its_difference() {
+    let strict = r#"{"type":"object","properties":{"a":{"type":"string"}},"required":["a"],"additionalProperties":false}"#;
+    let folder = Folder::with(&[("strict.json", strict), ("loose.json", SCHEMA)]);
+    folder.run("snapshot . -t openai,azure --update");
+    let stored = |name: &str| {
+        folder
+            .read(&format!("schema-snapshots/{name}.json.snap.json"))
+            .parse::<serde_json::Value>()
+            .unwrap()
+    };
+    assert_eq!(stored("strict")["schemas"][0].get("wire"), None);
+    let wire = &stored("loose")["schemas"][0]["wire"];
+    assert_eq!(
+        (
+            &wire[0]["targets"],
+            &wire[0]["set"]["/required"],
+            wire.get(1)
+        ),
+        (&json!(["azure", "openai"]), &json!(["size"]), None)
+    );
+}
+
+#[test]
+fn every_wire_form_of_the_corpus_is_read_back_as_it_was_taken() {
+    let folder = Folder::with(&[]);
+    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/schemas"))
+        .unwrap()
+        .map(Result::unwrap)
+    {
+        let name = entry.file_name().into_string().unwrap();
+        if !name.starts_with("error-") {
+            let case: serde_json::Value = std::fs::read_to_string(entry.path())
+                .unwrap()
+                .parse()
+                .unwrap();
+            folder.write(&format!("schemas/{name}"), case["schema"].to_string());
+        }
+    }
+    folder.run("snapshot schemas --update").assert(0, &[]);
+    folder
+        .run("snapshot schemas")
+        .assert(0, &["snapshots up to date"]);
+}
+
+#[test]
+fn only_breaks_lets_other_changes_pass() {
+    let folder = project();
+    let status_with = |schema: String, options: &str| {
+        folder.write("schemas/shirt.json", schema);
+        folder
+            .run(&format!("snapshot --only-breaks{options}"))
+            .status
+    };
+    let with_colour = SCHEMA.replace("}}}", r#"},"colour":{"type":"string"}}}"#);
+    assert_eq!(status_with(with_colour.clone(), ""), 0);
+    assert_eq!(status_with(with_colour, " --deny additive"), 1);
+    assert_eq!(status_with(SCHEMA.replace(r#","m""#, ""), ""), 1);
+    folder.run("snapshot --format markdown").assert(
+        1,
+        &[
+            "#### Breaks",
+            "| `schemas/shirt.json` | `#/properties/size` |",
+        ],
+    );
+}
+
+#[test]
+fn each_tool_with_the_same_new_refusal_is_named() {
+    let tools = |format: &str| {
+        let schema = json!({"type": "object", "properties": {"at": {"type": "string", "format": format}}, "required": ["at"], "additionalProperties": false});
+        json!(["a", "b", "c"].map(
+            |name| json!({"type": "function", "name": name, "strict": true, "parameters": schema})
+        ))
+        .to_string()
+    };
+    let folder = Folder::with(&[("tools.json", &tools("email"))]);
+    folder.run("snapshot tools.json -t openai --update");
+    folder.write("tools.json", tools("uri"));
+    folder.run("snapshot tools.json -t openai").assert(
+        1,
+        &[
+            "tools.json: a, b, c#/properties/at/format",
+            "newly-refused at openai",
+        ],
+    );
+}
+
+#[test]
+fn recordings_that_match_nothing_are_told_of() {
+    let folder = project();
+    folder.write("replies.jsonl", "");
+    folder
+        .run("snapshot --recordings replies.jsonl")
+        .assert(0, &["no reply was checked"]);
+}
+
+const FIRST_FORMAT: &str = include_str!("../stored/tools.json.snap.json");
+
+fn project_of_the_first_format(snapshot: &str) -> Folder {
+    Folder::with(&[
+        ("tools.json", include_str!("../stored/tools.json")),
+        (
+            "schemalect.toml",
+            "paths = [\"tools.json\"]\ntargets = [\"openai\", \"gemini\"]",
+        ),
+        ("schema-snapshots/tools.json.snap.json", snapshot),
+    ])
+}
+
+#[test]
+fn the_first_format_opens_whole() {
+    let folder = project_of_the_first_format(FIRST_FORMAT);
+    folder
+        .run("snapshot")
+        .assert(0, &["1 snapshot up to date", "is in format 1"]);
+    folder.run("snapshot --update").assert(0, &[]);
+    let converted: serde_json::Value = folder
+        .read("schema-snapshots/tools.json.snap.json")
+        .parse()
+        .unwrap();
+    let first: serde_json::Value = FIRST_FORMAT.parse().unwrap();
+    assert_eq!(
+        (&converted["schemalect_snapshot"], &converted["replies"]),
+        (&json!(2), &first["replies"])
+    );
+    assert_eq!(
+        first["replies"][0]["decoded"],
+        json!({"value": {"size": "m"}})
+    );
+
+    let folder = project_of_the_first_format(FIRST_FORMAT);
+    folder.write(
+        "tools.json",
+        folder.read("tools.json").replace(r#", "m""#, ""),
+    );
+    assert_mismatch(&folder, &["`enum` lost \"m\"", "now gives an error"]);
+}
+
+#[test]
+fn an_update_mends_a_merge_conflict_and_keeps_the_replies_of_both_sides() {
+    let conflict = "<<<<<<< HEAD\n\"id\": \"first\",\n||||||| base\n\"id\": \"base\",\n=======\n\"id\": \"second\",\n>>>>>>> other\n";
+    let folder =
+        project_of_the_first_format(&FIRST_FORMAT.replace("      \"id\": \"first\",\n", conflict));
+    assert_mismatch(&folder, &["[conflict]"]);
+    assert_eq!(
+        ["snapshot --update", "snapshot"].map(|command| folder.run(command).status),
+        [0, 0]
+    );
+    let mended = folder.read("schema-snapshots/tools.json.snap.json");
+    assert_eq!(
+        ["first", "second", "base"].map(|id| mended.contains(id)),
+        [true, true, false]
+    );
+}
+
+#[test]
+fn a_test_can_assert_a_snapshot_or_a_diff() {
+    use schemalect::testing::{assert_compatible, assert_snapshot, breaks, mismatch};
+    let folder = Folder::with(&[]);
+    let file = folder.path("schema-snapshots/_live/shirt.snap.json");
+    assert!(
+        mismatch(&file, SCHEMA, &["openai"])
+            .unwrap()
+            .unwrap()
+            .contains("SCHEMALECT_UPDATE=1")
+    );
+    folder.feed("snapshot - -t openai --update", SCHEMA);
+    let taken = folder
+        .read("schema-snapshots/_live/-.snap.json")
+        .replace("_live/-", "_live/shirt");
+    std::fs::write(&file, taken).unwrap();
+    assert_snapshot(&file, SCHEMA, &["openai"]);
+
+    let narrowed = SCHEMA.replace(r#","m""#, "");
+    assert_compatible(&narrowed, SCHEMA, &[]);
+    assert!(
+        breaks(SCHEMA, &narrowed, &[])
+            .unwrap()
+            .unwrap()
+            .contains(r#"{"size":"m"}"#)
+    );
+    assert!(std::panic::catch_unwind(|| assert_snapshot(&file, &narrowed, &["openai"])).is_err());
 }

@@ -124,7 +124,17 @@ impl Verifier {
                 1
             };
             for group in chosen.chunks(group_size) {
-                cells.extend(self.run_group(document, group, flow).await);
+                let together = self.run_group(document, group, flow).await;
+                // In a catalogue, one broken tool must not take its neighbours with it.
+                if document.is_catalogue
+                    && together.iter().all(|cell| cell.status == Status::Failed)
+                {
+                    for alone in group.chunks(1) {
+                        cells.extend(self.run_group(document, alone, flow).await);
+                    }
+                } else {
+                    cells.extend(together);
+                }
             }
         }
         cells

@@ -194,7 +194,7 @@ impl<'s> Judge<'_, 's> {
     }
 
     /// Where we list our values, the validators can decide what the solver leaves unread.
-    fn refused_literal(&mut self) -> Result<Value, Miss> {
+    fn refused_literal(&self) -> Result<Value, Miss> {
         let literals = self.roots()[self.side]
             .resolved()
             .literals()
@@ -274,8 +274,8 @@ impl<'s> Judge<'_, 's> {
             .or_else(|_| self.solver.find([goal]))
     }
 
-    fn confirmed(&mut self, found: Found) -> Result<Value, Miss> {
-        let value = found.ok().and_then(|value| self.solver.export(value));
+    fn confirmed(&self, found: Found) -> Result<Value, Miss> {
+        let value = found.ok().and_then(|value| value.to_value().ok());
         let (ours, theirs) = (&self.schemas[self.side], &self.schemas[self.side.other()]);
         // A schema with no validator refuses everything, which shows nothing.
         let separates = |value: &Value| {

@@ -56,7 +56,25 @@ impl<'s> Walk<'_, 's> {
             && !refuses_overlaps.are_equal()
             && !branches.as_ref().map(Branches::is_one_of).are_equal()
         {
-            let asks = self.unions(&branches);
+            // The branches are compared below, so here both keywords get the same ones.
+            let exclusive = if refuses_overlaps.old {
+                &branches.old
+            } else {
+                &branches.new
+            };
+            let options = Vec::from_iter(
+                exclusive
+                    .schemas
+                    .iter()
+                    .map(|&branch| self.solver.meets(branch)),
+            );
+            let asks = refuses_overlaps.map(|is_exclusive| {
+                if is_exclusive {
+                    self.solver.exactly_one(&options)
+                } else {
+                    self.solver.any(options.clone())
+                }
+            });
             self.report(Edit::new(
                 &pair,
                 "the union changed between `anyOf` and `oneOf`",

@@ -70,8 +70,9 @@ impl Sampler {
             solver.allow_work(SOLVER_WORK);
             let goal = solver.meets(self.schema.root());
             let found = solver.find([goal]).ok()?;
-            solver
-                .export(found)
+            found
+                .to_value()
+                .ok()
                 .filter(|value| self.schema.is_valid(value))
         })
     }

@@ -43,6 +43,7 @@ impl<'s> Solver<'s> {
             Types::ARRAY => self.build_array(&case.facts),
             _ => self.build_object(&case.facts),
         };
+        let candidate = candidate.and_then(|value| self.unless_huge(value));
         if candidate == Err(Miss::Impossible) {
             return candidate;
         }

@@ -20,7 +20,6 @@ mod translate;
 
 use bumpalo::Bump;
 use foldhash::{HashMap, HashSet};
-use serde_json::Value;
 
 pub(crate) use formula::Formula;
 pub(crate) use translate::CONTENT;
@@ -34,8 +33,8 @@ use formula::Term;
 
 /// The deepest value that is built.
 const MAX_DEPTH: usize = 100;
-/// The most parts of a value that is given out. Its parts are shared, so a cheap search can find a huge one.
-const MAX_PARTS: usize = 100_000;
+/// The most parts that it has.
+const MAX_PARTS: usize = 60_000;
 
 /// Why a search has no value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,6 +67,7 @@ pub(crate) struct Solver<'s> {
     formula_of_schema: HashMap<Subschema<'s>, Formula>,
     literal_sets: HashMap<Formula, HashSet<Json<'s>>>,
     verdicts: HashMap<(Formula, Identity), bool>,
+    part_counts: HashMap<Identity, usize>,
     matcher: Matcher,
     examples: Examples,
     answers: HashMap<Formula, Found<'s>>,
@@ -87,6 +87,7 @@ impl<'s> Solver<'s> {
             formula_of_schema: HashMap::default(),
             literal_sets: HashMap::default(),
             verdicts: HashMap::default(),
+            part_counts: HashMap::default(),
             matcher: Matcher::default(),
             examples: Examples::default(),
             answers: HashMap::default(),
@@ -183,17 +184,28 @@ impl<'s> Solver<'s> {
         found
     }
 
-    /// The value in the form that a validator takes; `None` if it is too large for that.
-    pub fn export(&mut self, value: Json) -> Option<Value> {
-        let mut pending = vec![value];
-        for parts in 0..MAX_PARTS {
-            let Some(part) = pending.pop() else {
-                _ = self.spend(parts);
-                return value.to_value().ok();
-            };
-            pending.extend(part.items());
-            pending.extend(part.members().iter().map(|&(_, member)| member));
+    /// Parts are shared, so a cheap search can find a value that is too large to look at.
+    fn unless_huge(&mut self, value: Json<'s>) -> Found<'s> {
+        if self.part_count(value) > MAX_PARTS {
+            Err(Miss::Undecided)
+        } else {
+            Ok(value)
         }
-        None
+    }
+
+    fn part_count(&mut self, value: Json<'s>) -> usize {
+        if !matches!(value, Json::Array(_) | Json::Object(_)) {
+            return 1;
+        }
+        if let Some(&count) = self.part_counts.get(&value.identity()) {
+            return count;
+        }
+        let parts = value
+            .items()
+            .iter()
+            .chain(value.members().iter().map(|(_, member)| member));
+        let count = 1 + parts.map(|&part| self.part_count(part)).sum::<usize>();
+        self.part_counts.insert(value.identity(), count);
+        count
     }
 }

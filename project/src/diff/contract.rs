@@ -1,7 +1,10 @@
-//! What a tool promises besides the schema of its arguments.
+//! What a tool's contract holds besides the text of its arguments' schema.
 
-use schemalect_normalizer::SchemaError;
+use std::borrow::Cow;
+
 use schemalect_normalizer::diff::{Aspect, Compatibility, Difference, Flow, diff};
+use schemalect_normalizer::{Arena, Json, SchemaError};
+use schemalect_providers::Subject;
 use serde_json::{Map, Value};
 
 /// The fields in which MCP and Gemini describe a tool's result.
@@ -23,6 +26,26 @@ const PROMISES: [(&str, bool); 5] = [
 ];
 
 type Fields = Map<String, Value>;
+
+/// A tool's arguments are an object whether or not its schema says so, so that is no change.
+pub(super) fn schemas_to_compare<'s>(old: &'s Subject, new: &'s Subject) -> [Cow<'s, str>; 2] {
+    let texts = [old, new].map(|subject| subject.spec.schema.as_str());
+    if !new.is_tool() || texts[0] == texts[1] {
+        return texts.map(Cow::from);
+    }
+    let arena = Arena::new();
+    let schemas = texts.map(|text| Json::parse(&arena, text).unwrap_or(Json::Null));
+    let object = Json::String("object");
+    let one_says_so = schemas
+        .iter()
+        .any(|schema| schema.get("type") == Some(object));
+    [0, 1].map(|side| match schemas[side] {
+        schema @ Json::Object(_) if one_says_so && schema.get("type").is_none() => {
+            schema.with(&arena, "type", object).to_string().into()
+        }
+        _ => texts[side].into(),
+    })
+}
 
 pub(super) fn compare(old: &Fields, new: &Fields) -> Result<Vec<Difference>, SchemaError> {
     let mut differences = Vec::new();

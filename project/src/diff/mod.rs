@@ -260,7 +260,8 @@ fn compare_subjects(
             .err()
             .unwrap_or(fault(Version::New, cause))
     };
-    let mut differences = diff(&old.spec.schema, &new.spec.schema).map_err(blame)?;
+    let [old_schema, new_schema] = contract::schemas_to_compare(old, new);
+    let mut differences = diff(&old_schema, &new_schema).map_err(blame)?;
     if old.spec.description != new.spec.description {
         let [old, new] =
             [old, new].map(|subject| subject.spec.description.clone().map(Value::from));

@@ -63,7 +63,7 @@ const RESHAPED: &[Rule] = &[
     Rule::NoArguments,
 ];
 /// The rules that do away with all that is below their place.
-const SWALLOWING: &[Rule] = &[Rule::JsonText, Rule::Unsatisfiable, Rule::UnusedDefinition];
+const SWALLOWING: &[Rule] = &[Rule::JsonText, Rule::Unsatisfiable];
 const DEFERRED: &str = "it is merged, respelt, or told in the description and checked on decoding";
 
 /// A JSON Pointer, and those of its parents.
