@@ -203,13 +203,16 @@ pub enum Error {
     /// A path has no earlier version.
     #[error("{} is outside the Git repository", .0.display())]
     OutsideRepository(PathBuf),
-    /// A commit does not say what a server's tools were.
+    /// A link in an earlier commit leads to a file of today.
+    #[error("this link leads out of the commit, so its earlier version is unknown")]
+    LinkOutOfCommit,
+    /// A commit does not say what a server's tools or an ignored file were.
     #[error(
-        "{reference} has no snapshot of the server `{server}` to compare with; commit one from `snapshot --update`"
+        "{reference} has no file or snapshot of `{input}` to compare with; commit one from `snapshot --update`"
     )]
-    NoEarlierTools {
-        /// The server's name.
-        server: String,
+    NoEarlierVersion {
+        /// The input's name.
+        input: String,
         /// The commit.
         reference: String,
     },
@@ -220,6 +223,9 @@ pub enum Error {
     /// Some other file stands where a snapshot belongs.
     #[error("{} is in the way, and is no snapshot", .0.display())]
     NotASnapshot(PathBuf),
+    /// A file that has a snapshot holds no schema now, as after a failed export.
+    #[error("this has a snapshot, but holds no schema now; delete one of the two if that is meant")]
+    NoLongerASchema,
     /// A later release wrote a snapshot.
     #[error("its format needs a newer Schemalect")]
     NewerSnapshot,

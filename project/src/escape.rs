@@ -1,5 +1,14 @@
 //! Text from users' files, made safe to show in a report.
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
+
+/// All but the characters that mean nothing in a URL.
+pub(crate) const ESCAPED_IN_URL: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
+
 /// Makes control characters other than the newline visible, and hides commands to CI systems.
 ///
 /// ```

@@ -22,6 +22,10 @@ pub struct Project {
     pub(crate) settings: Settings,
     /// Whether the caller named the paths, which may then be only some of the project's.
     pub(crate) has_given_paths: bool,
+    /// Whether the caller picked operations, in place of those that the project picks.
+    pub(crate) has_given_selection: bool,
+    /// Whether a diff takes every schema for that of a response, so that its old readers count.
+    pub guards_readers: bool,
     pub(crate) allowed: Allowed,
     targets: Vec<String>,
     profiles: Vec<Profile>,
@@ -54,12 +58,16 @@ impl Project {
     /// ```
     pub fn find(given: Settings) -> Result<Self> {
         let has_given_paths = given.paths.is_some();
+        let has_given_selection = !given.tags.is_empty() || !given.operations.is_empty();
         let folder = find_settings_folder()?;
         let settings = match &folder {
             Some(folder) => given.or(Settings::read_in(folder)?),
             None => given,
         };
-        Project::in_folder(folder.unwrap_or_default(), settings, has_given_paths)
+        Ok(Project {
+            has_given_selection,
+            ..Project::in_folder(folder.unwrap_or_default(), settings, has_given_paths)?
+        })
     }
 
     /// A project of these settings alone.
@@ -75,6 +83,8 @@ impl Project {
             folder,
             settings,
             has_given_paths,
+            has_given_selection: false,
+            guards_readers: false,
             allowed,
             targets,
             profiles,
@@ -109,6 +119,7 @@ impl Project {
         Judges {
             profiles: self.named_profiles(),
             assumptions: self.assumptions(),
+            guards_readers: self.guards_readers,
             allowed: &self.allowed,
             file,
         }

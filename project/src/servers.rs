@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use percent_encoding::utf8_percent_encode;
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
+use crate::escape::ESCAPED_IN_URL;
 
 /// A shorter value of a variable, such as `production`, may be a word of a schema too.
 const MIN_SECRET_LENGTH: usize = 16;
@@ -94,7 +96,14 @@ impl Secrets {
             .filter(|(_, value)| value.len() >= MIN_SECRET_LENGTH)
         {
             let quoted = serde_json::Value::from(value.as_str()).to_string();
-            json = json.replace(&quoted[1..quoted.len() - 1], &format!("${{{name}}}"));
+            let in_url = utf8_percent_encode(value, ESCAPED_IN_URL).to_string();
+            for form in [
+                &quoted[1..quoted.len() - 1],
+                &in_url,
+                &in_url.replace("%2F", "/"),
+            ] {
+                json = json.replace(form, &format!("${{{name}}}"));
+            }
         }
         json
     }

@@ -6,6 +6,8 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 
 use crate::RelayError;
 
+/// JSON-RPC's error code.
+pub(crate) const INVALID_PARAMS: i32 = -32602;
 pub(crate) const MAX_MESSAGE_BYTES: u64 = 256 << 20;
 
 /// The next line with its newline, or `None` at the end.

@@ -97,7 +97,7 @@ impl ProjectOptions {
         if project.paths().is_empty() && servers.is_empty() {
             return None;
         }
-        io::note_passed_over(&std::mem::take(&mut inputs.passed_over));
+        io::note_passed_over(&inputs.passed_over);
         let listings = std::thread::scope(|scope| {
             let started = Vec::from_iter(
                 servers

@@ -125,7 +125,7 @@ test("the page of a live run lists the checks", async (context) => {
   const mock = spawn(process.env.SCHEMALECT, ["mock", "--target", "vllm", "--fault", "fenced"]);
   context.after(() => mock.kill());
   const url = String((await once(mock.stdout, "data"))[0]).trim();
-  const page = await open(["verify", "--live", "--target", "vllm", "--model", "m", "--base-url", url, "--flow", "object"]);
+  const page = await open(["verify", "--live", "--target", "vllm", "--model", "m", "--base-url", url, "--flow", "generate"]);
   const checks = await page.locator("#tallies li").allTextContents();
   assert.match(checks[0], /^bare-json: [1-9]\d* \S/);
   assert.ok(checks.some((check) => check.startsWith("status: 0 ")));

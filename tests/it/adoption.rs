@@ -117,3 +117,18 @@ fn fix_keeps_the_meaning_and_the_layout(
         assert_eq!(folder.read(name), after);
     }
 }
+
+#[test]
+fn fix_leaves_what_another_file_refers_to() {
+    let shared =
+        r#"{"type":"object","properties":{"c":{"oneOf":[{"type":"string"},{"type":"integer"}]}}}"#;
+    let folder = Folder::with(&[
+        ("c.json", shared),
+        (
+            "d.json",
+            r#"{"properties":{"x":{"$ref":"c.json#/properties/c/oneOf/0"}}}"#,
+        ),
+    ]);
+    folder.run("check . --fix -t openai");
+    assert_eq!(folder.read("c.json"), shared);
+}

@@ -30,6 +30,7 @@ fn returning(count: Value) -> Value {
 #[rstest]
 #[case::wider_result(returning(json!({"type": "integer"})), returning(json!({"type": ["integer", "null"]})), 1, r#"old readers: breaking, as with {"count":null}"#)]
 #[case::narrower_result(returning(json!({"type": "number"})), returning(json!({"type": "integer"})), 0, "old readers: compatible")]
+#[case::mended_result(returning(json!({"$ref": "#/gone"})), returning(json!({})), 0, "the old `outputSchema` cannot be read")]
 #[case::no_result(returning(json!({})), json!({}), 1, "`outputSchema` was removed")]
 #[case::new_result(json!({}), returning(json!({})), 0, "`outputSchema` was added")]
 #[case::writes(json!({"annotations": {"readOnlyHint": true}}), json!({"annotations": {"readOnlyHint": false}}), 1, "`readOnlyHint` went from true to false")]
@@ -222,10 +223,45 @@ fn a_file_that_git_ignores_is_compared_with_its_snapshot() {
         (".gitignore", "/made.json"),
         ("made.json", r#"{"enum": ["s", "m"]}"#),
     ]);
+    commit(&folder);
+    folder
+        .run("diff made.json --against HEAD")
+        .assert(2, &["no file or snapshot of `made.json`"]);
     folder.run("snapshot made.json -t openai --update");
     commit(&folder);
     folder.write("made.json", r#"{"enum": ["s"]}"#);
     folder
         .run("diff made.json --against HEAD")
         .assert(1, &[r#"`enum` lost "m""#]);
+}
+
+#[cfg(unix)]
+#[test]
+fn links_and_other_endings_have_an_earlier_version_too() {
+    let folder = Folder::with(&[
+        ("real/a.json", r#"{"type": "string"}"#),
+        ("b.schema", r#"{"type": "string"}"#),
+    ]);
+    std::os::unix::fs::symlink("real", folder.path("link")).unwrap();
+    std::os::unix::fs::symlink(folder.path("real"), folder.path("absolute")).unwrap();
+    commit(&folder);
+    for file in ["real/a.json", "b.schema"] {
+        folder.write(file, r#"{"type": "integer"}"#);
+    }
+    let status = |path| folder.run(&format!("diff --against HEAD {path}")).status;
+    assert_eq!(
+        ["link", "link/a.json", "b.schema", "absolute"].map(status),
+        [1, 1, 1, 2]
+    );
+}
+
+#[test]
+fn for_a_response_its_readers_count() {
+    let (always, sometimes) = (
+        json!({"type": "object", "required": ["id"]}),
+        json!({"type": "object"}),
+    );
+    compare(always.clone(), sometimes.clone(), "--readers")
+        .assert(1, &["old readers: breaking, as with {}"]);
+    compare(sometimes, always, "--readers").assert(0, &[]);
 }

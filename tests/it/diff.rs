@@ -55,6 +55,17 @@ fn tagged(kind: &str, size: Value) -> Value {
     json!({"properties": {"a": {}}, "if": {"required": ["b"]}, "then": {"minProperties": 1, "properties": {"a": {"type": "string"}}}}),
     Breaking, Compatible
 )]
+#[case::known_to_a_pattern(
+    json!({"properties": {"p": {"properties": {"y": {}}}}, "patternProperties": {"^p": {"required": ["x"]}}}),
+    json!({"properties": {"p": {"properties": {"y": {}, "x": {"type": "integer"}}}}, "patternProperties": {"^p": {"required": ["x"]}}}),
+    Breaking, Compatible
+)]
+#[case::known_only_to_another_branch(
+    json!({"oneOf": [tagged("a", json!({})), {"type": "object", "properties": {"kind": {"const": "b"}}, "required": ["kind"]}]}),
+    json!({"oneOf": [tagged("a", json!({})), tagged("b", json!({"type": "integer"}))]}),
+    Additive, Compatible
+)]
+#[case::fewer_letters(json!({"pattern": "^[\\p{L} ]{1,40}$"}), json!({"pattern": "^[\\p{L} ]{1,30}$"}), Breaking, Compatible)]
 #[case::wider_pattern(json!({"pattern": "^[a-f]{4}$"}), json!({"pattern": "^[a-z]+$"}), Compatible, Breaking)]
 #[case::pattern_within_a_length(json!({"pattern": "^[a-f]{4}$"}), json!({"pattern": "^[a-f]{4}$", "maxLength": 4}), Compatible, Compatible)]
 #[case::long_date(json!({"format": "date-time"}), json!({"format": "date-time", "maxLength": 64}), Breaking, Compatible)]
@@ -189,6 +200,48 @@ fn no_number_of_other_edits_hides_a_break() {
     assert_eq!(
         found.last().unwrap().old_values.example,
         Some(json!({"last": "text"}))
+    );
+}
+
+#[test]
+fn a_definition_is_additive_only_if_none_of_its_uses_knows_the_property() {
+    let with = |properties: Value| {
+        let knowing = json!({"properties": {"x": {}}, "if": {"required": ["y"]}, "then": {"$ref": "#/$defs/B"}});
+        json!({"properties": {"a": {"$ref": "#/$defs/B"}, "b": knowing}, "$defs": {"B": {"type": "object", "properties": properties}}})
+    };
+    assert_eq!(
+        differences(&with(json!({})), &with(json!({"x": {"type": "integer"}})))[0]
+            .old_values
+            .verdict,
+        Breaking
+    );
+}
+
+#[rstest]
+#[case("int32", "int64", Compatible)]
+#[case("int64", "int32", Unknown)]
+#[case("password", "byte", Unknown)]
+fn a_format_that_is_not_checked_is_not_taken_for_harmless(
+    #[case] old: &str,
+    #[case] new: &str,
+    #[case] verdict: Compatibility,
+) {
+    assert_eq!(
+        differences(&json!({"format": old}), &json!({"format": new}))[0]
+            .old_values
+            .verdict,
+        verdict
+    );
+}
+
+#[test]
+fn an_older_spelling_wakes_a_keyword() {
+    let with = |keyword: &str| json!({"$schema": "http://json-schema.org/draft-07/schema#", keyword: {"a": ["b"]}});
+    assert_eq!(
+        differences(&with("dependentRequired"), &with("dependencies"))[0]
+            .old_values
+            .verdict,
+        Breaking
     );
 }
 

@@ -213,7 +213,7 @@ fn a_server_is_compared_with_its_snapshot_at_a_commit() {
     crate::contracts::commit(&folder);
     folder
         .run("diff --against HEAD")
-        .assert(2, &["HEAD has no snapshot of the server `my-shop`"]);
+        .assert(2, &["HEAD has no file or snapshot of `my-shop`"]);
     folder.run("snapshot --update");
     crate::contracts::commit(&folder);
     folder.run("diff --against HEAD").assert(0, &["No change."]);
@@ -243,13 +243,16 @@ fn a_server_that_renames_itself_keeps_its_comparison() {
         )
     };
     snapshot("MOST=9", "--update");
-    snapshot("MOST=5 NAME=store", "--only-breaks").assert(1, &["`maximum` went from 9 to 5"]);
+    snapshot("MOST=5 NAME=store", "--only-breaks").assert(
+        1,
+        &["`maximum` went from 9 to 5", "compared with _live/mcp-shop"],
+    );
     snapshot("MOST=5 NAME=store", "--update");
     assert_eq!(
         ["shop", "store"].map(|name| folder
             .path(&format!("schema-snapshots/_live/mcp-{name}.snap.json"))
             .exists()),
-        [false, true]
+        [true, true]
     );
 }
 
@@ -275,4 +278,14 @@ fn secrets_come_from_variables_and_stay_out_of_reports() {
 #[case("comand = \"a\"", "unknown field `comand`")]
 fn a_server_that_gives_no_list_is_an_error(#[case] settings: &str, #[case] says: &str) {
     shop(settings).run("check").assert(2, &[says]);
+}
+
+#[test]
+fn a_page_that_fails_fails_the_list_and_a_token_in_the_error_is_hidden_whole() {
+    let pages = r#"case $request in *cursor*) echo '{"jsonrpc":"2.0","id":'$id',"error":{"code":-32603,"message":"'$TOKEN'"}}'; continue ;; esac; page='{"tools":[],"nextCursor":""}'"#;
+    let folder = shop("command = \"sh server.sh\"\nenv = { TOKEN = \"ab3Kx9#pL7&vN4\" }");
+    folder.write("server.sh", old_server(pages));
+    folder
+        .run("tools --mcp my-shop")
+        .assert(2, &[r#""message":"REDACTED""#]);
 }

@@ -276,3 +276,74 @@ fn a_pointer_names_any_schema_in_any_file() {
         .run("snapshot api.yaml#/components/schemas/Cat -t openai")
         .assert(0, &["1 snapshot up to date"]);
 }
+
+#[rstest]
+#[case::place(
+    "in: header, description",
+    "in: cookie, description",
+    "`place of X-Trace` went from"
+)]
+#[case::media_type(
+    "application/json: {schema: {$ref",
+    "application/vnd.pet+json: {schema: {$ref",
+    "`body` went from"
+)]
+#[case::method("    post:", "    delete:", "`route` went from")]
+fn a_call_that_would_go_elsewhere_is_a_break(
+    #[case] old: &str,
+    #[case] new: &str,
+    #[case] says: &str,
+) {
+    let folder = pets();
+    folder.run("snapshot api.yaml -t openai --update");
+    folder.write("old.yaml", PETS);
+    folder.write("api.yaml", PETS.replace(old, new));
+    folder.run("diff old.yaml api.yaml").assert(1, &[says]);
+    folder
+        .run("snapshot api.yaml -t openai --only-breaks")
+        .assert(1, &[says]);
+}
+
+#[test]
+fn heirs_are_found_in_other_files() {
+    let folder = Folder::with(&[
+        (
+            "api.yaml",
+            "openapi: 3.1.0\npaths: {'/a/{id}': {put: {requestBody: {content: {application/json: {schema: {$ref: s/Pet.yaml}}}}}}}",
+        ),
+        (
+            "s/Pet.yaml",
+            "{type: object, discriminator: {propertyName: t, mapping: {cat: Cat.yaml}}, properties: {t: {type: string}, born: {}}, required: [born]}",
+        ),
+        (
+            "s/Cat.yaml",
+            "allOf: [{$ref: Pet.yaml}, {properties: {lives: {maximum: 9}}}]",
+        ),
+    ]);
+    let tools = folder.run("tools api.yaml").json();
+    let takes = |tag: &str, lives: u8| {
+        jsonschema::is_valid(
+            &tools["tools"][0]["inputSchema"],
+            &json!({"id": "1", "body": {"t": tag, "born": 1, "lives": lives}}),
+        )
+    };
+    assert_eq!(
+        [takes("cat", 9), takes("cat", 10), takes("Pet", 9)],
+        [true, false, false]
+    );
+}
+
+#[test]
+fn a_property_that_only_a_neighbour_marks_as_read_only_is_not_asked_for() {
+    let body = json!({"allOf": [{"$ref": "#/components/schemas/B"}, {"properties": {"id": {"readOnly": true}}}]});
+    let api = json!({
+        "openapi": "3.1.0",
+        "paths": {"/a": {"put": {"requestBody": {"content": {"application/json": {"schema": body}}}}}},
+        "components": {"schemas": {"B": {"properties": {"id": {}, "size": {}}, "required": ["id", "size"]}}},
+    });
+    let tools = Folder::with(&[]).feed("tools -", &api.to_string()).stdout;
+    assert!(
+        tools.contains("size") && !tools.contains(r#""id""#),
+        "{tools}"
+    );
+}

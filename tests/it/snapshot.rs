@@ -355,3 +355,14 @@ fn a_test_can_assert_a_snapshot_or_a_diff() {
     );
     assert!(std::panic::catch_unwind(|| assert_snapshot(&file, &narrowed, &["openai"])).is_err());
 }
+
+#[test]
+fn a_failed_export_does_not_cost_the_snapshot() {
+    let folder = project();
+    folder.write("schemas/hat.json", SCHEMA);
+    folder.write("schemas/shirt.json", r#"{"error": "no such module"}"#);
+    folder
+        .run("snapshot --update")
+        .assert(2, &["holds no schema now"]);
+    assert!(folder.path(SNAPSHOT).exists());
+}

@@ -36,8 +36,6 @@ pub(super) struct Pair<'s> {
     pub setting: Setting,
     /// From the part up to the root.
     pub route: Option<Rc<Route<'s>>>,
-    /// The schemas that lead to these, and describe the same part.
-    pub around: Vec<Sides<Subschema<'s>>>,
     /// The nearest definitions that hold these, or else the roots.
     pub anchor: Anchor<'s>,
 }
@@ -49,8 +47,9 @@ pub(super) enum Setting {
     Monotone,
     /// It may go either way, as under `not`.
     Mixed,
-    /// Even a part that allows the same values may count, as beside `unevaluatedProperties`.
-    Unread,
+    /// An `unevaluatedProperties` or `unevaluatedItems` counts what the part names, so even one that
+    /// allows the same values may matter.
+    Counted,
 }
 
 /// Definitions are compared once, however often they are used, so a proof must not look above them.
@@ -107,7 +106,6 @@ impl<'s> Pair<'s> {
             location: String::new(),
             setting,
             route: None,
-            around: Vec::new(),
             anchor: Anchor {
                 schemas,
                 setting,
@@ -118,9 +116,16 @@ impl<'s> Pair<'s> {
 
     /// Schemas that these keys lead to, and that describe the same value.
     pub fn under(&self, keys: &[&str], schemas: Sides<Subschema<'s>>) -> Self {
-        let mut pair = self.leading_to(keys, schemas);
-        pair.around = [&self.around[..], &[self.schemas]].concat();
-        pair
+        let mut location = self.location.clone();
+        for key in keys {
+            push_step(&mut location, key);
+        }
+        Pair {
+            schemas,
+            location,
+            route: self.route.clone(),
+            ..*self
+        }
     }
 
     /// Schemas that these keys lead to, and that describe a member or an item of the value.
@@ -130,32 +135,17 @@ impl<'s> Pair<'s> {
         schemas: Sides<Subschema<'s>>,
         position: Position<'s>,
     ) -> Self {
-        let mut pair = self.leading_to(keys, schemas);
+        let mut pair = self.under(keys, schemas);
         pair.route = Some(Rc::new(Route {
             holders: self.schemas,
             position,
             outer: self.route.clone(),
         }));
         pair.anchor.steps_below += 1;
-        if self.setting == Setting::Unread {
+        if self.setting == Setting::Counted {
             pair.setting = Setting::Mixed;
         }
         pair
-    }
-
-    fn leading_to(&self, keys: &[&str], schemas: Sides<Subschema<'s>>) -> Self {
-        let mut location = self.location.clone();
-        for key in keys {
-            push_step(&mut location, key);
-        }
-        Pair {
-            schemas,
-            location,
-            setting: self.setting,
-            route: self.route.clone(),
-            around: Vec::new(),
-            anchor: self.anchor,
-        }
     }
 
     /// The pair in a place where to widen it may narrow the whole.

@@ -112,43 +112,55 @@ impl<'s> Judge<'_, 's> {
             }
     }
 
-    /// Looks at the part alone, then from its definition, and at last from the root.
+    /// Say `maximum` goes from 9 to 5 in `properties/size`. Then a `size` of 6 is lost, and `{"size": 6}`
+    /// is the example. The search widens in three steps, of which the first two may end in a proof.
     fn search(&mut self, edit: &Edit<'s>) -> Result<Value, Miss> {
         let pair = &edit.pair;
         let (our_ask, their_ask) = (edit.asks[self.side], edit.asks[self.side.other()]);
         let ours = self.solver.meets(pair.schemas[self.side]);
-        let lost = self.solver.all([ours, our_ask, !their_ask]);
-        // What is true of the part wherever this edit matters.
-        let cause = match pair.setting {
-            Setting::Monotone => lost,
+        let is_lost = self.solver.all([ours, our_ask, !their_ask]);
+        // What is true of the part in every value that this edit breaks.
+        let is_affected = match pair.setting {
+            Setting::Monotone => is_lost,
             Setting::Mixed => self.solver.exactly_one(&[our_ask, their_ask]),
-            Setting::Unread => Formula::TRUE,
+            Setting::Counted => Formula::TRUE,
         };
-        if self.solver.find([cause]) == Err(Miss::Impossible) {
+
+        // 1. The part alone. This is cheap, and nearly always enough.
+        if self.solver.find([is_affected]) == Err(Miss::Impossible) {
             return Err(Miss::Impossible);
         }
-        let mut likely_causes = vec![lost];
-        if let (Setting::Unread, Some(name)) = (pair.setting, edit.property) {
-            let has_it = self.solver.has_member(name, Formula::TRUE);
-            likely_causes.push(self.solver.all([ours, has_it]));
+        if let Some(example) = self.example_around(edit, is_lost) {
+            return Ok(example);
         }
-        for likely in likely_causes {
-            let part = self.find_suiting(likely, pair.schemas, edit.property);
-            if let Ok(example) = self.whole_value(part, pair.steps()) {
+        if let (Setting::Counted, Some(name)) = (pair.setting, edit.property) {
+            let has_it = [ours, self.solver.has_member(name, Formula::TRUE)];
+            let has_it = self.solver.all(has_it);
+            if let Some(example) = self.example_around(edit, has_it) {
                 return Ok(example);
             }
         }
 
+        // 2. From its definition, where a neighbour may forbid the part or another branch take it.
         let below = pair.anchor.steps_below;
-        let part = self.find_between(pair.anchor.schemas, cause, pair.steps().take(below));
-        if part == Err(Miss::Impossible) && pair.anchor.setting == Setting::Monotone {
+        let definition =
+            self.find_between(pair.anchor.schemas, is_affected, pair.steps().take(below));
+        if definition == Err(Miss::Impossible) && pair.anchor.setting == Setting::Monotone {
             return Err(Miss::Impossible);
         }
-        self.whole_value(part, pair.steps().skip(below))
-            .or_else(|_| {
-                let whole = self.find_between(self.roots(), cause, pair.steps());
-                self.confirmed(whole)
-            })
+        if let Ok(example) = self.whole_value(definition, pair.steps().skip(below)) {
+            return Ok(example);
+        }
+
+        // 3. From the root. That is only one use of the definition, so it proves nothing.
+        let whole = self.find_between(self.roots(), is_affected, pair.steps());
+        self.confirmed(whole)
+    }
+
+    /// An example that is built outwards from a part which meets the formula.
+    fn example_around(&mut self, edit: &Edit<'s>, part: Formula) -> Option<Value> {
+        let part = self.find_suiting(part, edit.pair.schemas, edit.property);
+        self.whole_value(part, edit.pair.steps()).ok()
     }
 
     /// Edits that are undecided one by one may be settled by a look at the whole schemas.

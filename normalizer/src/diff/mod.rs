@@ -4,6 +4,7 @@
 //! value that one schema takes and the other refuses for that very edit. The edit is compatible if
 //! there is provably none, and breaking if the validators of the whole schemas confirm one.
 
+mod awareness;
 mod difference;
 mod edit;
 mod judge;
@@ -52,7 +53,12 @@ pub fn diff(old: &str, new: &str) -> Result<Vec<Difference>, SchemaError> {
     differences.extend(unread::ignored_values(&schemas));
     if let Some(by_the_draft) = unread::as_their_drafts_read_them(&schemas) {
         let mut woken = compare(&by_the_draft);
-        woken.retain(|found| found.aspect == Aspect::Values && !differences.contains(found));
+        let is_known = |found: &Difference| {
+            differences
+                .iter()
+                .any(|known| (&known.location, &known.message) == (&found.location, &found.message))
+        };
+        woken.retain(|found| found.aspect == Aspect::Values && !is_known(found));
         for difference in &mut woken {
             difference.message += ", by the declared draft";
         }

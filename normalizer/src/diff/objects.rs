@@ -8,7 +8,7 @@ use super::Aspect;
 use super::edit::{Edit, Pair, Position};
 use super::sides::{Side, Sides};
 use super::walk::Walk;
-use crate::schema::{Constraint, Subschema};
+use crate::schema::Subschema;
 use crate::solve::Formula;
 
 /// What one side says of a name.
@@ -122,7 +122,8 @@ impl<'s> Walk<'_, 's> {
         let silent = declaring.other();
         if !mentions[declaring].is_required
             && values[silent] == Formula::TRUE
-            && is_unaware_of(name, pair, silent)
+            && !is_free_form(pair.schemas[silent])
+            && !self.knows(silent, pair, name)
         {
             edit.unaware = Some(silent);
         }
@@ -183,45 +184,9 @@ impl<'s> Walk<'_, 's> {
     }
 }
 
-/// Whether nothing on one side gives its values a reason to have the property.
-fn is_unaware_of(name: &str, pair: &Pair, side: Side) -> bool {
-    let object = pair.schemas[side];
-    let is_free_form = object.properties().len() == 0 && object.additional_properties().is_some();
-    // The other branches of a union around it describe other values.
-    let around = pair.around.iter().map(|schemas| (schemas[side], false));
-    let mut pending = Vec::from_iter(around.chain([(object, true)]));
-    let mut seen = HashSet::default();
-    while let Some((schema, counts_branches)) = pending.pop() {
-        let schema = schema.resolved();
-        if !seen.insert(schema) {
-            continue;
-        }
-        if schema.property(name).is_some() || schema.required().contains(&name) {
-            return false;
-        }
-        for constraint in schema.constraints() {
-            let applied: Vec<Subschema> = match constraint {
-                Constraint::DependentRequired(first, needed)
-                    if first == name || needed.contains(&name) =>
-                {
-                    return false;
-                }
-                Constraint::Union(union) if counts_branches => union.branches().collect(),
-                Constraint::Also(part) | Constraint::DependentSchema(_, part) => vec![part],
-                Constraint::If {
-                    condition,
-                    then,
-                    otherwise,
-                } => [Some(condition), then, otherwise]
-                    .into_iter()
-                    .flatten()
-                    .collect(),
-                _ => Vec::new(),
-            };
-            pending.extend(applied.into_iter().map(|part| (part, true)));
-        }
-    }
-    !is_free_form
+/// Whether it is there only to hold keys of the sender's choice.
+fn is_free_form(object: Subschema) -> bool {
+    object.properties().len() == 0 && object.additional_properties().is_some()
 }
 
 fn presence_in_words(mention: Mention) -> &'static str {

@@ -107,6 +107,11 @@ impl<'s> Walk<'_, 's> {
             }
             let (side, fate, advice) = match indexes.old {
                 Some(_) => (Side::Old, "removed", "keep the branch"),
+                None if refuses_overlaps.new => (
+                    Side::New,
+                    "added, and `oneOf` refuses what meets it and another",
+                    "give each branch a tag, or use `anyOf`",
+                ),
                 None => (Side::New, "added", "leave the branch out"),
             };
             let index = indexes[side].expect("one side has the branch");
@@ -116,7 +121,7 @@ impl<'s> Walk<'_, 's> {
                 Setting::Monotone => {
                     unions.get_or_insert_with(|| self.unions(&branches))[side.other()]
                 }
-                Setting::Mixed | Setting::Unread => Formula::FALSE,
+                Setting::Mixed | Setting::Counted => Formula::FALSE,
             };
             let meets_branch = self.solver.meets(branch);
             let with_branch = self.solver.any([meets_branch, elsewhere]);

@@ -1,6 +1,6 @@
 //! Changes that the typed tree does not show, though some validator would see them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
@@ -51,9 +51,10 @@ pub(super) fn ignored_values(schemas: &Sides<Schema>) -> Vec<Difference> {
     differences
 }
 
-/// The schemas without the keywords that their drafts lack, if the drafts differ and there are any.
+/// The schemas without the keywords that their drafts lack, if those are not the same in both.
 ///
-/// We obey such a keyword all the same. Other validators do not, so for them a new `$schema` wakes it.
+/// We obey such a keyword all the same. Other validators do not, so for them a new `$schema`
+/// or an older spelling wakes it.
 pub(super) fn as_their_drafts_read_them(schemas: &Sides<Schema>) -> Option<Sides<Schema>> {
     let programs = schemas.as_ref().map(Schema::program);
     let too_new = programs.map(|program| {
@@ -64,7 +65,14 @@ pub(super) fn as_their_drafts_read_them(schemas: &Sides<Schema>) -> Option<Sides
                 .filter(|entry| entry.rule == Rule::LaterKeyword),
         )
     });
-    if programs.map(|program| program.source.draft).are_equal() || too_new.all(Vec::is_empty) {
+    let places = too_new.as_ref().map(|entries| {
+        BTreeSet::from_iter(
+            entries
+                .iter()
+                .map(|entry| (entry.at.pointer(), entry.subject)),
+        )
+    });
+    if places.are_equal() {
         return None;
     }
     let without_them = Sides::from_fn(|side| {

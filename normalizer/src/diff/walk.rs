@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, VecDeque};
 
 use foldhash::HashSet;
 
+use super::awareness::Awareness;
 use super::edit::{Anchor, Edit, Finding, Pair, Position, Setting};
 use super::local::{self, LocalChange};
-use super::sides::Sides;
+use super::sides::{Side, Sides};
 use super::{Aspect, Difference};
 use crate::keyword::Keyword;
 use crate::schema::{Annotation, Constraint, Form, Schema};
@@ -17,6 +18,9 @@ const MAX_PAIRS: usize = 500_000;
 
 pub(super) struct Walk<'w, 's> {
     pub solver: &'w mut Solver<'s>,
+    schemas: &'s Sides<Schema>,
+    /// Made when it is first needed.
+    awareness: Sides<Option<Awareness<'s>>>,
     pending: VecDeque<Pair<'s>>,
     findings: Vec<Finding<'s>>,
 }
@@ -25,6 +29,8 @@ pub(super) fn compare<'s>(solver: &mut Solver<'s>, schemas: &'s Sides<Schema>) -
     let roots = Pair::of_roots(schemas.as_ref().map(Schema::root));
     let mut walk = Walk {
         solver,
+        schemas,
+        awareness: Sides::from_fn(|_| None),
         pending: [roots.clone()].into(),
         findings: Vec::new(),
     };
@@ -99,7 +105,7 @@ impl<'s> Walk<'_, 's> {
         }
         let is_unevaluated = |constraint| matches!(constraint, Constraint::Unevaluated(..));
         if schemas.any(|schema| schema.constraints().any(is_unevaluated)) {
-            pair.setting = Setting::Unread;
+            pair.setting = Setting::Counted;
         }
         match local::compare(schemas) {
             Some(LocalChange::Values { message, advice }) => {
@@ -141,6 +147,18 @@ impl<'s> Walk<'_, 's> {
                 asks,
             ));
         }
+    }
+
+    /// Whether anything on one side that can apply to the pair's value names the property.
+    pub fn knows(&mut self, side: Side, pair: &Pair<'s>, name: &str) -> bool {
+        let awareness = if side == Side::Old {
+            &mut self.awareness.old
+        } else {
+            &mut self.awareness.new
+        };
+        awareness
+            .get_or_insert_with(|| Awareness::of(&self.schemas[side]))
+            .knows(pair.schemas[side], name)
     }
 
     /// All that each side asks.

@@ -9,28 +9,30 @@ use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::nfa::thompson::{self, WhichCaptures};
 use regex_automata::util::start;
 use regex_automata::{Anchored, MatchKind};
-use regex_syntax::hir::{Class, Dot, Hir, HirKind, Look, Repetition};
+use regex_syntax::hir::{
+    Class, ClassUnicode, ClassUnicodeRange, Dot, Hir, HirKind, Look, Repetition,
+};
 
 use super::Miss;
 
 const MAX_AUTOMATON_BYTES: usize = 4 << 20;
 /// What building an automaton costs in steps of work, besides its size.
 const BUILD_COST: usize = 500;
+const FAILED_BUILD_COST: usize = 200_000;
 /// Of characters that no expression tells apart, the one that comes first here is used.
 const READABLE: [RangeInclusive<char>; 4] = ['a'..='z', '0'..='9', 'A'..='Z', ' '..='~'];
 
 /// Sorted ranges of characters that an expression treats alike.
 type CharSet = Vec<(char, char)>;
 
-/// The strings that one expression matches.
+/// The strings that one expression matches as a whole.
 pub(super) struct Language {
-    automaton: DFA,
-    cache: Cache,
+    expression: Hir,
     char_sets: BTreeSet<CharSet>,
 }
 
 impl Language {
-    /// `None` if it is too large or not regular, as with a lookahead.
+    /// `None` if it is not regular, as with a lookahead.
     pub fn of_pattern(pattern: &str) -> Option<Self> {
         let expression =
             regex_syntax::parse(&jsonschema_regex::to_rust_regex(pattern).ok()?).ok()?;
@@ -40,17 +42,39 @@ impl Language {
             greedy: true,
             sub: Hir::dot(Dot::AnyChar).into(),
         });
-        Language::new(&Hir::concat(vec![anything.clone(), expression, anything]))
+        Language::new(Hir::concat(vec![anything.clone(), expression, anything]))
     }
 
     pub fn of_words<'w>(words: impl Iterator<Item = &'w str>) -> Option<Self> {
-        Language::new(&Hir::alternation(
+        Language::new(Hir::alternation(
             words.map(|word| Hir::literal(word.as_bytes())).collect(),
         ))
     }
 
-    fn new(whole_string: &Hir) -> Option<Self> {
-        let expression = Hir::concat(vec![whole_string.clone(), Hir::look(Look::End)]);
+    fn new(expression: Hir) -> Option<Self> {
+        let mut char_sets = BTreeSet::new();
+        collect_char_sets(&expression, &mut char_sets)?;
+        Some(Language {
+            expression,
+            char_sets,
+        })
+    }
+}
+
+/// A language over a few letters, and whether the string has to be in it or outside it.
+struct Machine {
+    automaton: DFA,
+    cache: Cache,
+    is_wanted: bool,
+}
+
+impl Machine {
+    /// `None` if it is too large, or looks for the ends of words beyond ASCII.
+    fn new(language: &Language, is_wanted: bool, letters: &ClassUnicode) -> Option<Self> {
+        let expression = Hir::concat(vec![
+            within(&language.expression, letters),
+            Hir::look(Look::End),
+        ]);
         let config = thompson::Config::new()
             .which_captures(WhichCaptures::None)
             .nfa_size_limit(Some(MAX_AUTOMATON_BYTES));
@@ -67,17 +91,11 @@ impl Language {
             .configure(config)
             .build_from_nfa(states)
             .ok()?;
-        let mut char_sets = BTreeSet::new();
-        collect_char_sets(&expression, &mut char_sets)?;
-        Some(Language {
+        Some(Machine {
             cache: automaton.create_cache(),
             automaton,
-            char_sets,
+            is_wanted,
         })
-    }
-
-    pub fn cost(&self) -> usize {
-        BUILD_COST + 4 * self.automaton.get_nfa().states().len()
     }
 
     fn after(&mut self, mut state: LazyStateID, letter: char) -> Result<LazyStateID, Miss> {
@@ -93,6 +111,25 @@ impl Language {
     fn accepts(&mut self, state: LazyStateID) -> Result<bool, Miss> {
         let end = self.automaton.next_eoi_state(&mut self.cache, state);
         Ok(end.map_err(|_| Miss::Undecided)?.is_match())
+    }
+}
+
+/// The expression with only these letters in its classes. Whole, `\p{L}{1,255}` would take megabytes.
+fn within(expression: &Hir, letters: &ClassUnicode) -> Hir {
+    let all_within = |parts: &[Hir]| parts.iter().map(|part| within(part, letters)).collect();
+    match expression.kind() {
+        HirKind::Class(Class::Unicode(class)) => {
+            let mut class = class.clone();
+            class.intersect(letters);
+            Hir::class(Class::Unicode(class))
+        }
+        HirKind::Repetition(repetition) => {
+            Hir::repetition(repetition.with(within(&repetition.sub, letters)))
+        }
+        HirKind::Capture(group) => within(&group.sub, letters),
+        HirKind::Concat(parts) => Hir::concat(all_within(parts)),
+        HirKind::Alternation(parts) => Hir::alternation(all_within(parts)),
+        _ => expression.clone(),
     }
 }
 
@@ -160,8 +197,9 @@ struct Prefix {
 
 /// Visits one string for each combination of states, the shortest first.
 pub(super) struct Product {
-    /// Each with whether the string has to be in it, or outside it.
-    languages: Vec<(Language, bool)>,
+    machines: Vec<Machine>,
+    /// What it cost to build them, in steps of work.
+    pub build_cost: usize,
     lengths: RangeInclusive<usize>,
     alphabet: Vec<char>,
     prefixes: Vec<Prefix>,
@@ -171,26 +209,43 @@ pub(super) struct Product {
 }
 
 impl Product {
-    pub fn new(
-        mut languages: Vec<(Language, bool)>,
-        lengths: RangeInclusive<usize>,
-    ) -> Option<Self> {
+    /// Each language comes with whether the string has to be in it. One that has no machine is left out.
+    pub fn new(languages: &[(Language, bool)], lengths: RangeInclusive<usize>) -> Option<Self> {
+        let char_sets: BTreeSet<&CharSet> = languages
+            .iter()
+            .flat_map(|(language, _)| &language.char_sets)
+            .collect();
+        let alphabet = alphabet(&char_sets);
+        let letters = ClassUnicode::new(
+            alphabet
+                .iter()
+                .map(|&letter| ClassUnicodeRange::new(letter, letter)),
+        );
+        let mut machines = Vec::from_iter(
+            languages
+                .iter()
+                .filter_map(|(language, is_wanted)| Machine::new(language, *is_wanted, &letters)),
+        );
         let anchored = start::Config::new().anchored(Anchored::Yes);
-        let start = |(language, _): &mut (Language, bool)| {
-            language
+        let start = |machine: &mut Machine| {
+            machine
                 .automaton
-                .start_state(&mut language.cache, &anchored)
+                .start_state(&mut machine.cache, &anchored)
                 .ok()
         };
-        let states = languages.iter_mut().map(start).collect::<Option<_>>()?;
+        let states = machines.iter_mut().map(start).collect::<Option<_>>()?;
+        let sizes = machines
+            .iter()
+            .map(|machine| machine.automaton.get_nfa().states().len());
+        let size = sizes
+            .chain(char_sets.iter().map(|set| set.len()))
+            .sum::<usize>();
         Some(Product {
-            alphabet: alphabet(
-                &languages
-                    .iter()
-                    .flat_map(|(language, _)| &language.char_sets)
-                    .collect(),
-            ),
-            languages,
+            build_cost: BUILD_COST * languages.len()
+                + 4 * size
+                + FAILED_BUILD_COST * (languages.len() - machines.len()),
+            machines,
+            alphabet,
             lengths,
             prefixes: vec![Prefix {
                 shorter: 0,
@@ -208,7 +263,7 @@ impl Product {
     }
 
     pub fn step_cost(&self) -> usize {
-        self.alphabet.len() * (1 + self.languages.len())
+        self.alphabet.len() * (1 + self.machines.len())
     }
 
     /// Visits the next string, and gives it if it is as wanted.
@@ -221,8 +276,8 @@ impl Product {
             self.extend(index, &states)?;
         }
         let mut is_as_wanted = self.lengths.contains(&length);
-        for ((language, is_wanted), state) in self.languages.iter_mut().zip(states) {
-            is_as_wanted = is_as_wanted && language.accepts(state)? == *is_wanted;
+        for (machine, state) in self.machines.iter_mut().zip(states) {
+            is_as_wanted = is_as_wanted && machine.accepts(state)? == machine.is_wanted;
         }
         Ok(is_as_wanted.then(|| self.text(index)))
     }
@@ -232,9 +287,9 @@ impl Product {
         for &letter in &self.alphabet {
             let mut states = Vec::with_capacity(before.len());
             let mut is_hopeless = false;
-            for ((language, is_wanted), &state) in self.languages.iter_mut().zip(before) {
-                let state = language.after(state, letter)?;
-                is_hopeless |= *is_wanted && state.is_dead();
+            for (machine, &state) in self.machines.iter_mut().zip(before) {
+                let state = machine.after(state, letter)?;
+                is_hopeless |= machine.is_wanted && state.is_dead();
                 states.push(state);
             }
             if !is_hopeless

@@ -73,7 +73,7 @@ pub(crate) struct Solver<'s> {
     answers: HashMap<Formula, Found<'s>>,
     /// The searches that are under way, and whether an inner one has counted on each to fail.
     under_way: HashMap<Formula, bool>,
-    /// The misses so far, in order.
+    /// The misses so far, in order, so that those which rest on a wrong guess can be taken back.
     misses: Vec<Formula>,
     work_left: usize,
 }
@@ -121,6 +121,8 @@ impl<'s> Solver<'s> {
             return answer;
         }
         // If a value met the goal only by holding another that does, the inner one would be smaller.
+        // So the inner search may guess that there is none. If the outer one then proves that, the guess
+        // was right. If not, each miss since may rest on it, and is forgotten.
         if let Some(is_counted_on) = self.under_way.get_mut(&goal) {
             *is_counted_on = true;
             return Err(Miss::Impossible);

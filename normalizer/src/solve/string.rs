@@ -98,12 +98,10 @@ impl<'s> Solver<'s> {
                 }
                 _ => None,
             };
-            if let Some(language) = language {
-                self.spend(language.cost())?;
-                languages.push((language, !fact.is_negated));
-            }
+            languages.extend(language.map(|language| (language, !fact.is_negated)));
         }
-        let mut product = Product::new(languages, lengths.clone()).ok_or(Miss::Undecided)?;
+        let mut product = Product::new(&languages, lengths.clone()).ok_or(Miss::Undecided)?;
+        self.spend(product.build_cost)?;
         let mut miss = Miss::Impossible;
         while !product.is_exhausted() {
             self.spend(product.step_cost())?;

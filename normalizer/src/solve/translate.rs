@@ -173,7 +173,7 @@ impl<'s> Solver<'s> {
             Constraint::Format(format) if FORMATS.contains(&format) => {
                 self.formula(Term::Format(format))
             }
-            Constraint::Format(_) => Formula::TRUE,
+            Constraint::Format(format) => return self.has_unchecked_format(format),
             Constraint::UniqueItems => self.formula(Term::UniqueItems),
             Constraint::Contains { schema, min, max } => {
                 let meet = self.meets(schema);
@@ -240,6 +240,22 @@ impl<'s> Solver<'s> {
         } else {
             self.any(branches)
         }
+    }
+
+    /// Our validator passes these formats, but the receiver's may not.
+    fn has_unchecked_format(&mut self, format: &str) -> Formula {
+        let (lowest, highest) = match format {
+            "int32" => ("-2147483648", "2147483647"),
+            "int64" => ("-9223372036854775808", "9223372036854775807"),
+            "float" | "double" | "password" => return Formula::TRUE,
+            _ => return self.unread(format!("format {format}")),
+        };
+        let bounds = [
+            self.formula(Term::AtLeast(lowest)),
+            self.formula(Term::AtMost(highest)),
+        ];
+        let is_within = self.all(bounds);
+        self.when(Types::NUMBER, is_within)
     }
 
     fn is_within(&mut self, keyword: Keyword, limit: &'s str) -> Formula {

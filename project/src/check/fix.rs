@@ -4,7 +4,7 @@
 //! new kind of finding.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use schemalect_normalizer::diff::{Aspect, Compatibility, Difference, diff};
@@ -39,19 +39,56 @@ type Tally = HashMap<(Option<usize>, &'static str, String), usize>;
 impl Checker<'_> {
     /// Edits the inputs that are plain files, and says how that went for each that had anything to edit.
     pub fn fix(&self, inputs: &Inputs) -> Vec<Result<Fixed>> {
-        let files = inputs.read.par_iter().filter(|input| input.is_plain_file());
-        files
-            .filter_map(|input| self.fix_file(input, &inputs.options).transpose())
+        let mut referred_to: HashMap<PathBuf, Vec<&str>> = HashMap::new();
+        for (file, pointer) in inputs
+            .read
+            .iter()
+            .flat_map(Input::imported_parts)
+            .filter(|(_, pointer)| !pointer.is_empty())
+        {
+            referred_to
+                .entry(file.canonicalize().unwrap_or_default())
+                .or_default()
+                .push(pointer);
+        }
+        let fix = |input: &Input| {
+            let shared = input
+                .source
+                .path()
+                .canonicalize()
+                .ok()
+                .and_then(|file| referred_to.get(&file));
+            self.fix_file(input, &inputs.options, shared.map_or(&[], Vec::as_slice))
+                .transpose()
+        };
+        inputs
+            .read
+            .par_iter()
+            .filter(|input| input.is_plain_file())
+            .filter_map(fix)
             .collect()
     }
 
-    fn fix_file(&self, input: &Input, options: &ReadOptions) -> Result<Option<Fixed>> {
+    /// Other files refer to the `shared` parts. The proof says nothing of those uses, so they are left alone.
+    fn fix_file(
+        &self,
+        input: &Input,
+        options: &ReadOptions,
+        shared: &[&str],
+    ) -> Result<Option<Fixed>> {
         let findings = self.findings(input);
         let arena = Arena::new();
         let json = Json::parse(&arena, input.source.json())?;
+        let is_private = |finding: &&Finding| {
+            let place = Path::new(&finding.location);
+            !shared
+                .iter()
+                .any(|part| place.starts_with(part) || Path::new(part).starts_with(place))
+        };
         let mut edits = Vec::from_iter(
             findings
                 .iter()
+                .filter(is_private)
                 .filter_map(|finding| edit_for(finding, input, json)),
         );
         edits.sort_by_key(|edit| edit[0].0.start);

@@ -7,6 +7,8 @@ use schemalect_normalizer::{Arena, Json, SchemaError};
 use schemalect_providers::Subject;
 use serde_json::{Map, Value};
 
+use crate::input::HTTP_FIELD;
+
 /// The fields in which MCP and Gemini describe a tool's result.
 const RESULT_SCHEMAS: [&str; 4] = [
     "outputSchema",
@@ -52,6 +54,10 @@ pub(super) fn compare(old: &Fields, new: &Fields) -> Result<Vec<Difference>, Sch
     for (key, old, new) in changed(old, new) {
         if RESULT_SCHEMAS.contains(&key) {
             differences.extend(of_results(key, old, new)?);
+        } else if let (HTTP_FIELD, Some(Value::Object(old)), Some(Value::Object(new))) =
+            (key, old, new)
+        {
+            differences.extend(of_binding(old, new));
         } else if TABLES.contains(&key) && [old, new].into_iter().flatten().all(Value::is_object) {
             let empty = Fields::new();
             let [old, new] =
@@ -107,6 +113,19 @@ fn changed<'f>(
         .filter(|(_, old, new)| old != new)
 }
 
+/// The same call would now go elsewhere. An argument that comes or goes is told of with the schema.
+fn of_binding<'f>(old: &'f Fields, new: &'f Fields) -> impl Iterator<Item = Difference> {
+    changed(old, new)
+        .filter(|(_, old, new)| old.is_some() && new.is_some())
+        .map(|(name, old, new)| {
+            let mut difference = Difference::of_value("", name, old.cloned(), new.cloned());
+            difference.aspect = Aspect::Promise;
+            difference.old_values = Compatibility::Breaking.into();
+            difference.advice = Some("keep the old operation too until nothing uses it".to_owned());
+            difference
+        })
+}
+
 fn of_field(name: &str, old: Option<&Value>, new: Option<&Value>) -> Difference {
     let mut difference = Difference::of_value("", name, old.cloned(), new.cloned());
     let promised = PROMISES
@@ -134,7 +153,17 @@ fn of_results(
     new: Option<&Value>,
 ) -> Result<Vec<Difference>, SchemaError> {
     let mut differences = match (old, new) {
-        (Some(old), Some(new)) => diff(&old.to_string(), &new.to_string())?,
+        (Some(old), Some(new)) => diff(&old.to_string(), &new.to_string()).or_else(|cause| {
+            // If the new one is sound, this change mends the old one.
+            diff(&new.to_string(), &new.to_string())?;
+            let mut mended = Difference::harmless(
+                "",
+                Aspect::Values,
+                format!("the old `{key}` cannot be read: {cause}"),
+            );
+            mended.old_readers = Compatibility::Unknown.into();
+            Ok::<_, SchemaError>(vec![mended])
+        })?,
         (None, _) => vec![Difference::harmless(
             "",
             Aspect::Promise,

@@ -1,7 +1,8 @@
 //! Two versions of a document: its tools and schemas, and what each provider makes of the change.
 
+mod against;
+mod checkout;
 mod contract;
-mod git;
 mod impacts;
 mod pairing;
 pub mod review;
@@ -13,7 +14,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use schemalect_normalizer::SchemaError;
-use schemalect_normalizer::diff::{Compatibility, Difference, diff};
+use schemalect_normalizer::diff::{Aspect, Compatibility, Difference, Flow, diff};
 use schemalect_providers::{Assumptions, Document, Profile, Subject};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -137,6 +138,8 @@ impl SubjectDiff {
 pub(crate) struct Judges<'j> {
     pub profiles: &'j [Profile],
     pub assumptions: Assumptions,
+    /// Whether old readers count for every schema, and not only for a tool's results.
+    pub guards_readers: bool,
     pub allowed: &'j Allowed,
     /// The file in which the new version stands, for what is allowed only there.
     pub file: &'j Path,
@@ -175,6 +178,7 @@ pub fn diff_documents(
     let judges = Judges {
         profiles,
         assumptions,
+        guards_readers: false,
         allowed: &Allowed::default(),
         file: Path::new(""),
     };
@@ -218,6 +222,13 @@ pub(crate) fn compare(
             Err(fault) => unreadable.push(*fault),
         }
     }
+    let of_values = subjects
+        .iter_mut()
+        .flat_map(|subject| &mut subject.differences)
+        .filter(|difference| difference.aspect == Aspect::Values);
+    of_values
+        .filter(|_| judges.guards_readers)
+        .for_each(|difference| difference.flow = Flow::Output);
     let kept: HashSet<usize> = pairs.into_iter().flatten().collect();
     let removed = old
         .subjects

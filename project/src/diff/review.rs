@@ -149,7 +149,7 @@ fn of_difference<'d>(file: &'d str, tool: &'d str, difference: &'d Difference) -
     let changes_behaviour = difference
         .key
         .as_deref()
-        .is_some_and(|key| ["default", "deprecated", "http"].contains(&key));
+        .is_some_and(|key| ["default", "deprecated"].contains(&key));
     let section = match (leading.verdict, difference.aspect) {
         (Compatibility::Breaking, _) => Section::Breaks,
         (Compatibility::Unknown, _) => Section::Doubts,

@@ -73,6 +73,10 @@ pub(super) struct Files<'a> {
     real_paths: HashMap<PathBuf, Option<PathBuf>>,
     /// By real path.
     read: HashMap<PathBuf, (Option<Arc<Source>>, Json<'a>)>,
+    /// What stands in for what is written, by real path and JSON Pointer.
+    replaced: HashMap<(PathBuf, String), Json<'a>>,
+    /// The files behind the addresses that [`reference_to`](Self::reference_to) has made up.
+    addresses: HashMap<String, PathBuf>,
 }
 
 impl<'a> Files<'a> {
@@ -82,6 +86,8 @@ impl<'a> Files<'a> {
             boundary,
             real_paths: HashMap::new(),
             read: HashMap::new(),
+            replaced: HashMap::new(),
+            addresses: HashMap::new(),
         }
     }
 
@@ -113,6 +119,7 @@ impl<'a> Files<'a> {
         let relative = percent_decode_str(address).decode_utf8_lossy();
         let file = match &*relative {
             "" => from.to_owned(),
+            _ if self.addresses.contains_key(address) => self.addresses[address].clone(),
             _ if relative.contains(':') || Path::new(&*relative).has_root() => return None,
             relative => from.parent()?.join(relative),
         };
@@ -135,7 +142,13 @@ impl<'a> Files<'a> {
             self.read
                 .insert(real_path.clone(), (Some(Arc::new(source)), json));
         }
-        match self.read[&real_path].1.pointer(pointer) {
+        let written = self.read[&real_path].1.pointer(pointer);
+        match self
+            .replaced
+            .get(&(real_path, pointer.to_owned()))
+            .copied()
+            .or(written)
+        {
             Some(json) => Ok(Part {
                 file: file.to_owned(),
                 pointer: pointer.to_owned(),
@@ -165,6 +178,57 @@ impl<'a> Files<'a> {
             }
         }
         Err(Error::ReferenceUnfollowed(format!("#{}", part.pointer)))
+    }
+
+    pub fn real_path_of(&self, part: &Part) -> PathBuf {
+        self.real_paths[&part.file]
+            .clone()
+            .expect("a part's file has been found")
+    }
+
+    pub fn is_same(&self, part: &Part, other: &Part) -> bool {
+        part.pointer == other.pointer && self.real_paths[&part.file] == self.real_paths[&other.file]
+    }
+
+    /// From now on, this is what stands in the part's place.
+    pub fn replace(&mut self, part: Part<'a>) {
+        self.replaced
+            .insert((self.real_path_of(&part), part.pointer), part.json);
+    }
+
+    /// Adds a value to a part's file, under the part's name with an ending, and gives a reference to it.
+    pub fn add_beside(&mut self, part: &Part<'a>, ending: &str, json: Json<'a>) -> &'a str {
+        let mut pointer = match &*part.pointer {
+            "" => format!(
+                "/{}{ending}",
+                part.file.file_stem().unwrap_or_default().display()
+            ),
+            pointer => format!("{pointer}{ending}"),
+        };
+        while self.part(&part.file, &pointer).is_ok() {
+            pointer.push('_');
+        }
+        let added = Part {
+            file: part.file.clone(),
+            pointer,
+            json,
+        };
+        self.replace(added.clone());
+        self.reference_to(&added)
+    }
+
+    /// A reference that leads to the part from any file. It ends as the part's own would.
+    pub fn reference_to(&mut self, part: &Part) -> &'a str {
+        let file_name = part
+            .file
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .replace('#', "_");
+        let address = format!("file:{}/{file_name}", self.addresses.len());
+        let reference = format!("{address}#{}", part.pointer.replace('%', "%25"));
+        self.addresses.insert(address, part.file.clone());
+        self.arena.alloc_str(&reference)
     }
 
     /// For a file that has been read.

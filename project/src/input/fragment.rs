@@ -29,14 +29,11 @@ pub(super) fn read(
     let whole = Json::parse(&arena, source.json())?;
     let is_api = openapi::is_openapi(whole);
     let mut files = Files::new(&arena, boundary);
-    let real_path = files.add_own(
-        source.path(),
-        if is_api {
-            openapi::with_heirs_as_unions(&arena, whole)
-        } else {
-            whole
-        },
-    );
+    let real_path = files.add_own(source.path(), whole);
+    if is_api {
+        let document = files.part(source.path(), "")?;
+        openapi::make_unions_of_heirs(&mut files, document);
+    }
     let part = files.part(source.path(), pointer)?;
     let mut document = Document::parse_on(&part.json.to_string(), options.kind, options.wire)?;
     let mut origins = Origins::from([(

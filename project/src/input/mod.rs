@@ -16,6 +16,7 @@ use schemalect_providers::{Document, InputKind, Subject, Wire};
 
 pub use inputs::Inputs;
 pub(crate) use inputs::SNAPSHOT_SUFFIX;
+pub(crate) use openapi::HTTP_FIELD;
 pub use openapi::{HttpCall, Location, Operation, Parameter, Selection};
 pub use source::{Line, Position, Source, read_data};
 
@@ -271,12 +272,14 @@ impl Input {
 
     /// Its file, and those that it refers to.
     pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
-        let imported = self
-            .origins
+        std::iter::once(self.source.path()).chain(self.imported_parts().map(|(file, _)| file))
+    }
+
+    /// The file and the JSON Pointer of each part that it takes from another file.
+    pub(crate) fn imported_parts(&self) -> impl Iterator<Item = (&Path, &str)> {
+        self.origins
             .values()
-            .flat_map(|origin| &origin.source)
-            .map(|source| source.path());
-        std::iter::once(self.source.path()).chain(imported)
+            .filter_map(|origin| Some((origin.source.as_ref()?.path(), origin.pointer.as_str())))
     }
 
     /// The file in which a place of the document was written, and its JSON Pointer there.

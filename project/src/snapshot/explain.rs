@@ -29,13 +29,16 @@ pub(super) fn explain(
     let targets = target_changes(old, new);
     let (replies, has_lost_reply) = reply_changes(old, new);
     let mut remarks = [profile.as_str(), &targets, &replies].concat();
+    if old.source != new.source {
+        remarks += &format!(
+            "it is compared with {}; delete that snapshot if it is of this input under an earlier name\n",
+            old.source
+        );
+    }
     let cause = if old.has_conflict {
         remarks.insert_str(0, "the file has a merge conflict, which --update mends\n");
         Cause::Conflict
-    } else if old_document != new_document {
-        Cause::Schema
-    } else if old.source != new.source {
-        remarks += &format!("the server was named {} before\n", old.source);
+    } else if old_document != new_document || old.source != new.source {
         Cause::Schema
     } else if !profile.is_empty() {
         Cause::Profile

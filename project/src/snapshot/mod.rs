@@ -32,7 +32,7 @@ mod replies;
 mod run;
 mod taken;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use schemalect_providers::Document;
 use serde::Serialize;
@@ -184,4 +184,21 @@ pub(crate) fn earlier_document(
 pub(crate) fn server_document(folder: &Path, name: &str) -> Result<Option<Document>> {
     let snapshot = Snapshot::read(&names::path_in(folder, &names::of_named_server(name)))?;
     Ok(snapshot.map(|snapshot| snapshot.document_as_written()))
+}
+
+/// Whether the project has a snapshot of an input today.
+pub(crate) fn exists_for(project: &Project, input: &Input) -> Result<bool> {
+    Ok(names::path_in(
+        &folder_of(project),
+        &SourceNames::new(project)?.of_input(input)?,
+    )
+    .exists())
+}
+
+fn folder_of(project: &Project) -> PathBuf {
+    project
+        .settings
+        .snapshots
+        .clone()
+        .unwrap_or(project.folder.join(DEFAULT_FOLDER))
 }

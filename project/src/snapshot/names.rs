@@ -63,7 +63,7 @@ impl<'p> SourceNames<'p> {
     }
 
     /// `named` is what the user named: the path itself, or a folder that holds it.
-    fn of_path(&self, path: &Path, named: &Path) -> Result<String> {
+    pub fn of_path(&self, path: &Path, named: &Path) -> Result<String> {
         let real = path.canonicalize().in_file(path)?;
         let name = if let Ok(inside) = real.strip_prefix(&self.home) {
             inside.to_owned()

@@ -10,7 +10,7 @@ use schemalect_providers::wire::Recording;
 use super::explain::{diff_of, explain};
 use super::names::{SourceNames, is_unnamed_server, path_in};
 use super::taken::Snapshot;
-use super::{Cause, DEFAULT_FOLDER, Mismatch, SnapshotReport};
+use super::{Cause, Mismatch, SnapshotReport, folder_of};
 use crate::diff::DocumentDiff;
 use crate::error::{Error, InFile, Result};
 use crate::file::{ending_in, name_of, replace};
@@ -37,7 +37,8 @@ pub(super) struct Entry<'i> {
     pub input: &'i Input,
     pub source: String,
     pub path: PathBuf,
-    /// Where its snapshot still is, for a server that had another name.
+    /// For a server that seems to have had another name: the snapshot to compare with. It may be
+    /// another server's, so it is never deleted.
     pub earlier_path: Option<PathBuf>,
 }
 
@@ -53,11 +54,7 @@ impl<'p> Run<'p> {
         Ok(Run {
             project,
             action,
-            folder: project
-                .settings
-                .snapshots
-                .clone()
-                .unwrap_or(project.folder.join(DEFAULT_FOLDER)),
+            folder: folder_of(project),
             recordings: recordings::read_all(&project.settings.recordings)?,
             names: SourceNames::new(project)?,
         })
@@ -97,6 +94,13 @@ impl<'p> Run<'p> {
                     has_replies |= examined.has_replies;
                 }
                 Err(error) => report.failures.push(error),
+            }
+        }
+        for file in &inputs.passed_over {
+            if path_in(&self.folder, &self.names.of_path(file, file)?).exists() {
+                report
+                    .failures
+                    .push(Error::NoLongerASchema.at(name_of(file)));
             }
         }
         // The snapshot of an input that could not be read would seem left over.
@@ -163,9 +167,6 @@ impl<'p> Run<'p> {
         let is_first_format = old.is_some_and(|old| old.is_first_format);
         if self.action == Action::Update && (mismatch.is_some() || is_first_format) {
             replace(path, &text)?;
-            if let Some(earlier) = earlier_path {
-                std::fs::remove_file(earlier).in_file(earlier)?;
-            }
         }
         let is_blind = self.action == Action::Compare && is_first_format && new.has_other_fields();
         let warning = format!(

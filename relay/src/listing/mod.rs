@@ -64,7 +64,7 @@ async fn all_pages(session: &mut Session) -> Result<Vec<Value>, Failure> {
         // The empty string is a cursor like any other, but some servers mean "no more" by it.
         let may_be_over = params["cursor"] == "";
         let mut page = match session.ask("tools/list", params).await {
-            Err(Failure::Refused(_)) if may_be_over => return Ok(tools),
+            Err(Failure::RefusedParams(_)) if may_be_over => return Ok(tools),
             page => page?,
         };
         let Some(Value::Array(listed)) = page.get_mut("tools").map(Value::take) else {

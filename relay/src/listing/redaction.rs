@@ -32,7 +32,11 @@ pub(super) fn redacted(text: &str, server: &McpServer) -> String {
     if let Some(name) = host_or_program(server.address.trim_start()) {
         public.extend(words(name));
     }
-    let mut secrets: Vec<&str> = words(&given)
+    // A value is taken out whole too, or its short words would stay.
+    let mut secrets: Vec<&str> = given
+        .split_whitespace()
+        .filter(|piece| !server.address.contains(piece))
+        .chain(words(&given))
         .chain(words(&decoded))
         .filter(|word| word.len() >= MIN_SECRET_LENGTH && !public.contains(word))
         .collect();

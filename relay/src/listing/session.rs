@@ -8,7 +8,7 @@ use tokio::process::{ChildStdin, ChildStdout};
 
 use super::McpServer;
 use super::http::Endpoint;
-use crate::lines::{read_line, without_lone_surrogates};
+use crate::lines::{INVALID_PARAMS, read_line, without_lone_surrogates};
 use crate::process::ServerProcess;
 
 /// The last revision of the protocol that opens with `initialize`, and the first that does not.
@@ -21,6 +21,9 @@ const METHOD_NOT_FOUND: i32 = -32601;
 pub(super) enum Failure {
     #[error("it answered {0}")]
     Refused(String),
+    /// A refusal of the request's parameters, such as a cursor.
+    #[error("it answered {0}")]
+    RefusedParams(String),
     #[error("it ended without an answer")]
     Ended,
     #[error("{0}")]
@@ -56,7 +59,7 @@ impl Session {
         let greeting = match session.initialize().await {
             Err(Failure::Other(cause)) => return Err(Failure::Other(cause)),
             Err(first) => {
-                if !matches!(first, Failure::Refused(_)) {
+                if matches!(first, Failure::Ended) {
                     session = Session::open(server)?;
                 }
                 session.discover().await.or(Err(first))?
@@ -138,9 +141,12 @@ impl Session {
                 (None, Some(error))
                     if *id == self.last_id || (id.is_null() && message["jsonrpc"].is_string()) =>
                 {
-                    return Err(Failure::Refused(format!(
-                        "`{method}` with the error {error}"
-                    )));
+                    let words = format!("`{method}` with the error {error}");
+                    return Err(if error["code"] == INVALID_PARAMS {
+                        Failure::RefusedParams(words)
+                    } else {
+                        Failure::Refused(words)
+                    });
                 }
                 _ if *id == self.last_id => return Ok(message["result"].take()),
                 _ => {}

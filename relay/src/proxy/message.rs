@@ -3,8 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-/// JSON-RPC's error codes.
-pub(super) const INVALID_PARAMS: i32 = -32602;
+/// JSON-RPC's error code.
 pub(super) const INTERNAL_ERROR: i32 = -32603;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

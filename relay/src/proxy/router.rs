@@ -8,8 +8,8 @@ use schemalect_normalizer::{DecodeError, parse_value};
 use serde_json::{Map, Value, json};
 
 use super::catalogue::{CallFault, Catalogue};
-use super::message::{self, Head, INTERNAL_ERROR, INVALID_PARAMS, Outgoing, Side};
-use crate::lines::without_lone_surrogates;
+use super::message::{self, Head, INTERNAL_ERROR, Outgoing, Side};
+use crate::lines::{INVALID_PARAMS, without_lone_surrogates};
 
 /// A server whose cursors never end is not followed further than this.
 const MAX_FETCHED_PAGES: usize = 10_000;
@@ -246,7 +246,10 @@ impl Router {
         if request.asker == Asker::Client {
             return vec![Outgoing::new(Side::Client, &response)];
         }
-        if let Some(error) = response.get("error").filter(|_| !may_be_over) {
+        if let Some(error) = response
+            .get("error")
+            .filter(|error| !(may_be_over && error["code"] == INVALID_PARAMS))
+        {
             return self.fail_waiting_calls(error);
         }
         if !next_cursor.is_null() && self.fetched_pages < MAX_FETCHED_PAGES {

@@ -44,6 +44,9 @@ pub struct Diff {
     /// Silence a provider's rule, everywhere or as RULE@TOOL or RULE@PATH; may be repeated
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     allow: Vec<String>,
+    /// The schemas describe responses, so fail if old readers break, and not if old values do
+    #[arg(long)]
+    readers: bool,
     /// List every harmless change too
     #[arg(long)]
     all: bool,
@@ -61,13 +64,16 @@ enum DiffFormat {
 
 impl Diff {
     pub(super) fn run(self) -> Result<Outcome> {
-        let project = Project::find(Settings {
+        let mut project = Project::find(Settings {
             allow: self.allow.clone(),
             deny: self.deny.clone(),
             ..self.project.settings()
         })?;
+        project.guards_readers = self.readers;
         let versions = self.versions(&project)?;
-        io::note_passed_over(&versions.passed_over);
+        if self.against.is_none() {
+            io::note_passed_over(&versions.passed_over);
+        }
         let files = versions.compare(&project);
         let of_files = files.iter().flat_map(|file| &file.failures);
         let unreadable = Vec::from_iter(

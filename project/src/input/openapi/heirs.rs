@@ -3,76 +3,137 @@
 //! Where `Cat` and `Dog` have `Pet` in their `allOf`, a `Pet` is one of the two. So `Pet` becomes that
 //! union, and what the heirs have in common moves to `PetBase`.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
+use std::path::PathBuf;
 
-use schemalect_normalizer::{Arena, Json, Member};
+use schemalect_normalizer::Json;
 
 use super::schemas::{Discriminator, list};
+use crate::input::files::{Files, Part};
 
-const SCHEMAS: &str = "#/components/schemas/";
 /// What a base leaves to its union.
 const OF_THE_UNION: [&str; 3] = ["discriminator", "oneOf", "anyOf"];
 
-/// The document, with its schemas changed so.
-pub(in crate::input) fn with_heirs_as_unions<'a>(arena: &'a Arena, document: Json<'a>) -> Json<'a> {
-    let Some(components) = document.get("components") else {
-        return document;
-    };
-    let written = components.get("schemas").map_or(&[][..], Json::members);
-    let mut children: HashMap<&str, Vec<&str>> = HashMap::new();
-    for &(name, schema) in written {
-        for parent in list(schema, "allOf")
+/// Has `files` give the schemas of a document, and of the files that it refers to, changed so.
+pub(in crate::input) fn make_unions_of_heirs<'a>(files: &mut Files<'a>, document: Part<'a>) {
+    let members = candidates(files, document);
+    let parent_of = |files: &mut Files<'a>, member: &Part<'a>, part: Json| {
+        let target = files
+            .target(part.get("$ref")?.as_str()?, &member.file)
+            .and_then(|target| files.resolved(target))
+            .ok()?;
+        members
             .iter()
-            .filter_map(|&part| component_named_by(part))
-        {
-            children.entry(parent).or_default().push(name);
-        }
-    }
-    let mut family = Family {
-        arena,
-        schemas: written.to_vec(),
-        children,
+            .position(|member| files.is_same(member, &target))
     };
-    for &(name, schema) in written {
-        if let Some(discriminator) =
-            Discriminator::of(schema).filter(|_| family.children.contains_key(name))
-        {
-            family.split(name, discriminator);
+    let parents = members.iter().map(|member| {
+        list(member.json, "allOf")
+            .iter()
+            .map(|&part| parent_of(files, member, part))
+            .collect()
+    });
+    let mut family = Family {
+        parents: parents.collect(),
+        members: members.clone(),
+    };
+    for (index, member) in members.iter().enumerate() {
+        if let Some(discriminator) = Discriminator::of(member.json) {
+            family.split(files, index, discriminator);
         }
     }
-    document.with(
-        arena,
-        "components",
-        components.with(arena, "schemas", Json::object(arena, family.schemas)),
-    )
+    family
+        .members
+        .into_iter()
+        .for_each(|member| files.replace(member));
 }
 
-fn component_named_by(schema: Json<'_>) -> Option<&str> {
-    schema.get("$ref")?.as_str()?.strip_prefix(SCHEMAS)
+/// The named schemas that could be a parent or an heir. What cannot be read is reported when it is needed.
+fn candidates<'a>(files: &mut Files<'a>, document: Part<'a>) -> Vec<Part<'a>> {
+    let mut named = Vec::new();
+    let mut seen_files: HashSet<PathBuf> = HashSet::from([files.real_path_of(&document)]);
+    let mut pending = vec![document];
+    while let Some(whole) = pending.pop() {
+        let components = whole
+            .get("components")
+            .and_then(|components| components.get("schemas"));
+        named.extend(
+            components
+                .iter()
+                .chain([&whole])
+                .flat_map(Part::members)
+                .map(|(_, member)| member),
+        );
+        let mut references = Vec::new();
+        collect_references(whole.json, &mut references);
+        references.retain(|reference| !reference.starts_with('#'));
+        for reference in references {
+            let Ok(target) = files.target(reference, &whole.file) else {
+                continue;
+            };
+            if seen_files.insert(files.real_path_of(&target)) {
+                pending.extend(files.part(&target.file, ""));
+            }
+            named.push(target);
+        }
+    }
+    let mut seen = HashSet::new();
+    named.retain(|part| {
+        part.get("allOf").or(part.get("discriminator")).is_some()
+            && seen.insert((files.real_path_of(part), part.pointer.clone()))
+    });
+    named
+}
+
+fn collect_references<'a>(json: Json<'a>, references: &mut Vec<&'a str>) {
+    for &(key, value) in json.members() {
+        match key {
+            "$ref" => references.extend(value.as_str()),
+            "mapping" => references.extend(
+                value
+                    .members()
+                    .iter()
+                    .filter_map(|(_, target)| target.as_str()),
+            ),
+            _ => {}
+        }
+        collect_references(value, references);
+    }
+    json.items()
+        .iter()
+        .for_each(|&item| collect_references(item, references));
 }
 
 struct Family<'a> {
-    arena: &'a Arena,
-    schemas: Vec<Member<'a>>,
-    children: HashMap<&'a str, Vec<&'a str>>,
+    members: Vec<Part<'a>>,
+    /// For each part of each member's `allOf`: the member that it refers to, if any.
+    parents: Vec<Vec<Option<usize>>>,
 }
 
 impl<'a> Family<'a> {
-    fn split(&mut self, name: &'a str, discriminator: Discriminator<'a>) {
-        let arena = self.arena;
-        let mut base_name = format!("{name}Base");
-        while self.schemas.iter().any(|(taken, _)| *taken == base_name) {
-            base_name.push('_');
+    fn split(&mut self, files: &mut Files<'a>, parent: usize, discriminator: Discriminator<'a>) {
+        let arena = files.arena;
+        let heirs = self.heirs(parent);
+        if heirs.is_empty() {
+            return;
         }
-        let base_name = &*arena.alloc_str(&base_name);
-        let to_base = self.reference(base_name);
-        let heirs = self.heirs(name);
-        for &heir in &heirs {
-            let is_leaf = !self.children.contains_key(heir);
-            let schema = self.schema(heir);
-            let parts = list(*schema, "allOf").iter().map(|&part| {
-                if component_named_by(part) == Some(name) {
-                    to_base
+        let written = self.members[parent].clone();
+        let to_base = files.add_beside(
+            &written,
+            "Base",
+            written
+                .json
+                .without(arena, |key, _| OF_THE_UNION.contains(&key)),
+        );
+        let as_reference = |reference| Json::object(arena, [("$ref", Json::String(reference))]);
+        let mut branches = Vec::new();
+        for heir in heirs {
+            let is_leaf = self.children(heir).next().is_none();
+            let reference = files.reference_to(&self.members[heir]);
+            let schema = &mut self.members[heir].json;
+            let parts = list(*schema, "allOf").iter().zip(&self.parents[heir]);
+            let parts = parts.map(|(&part, &named)| {
+                if named == Some(parent) {
+                    as_reference(to_base)
                 } else {
                     part
                 }
@@ -84,60 +145,45 @@ impl<'a> Family<'a> {
             );
             // An heir that is named directly still has to say what it is, unless it does so itself.
             if is_leaf && !pins(*schema, discriminator.property) {
-                *schema = discriminator.tagged(arena, *schema, &discriminator.tags_of(arena, heir));
+                *schema =
+                    discriminator.tagged(arena, *schema, &discriminator.tags_of(arena, reference));
             }
+            branches.push(as_reference(reference));
         }
-
-        let parent = *self.schema(name);
-        let mut branches = Vec::from_iter(heirs.iter().map(|heir| self.reference(heir)));
-        let own_tags = discriminator.mapped_tags(name);
+        let own_tags = discriminator.mapped_tags(files.reference_to(&written));
         branches.extend(
-            (!own_tags.is_empty()).then(|| discriminator.tagged(arena, to_base, &own_tags)),
+            (!own_tags.is_empty())
+                .then(|| discriminator.tagged(arena, as_reference(to_base), &own_tags)),
         );
-        if parent.get("oneOf").or(parent.get("anyOf")).is_none() {
-            let union = parent.without(arena, |key, _| {
+        if written.get("oneOf").or(written.get("anyOf")).is_none() {
+            let union = written.json.without(arena, |key, _| {
                 !["discriminator", "description", "title"].contains(&key)
             });
-            *self.schema(name) = union.with(
+            self.members[parent].json = union.with(
                 arena,
                 "oneOf",
                 Json::Array(arena.alloc_slice_copy(&branches)),
             );
         }
-        self.schemas.push((
-            base_name,
-            parent.without(arena, |key, _| OF_THE_UNION.contains(&key)),
-        ));
+    }
+
+    fn children(&self, parent: usize) -> impl Iterator<Item = usize> {
+        (0..self.members.len()).filter(move |&member| self.parents[member].contains(&Some(parent)))
     }
 
     /// Its children, their children, and so on.
-    fn heirs(&self, name: &'a str) -> Vec<&'a str> {
-        let mut line = vec![name];
+    fn heirs(&self, parent: usize) -> Vec<usize> {
+        let mut line = vec![parent];
         let mut next = 0;
-        while let Some(ancestor) = line.get(next) {
-            for child in self.children.get(ancestor).into_iter().flatten() {
-                if !line.contains(child) {
-                    line.push(child);
-                }
-            }
+        while let Some(&ancestor) = line.get(next) {
+            let further = Vec::from_iter(
+                self.children(ancestor)
+                    .filter(|child| !line.contains(child)),
+            );
+            line.extend(further);
             next += 1;
         }
         line.split_off(1)
-    }
-
-    fn schema(&mut self, name: &str) -> &mut Json<'a> {
-        let member = self.schemas.iter_mut().find(|(known, _)| *known == name);
-        &mut member.expect("each name is that of a schema").1
-    }
-
-    fn reference(&self, name: &str) -> Json<'a> {
-        Json::object(
-            self.arena,
-            [(
-                "$ref",
-                Json::String(self.arena.alloc_str(&format!("{SCHEMAS}{name}"))),
-            )],
-        )
     }
 }
 

@@ -9,9 +9,9 @@ use std::collections::HashSet;
 
 use schemalect_normalizer::{Arena, Json};
 use schemalect_providers::{Document, InputKind, OtherFields};
-use serde_json::{Map, json};
+use serde_json::Map;
 
-pub(super) use heirs::with_heirs_as_unions;
+pub(super) use heirs::make_unions_of_heirs;
 pub use operation::{HttpCall, Location, Operation, Parameter};
 pub(super) use schemas::as_json_schema;
 
@@ -21,6 +21,8 @@ use super::files::{Files, Part};
 use super::{Form, Input, Source};
 use crate::error::{Error, Result};
 
+/// The field of a tool's contract that says where its calls go.
+pub(crate) const HTTP_FIELD: &str = "http";
 const METHODS: [&str; 9] = [
     "get", "put", "post", "delete", "options", "head", "patch", "trace", "query",
 ];
@@ -109,8 +111,9 @@ pub(super) fn read(
         return Err(Error::Swagger);
     }
     let mut files = Files::new(&arena, boundary);
-    files.add_own(source.path(), with_heirs_as_unions(&arena, json));
+    files.add_own(source.path(), json);
     let root = files.part(source.path(), "")?;
+    make_unions_of_heirs(&mut files, root.clone());
     let mut bundler = Bundler::new(files, Json::Null);
     bundler.adapter = Some(schemas::as_arguments);
 
@@ -127,13 +130,10 @@ pub(super) fn read(
     let list = Json::object(&arena, [("tools", Json::Array(&tools))]);
     let mut document = Document::parse(&list.to_string(), Some(InputKind::Tools))?;
     document.is_catalogue = true;
-    let route = |operation: &Operation| {
-        Map::from_iter([(
-            "http".to_owned(),
-            json!(format!("{} {}", operation.method, operation.path)),
-        )])
-    };
-    let of_subjects = operations.iter().map(route).collect();
+    let of_subjects = operations
+        .iter()
+        .map(|operation| Map::from_iter([(HTTP_FIELD.to_owned(), operation.binding())]))
+        .collect();
     let document = document.with_other_fields(OtherFields {
         of_subjects,
         hosted: Vec::new(),

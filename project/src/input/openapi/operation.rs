@@ -1,17 +1,12 @@
 //! The way from a tool's arguments back to an HTTP request.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::utf8_percent_encode;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::tool::BODY;
 use crate::error::{Error, Result};
-
-const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'-')
-    .remove(b'.')
-    .remove(b'_')
-    .remove(b'~');
+use crate::escape::ESCAPED_IN_URL;
 
 /// One operation of an OpenAPI document.
 #[derive(Clone, Debug, PartialEq)]
@@ -77,6 +72,26 @@ pub struct HttpCall {
 }
 
 impl Operation {
+    /// Its method, path and media type, and where each argument goes.
+    pub(super) fn binding(&self) -> Value {
+        let mut binding = Map::from_iter([(
+            "route".to_owned(),
+            format!("{} {}", self.method, self.path).into(),
+        )]);
+        binding.extend(
+            self.content_type
+                .as_ref()
+                .map(|content_type| (BODY.to_owned(), content_type.as_str().into())),
+        );
+        binding.extend(self.parameters.iter().map(|parameter| {
+            (
+                format!("place of {}", parameter.argument),
+                parameter.location.to_string().into(),
+            )
+        }));
+        binding.into()
+    }
+
     pub(super) fn takes_json(&self) -> bool {
         self.content_type
             .as_ref()
@@ -137,7 +152,7 @@ impl Operation {
 
 /// In OpenAPI's default style, which puts commas between the parts of a list or an object.
 fn path_step(value: &Value) -> String {
-    let escaped = |text: &str| utf8_percent_encode(text, ESCAPED_IN_PATH).to_string();
+    let escaped = |text: &str| utf8_percent_encode(text, ESCAPED_IN_URL).to_string();
     match value {
         Value::Null => String::new(),
         Value::String(text) => escaped(text),

@@ -8,6 +8,8 @@ use crate::input::files::Files;
 
 /// How many schemas are looked through for one property. It also ends a loop of references.
 const MAX_RELATIVES: usize = 64;
+/// How many references in a row are written out.
+const MAX_INLINED: usize = 4;
 
 /// The schema of what a caller sends.
 pub(in crate::input) fn as_arguments<'a>(
@@ -110,6 +112,10 @@ pub(super) fn list<'a>(schema: Json<'a>, key: &str) -> &'a [Json<'a>] {
     schema.get(key).map_or(&[], Json::items)
 }
 
+fn is_read_only(schema: &Json) -> bool {
+    schema.get("readOnly") == Some(Json::Bool(true))
+}
+
 /// The server sets such a property, so a caller is not asked for it.
 fn without_read_only<'a>(files: &mut Files<'a>, file: &Path, schema: Json<'a>) -> Json<'a> {
     if ["properties", "required", "allOf"]
@@ -123,20 +129,37 @@ fn without_read_only<'a>(files: &mut Files<'a>, file: &Path, schema: Json<'a>) -
         .iter()
         .flat_map(|(_, relative)| relative.get("properties").map_or(&[][..], Json::members));
     let mut names = Vec::from_iter(properties.map(|&(name, _)| name));
-    names.retain(|name| {
-        said_of(files, &family, name)
-            .iter()
-            .any(|said| said.get("readOnly") == Some(Json::Bool(true)))
-    });
+    names.retain(|name| said_of(files, &family, name).iter().any(is_read_only));
     if names.is_empty() {
         schema
     } else {
-        without_names(files.arena, schema, &names)
+        without_names(files, file, schema, &names, MAX_INLINED)
     }
 }
 
-/// One part of an `allOf` may require what another declares.
-fn without_names<'a>(arena: &'a Arena, schema: Json<'a>, names: &[&str]) -> Json<'a> {
+/// One part of an `allOf` may require what another marks. A part by reference is then written out,
+/// since its other users keep the property.
+fn without_names<'a>(
+    files: &mut Files<'a>,
+    file: &Path,
+    schema: Json<'a>,
+    names: &[&str],
+    room: usize,
+) -> Json<'a> {
+    let arena = files.arena;
+    if let [("$ref", Json::String(reference))] = schema.members() {
+        let family = relatives(files, file, schema);
+        let keeps = |name: &&str| matches!(&said_of(files, &family, name)[..], said @ [_, ..] if !said.iter().any(is_read_only));
+        return match (
+            room > 0 && names.iter().any(keeps),
+            files.target(reference, file),
+        ) {
+            (true, Ok(target)) if target.file == file => {
+                without_names(files, file, target.json, names, room - 1)
+            }
+            _ => schema,
+        };
+    }
     let array = |items: Vec<Json<'a>>| Json::Array(arena.alloc_slice_copy(&items));
     let schema = schema.map_members(arena, |key, value| match (key, value) {
         ("properties", _) => value.without(arena, |name, _| names.contains(&name)),
@@ -150,7 +173,7 @@ fn without_names<'a>(arena: &'a Arena, schema: Json<'a>, names: &[&str]) -> Json
         ("allOf", Json::Array(parts)) => array(
             parts
                 .iter()
-                .map(|&part| without_names(arena, part, names))
+                .map(|&part| without_names(files, file, part, names, room))
                 .collect(),
         ),
         _ => value,

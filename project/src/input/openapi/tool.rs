@@ -10,6 +10,12 @@ use crate::input::bundle::{Bundler, Locals, Needs, Origins};
 use crate::input::files::{Files, Part};
 
 pub(super) const BODY: &str = "body";
+const PRECEDENCE: [Location; 4] = [
+    Location::Path,
+    Location::Query,
+    Location::Header,
+    Location::Cookie,
+];
 /// OpenAPI says to ignore header parameters of these names.
 const RESERVED_HEADERS: [&str; 3] = ["accept", "content-type", "authorization"];
 
@@ -112,8 +118,18 @@ fn read<'a>(files: &mut Files<'a>, found: &Found<'a>) -> Result<(Operation, Vec<
     let mut taken = HashSet::from_iter(content.as_ref().map(|_| BODY.to_owned()));
     let mut parameters = Vec::new();
     let mut arguments = Vec::new();
-    for (name, location, holder) in parameters_of(files, found)? {
-        let preferred = if taken.contains(name) {
+    let written = parameters_of(files, found)?;
+    for (name, location, holder) in written.clone() {
+        // Of namesakes, the first in the order of `PRECEDENCE` keeps the name, however they are listed.
+        let earlier = PRECEDENCE
+            .into_iter()
+            .take_while(|&other| other != location);
+        let is_outranked = earlier.into_iter().any(|other| {
+            written
+                .iter()
+                .any(|(namesake, place, _)| (*namesake, *place) == (name, other))
+        });
+        let preferred = if is_outranked || taken.contains(name) {
             format!("{name}_{location}")
         } else {
             name.to_owned()
@@ -152,7 +168,10 @@ fn read<'a>(files: &mut Files<'a>, found: &Found<'a>) -> Result<(Operation, Vec<
 }
 
 fn is_required(holder: &Part) -> bool {
-    holder.json.get("required") == Some(Json::Bool(true))
+    matches!(
+        holder.json.get("required"),
+        Some(Json::Bool(true) | Json::String("true"))
+    )
 }
 
 /// Those of the path, and those of the operation, which replace their namesakes.
@@ -177,6 +196,27 @@ fn parameters_of<'a>(
             if location != Location::Header || !RESERVED_HEADERS.contains(&&*name.to_lowercase()) {
                 parameters.push((name, location, parameter));
             }
+        }
+    }
+    // A call needs each step of the path, even one that the document forgets to declare.
+    for (name, _) in found
+        .path
+        .split('{')
+        .skip(1)
+        .filter_map(|rest| rest.split_once('}'))
+    {
+        if !parameters
+            .iter()
+            .any(|declared| (declared.0, declared.1) == (name, Location::Path))
+        {
+            parameters.push((
+                name,
+                Location::Path,
+                Part {
+                    json: Json::Null,
+                    ..found.operation.clone()
+                },
+            ));
         }
     }
     Ok(parameters)
