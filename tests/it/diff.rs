@@ -218,6 +218,16 @@ fn a_definition_is_additive_only_if_none_of_its_uses_knows_the_property() {
 }
 
 #[rstest]
+#[case(320, Compatible)]
+#[case(100, Breaking)]
+#[case(254, Breaking)]
+fn an_email_address_has_a_longest_length(#[case] limit: u32, #[case] verdict: Compatibility) {
+    let old = json!({"type": "string", "format": "email"});
+    let new = json!({"type": "string", "maxLength": limit});
+    assert_eq!(differences(&old, &new)[0].old_values.verdict, verdict);
+}
+
+#[rstest]
 #[case("int32", "int64", Compatible)]
 #[case("int64", "int32", Unknown)]
 #[case("password", "byte", Unknown)]

@@ -38,10 +38,13 @@ impl<'s> Solver<'s> {
         let has_format = facts
             .iter()
             .any(|&fact| matches!(self.term(fact), Term::Format(_)));
-        if has_format && let Ok(found) = self.search_strings(facts, &lengths, Aim::Example) {
-            return Ok(found);
+        // The proof comes first, since a search for an example that does not exist takes all the work.
+        match self.search_strings(facts, &lengths, Aim::Proof) {
+            Err(Miss::Undecided) if has_format => self
+                .search_strings(facts, &lengths, Aim::Example)
+                .or(Err(Miss::Undecided)),
+            decided => decided,
         }
-        self.search_strings(facts, &lengths, Aim::Proof)
     }
 
     /// Strings that read well, and are usually enough.
