@@ -71,7 +71,18 @@ impl<'s> Solver<'s> {
         if self.named_members(&demands, &outline) == Err(Miss::Impossible) {
             return Err(Miss::Impossible);
         }
-        self.add_wanted(&demands, outline, &wanted)
+        match self.add_wanted(&demands, outline.clone(), &wanted) {
+            // Where there is no room for a member for each rule, one may serve them all.
+            Err(Miss::Undecided) if wanted.len() > 1 => {
+                let together = MemberRule {
+                    key: self.all(wanted.iter().map(|rule| rule.key)),
+                    value: self.all(wanted.iter().map(|rule| rule.value)),
+                };
+                self.add_wanted(&demands, outline, &[together])
+                    .or(Err(Miss::Undecided))
+            }
+            found => found,
+        }
     }
 
     /// Finds a member for each rule: under a key of its own, or else under one of the names.
