@@ -26,12 +26,12 @@ pub use error::Error;
 #[cfg(feature = "harness")]
 pub use schemalect_harness::{conform, mock, replay, verify};
 pub use schemalect_normalizer::{
-    Annotation, Branch, Change, Compiled, CompiledTool, Constraint, DecodeError, Decoded, Dialect,
-    Effect, EncodeError, Fact, Feature, FieldError, Form, Holds, Json, Keyword, Layer, MAX_NESTING,
-    MAX_REPLY_BYTES, MAX_SCHEMA_BYTES, Nulls, Options, Patch, Property, Repair, RepairKind, Role,
-    Rule, Sampler, Schema, SchemaError, SchemaErrorKind, Shape, StreamDecoder, Subschema,
-    SyntaxError, SyntaxFault, TextStream, ToolSpec, Toolset, ToolsetError, Treatment, Types, Union,
-    Verdict, normalize_into, parse_value, passes,
+    Annotation, Basis, Branch, Change, Compiled, CompiledTool, Constraint, DecodeError, Decoded,
+    Dialect, Effect, EncodeError, Fact, Feature, FieldError, Form, Holds, Json, Keyword, Layer,
+    MAX_NESTING, MAX_REPLY_BYTES, MAX_SCHEMA_BYTES, Nulls, Options, Patch, Property, Repair,
+    RepairKind, Role, Rule, Sampler, Schema, SchemaError, SchemaErrorKind, Shape, StreamDecoder,
+    Subschema, SyntaxError, SyntaxFault, TextStream, ToolSpec, Toolset, ToolsetError, Treatment,
+    Types, Union, Verdict, normalize_into, parse_value, passes,
 };
 #[cfg(feature = "project")]
 pub use schemalect_project::{self as project, testing};

@@ -17,6 +17,9 @@ pub(crate) fn lets_through(dialect: &Dialect, schema: Json, value: &Value) -> bo
         dialect,
     };
     for (_, finding) in lint_request(&arena, &[part]) {
+        if finding.fact.verdict == Verdict::DropsGrammar {
+            return true;
+        }
         if finding.fact.verdict == Verdict::Ignored
             && let Some((finding_node, keyword)) = finding.location.rsplit_once('/')
             && finding_node == finding.node

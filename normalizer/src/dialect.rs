@@ -5,14 +5,15 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::feature::Feature;
+use crate::json::amount;
 use crate::keyword::Keyword;
 use crate::options::Options;
 use crate::shape::Shape;
 
 /// What a provider does with a feature.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::IntoStaticStr)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Verdict {
     /// Replies obey it.
@@ -21,10 +22,14 @@ pub enum Verdict {
     Accepted,
     /// Requests with it succeed, and it has no effect.
     Ignored,
+    /// Requests with it succeed, and some valid values cannot be written.
+    TooTight,
     /// Nobody knows.
     Unknown,
     /// The sources disagree.
     Conflict,
+    /// Requests with it succeed, and nothing of the whole schema is enforced.
+    DropsGrammar,
     /// Requests with it fail.
     Rejected,
 }
@@ -40,22 +45,67 @@ impl Verdict {
         matches!(self, Verdict::Enforced | Verdict::Accepted)
     }
 
+    /// Whether it undoes the whole schema, so that `check` calls it an error.
+    pub fn is_error(self) -> bool {
+        matches!(self, Verdict::DropsGrammar | Verdict::Rejected)
+    }
+
     /// How bad it is for a schema. Where several facts cover one use, the gravest counts.
     pub fn gravity(self) -> u8 {
         match self {
             Verdict::Enforced => 0,
             Verdict::Accepted => 1,
             Verdict::Ignored => 2,
-            Verdict::Unknown => 3,
-            Verdict::Conflict => 4,
-            Verdict::Rejected => 5,
+            Verdict::TooTight => 3,
+            Verdict::Unknown => 4,
+            Verdict::Conflict => 5,
+            Verdict::DropsGrammar => 6,
+            Verdict::Rejected => 7,
         }
+    }
+}
+
+/// What a fact rests on.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum Basis {
+    /// A run of the code that the provider runs.
+    Engine,
+    /// Requests to the provider, with its responses.
+    Recordings,
+    /// Guides, source code, the types of SDKs, or public reports.
+    Documents,
+    /// A guess, or a basis that the profile does not state.
+    #[default]
+    Nothing,
+}
+
+impl Basis {
+    /// Every variant, the strongest first.
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
+
+    /// The name in profiles and reports.
+    pub fn name(self) -> &'static str {
+        self.into()
     }
 }
 
 /// One statement about a provider, with its evidence.
 ///
-/// Without `above`, `except`, `only` or `charset` it covers every use of its features.
+/// Without `above`, `except`, `only`, `containing` or `charset` it covers every use of its features.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Fact {
@@ -72,6 +122,9 @@ pub struct Fact {
     /// It covers only these formats, names or keywords.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub only: Vec<String>,
+    /// It covers only names with one of these characters.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub containing: Option<String>,
     /// It covers only names with a character other than ASCII letters, digits and these.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub charset: Option<String>,
@@ -80,7 +133,11 @@ pub struct Fact {
     pub letter_first: bool,
     /// How this is known.
     pub evidence: String,
-    /// When it was last known to hold, as `YYYY-MM-DD` or `YYYY-MM`.
+    /// The kind of that evidence.
+    #[serde(default)]
+    pub basis: Basis,
+    /// The date of the evidence, as `YYYY-MM-DD`, `YYYY-MM` or `YYYY`; empty if it has none.
+    #[serde(default)]
     pub date: String,
     /// The provider's words when it refuses.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -94,7 +151,7 @@ impl Fact {
         self.above.is_none_or(|limit| amount > limit)
             && !lists(&self.except)
             && (self.only.is_empty() || lists(&self.only))
-            && (self.charset.is_none() || !self.can_spell(word))
+            && ((self.charset.is_none() && self.containing.is_none()) || !self.can_spell(word))
     }
 
     /// Which uses it covers, as words to follow the features' names; empty if it covers all.
@@ -108,6 +165,9 @@ impl Fact {
         }
         if !self.only.is_empty() {
             scope += &format!(" only for {}", self.only.join(", "));
+        }
+        if let Some(letters) = &self.containing {
+            scope += &format!(" with any of {letters}");
         }
         if let Some(charset) = &self.charset {
             scope += &format!(" with characters other than letters, digits and {charset}");
@@ -126,8 +186,13 @@ impl Fact {
 
     /// Whether a name may hold this character.
     pub(crate) fn allows(&self, letter: char) -> bool {
-        letter.is_ascii_alphanumeric()
-            || self.charset.as_ref().is_none_or(|set| set.contains(letter))
+        let is_in_charset = letter.is_ascii_alphanumeric()
+            || self.charset.as_ref().is_none_or(|set| set.contains(letter));
+        is_in_charset
+            && self
+                .containing
+                .as_ref()
+                .is_none_or(|set| !set.contains(letter))
     }
 }
 
@@ -277,6 +342,11 @@ impl Dialect {
             || self
                 .objection(feature, word, word.chars().count() as u64)
                 .is_none()
+    }
+
+    /// Whether a keyword is safe with this number as its value.
+    pub(crate) fn takes_bound(&self, keyword: Keyword, limit: &str) -> bool {
+        self.takes(keyword) || self.objection(keyword, "", amount(limit)).is_none()
     }
 
     pub(crate) fn takes_property(&self, name: &str) -> bool {

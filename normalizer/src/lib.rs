@@ -67,7 +67,7 @@ mod write;
 pub use bumpalo::Bump as Arena;
 pub use change::{Change, Effect, Rule};
 pub use compiled::Compiled;
-pub use dialect::{Dialect, Fact, Role, Treatment, Verdict};
+pub use dialect::{Basis, Dialect, Fact, Role, Treatment, Verdict};
 pub use error::{EncodeError, FieldError, SchemaError, SchemaErrorKind};
 pub use exact::parse_value;
 pub use feature::Feature;

@@ -176,6 +176,23 @@ fn is_union(node: &Node) -> bool {
             .is_some_and(|types| types.each().nth(1).is_some())
 }
 
+/// The most levels of objects and arrays on a path that follows references, short of a cycle.
+pub(crate) fn total_depth(tree: &Tree, root: Id) -> u64 {
+    let mut inner_first = Vec::new();
+    list_inner_first(tree, root, &mut vec![false; tree.len()], &mut inner_first);
+    let mut depths = vec![0; tree.len()];
+    for id in inner_first {
+        let node = &tree[id];
+        let below = node.parts().map(|part| depths[part.index()] + 1);
+        let beside = node
+            .in_place()
+            .chain(node.reference)
+            .map(|next| depths[next.index()]);
+        depths[id.index()] = below.chain(beside).max().unwrap_or(0);
+    }
+    depths[root.index()]
+}
+
 /// By node: how often it appears once references are expanded.
 pub(crate) fn uses(tree: &Tree, root: Id) -> Vec<u64> {
     let mut inner_first = Vec::new();

@@ -43,6 +43,8 @@ pub enum Shape {
     EmptyRequired,
     /// a property that is not in `required`
     OptionalProperty,
+    /// a property whose schema is `false`
+    ForbiddenProperty,
     /// a name in `required` that is not in `properties`
     UndeclaredRequired,
     /// a property name with other characters or a greater length than allowed
@@ -53,6 +55,8 @@ pub enum Shape {
     ReservedName,
     /// a schema that allows every value
     AnyValue,
+    /// `{}`, a schema with no keyword at all
+    EmptySchema,
     /// `true` or `false` in place of a schema
     BooleanSchema,
     /// constraints without a `type`
@@ -69,6 +73,8 @@ pub enum Shape {
     TypeListEnum,
     /// `array` or `object` in a list of types
     TypeListContainer,
+    /// another keyword beside a list of types that has no `enum`
+    TypeListSibling,
     /// `enum` or `const` without a `type`
     UntypedEnum,
     /// an enum with values of several types
@@ -89,7 +95,7 @@ pub enum Shape {
     EnumMismatch,
     /// `format` on a number
     NumberFormat,
-    /// a bound on a number that need not be an integer
+    /// a bound that is a fraction, or is on a number that need not be an integer
     FractionBound,
     /// a length bound beside `pattern` or `format`
     LengthWithPattern,
@@ -111,6 +117,18 @@ pub enum Shape {
     /// a pattern that is not written `^...$`
     #[strum(serialize = "regex-unanchored")]
     Unanchored,
+    /// `^` or `$` that holds for only a part of a pattern, as in `^a|b$`
+    #[strum(serialize = "regex-partial-anchor")]
+    PartialAnchor,
+    /// a backslash that a pattern can do without, as in `\/` or `[\.]`
+    #[strum(serialize = "regex-needless-escape")]
+    NeedlessEscape,
+    /// a quantifier on an escape that follows plain text, as in `a\.?`, or on a character beyond ASCII
+    #[strum(serialize = "regex-repeated-escape")]
+    RepeatedEscape,
+    /// a pattern that can match `"`, `\` or a control character, which JSON writes with an escape
+    #[strum(serialize = "regex-json-escape")]
+    JsonEscape,
     /// a large counted repetition in a pattern
     #[strum(serialize = "regex-repetition")]
     Repetition,
@@ -150,6 +168,8 @@ pub enum Shape {
     AmbiguousUnion,
     /// levels of `properties` and `items` within one definition
     Depth,
+    /// levels of objects and arrays, through references
+    TotalDepth,
     /// properties in the whole schema
     PropertyCount,
     /// enum values in the whole schema
@@ -183,13 +203,17 @@ impl Shape {
     pub const ALL: &[Shape] = <Shape as strum::VariantArray>::VARIANTS;
 
     /// The shapes that a regular expression can have.
-    pub(crate) const OF_PATTERNS: [Shape; 11] = [
+    pub(crate) const OF_PATTERNS: [Shape; 15] = [
         Shape::Lookaround,
         Shape::Backreference,
         Shape::WordBoundary,
         Shape::UnicodeClass,
         Shape::ShorthandClass,
         Shape::Unanchored,
+        Shape::PartialAnchor,
+        Shape::NeedlessEscape,
+        Shape::RepeatedEscape,
+        Shape::JsonEscape,
         Shape::Repetition,
         Shape::CodePoint,
         Shape::BareBracket,
@@ -215,6 +239,7 @@ impl Shape {
             || matches!(
                 self,
                 Depth
+                    | TotalDepth
                     | PropertyCount
                     | EnumValues
                     | LongEnum

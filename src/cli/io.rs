@@ -197,3 +197,9 @@ pub fn note_reading(prefix: &str, repairs: &[Repair], unchecked: &[Change]) {
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// A fact's evidence with its date, as in "the guide (2026-08)" or "the guide (undated)".
+pub fn dated(evidence: &str, date: &str) -> String {
+    let date = if date.is_empty() { "undated" } else { date };
+    format!("{evidence} ({date})")
+}

@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 use clap::Args;
-use schemalect::{Fact, Feature, Options, Profile, Purpose, RequestFact};
+use schemalect::{Basis, Fact, Feature, Options, Profile, Purpose, RequestFact};
 use schemalect_project::escape::inert;
 use serde_json::{Value, json};
 
+use super::io::dated;
 use super::options::{Target, TextOrJson};
 use super::{Outcome, io};
 
@@ -55,19 +56,48 @@ fn print_all(format: TextOrJson) -> Result<()> {
     if format == TextOrJson::Json {
         return io::print_json(&profiles.iter().map(json_summary).collect::<Value>());
     }
+    let row = |name: &str, title: &str, cells: Vec<String>, wires: &str| {
+        let cells: String = cells.iter().map(|cell| format!("{cell:>11}")).collect();
+        io::print(format_args!("{name:<19}{title:<32}{cells}  {wires}"))
+    };
+    row(
+        "name",
+        "title",
+        Basis::ALL
+            .iter()
+            .map(|basis| basis.name().to_owned())
+            .collect(),
+        "wires",
+    )?;
     for profile in &profiles {
-        io::print(format_args!(
-            "{:<19}{:<44}{}",
+        let counts = evidence(profile).map(|(_, count)| count.to_string());
+        row(
             profile.name(),
             profile.title(),
-            wires(profile)
-        ))?;
+            counts.collect(),
+            &wires(profile),
+        )?;
     }
+    io::print(
+        "\nThe numbers count a provider's verdicts on keywords and rules, by what each rests on.",
+    )?;
     Ok(())
 }
 
 fn json_summary(profile: &Profile) -> Value {
-    json!({"name": profile.name(), "title": profile.title(), "wires": profile.api().wires})
+    let evidence: Value = evidence(profile)
+        .map(|(basis, count)| (basis.name(), count))
+        .collect();
+    json!({"name": profile.name(), "title": profile.title(), "wires": profile.api().wires, "evidence": evidence})
+}
+
+/// How many verdicts on schemas rest on each basis. A fact gives one for each feature that it is about.
+fn evidence(profile: &Profile) -> impl Iterator<Item = (Basis, usize)> {
+    let facts = facts(profile);
+    Basis::ALL.iter().map(move |&basis| {
+        let resting = facts.iter().filter(|used| used.fact.basis == basis);
+        (basis, resting.map(|used| used.fact.about.len()).sum())
+    })
 }
 
 fn json_details(profile: &Profile) -> Value {
@@ -108,10 +138,9 @@ fn request_fact_in_words(fact: &RequestFact) -> String {
         line += &format!(" [{wire}]");
     }
     format!(
-        "  {:<9}{line}\n           {} ({})\n",
+        "  {:<14}{line}\n                {}\n",
         fact.verdict.name(),
-        fact.evidence,
-        fact.date
+        dated(&fact.evidence, &fact.date)
     )
 }
 
@@ -150,6 +179,10 @@ fn in_words(profile: &Profile) -> String {
     text += &format!("base URL: {}\n", or_none(&api.base_url));
     text += &format!("base URL variable: {}\n", or_none(&api.base_url_variable));
     text += &format!("key variable: {}\n", or_none(&api.key_variable));
+    let counts: Vec<String> = evidence(profile)
+        .map(|(basis, count)| format!("{count} on {}", basis.name()))
+        .collect();
+    text += &format!("verdicts on schemas: {}\n", counts.join(", "));
     for section in facts(profile).chunk_by(|first, next| first.uses == next.uses) {
         text += &format!("\nFor {}:\n", section[0].uses.join(", "));
         text.extend(section.iter().map(|used| fact_in_words(&used.fact)));
@@ -176,11 +209,10 @@ fn or_none(setting: &str) -> &str {
 fn fact_in_words(fact: &Fact) -> String {
     let about: Vec<&str> = fact.about.iter().map(|feature| feature.name()).collect();
     format!(
-        "  {:<9}{}{}\n           {} ({})\n",
+        "  {:<14}{}{}\n                {}\n",
         fact.verdict.name(),
         about.join(", "),
         fact.scope(),
-        fact.evidence,
-        fact.date
+        dated(&fact.evidence, &fact.date)
     )
 }

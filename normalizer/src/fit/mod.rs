@@ -24,7 +24,7 @@ use crate::dialect::Dialect;
 use crate::error::SchemaError;
 use crate::json::MAX_NESTING;
 use crate::keyword::Keyword;
-use crate::limits::Counts;
+use crate::limits::{Counts, total_depth};
 use crate::lower::{Allowance, lower, require_new_tags};
 use crate::shape::Shape;
 use crate::simplify::Satisfiable;
@@ -61,10 +61,10 @@ pub(crate) fn lower_to_fit(
         satisfiable,
     };
     let whole = fitter.with_most_copies()?;
-    if fitter.fits(&whole.counts) {
+    if fitter.fits(&whole) {
         return Ok(whole.wire);
     }
-    let depth = fitter.greatest_depth(whole.counts.nesting)?;
+    let depth = fitter.greatest_depth(whole.counts.nesting.max(whole.total_depth))?;
     Ok(fitter.attempt(Allowance::down_to(depth))?.wire)
 }
 
@@ -84,6 +84,8 @@ struct Fitter<'a, 'd> {
 struct Attempt {
     wire: Document,
     counts: Counts,
+    /// The levels through references, or 0 if the dialect has no limit on those.
+    total_depth: u64,
 }
 
 impl Fitter<'_, '_> {
@@ -99,8 +101,7 @@ impl Fitter<'_, '_> {
             })?;
             let log = &self.builder.log;
             let can_shrink = copies > 1 && log.iter().any(|entry| entry.rule == Rule::Unrolled);
-            if !can_shrink || (attempt.counts.nodes <= UNROLLED_NODES && self.fits(&attempt.counts))
-            {
+            if !can_shrink || (attempt.counts.nodes <= UNROLLED_NODES && self.fits(&attempt)) {
                 return Ok(attempt);
             }
             copies = copies.div_ceil(2);
@@ -117,7 +118,7 @@ impl Fitter<'_, '_> {
             // A deep attempt can be huge, so the depth grows in steps: at most 3, then 9, then 21.
             let depth = usize::midpoint(fitting, too_deep).min(2 * fitting + 3);
             let attempt = self.attempt(Allowance::down_to(depth))?;
-            if self.fits(&attempt.counts) {
+            if self.fits(&attempt) {
                 fitting = depth;
             } else {
                 too_deep = depth;
@@ -127,14 +128,16 @@ impl Fitter<'_, '_> {
     }
 
     /// Whether a wire schema is within the dialect's limits, and within ours on inlining.
-    fn fits(&self, counts: &Counts) -> bool {
+    fn fits(&self, attempt: &Attempt) -> bool {
         let dialect = self.dialect;
+        let counts = &attempt.counts;
         let inlines_without_limit = !dialect.takes(Keyword::Ref) && dialect.takes(Shape::Depth);
         counts.nodes <= INLINED_NODES.max(INLINED_GROWTH * self.source_nodes)
             && (!inlines_without_limit || counts.nesting <= INLINED_DEPTH)
             // Each level of a schema is at least two of JSON, which our parser has to read again.
             && counts.nesting <= MAX_NESTING as u64 / 2
             && counts.nesting <= dialect.limit(Shape::Depth)
+            && attempt.total_depth <= dialect.limit(Shape::TotalDepth)
             && counts.properties <= dialect.limit(Shape::PropertyCount)
             && counts.enum_values <= dialect.limit(Shape::EnumValues)
             && counts.characters <= dialect.limit(Shape::Characters)
@@ -149,7 +152,16 @@ impl Fitter<'_, '_> {
         let counts = meet_limits(builder, wire.root, dialect)?;
         examples::restate_notes(builder, self.start.next, wire.root, dialect);
         spell::spell(builder, wire.root, dialect);
-        Ok(Attempt { wire, counts })
+        let total_depth = if dialect.takes(Shape::TotalDepth) {
+            0
+        } else {
+            total_depth(&builder.tree, wire.root)
+        };
+        Ok(Attempt {
+            wire,
+            counts,
+            total_depth,
+        })
     }
 }
 

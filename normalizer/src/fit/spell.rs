@@ -10,7 +10,7 @@ use crate::lower::{part_of_type, retain_notes};
 use crate::shape::Shape;
 use crate::tree::{Id, Node, TreeBuilder};
 use crate::types::Types;
-use crate::write::Style;
+use crate::write::{Style, keywords_of};
 
 pub(super) fn spell(builder: &mut TreeBuilder, root: Id, dialect: &Dialect) {
     let style = Style::of(dialect);
@@ -42,7 +42,16 @@ fn takes_type_list(dialect: &Dialect, node: &Node, types: Types) -> bool {
     dialect.takes(Shape::TypeList)
         && (!is_enum || dialect.takes(Shape::TypeListEnum))
         && (!is_enum || (types - Types::NULL).is_single() || dialect.takes(Shape::MixedEnum))
+        && (is_enum || takes_keywords_beside_types(dialect, node))
         && (!types.meets(Types::CONTAINERS) || dialect.takes(Shape::TypeListContainer))
+}
+
+fn takes_keywords_beside_types(dialect: &Dialect, node: &Node) -> bool {
+    let may_stay = |keyword: Keyword| dialect.takes_word(Shape::TypeListSibling, keyword.name());
+    dialect.takes(Shape::TypeListSibling)
+        || keywords_of(node)
+            .filter(|&keyword| keyword != Keyword::Type)
+            .all(may_stay)
 }
 
 /// A branch for each type, where the provider takes no list of types.

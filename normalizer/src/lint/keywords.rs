@@ -5,6 +5,7 @@ use super::{Linter, Site};
 use crate::json::{Json, amount};
 use crate::keyword::Holds;
 use crate::keyword::Keyword;
+use crate::lower::involves_fractions;
 use crate::pattern::Survey;
 use crate::shape::Shape;
 use crate::subschemas::children_under;
@@ -82,11 +83,11 @@ impl<'a> Linter<'a, '_> {
                 | Keyword::ExclusiveMinimum
                 | Keyword::ExclusiveMaximum
                 | Keyword::MultipleOf,
-                _,
-            ) if self.dialect.takes(keyword)
+                Json::Number(limit),
+            ) if self.dialect.takes_bound(keyword, limit)
                 && site
                     .types()
-                    .is_some_and(|types| types.contains(Types::NUMBER)) =>
+                    .is_some_and(|types| involves_fractions(types, limit)) =>
             {
                 self.shape(Shape::FractionBound, site, keyword, "");
             }
@@ -107,7 +108,15 @@ impl<'a> Linter<'a, '_> {
         let survey = Survey::of(pattern);
         let has_own_finding = |&shape: &Shape| survey.uses(shape) && !self.dialect.takes(shape);
         let is_explained = Shape::NAMED_EXOTICS.iter().any(has_own_finding);
-        let adds_something = |&shape: &Shape| shape != Shape::ExoticRegex || !is_explained;
+        // An engine that only looks for `^` and `$` at the ends takes `^a|b$`, and misreads it.
+        let seems_anchored = pattern.starts_with('^')
+            && pattern.ends_with('$')
+            && has_own_finding(&Shape::PartialAnchor);
+        let adds_something = |&shape: &Shape| match shape {
+            Shape::ExoticRegex => !is_explained,
+            Shape::Unanchored => !seems_anchored,
+            _ => true,
+        };
         for shape in survey.shapes().filter(adds_something) {
             self.observe(shape, site, &[keyword.name()], pattern, survey.repetition);
         }

@@ -8,7 +8,7 @@ use super::{Finding, Linter, Site};
 use crate::dialect::Dialect;
 use crate::json::Json;
 use crate::keyword::Keyword;
-use crate::limits::{Budgeted, Counts};
+use crate::limits::{Budgeted, Counts, total_depth};
 use crate::place::{Place, Segment};
 use crate::read::{Unused, read};
 use crate::shape::Shape;
@@ -35,6 +35,7 @@ pub(super) struct Counted<'a> {
     pub inline: Budgeted,
     /// With each definition as often as it is used, which is how `fit` counts.
     pub expanded: Budgeted,
+    total_depth: u64,
     /// The tree as read, before any pass. `None` if it cannot be read, which is reported apart.
     tree: Option<Tree<'a>>,
 }
@@ -63,12 +64,14 @@ impl<'a> Written<'a> {
                 used: total,
                 inline: total.budgeted,
                 expanded: total.budgeted,
+                total_depth: total.nesting,
                 tree: None,
             };
             if tree.ids().any(|id| tree[id].reference.is_some()) || !document.kept.is_empty() {
                 counted.used = Counts::of_definitions(&tree, document.root, &[], is_definition);
                 counted.inline =
                     Counts::of_definitions(&tree, document.root, &[], |_| false).budgeted;
+                counted.total_depth = total_depth(&tree, document.root);
                 counted.expanded = Budgeted::expanded(&tree, document.root);
             }
             counted.tree = Some(tree);
@@ -124,6 +127,7 @@ impl<'a, 'd> Linter<'a, 'd> {
         let Counted {
             total,
             used,
+            total_depth,
             tree: Some(tree),
             ..
         } = schema.counted()
@@ -145,6 +149,7 @@ impl<'a, 'd> Linter<'a, 'd> {
                 }
             }
         }
+        self.observe(Shape::TotalDepth, root, &[], "", *total_depth);
         let start = self.findings.len();
         self.whole_schema(total, tree, root);
         let mut from_unused = self.findings.split_off(start);

@@ -173,6 +173,8 @@ impl<'a> Linter<'a, '_> {
                 Keyword::Enum,
                 &without_quotes(first),
             );
+        } else if types.is_some_and(|types| !types.is_single()) {
+            self.siblings(site, Keyword::Type, Shape::TypeListSibling);
         }
     }
 
@@ -186,6 +188,9 @@ impl<'a> Linter<'a, '_> {
             self.shape(Shape::UntypedEnum, site, site.literal_keyword(), "");
         } else if site.json.members().iter().all(is_annotation) {
             self.shape(Shape::AnyValue, site, Keyword::Type, "");
+            if site.json.members().is_empty() {
+                self.shape(Shape::EmptySchema, site, Keyword::Type, "");
+            }
         } else {
             self.shape(Shape::MissingType, site, Keyword::Type, "");
         }
@@ -252,8 +257,11 @@ impl<'a> Linter<'a, '_> {
             Shape::PropertyName
         };
         let mut undeclared: HashSet<&str> = required().collect();
-        for &(name, _) in properties {
+        for &(name, schema) in properties {
             let keys = ["properties", name];
+            if schema == Json::Bool(false) {
+                self.observe(Shape::ForbiddenProperty, site, &keys, name, 0);
+            }
             if !undeclared.remove(name) {
                 self.observe(Shape::OptionalProperty, site, &keys, name, 0);
             }

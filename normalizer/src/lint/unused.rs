@@ -80,7 +80,9 @@ impl<'a, 'd> Linter<'a, 'd> {
         subject: Subject,
     ) {
         // Where no value goes, a keyword that is ignored leaves nothing unenforced.
-        let matters = |finding: &Finding| finding.fact.verdict != Verdict::Ignored;
+        let matters = |finding: &Finding| {
+            !matches!(finding.fact.verdict, Verdict::Ignored | Verdict::TooTight)
+        };
         let gravity = |finding: &Finding| finding.fact.verdict.gravity();
         // It is reversed so that the first of equals is the one found.
         let Some(cause) = findings.rev().filter(matters).max_by_key(gravity) else {

@@ -3,7 +3,7 @@
 use super::{Lowering, add_to_description};
 use crate::change::Rule;
 use crate::dialect::Treatment;
-use crate::json::amount;
+use crate::json::Json;
 use crate::keyword::Keyword;
 use crate::sentences::describe;
 use crate::shape::Shape;
@@ -76,7 +76,7 @@ impl<'a> Lowering<'a, '_> {
             Check::Bound(Keyword::MinLength | Keyword::MaxLength, _) => {
                 self.takes_bound(check) && self.takes_length_beside(siblings)
             }
-            Check::Bound(..) if is_for_numbers && types.contains(Types::NUMBER) => {
+            Check::Bound(_, limit) if is_for_numbers && involves_fractions(types, limit) => {
                 self.takes_bound(check) && dialect.takes(Shape::FractionBound)
             }
             Check::Bound(keyword, limit) if types == Types::INTEGER && !self.takes_bound(check) => {
@@ -158,7 +158,7 @@ impl<'a> Lowering<'a, '_> {
         let Check::Bound(keyword, limit) = check else {
             return false;
         };
-        self.dialect.takes(keyword) || self.dialect.objection(keyword, "", amount(limit)).is_none()
+        self.dialect.takes_bound(keyword, limit)
     }
 
     /// Whether a check that holds schemas, such as `not` or `if`, stays in the wire schema. It does
@@ -213,6 +213,12 @@ impl<'a> Lowering<'a, '_> {
         node.for_each_child(|child| is_taken = is_taken && self.is_taken_as_written(child));
         is_taken
     }
+}
+
+/// Whether a bound is a fraction, or is on values that may be.
+pub(crate) fn involves_fractions(types: Types, limit: &str) -> bool {
+    types.contains(Types::NUMBER)
+        || (types.meets(Types::INTEGER) && Types::of(Json::Number(limit)) != Types::INTEGER)
 }
 
 /// Zod gives these bounds to every integer. They tell a model nothing, so they get no sentence.

@@ -28,6 +28,7 @@ mod tuple;
 mod union;
 
 pub(crate) use annotations::{add_to_description, retain_notes, retain_simple_notes, shows_shape};
+pub(crate) use checks::involves_fractions;
 pub(crate) use codec::{Decoder, Encoder, Fault};
 pub(crate) use list::property_as_list;
 pub(crate) use literal::awkwardness;

@@ -28,6 +28,11 @@ impl<'a> Lowering<'a, '_> {
         }
         let mut wire = node.annotations();
         self.keep_or_defer(&mut wire, node.checks);
+        // llama.cpp reads `{}` as any object, and `{"description": "..."}` as any value.
+        if wire.description.is_none() && !self.dialect.takes(Shape::EmptySchema) {
+            self.builder.record(Rule::Respelt, node.at, "{}");
+            wire.description = Some("Any JSON value.");
+        }
         wire
     }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::Survey;
+use super::plain::plain;
 use super::portable::portable;
 use crate::dialect::Dialect;
 use crate::shape::Shape;
@@ -31,6 +32,11 @@ pub(crate) fn adapt<'p>(pattern: &'p str, dialect: &Dialect) -> Option<Cow<'p, s
     }
     if refused.contains(&Shape::ShorthandClass) {
         respelt = with_explicit_classes(&respelt);
+    }
+    let has_awkward_escape =
+        |shape: &Shape| matches!(shape, Shape::NeedlessEscape | Shape::RepeatedEscape);
+    if objections(&respelt).iter().any(has_awkward_escape) {
+        respelt = plain(&respelt);
     }
     // The steps above may have anchored it, since `\A` becomes `^`.
     if objections(&respelt).contains(&Shape::Unanchored) {

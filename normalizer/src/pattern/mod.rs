@@ -3,6 +3,7 @@
 mod adapt;
 mod examples;
 mod flavor;
+mod plain;
 mod portable;
 mod survey;
 
@@ -103,13 +104,23 @@ mod tests {
             (r"^[a-z-]+\.(x|y)$", vec![]),
             (r"^\(?=a$", vec![]),
             (r"^(?!-)\w$", vec![Shape::Lookaround, Shape::ShorthandClass]),
-            (r"^a|b$", vec![Shape::Unanchored]),
+            (r"^a|b$", vec![Shape::Unanchored, Shape::PartialAnchor]),
+            (r"^(a$|b)c?$", vec![Shape::PartialAnchor]),
+            (r"^a\/[b\.]$", vec![Shape::NeedlessEscape]),
+            (r"^a\.?$", vec![Shape::RepeatedEscape]),
+            (r"^é+$", vec![Shape::RepeatedEscape]),
+            (r"^[a]\.?$", vec![]),
+            (r"^.$", vec![Shape::JsonEscape]),
+            (r"^[^a]$", vec![Shape::JsonEscape]),
+            (r"^[A-z]$", vec![Shape::JsonEscape]),
+            (r"^a\n$", vec![Shape::JsonEscape]),
             (
                 r"^(a)\1\b\p{L}$",
                 vec![
                     Shape::Backreference,
                     Shape::WordBoundary,
                     Shape::UnicodeClass,
+                    Shape::JsonEscape,
                 ],
             ),
             (r"^a{2,30}?$", vec![Shape::Repetition]),
@@ -148,6 +159,28 @@ mod tests {
                     matcher.is_match(&usable, text),
                     matcher.is_match(&respelt, text),
                     "{usable} as {respelt} on {text:?}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn plain_spellings_match_the_same_strings() {
+        let matcher = Matcher::default();
+        for (pattern, expected) in [
+            (r"^[a\.\-z]\/v\.?$", r"^[a.\x2Dz]/v(?:\.)?$"),
+            (r"^[\^\]\-]é{2}$", r"^[\x5E\]-](?:é){2}$"),
+            (r"^[\-a\^]\x41+$", r"^[-a^](?:\x41)+$"),
+            (r"^[^\-a]$", r"^[^\x2Da]$"),
+        ] {
+            assert_eq!(plain::plain(pattern), expected);
+            for text in [
+                "-/v", "b/v", "./v.", "a/", "^éé", "]é", "-éé", "^AA", "-A", "-", "^",
+            ] {
+                assert_eq!(
+                    matcher.is_match(pattern, text),
+                    matcher.is_match(expected, text),
+                    "{pattern} {text}"
                 );
             }
         }

@@ -3,7 +3,7 @@
 use super::flavor::take_char;
 
 /// The characters that need a backslash outside a class.
-const SYNTAX: &str = r"\^$.*+?()[]{}|";
+pub(super) const SYNTAX: &str = r"\^$.*+?()[]{}|";
 /// The characters that need a backslash in a class, in one engine or another.
 const CLASS_SYNTAX: &str = r"\^[]-";
 /// Two of these in a row are a set operation in a class, to Rust and to a future Python.

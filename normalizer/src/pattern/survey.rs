@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use super::plain::{BRACKETS, is_needless};
+use super::portable::SYNTAX;
 use crate::shape::Shape;
 
 /// The features of a pattern that providers differ on.
@@ -14,10 +16,15 @@ pub(crate) struct Survey {
 }
 
 /// What the scan of a pattern has just passed.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 enum Last {
     /// Nothing that a quantifier could repeat.
     Boundary,
+    /// A character that stands for itself.
+    Plain,
+    /// An escape or a character that an engine may misread if a quantifier follows.
+    Fragile,
+    /// Anything else that can be repeated.
     Atom,
     Quantifier,
 }
@@ -35,8 +42,15 @@ impl Survey {
             ends_anchored = *byte == b'$';
             last = match byte {
                 b'\\' => {
-                    survey.escape(&mut rest);
-                    Last::Atom
+                    let is_hex = rest.starts_with(b"x");
+                    survey.mark_needless_escape(rest, SYNTAX);
+                    match survey.escape(&mut rest) {
+                        Some(_) if is_hex || matches!(last, Last::Plain | Last::Fragile) => {
+                            Last::Fragile
+                        }
+                        Some(_) => Last::Plain,
+                        None => Last::Atom,
+                    }
                 }
                 b'[' => survey.class(&mut rest),
                 b'(' => {
@@ -50,14 +64,29 @@ impl Survey {
                     depth = depth.saturating_sub(1);
                     Last::Atom
                 }
-                b'|' | b'^' | b'$' => {
-                    has_choice |= *byte == b'|' && depth == 0;
+                b'|' => {
+                    has_choice |= depth == 0;
                     Last::Boundary
+                }
+                b'^' | b'$' => {
+                    let is_at_start = *byte == b'^' && rest.len() + 1 == pattern.len();
+                    if !is_at_start && !(ends_anchored && rest.is_empty()) {
+                        survey.mark(Shape::PartialAnchor);
+                    }
+                    Last::Boundary
+                }
+                b'.' => {
+                    survey.mark(Shape::JsonEscape);
+                    Last::Atom
                 }
                 // This makes the quantifier lazy.
                 b'?' if last == Last::Quantifier => Last::Boundary,
                 b'*' | b'+' | b'?' | b'{' => survey.quantifier(*byte, last, &mut rest),
-                _ => Last::Atom,
+                0x80.. => Last::Fragile,
+                &plain => {
+                    survey.mark_members(plain.into()..=plain.into());
+                    Last::Plain
+                }
             };
         }
         if depth > 0 {
@@ -65,6 +94,9 @@ impl Survey {
         }
         if !pattern.starts_with('^') || !ends_anchored || has_choice {
             survey.mark(Shape::Unanchored);
+        }
+        if has_choice && (pattern.starts_with('^') || ends_anchored) {
+            survey.mark(Shape::PartialAnchor);
         }
         if survey.repetition > 0 {
             survey.mark(Shape::Repetition);
@@ -86,8 +118,39 @@ impl Survey {
         self.shapes |= bit_of(shape);
     }
 
+    /// Notes that the pattern can match these characters.
+    fn mark_members(&mut self, codes: RangeInclusive<u32>) {
+        if *codes.start() < ' '.into()
+            || codes.contains(&'"'.into())
+            || codes.contains(&'\\'.into())
+        {
+            self.mark(Shape::JsonEscape);
+        }
+    }
+
+    /// `escaped` follows a backslash, which the characters of `syntax` need here.
+    fn mark_needless_escape(&mut self, escaped: &[u8], syntax: &str) {
+        if escaped
+            .first()
+            .is_some_and(|&mark| is_needless(mark.into(), syntax))
+        {
+            self.mark(Shape::NeedlessEscape);
+        }
+    }
+
     /// Reads what follows a backslash. Gives the character, if the escape is a single one.
     fn escape(&mut self, rest: &mut &[u8]) -> Option<u32> {
+        let is_narrow_class = matches!(rest, [b'd' | b'w', ..]);
+        let code = self.escaped_character(rest);
+        match code {
+            Some(code) => self.mark_members(code..=code),
+            None if is_narrow_class => {}
+            None => self.mark(Shape::JsonEscape),
+        }
+        code
+    }
+
+    fn escaped_character(&mut self, rest: &mut &[u8]) -> Option<u32> {
         let shape = match rest.split_off_first().copied() {
             Some(b'd' | b'D' | b'w' | b'W' | b's' | b'S') => Shape::ShorthandClass,
             Some(b'b' | b'B') => Shape::WordBoundary,
@@ -117,7 +180,10 @@ impl Survey {
 
     /// Reads what follows `[`, up to its `]`.
     fn class(&mut self, rest: &mut &[u8]) -> Last {
-        *rest = rest.strip_prefix(b"^").unwrap_or(rest);
+        if let Some(members) = rest.strip_prefix(b"^") {
+            self.mark(Shape::JsonEscape);
+            *rest = members;
+        }
         let mut is_exotic = rest.starts_with(b"]");
         let members = *rest;
         let mut has_bracket = false;
@@ -132,6 +198,7 @@ impl Survey {
                 }
                 Some(b'\\') => {
                     is_exotic |= rest.starts_with(b"b") || rest.starts_with(b"B");
+                    self.mark_needless_escape(rest, BRACKETS);
                     self.escape(rest)
                 }
                 Some(first @ 0x80..) => {
@@ -152,6 +219,9 @@ impl Survey {
                     break;
                 }
             };
+            if let Some(code) = member {
+                self.mark_members(range_from.flatten().unwrap_or(code)..=code);
+            }
             if let Some(from) = range_from.take() {
                 is_exotic |= !matches!((from, member), (Some(from), Some(to)) if from <= to);
             } else if rest.starts_with(b"-") && !rest.starts_with(b"-]") {
@@ -188,7 +258,10 @@ impl Survey {
     /// Reads a quantifier, whose first byte is `mark`.
     fn quantifier(&mut self, mark: u8, last: Last, rest: &mut &[u8]) -> Last {
         let is_sound = mark != b'{' || self.counts(rest);
-        if last != Last::Atom || !is_sound {
+        if last == Last::Fragile {
+            self.mark(Shape::RepeatedEscape);
+        }
+        if matches!(last, Last::Boundary | Last::Quantifier) || !is_sound {
             self.mark(Shape::ExoticRegex);
         }
         Last::Quantifier

@@ -82,6 +82,13 @@ pub(crate) fn write_part(tree: &Tree, document: &Document, node: &Node) -> Strin
     out
 }
 
+/// The keywords that a node is written with, unless it is the root.
+pub(crate) fn keywords_of(node: &Node) -> impl Iterator<Item = Keyword> {
+    let mut fields = fields::Fields::default();
+    fields.push_node(node, Style::default(), None);
+    fields.stack.into_iter().map(|field| field.keyword)
+}
+
 /// Writes a part of a schema tersely.
 pub(crate) fn write_rule(tree: &Tree, id: Id) -> String {
     let mut out = String::new();

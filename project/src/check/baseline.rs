@@ -22,7 +22,7 @@ struct Known {
     path: String,
     rule: String,
     target: String,
-    is_refusal: bool,
+    is_error: bool,
 }
 
 #[derive(Deserialize)]
@@ -59,7 +59,7 @@ impl Baseline {
                 path: finding.path.clone(),
                 rule: finding.rule.clone(),
                 target: concern.target,
-                is_refusal: concern.verdict == Verdict::Rejected,
+                is_error: concern.verdict.is_error(),
             }));
         }
         Ok(Baseline(known))
@@ -68,16 +68,16 @@ impl Baseline {
     /// Whether it has the finding for each of its providers, and no milder.
     pub(super) fn has(&self, finding: &Finding, input: &str) -> bool {
         finding.targets.iter().all(|concern| {
-            let known = |is_refusal| Known {
+            let known = |is_error| Known {
                 input: portable(input),
                 tool: finding.tool.clone(),
                 path: finding.path.clone(),
                 rule: finding.rule.to_owned(),
                 target: concern.target.clone(),
-                is_refusal,
+                is_error,
             };
             self.0.contains(&known(true))
-                || (concern.verdict != Verdict::Rejected && self.0.contains(&known(false)))
+                || (!concern.verdict.is_error() && self.0.contains(&known(false)))
         })
     }
 }

@@ -25,10 +25,19 @@ pub enum ImpactKind {
     NewlyRefused,
     /// The provider refused it already, and has one more cause.
     StillRefused,
+    /// The provider takes the schema, and now enforces nothing of it.
+    NewlyDropped,
     /// A constraint is not enforced, or may not be.
     NewlyUnenforced,
     /// A count has grown close to its limit.
     NearLimit,
+}
+
+impl ImpactKind {
+    /// Whether it fails a run.
+    pub fn is_break(self) -> bool {
+        matches!(self, ImpactKind::NewlyRefused | ImpactKind::NewlyDropped)
+    }
 }
 
 /// What a change means at one provider.
@@ -103,9 +112,7 @@ pub(super) fn of_change(old: &Document, new: &Document, judges: &Judges) -> Vec<
 /// How many tools and schemas some provider would newly refuse.
 pub(super) fn count_newly_refused(old: &Document, new: &Document, judges: &Judges) -> usize {
     let impacts = of_change(old, new, judges);
-    let refused = impacts
-        .iter()
-        .filter(|impact| impact.kind == ImpactKind::NewlyRefused);
+    let refused = impacts.iter().filter(|impact| impact.kind.is_break());
     refused
         .map(|impact| &impact.tool)
         .collect::<HashSet<_>>()
@@ -168,7 +175,9 @@ fn new_findings(before: &[Finding], after: &[Finding]) -> Vec<Impact> {
             *count -= 1;
             continue;
         }
-        let kind = if concern.verdict != Verdict::Rejected {
+        let kind = if concern.verdict == Verdict::DropsGrammar {
+            ImpactKind::NewlyDropped
+        } else if concern.verdict != Verdict::Rejected {
             ImpactKind::NewlyUnenforced
         } else if was_refused.contains(&(&finding.tool, &concern.target)) {
             ImpactKind::StillRefused

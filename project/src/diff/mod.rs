@@ -70,7 +70,7 @@ pub struct DocumentDiff {
 impl DocumentDiff {
     /// Whether callers or readers break, a tool is removed or renamed, or a provider newly refuses.
     pub fn breaks(&self) -> bool {
-        self.breaks_users() || self.count_impacts(ImpactKind::NewlyRefused) > 0
+        self.breaks_users() || self.impacts.iter().any(|impact| impact.kind.is_break())
     }
 
     /// The same without the providers.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use schemalect_normalizer::diff::{Aspect, Compatibility, Difference, Flow};
 use serde_json::Value;
 
-use super::{DocumentDiff, ImpactGroup, ImpactKind, SubjectChange, SubjectDiff};
+use super::{DocumentDiff, ImpactGroup, SubjectChange, SubjectDiff};
 
 /// How many tools are named where they share a change.
 const MAX_NAMED: usize = 4;
@@ -182,7 +182,7 @@ fn of_difference<'d>(file: &'d str, tool: &'d str, difference: &'d Difference) -
 }
 
 fn of_impact<'d>(file: &'d str, ImpactGroup { impact, targets }: ImpactGroup<'d>) -> Item<'d> {
-    let section = if impact.kind == ImpactKind::NewlyRefused {
+    let section = if impact.kind.is_break() {
         Section::Breaks
     } else {
         Section::Doubts

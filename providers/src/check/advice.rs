@@ -68,15 +68,16 @@ fn for_shape(shape: Shape) -> &'static str {
         Map => "declare the keys, or use a list of key and value entries",
         EmptyObject => "declare its properties, or take JSON text in a string",
         EmptyRequired | UndeclaredRequired => "declare the property, or take it out of `required`",
+        ForbiddenProperty => "leave the property out, and close the object",
         OptionalProperty => "list it in `required`, and allow `null`",
         PropertyName | RootPropertyName | ReservedName => {
             "rename the property, with letters, digits and `_`"
         }
-        AnyValue | BooleanSchema | MissingType | UntypedEnum => "state the `type`",
+        AnyValue | EmptySchema | BooleanSchema | MissingType | UntypedEnum => "state the `type`",
         MisplacedKeyword => "correct the `type`, or remove the keyword",
         ArrayWithoutItems => "say what `items` are",
         ItemsList => "use `prefixItems`, or an object with a property for each position",
-        TypeList | TypeListEnum | TypeListContainer | MixedEnum | NullEnum => {
+        TypeList | TypeListEnum | TypeListContainer | TypeListSibling | MixedEnum | NullEnum => {
             "write `anyOf`, with a branch for each type"
         }
         NumberEnum | BooleanEnum | StructuredEnum | EmptyLiteral | QuotedLiteral => {
@@ -86,6 +87,10 @@ fn for_shape(shape: Shape) -> &'static str {
         NumberFormat => "remove `format`, and use bounds if they matter",
         LengthWithPattern => "put the length into the pattern",
         Unanchored => "start the pattern with `^`, and end it with `$`",
+        PartialAnchor => "anchor the whole pattern once, as in `^(a|b)$`",
+        NeedlessEscape => "leave the backslash out; in a class, put `-` last",
+        RepeatedEscape => "put the character in a group, as in `(\\.)?`",
+        JsonEscape => "list the characters that are allowed, or check the pattern in your code",
         ShorthandClass => "spell the class out, as in `[0-9]`",
         DanglingRef => "add the definition, or correct the reference",
         DeepRef | RootRef => "move the target into `$defs`",
@@ -96,7 +101,7 @@ fn for_shape(shape: Shape) -> &'static str {
         CompositeAllOf => "merge the parts into one schema",
         UnionSibling => "move the other keywords into each branch",
         SameFirstKey | AmbiguousUnion => "give each branch a required tag with a value of its own",
-        Depth => "flatten the deepest objects",
+        Depth | TotalDepth => "flatten the deepest objects",
         PropertyCount | Characters => "split the schema, or shorten it",
         EnumValues | LongEnum => {
             "take a string in place of the largest enum, and check it in your code"

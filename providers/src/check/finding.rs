@@ -14,7 +14,7 @@ use crate::Profile;
 pub enum Severity {
     /// A provider takes the schema but does not enforce it, or may not take it.
     Warning,
-    /// A provider refuses the schema.
+    /// A provider refuses the schema, or drops all of it.
     Error,
 }
 
@@ -30,6 +30,8 @@ pub const UNREADABLE: &str = "unreadable-schema";
 
 /// The rule of a key, or a name in `required`, that looks like a typo.
 pub const MISSPELT: &str = "misspelt";
+
+const THE_SCHEMA_ITSELF: &str = "the schema itself";
 
 /// One fault, with every provider that it concerns.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -69,7 +71,7 @@ pub struct Concern {
     pub limit: Option<u64>,
     /// How that is known.
     pub evidence: String,
-    /// When it was last known to hold.
+    /// The date of that evidence; empty if it has none.
     pub date: String,
     /// What `normalize` would do about it.
     pub fix: Option<String>,
@@ -82,15 +84,20 @@ impl Concern {
             target: profile.name().to_owned(),
             verdict,
             limit: None,
-            evidence: "the schema itself".to_owned(),
+            evidence: THE_SCHEMA_ITSELF.to_owned(),
             date: String::new(),
             fix: None,
         }
     }
 
+    /// Whether it rests on a fact of the profile, and not on the schema alone.
+    pub fn has_fact(&self) -> bool {
+        self.evidence != THE_SCHEMA_ITSELF
+    }
+
     /// How grave the verdict is.
     pub fn severity(&self) -> Severity {
-        if self.verdict == Verdict::Rejected {
+        if self.verdict.is_error() {
             Severity::Error
         } else {
             Severity::Warning

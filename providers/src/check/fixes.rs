@@ -133,13 +133,14 @@ fn shape_remedy(shape: Shape) -> Remedy {
             ],
             "the value is read as it was meant, or left out",
         ),
-        TypeList | TypeListEnum | TypeListContainer | MixedEnum | NullEnum => (
+        TypeList | TypeListEnum | TypeListContainer | TypeListSibling | MixedEnum | NullEnum => (
             &[Rule::SpeltTypes],
             "the types are spelt as the target takes them",
         ),
         NumberEnum | BooleanEnum | StructuredEnum | EmptyLiteral | QuotedLiteral => {
             (&[], "the literal gets a string alias that maps back")
         }
+        ForbiddenProperty => (&[Rule::Unsatisfiable], "the property is left out"),
         EnumMismatch => (&[Rule::Unsatisfiable], "the value is left out"),
         RefSibling => (
             &[
@@ -154,6 +155,7 @@ fn shape_remedy(shape: Shape) -> Remedy {
         DeepRef | RootRef => (&[], "the target becomes a top-level definition"),
         Recursion => (&[Rule::Unrolled], "the recursion is unrolled"),
         SameFirstKey | AmbiguousUnion => (&[], "each such branch goes under a key of its own"),
+        TotalDepth => (&[], "the deepest parts travel as JSON text"),
         Depth => (
             &[],
             "the deep parts move into definitions, or travel as JSON text",

@@ -1,6 +1,6 @@
 //! The TOML form of a profile.
 
-use schemalect_normalizer::Fact;
+use schemalect_normalizer::{Fact, Verdict};
 use serde::Deserialize;
 
 use super::errors::ErrorPhrases;
@@ -18,6 +18,10 @@ pub(super) struct File<ApiTable> {
     pub title: Option<String>,
     pub extends: Option<String>,
     pub verbatim: Option<bool>,
+    /// A built-in profile whose facts on schemas replace those of all earlier layers.
+    pub like: Option<String>,
+    /// The verdict here on what that profile refuses, if it is not refused here too.
+    pub like_refusals: Option<Verdict>,
     pub sources: Vec<String>,
     pub api: ApiTable,
     pub errors: ErrorPhrases,

@@ -38,7 +38,11 @@ const BUILT_IN: &[BuiltIn] = &built_in![
     "cerebras",
     "llamacpp",
     "ollama",
-    "vllm"
+    "vllm",
+    "sglang",
+    "openrouter",
+    "together",
+    "fireworks"
 ];
 
 /// The version of the profile format.
@@ -155,8 +159,16 @@ fn check_and_parse(text: &str, path: &Path, depth: usize) -> Result<Profile, Pro
     if file.models.iter().any(|table| table.matching.is_empty()) {
         return Err(invalid(path, "each [[models]] table needs `matching`"));
     }
-    let tables = std::iter::once(&file).chain(&file.models);
-    if let Some(fault) = tables
+    let tables = || std::iter::once(&file).chain(&file.models);
+    for name in tables().filter_map(|table| table.like.as_deref()) {
+        if !Profile::names().any(|known| known == name) {
+            return Err(invalid(
+                path,
+                format!("`like` names no built-in profile: `{name}`"),
+            ));
+        }
+    }
+    if let Some(fault) = tables()
         .flat_map(|table| &table.request)
         .find_map(RequestFact::fault)
     {

@@ -1,6 +1,6 @@
 //! A profile's facts on whole requests: its `[[request]]` tables.
 
-use schemalect_normalizer::{Json, Verdict};
+use schemalect_normalizer::{Basis, Json, Verdict};
 use serde::{Deserialize, Serialize};
 
 use super::{Condition, Wire};
@@ -125,7 +125,11 @@ pub struct RequestFact {
     pub when_headers: Vec<Condition>,
     /// How this is known.
     pub evidence: String,
-    /// When it was last known to hold, as `YYYY-MM-DD` or `YYYY-MM`.
+    /// The kind of that evidence.
+    #[serde(default)]
+    pub basis: Basis,
+    /// The date of the evidence, as `YYYY-MM-DD`, `YYYY-MM` or `YYYY`; empty if it has none.
+    #[serde(default)]
     pub date: String,
     /// The provider's words when it refuses.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -1,8 +1,9 @@
 //! A profile with its layers merged for one model, and what is cached for it.
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
-use schemalect_normalizer::{Compiled, Dialect, Options, Role, Treatment};
+use schemalect_normalizer::{Basis, Compiled, Dialect, Fact, Options, Role, Treatment, Verdict};
 
 use super::errors::ErrorSigns;
 use super::{Api, Layer, Profile, Purpose, RequestFact, Wire};
@@ -152,9 +153,47 @@ impl Resolved {
             Purpose::Output | Purpose::PlainOutput => Role::Output,
             Purpose::Tool | Purpose::PlainTool => Role::Tool,
         };
-        let facts = self.layers().flat_map(|layer| layer.facts(purpose));
-        let mut dialect = Dialect::new(role, treatment, facts);
+        let mut tables: Vec<Cow<[Fact]>> = Vec::new();
+        for layer in self.layers() {
+            if let Some(name) = &layer.like {
+                tables = self.borrowed_facts(name, layer.like_refusals, purpose);
+            }
+            tables.extend(layer.facts(purpose).map(Cow::Borrowed));
+        }
+        let mut dialect = Dialect::new(role, treatment, tables.iter().map(|table| &**table));
         dialect.options = self.options;
         dialect
+    }
+
+    /// The tables of another provider's facts, which are no more than an inference here.
+    fn borrowed_facts(
+        &self,
+        name: &str,
+        refusals: Option<Verdict>,
+        purpose: Purpose,
+    ) -> Vec<Cow<'static, [Fact]>> {
+        // A router puts the maker before a model's name, as in `openai/gpt-5.4-mini`.
+        let model = self
+            .model
+            .as_deref()
+            .and_then(|model| model.rsplit('/').next());
+        let other = Profile::built_in(name)
+            .expect("`like` was checked on loading")
+            .for_model(model.unwrap_or_default());
+        let inferred = |fact: &Fact| Fact {
+            verdict: refusals
+                .filter(|_| fact.verdict.is_error())
+                .unwrap_or(fact.verdict),
+            evidence: format!("inferred from `{name}`: {}", fact.evidence),
+            basis: Basis::Nothing,
+            ..fact.clone()
+        };
+        let tables = other
+            .resolved
+            .layers()
+            .flat_map(|layer| layer.facts(purpose));
+        tables
+            .map(|table| table.iter().map(inferred).collect())
+            .collect()
     }
 }

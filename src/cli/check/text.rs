@@ -9,7 +9,7 @@ use schemalect_project::check::{Located, Report, Row};
 use schemalect_project::escape::inert;
 
 use super::words::{Group, fixes, grouped, summary, verdicts};
-use crate::cli::io::{self, counted};
+use crate::cli::io::{self, counted, dated};
 use crate::cli::table::{Mark, matrix};
 
 /// A run with more findings than this shows each rule once.
@@ -147,10 +147,10 @@ fn render(report: &Report, located: &Located, elsewhere: Option<String>) -> Stri
 }
 
 fn evidence_notes(finding: &Finding) -> Vec<Message<'static>> {
-    // Evidence without a date is the schema itself, which the snippet already shows.
-    let groups = grouped(finding, |concern| match concern.date.as_str() {
-        "" => None,
-        date => Some(format!("{} ({date})", concern.evidence)),
+    let groups = grouped(finding, |concern| {
+        concern
+            .has_fact()
+            .then(|| dated(&concern.evidence, &concern.date))
     });
     groups
         .iter()

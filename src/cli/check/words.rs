@@ -9,6 +9,8 @@ use crate::cli::strictness;
 
 const NOT_NORMALIZED: &str = "cannot be normalized for";
 const REFUSED: &str = "refused by";
+const DROPPED: &str = "the whole grammar is dropped by";
+const TOO_TIGHT: &str = "enforced too tightly by";
 const NOT_ENFORCED: &str = "not enforced by";
 const UNCERTAIN: &str = "uncertain at";
 
@@ -95,7 +97,14 @@ pub(super) fn verdicts(finding: &Finding) -> String {
         Some((verb(finding, concern), concern.limit))
     });
     let mut clauses = Vec::new();
-    for verb in [NOT_NORMALIZED, REFUSED, NOT_ENFORCED, UNCERTAIN] {
+    for verb in [
+        NOT_NORMALIZED,
+        REFUSED,
+        DROPPED,
+        TOO_TIGHT,
+        NOT_ENFORCED,
+        UNCERTAIN,
+    ] {
         for Group {
             said: (_, limit),
             targets,
@@ -114,6 +123,8 @@ fn verb(finding: &Finding, concern: &Concern) -> &'static str {
     }
     match concern.verdict {
         Verdict::Rejected => REFUSED,
+        Verdict::DropsGrammar => DROPPED,
+        Verdict::TooTight => TOO_TIGHT,
         Verdict::Ignored => NOT_ENFORCED,
         _ => UNCERTAIN,
     }

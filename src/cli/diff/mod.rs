@@ -177,8 +177,12 @@ fn summary(files: &[FileDiff], unreadable: usize) -> String {
         total(&|diff| diff.count_impacts(ImpactKind::NewlyRefused)),
         "new refusal",
     );
+    let dropped = match total(&|diff| diff.count_impacts(ImpactKind::NewlyDropped)) {
+        0 => String::new(),
+        count => format!(" and {}", io::counted(count, "dropped grammar")),
+    };
     let counts = format!(
-        "Changes: {}. {}. {refusals}, by the profiles.",
+        "Changes: {}. {}. {refusals}{dropped}, by the profiles.",
         changes.join(", "),
         subjects.join(", ")
     );

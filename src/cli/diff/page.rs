@@ -7,7 +7,7 @@ use schemalect::{Document, Profile, Subject};
 use schemalect_normalizer::diff::{Compatibility, Difference, Direction, Flow};
 use schemalect_project::Project;
 use schemalect_project::diff::text::title;
-use schemalect_project::diff::{FileDiff, ImpactKind, SubjectChange, SubjectDiff};
+use schemalect_project::diff::{FileDiff, SubjectChange, SubjectDiff};
 
 use crate::cli::html::{Beside, Cell, Note, Page, Row};
 use crate::cli::table::Mark;
@@ -202,10 +202,7 @@ fn at_provider(
             finding.message.clone(),
         )
     }));
-    let mark = if impacts
-        .iter()
-        .any(|impact| impact.kind == ImpactKind::NewlyRefused)
-    {
+    let mark = if impacts.iter().any(|impact| impact.kind.is_break()) {
         Mark::Bad
     } else if notes.is_empty() {
         Mark::Good

@@ -1,6 +1,6 @@
 //! What probes showed, as a profile.
 
-use schemalect_normalizer::{Fact, Feature, Keyword, Treatment, Verdict};
+use schemalect_normalizer::{Basis, Fact, Feature, Keyword, Treatment, Verdict};
 use schemalect_providers::{Profile, Purpose, SchemaUse};
 use serde::Serialize;
 
@@ -93,8 +93,9 @@ impl Writer<'_> {
             Outcome::Ignored => Verdict::Ignored,
             Outcome::Enforced => Verdict::Enforced,
             Outcome::Accepted => Verdict::Accepted,
+            Outcome::TooTight => Verdict::TooTight,
             // With this verdict, `normalize` defers it.
-            Outcome::TooTight | Outcome::Unclear => Verdict::Conflict,
+            Outcome::Unclear => Verdict::Conflict,
         };
         let (model, name) = (self.profile.model(), self.profile.name());
         let evidence = format!(
@@ -117,9 +118,11 @@ impl Writer<'_> {
             above: None,
             except: Vec::new(),
             only: Vec::new(),
+            containing: None,
             charset: None,
             letter_first: false,
             evidence,
+            basis: Basis::Recordings,
             date: self.date.to_owned(),
             message: None,
         }

@@ -212,7 +212,7 @@ fn is_news(live: Outcome, profile: Verdict) -> bool {
         Outcome::Refused => profile != Verdict::Rejected,
         Outcome::Accepted => profile == Verdict::Rejected,
         Outcome::Enforced => !profile.is_safe(),
-        Outcome::Ignored => profile != Verdict::Ignored,
+        Outcome::Ignored => !matches!(profile, Verdict::Ignored | Verdict::DropsGrammar),
         Outcome::TooTight => profile.is_safe() || profile == Verdict::Rejected,
     }
 }
@@ -232,7 +232,7 @@ fn verdict_of_profile(schema: &Value, feature: Feature, dialect: &Dialect) -> Ve
     };
     lint_request(&arena, &[part])
         .iter()
-        .filter(|(_, finding)| finding.rule == feature || finding.is_refusal())
+        .filter(|(_, finding)| finding.rule == feature || finding.fact.verdict.is_error())
         .map(|(_, finding)| finding.fact.verdict)
         .max_by_key(|verdict| verdict.gravity())
         .unwrap_or(otherwise)
