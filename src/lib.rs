@@ -40,9 +40,9 @@ pub use schemalect_project::{self as project, testing};
 pub use schemalect_providers::Purpose as Usage;
 pub use schemalect_providers::{
     Api, Assumptions, CompiledDocument, Condition, Document, DocumentError, FieldPath, InputKind,
-    JsonType, Mode, OtherFields, Placement, Profile, ProfileError, Purpose, Quirk, Reasoning,
-    ReplyFields, ReplyForm, RequestFact, RequestRule, SchemaField, SchemaUse, Slip, StrictTools,
-    Strictness, Subject, ToolForm, Wire, check, rewrite, tool_list,
+    JsonType, MessagesMethod, Mode, OtherFields, Placement, Profile, ProfileError, Purpose, Quirk,
+    Reasoning, ReplyFields, ReplyForm, RequestFact, RequestRule, SchemaField, SchemaUse, Slip,
+    StrictTools, Strictness, Subject, ToolForm, Wire, check, rewrite, tool_list,
 };
 #[cfg(feature = "client")]
 pub use schemalect_providers::{client, intercept, wire};

@@ -24,9 +24,9 @@ pub use document::{
 };
 pub use path::Path as FieldPath;
 pub use profile::{
-    Api, Assumptions, Condition, JsonType, Mode, Placement, Profile, ProfileError, Purpose, Quirk,
-    Reasoning, ReplyFields, ReplyForm, RequestFact, RequestRule, SchemaField, SchemaUse,
-    StrictTools, Strictness, Wire,
+    Api, Assumptions, Condition, JsonType, MessagesMethod, Mode, Placement, Profile, ProfileError,
+    Purpose, Quirk, Reasoning, ReplyFields, ReplyForm, RequestFact, RequestRule, SchemaField,
+    SchemaUse, StrictTools, Strictness, Wire,
 };
 pub use request::ToolForm;
 pub use rewrite::tool_list;

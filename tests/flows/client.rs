@@ -132,7 +132,8 @@ async fn each_mode_gives_the_value(
         );
         assert_eq!(
             request.contains("Answer with only"),
-            matches!(mode, Mode::Json | Mode::Prompt),
+            matches!(mode, Mode::Json | Mode::Prompt)
+                || (mode == Mode::Schema && bench.wire == Wire::OllamaChat),
             "{request}"
         );
     }

@@ -3,7 +3,10 @@
 use std::num::NonZeroUsize;
 
 use rstest::rstest;
-use schemalect::Wire::{AnthropicMessages, BedrockConverse, Gemini, OpenaiChat, OpenaiResponses};
+use schemalect::Wire::{
+    AnthropicMessages, BedrockConverse, Gemini, GeminiInteractions, OllamaChat, OpenaiChat,
+    OpenaiResponses,
+};
 use schemalect::client::Client;
 use schemalect::conform::{Baseline, Blame, Case, Check, Run, Settings, Status, Suite, Verdict};
 use schemalect::mock::{Mock, Scenario};
@@ -57,7 +60,12 @@ async fn the_mock_of_every_profile_passes(#[values(false, true)] example_calls: 
     for profile in Profile::all() {
         for &wire in &profile.api().wires {
             let endpoint = Faulty::start(profile.clone(), Nothing).await;
-            let client = Client::new(profile.clone(), "mock").wire(wire);
+            let model = if wire == AnthropicMessages {
+                "claude-sonnet-4-5"
+            } else {
+                "mock"
+            };
+            let client = Client::new(profile.clone(), model).wire(wire);
             let client = client.base_url(&endpoint.url).api_key(KEY);
             let suite = settings(|settings| settings.example_calls = example_calls);
             let suite = Suite::new(client, suite).unwrap();
@@ -262,6 +270,59 @@ async fn the_mock_of_every_profile_passes(#[values(false, true)] example_calls: 
     Reply(r#"(^\{.*)"toolUseId":"\w+","#, "$1"),
     Check::CallId
 )]
+#[case::ollama_no_end(
+    OllamaChat,
+    Stream(r#""done":true"#, r#""done":false"#),
+    Check::Terminator
+)]
+#[case::ollama_role(
+    OllamaChat,
+    Reply(r#""role":"assistant""#, r#""role":"model""#),
+    Check::Fields
+)]
+#[case::ollama_own_ending(
+    OllamaChat,
+    Reply(r#"reason":"stop""#, r#"reason":"end""#),
+    Check::FinishReason
+)]
+#[case::ollama_no_usage(OllamaChat, Reply(r#""prompt_eval_count":\d+,"#, ""), Check::Usage)]
+#[case::ollama_format_ignored(
+    OllamaChat,
+    Request(r#""format":\{"#, r#""other":{"#),
+    Check::WireSchema
+)]
+#[case::ollama_error(OllamaChat, Reply(r#"^\{"error""#, r#"{"detail""#), Check::ErrorForm)]
+#[case::interactions_no_start(
+    GeminiInteractions,
+    Without("interaction.created"),
+    Check::EventOrder
+)]
+#[case::interactions_open_step(GeminiInteractions, Without("step.stop"), Check::EventOrder)]
+#[case::interactions_no_end(
+    GeminiInteractions,
+    Without("interaction.completed"),
+    Check::Terminator
+)]
+#[case::interactions_ending(
+    GeminiInteractions,
+    Reply("requires_action", "completed"),
+    Check::FinishForCalls
+)]
+#[case::interactions_no_call_id(
+    GeminiInteractions,
+    Reply(r#"call","id":"\w+""#, r#"call""#),
+    Check::CallId
+)]
+#[case::interactions_total(
+    GeminiInteractions,
+    Reply(r#""total_tokens":"#, r#""total_tokens":1"#),
+    Check::UsageSum
+)]
+#[case::interactions_none_ignored(
+    GeminiInteractions,
+    Request(r#""none""#, r#""auto""#),
+    Check::ChoiceNone
+)]
 #[tokio::test]
 async fn a_planted_fault_fails_the_check_that_fits_it_and_no_other(
     #[case] wire: Wire,
@@ -274,6 +335,19 @@ async fn a_planted_fault_fails_the_check_that_fits_it_and_no_other(
         .retain(|cell| check != Check::Status || !cell.name.starts_with("malformed"));
     assert_eq!(failed_checks(&run), [check]);
     assert_eq!(run.verdict(), Verdict::Failed);
+}
+
+/// llama.cpp closes a connection after a stream, so the next request on it would be lost.
+#[tokio::test]
+async fn a_run_reuses_no_connection() {
+    let run = run_on(
+        OpenaiChat,
+        Planted::EchoesHeaders,
+        Settings::default(),
+        &["output/whole"],
+    )
+    .await;
+    assert!(run.cells[0].causes[0].finding.got.contains("close"));
 }
 
 #[tokio::test]

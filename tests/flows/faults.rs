@@ -44,11 +44,13 @@ async fn a_fault_ends_in_its_error_or_the_right_value(
             });
             let result = get(&client, &output, streamed).await;
             let outcome = result.clone().map_err(|error| error.kind);
-            assert_eq!(
-                outcome,
-                expected(fault, streamed),
-                "{fault} on {wire}: {result:?}"
-            );
+            let wanted = match (wire, fault) {
+                // Ollama has no word for a refusal, and drops the keyword that a tool's value would break.
+                (Wire::OllamaChat, Fault::Refusal) => Err(CallErrorKind::InvalidValue),
+                (Wire::OllamaChat, Fault::Unenforced) if mode == Mode::Tool => Ok(order()),
+                _ => expected(fault, streamed),
+            };
+            assert_eq!(outcome, wanted, "{fault} on {wire}: {result:?}");
             if fault == Fault::RateLimit {
                 assert_eq!(
                     result.unwrap_err().retry_after,

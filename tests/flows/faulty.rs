@@ -104,7 +104,7 @@ impl Planted {
     }
 
     fn edited(self, status: u16, content_type: &str, body: &[u8]) -> Answer {
-        let is_stream = content_type.contains("stream");
+        let is_stream = content_type != "application/json";
         let body = match self {
             Planted::Reply(old, new) => replaced(body, old, new),
             Planted::Stream(old, new) if is_stream => replaced(body, old, new),

@@ -84,7 +84,16 @@ fn with_a_tool() -> Value {
 #[rstest]
 #[tokio::test]
 async fn a_second_turn_that_the_provider_refuses_goes_through(
-    #[values("chat", "responses", "anthropic", "gemini", "bedrock")] name: &str,
+    #[values(
+        "chat",
+        "responses",
+        "anthropic",
+        "gemini",
+        "bedrock",
+        "invoke",
+        "raw-predict"
+    )]
+    name: &str,
     #[values(false, true)] is_streamed: bool,
 ) {
     let case = own_case(&format!("{name}-second-turn"));
@@ -93,6 +102,8 @@ async fn a_second_turn_that_the_provider_refuses_goes_through(
         _ if !is_streamed => {}
         Wire::Gemini => path = path.replace("generateContent", "streamGenerateContent?alt=sse"),
         Wire::BedrockConverse => path += "-stream",
+        _ if name == "invoke" => path += "-with-response-stream",
+        _ if name == "raw-predict" => path = path.replace(":rawPredict", ":streamRawPredict"),
         _ => body["stream"] = true.into(),
     }
     let calls = json!({"calls": [{"name": "lights_dim", "arguments": WIRE_ARGUMENTS.parse::<Value>().unwrap()}]});

@@ -135,6 +135,12 @@ fn ending_in(wire: Wire, reason: &str, text: &str) -> Value {
         Wire::Gemini => {
             json!({"candidates": [{"content": {"parts": [{"text": text}]}, "finishReason": reason}]})
         }
+        Wire::OllamaChat => {
+            json!({"message": {"content": text}, "done": true, "done_reason": reason})
+        }
+        Wire::GeminiInteractions => {
+            json!({"status": reason, "steps": [{"type": "model_output", "content": [{"type": "text", "text": text}]}]})
+        }
         Wire::BedrockConverse => {
             json!({"output": {"message": {"content": [{"text": text}]}}, "stopReason": reason})
         }
@@ -171,6 +177,11 @@ fn an_empty_reply_with_an_unknown_ending_is_a_failure() {
 #[case(Wire::AnthropicMessages, "server_timeout", Ending::Truncated)]
 #[case(Wire::AnthropicMessages, "compaction", Ending::Paused)]
 #[case(Wire::BedrockConverse, "guardrail_intervened", Ending::Refused)]
+#[case(Wire::OllamaChat, "length", Ending::Truncated)]
+#[case(Wire::GeminiInteractions, "requires_action", Ending::Complete)]
+#[case(Wire::GeminiInteractions, "incomplete", Ending::Truncated)]
+#[case(Wire::GeminiInteractions, "in_progress", Ending::Truncated)]
+#[case(Wire::GeminiInteractions, "failed", Ending::Malformed)]
 fn a_reason_has_its_ending(#[case] wire: Wire, #[case] reason: &str, #[case] ending: Ending) {
     let body = ending_in(wire, reason, "7");
     for reply in [whole(wire, &body), streamed(wire, &[body])] {

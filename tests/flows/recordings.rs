@@ -13,7 +13,7 @@ fn an_unknown_wire_is_told_with_those_that_exist() {
     assert_eq!(
         replay(&recording, None).unwrap_err().to_string(),
         "the wire format `telex` is none of: \
-         openai-chat, openai-responses, anthropic-messages, gemini, bedrock-converse"
+         openai-chat, openai-responses, anthropic-messages, gemini, bedrock-converse, ollama-chat, gemini-interactions"
     );
 }
 

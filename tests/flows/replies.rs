@@ -51,6 +51,14 @@ fn request(wire: Wire, fields: Value) -> (&'static str, Value) {
             "/v1beta/models/gemini-3-pro:generateContent",
             json!({"contents": [{"role": "user", "parts": parts}]}),
         ),
+        Wire::OllamaChat => (
+            "/api/chat",
+            json!({"model": "mock", "messages": messages, "stream": false}),
+        ),
+        Wire::GeminiInteractions => (
+            "/v1beta/interactions",
+            json!({"model": "mock", "input": "Hello"}),
+        ),
         Wire::BedrockConverse => (
             "/model/mock/converse",
             json!({"messages": [{"role": "user", "content": parts}]}),
@@ -95,7 +103,10 @@ fn calling(profile: Profile, seed: u64) -> Mock {
 fn no_id_comes_twice_and_the_seed_settles_them_all() {
     for profile in Profile::all() {
         for &wire in &profile.api().wires {
-            let (path, body) = request(wire, json!({}));
+            let (path, mut body) = request(wire, json!({}));
+            if wire == Wire::AnthropicMessages {
+                body["anthropic_version"] = "any".into();
+            }
             let run = |seed| -> Vec<String> {
                 let mock = calling(profile.clone(), seed);
                 (0..3)

@@ -89,8 +89,16 @@ impl Case {
             }
             Wire::OpenaiChat => "/v1/chat/completions".to_owned(),
             Wire::OpenaiResponses => "/v1/responses".to_owned(),
+            Wire::AnthropicMessages if self.provider == "bedrock" => {
+                format!("/model/{model}/invoke")
+            }
+            Wire::AnthropicMessages if self.provider == "vertex" => {
+                format!("/v1/projects/p/locations/l/publishers/anthropic/models/{model}:rawPredict")
+            }
             Wire::AnthropicMessages => "/v1/messages".to_owned(),
             Wire::Gemini => format!("/v1beta/models/{model}:generateContent"),
+            Wire::OllamaChat => "/api/chat".to_owned(),
+            Wire::GeminiInteractions => "/v1beta/interactions".to_owned(),
             Wire::BedrockConverse => format!("/model/{model}/converse"),
         }
     }

@@ -23,6 +23,8 @@ fn asking_for_output(wire: Wire) -> Case {
     let (id, key, value) = match wire {
         Wire::OpenaiChat => return own_case("strict-output"),
         Wire::BedrockConverse => return own_case("bedrock-output"),
+        Wire::OllamaChat => return own_case("ollama-output"),
+        Wire::GeminiInteractions => return own_case("interactions-output"),
         Wire::OpenaiResponses => ("output-without-a-name", "text", json!({"format": format})),
         Wire::AnthropicMessages => ("no-max-tokens", "output_config", json!({"format": format})),
         Wire::Gemini => (
@@ -72,6 +74,7 @@ fn event_in(chunk: &[u8], wire: Wire) -> Option<Event> {
             let header_bytes = u32::from_be_bytes(chunk[4..8].try_into().unwrap()) as usize;
             &chunk[12 + header_bytes..chunk.len() - 4]
         }
+        Wire::OllamaChat => chunk,
         _ => str::from_utf8(chunk)
             .unwrap()
             .split_once("data: ")?

@@ -425,6 +425,10 @@ fn an_unscripted_agent_calls_each_tool_once_and_ends(
 ) {
     let tools: Vec<_> = names.iter().map(|&name| (name, order_schema())).collect();
     for &wire in Wire::ALL {
+        // That wire cannot force a call.
+        if wire == Wire::OllamaChat && choice == Choice::Any {
+            continue;
+        }
         let mut talk = Talk::new(wire, json!({}), &tools);
         talk.request.choice = choice.clone();
         let last = if names.len() == 2 {

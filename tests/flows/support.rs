@@ -38,7 +38,8 @@ pub fn profile_of(wire: Wire) -> Profile {
     profile(match wire {
         Wire::OpenaiChat | Wire::OpenaiResponses => "openai",
         Wire::AnthropicMessages => "anthropic",
-        Wire::Gemini => "gemini",
+        Wire::Gemini | Wire::GeminiInteractions => "gemini",
+        Wire::OllamaChat => "ollama",
         Wire::BedrockConverse => "bedrock",
     })
 }

@@ -227,6 +227,8 @@ async fn signatures_go_back_and_the_mock_refuses_a_turn_without_them(
             Wire::OpenaiChat | Wire::AnthropicMessages => thinking,
             Wire::OpenaiResponses => json!({"reasoning": {"effort": "low"}}),
             Wire::Gemini => json!({}),
+            // No source shows that these refuse such a turn.
+            Wire::OllamaChat | Wire::GeminiInteractions => continue,
             Wire::BedrockConverse => json!({"additionalModelRequestFields": thinking}),
         };
         let prompt = Prompt::new("Go").extra(reasoning.clone());

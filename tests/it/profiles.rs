@@ -1,11 +1,11 @@
 //! Profiles: the built-in ones, and users' own.
 
 use rstest::rstest;
-use schemalect::{Feature, Profile, Purpose};
+use schemalect::{Basis, Feature, Profile, Purpose};
 
 use crate::folder::Folder;
 
-const SCHEMA: &str = r#"{"type": "string", "maxLength": 9, "pattern": "^a"}"#;
+const SCHEMA: &str = r#"{"type": "string", "maxLength": 9, "pattern": "^a$"}"#;
 const MINE: &str = r#"extends = "vllm"
 
 [[strict]]
@@ -24,6 +24,62 @@ evidence = "a test"
 date = "2027-01"
 "#;
 
+/// What was run or recorded has a date, and an engine its version too.
+fn assert_is_honest(evidence: &str, basis: Basis, date: &str) {
+    assert!(
+        !evidence.is_empty() && (date.is_empty() || date.starts_with("20")),
+        "{evidence}"
+    );
+    if matches!(basis, Basis::Engine | Basis::Recordings) {
+        assert!(!date.is_empty(), "{evidence}");
+    }
+    let versions = ["9222", "xgrammar 0.2.9", "llguidance 1.9.1", "196bb0c"];
+    assert!(
+        basis != Basis::Engine || versions.iter().any(|version| evidence.contains(version)),
+        "{evidence}"
+    );
+}
+
+#[test]
+fn targets_says_what_each_verdict_rests_on() {
+    let folder = Folder::with(&[("mine.toml", &MINE.replace("date = \"2027-01\"\n", ""))]);
+    let evidence = |target| {
+        folder
+            .run(&format!("targets {target} --format json"))
+            .json()["evidence"]
+            .take()
+    };
+    assert!(evidence("vllm")["engine"].as_u64() > Some(20) && evidence("vllm")["recordings"] == 0);
+    assert_eq!(evidence("openai")["engine"], 0);
+    // A profile that states no basis is credited with none.
+    assert_eq!(
+        evidence("mine.toml")["nothing"],
+        evidence("vllm")["nothing"].as_u64().unwrap() + 1
+    );
+    folder
+        .run("targets mine.toml")
+        .assert(0, &["our gateway's log (undated)", "on engine"]);
+    folder
+        .feed("check - -t mine.toml", SCHEMA)
+        .assert(1, &["our gateway's log (undated)"]);
+}
+
+#[rstest]
+#[case::maker("openrouter -m openai/gpt-5.4-mini", 0, "inferred from `openai`")]
+#[case::other_maker("openrouter -m qwen/qwen3", 0, "0 warnings")]
+#[case::claude_on_vertex("vertex -m claude-sonnet-4-5@20250929", 1, "inferred from `anthropic`")]
+#[case::gemini_on_vertex("vertex -m gemini-3-pro", 0, "0 warnings")]
+fn a_model_may_have_the_dialect_of_its_maker(
+    #[case] target: &str,
+    #[case] status: i32,
+    #[case] words: &str,
+) {
+    let open_object = r#"{"type": "object", "properties": {"a": {"type": "string"}}}"#;
+    Folder::with(&[])
+        .feed(&format!("check - -t {target}"), open_object)
+        .assert(status, &[words]);
+}
+
 #[test]
 fn every_file_is_built_in_and_passes_the_validation_of_a_users() {
     let files =
@@ -37,20 +93,14 @@ fn every_file_is_built_in_and_passes_the_validation_of_a_users() {
             profile.api()
         );
         for fact in profile.request_facts() {
-            assert!(
-                !fact.evidence.is_empty() && fact.date.starts_with("20"),
-                "{path:?}: {fact:?}"
-            );
+            assert_is_honest(&fact.evidence, fact.basis, &fact.date);
         }
         assert!(profile.sources().next().is_some(), "{path:?} has no source");
         for dialect in [Purpose::Output, Purpose::Tool, Purpose::PlainTool]
             .map(|purpose| profile.dialect(purpose))
         {
             for fact in Feature::all().flat_map(|feature| dialect.facts(feature)) {
-                assert!(
-                    !fact.evidence.is_empty() && fact.date.starts_with("20"),
-                    "{path:?}: {fact:?}"
-                );
+                assert_is_honest(&fact.evidence, fact.basis, &fact.date);
             }
         }
     }
@@ -103,6 +153,11 @@ fn a_users_profile_extends_another_and_has_overrides_by_model() {
 #[case::verdict("rejected", "refused", "line 5")]
 #[case::no_models("matching = [\"new-*\"]", "", "`matching`")]
 #[case::circle("vllm", "mine.toml", "circle")]
+#[case::like(
+    "extends = \"vllm\"",
+    "extends = \"vllm\"\nlike = \"nobody\"",
+    "`like`"
+)]
 #[case::no_wire("extends", "title", "`wires`")]
 fn a_fault_in_a_profile_is_named(#[case] right: &str, #[case] wrong: &str, #[case] cause: &str) {
     let folder = Folder::with(&[("mine.toml", &MINE.replacen(right, wrong, 1))]);

@@ -13,7 +13,7 @@ from support import Serve
 def isolated(monkeypatch: pytest.MonkeyPatch) -> None:
     """Keeps the caller's accounts and proxies from the packages, so that they reach only the mock."""
     for name in list(os.environ):
-        if name.startswith(("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "AZURE_", "AWS_")):
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "AZURE_", "AWS_", "OLLAMA_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setenv("AWS_CONFIG_FILE", os.devnull)
@@ -23,12 +23,12 @@ def isolated(monkeypatch: pytest.MonkeyPatch) -> None:
 
 @pytest.fixture
 def serve() -> Iterator[Serve]:
-    """Starts a target's mock for the length of a test, and gives its origin."""
+    """Starts a target's mock, or its gateway, for the length of a test, and gives its origin."""
     with ExitStack() as stack:
 
-        def start(target: str, *options: str) -> str:
-            command = [os.environ["SCHEMALECT"], "mock", "--target", target, *options]
-            mock = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+        def start(target: str, *options: str, command: str = "mock") -> str:
+            words = [os.environ["SCHEMALECT"], command, "--target", target, "--port", "0", *options]
+            mock = stack.enter_context(subprocess.Popen(words, stdout=subprocess.PIPE, text=True))
             stack.callback(mock.terminate)
             assert mock.stdout
             url = mock.stdout.readline().strip()

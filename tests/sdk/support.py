@@ -27,7 +27,7 @@ USER: Any = {"role": "user", "content": QUESTION}
 
 
 class Serve(Protocol):
-    def __call__(self, target: str, *options: str) -> str: ...
+    def __call__(self, target: str, *options: str, command: str = "mock") -> str: ...
 
 
 def assert_conforms(value: object) -> None:

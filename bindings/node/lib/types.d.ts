@@ -43,7 +43,14 @@ export interface Options extends ValueOptions {
   model?: string;
 }
 
-export type Wire = "openai-chat" | "openai-responses" | "anthropic-messages" | "gemini" | "bedrock-converse";
+export type Wire =
+  | "openai-chat"
+  | "openai-responses"
+  | "anthropic-messages"
+  | "gemini"
+  | "bedrock-converse"
+  | "ollama-chat"
+  | "gemini-interactions";
 
 export interface ToolOptions extends ValueOptions {
   /** Whether the provider should enforce the schemas, where it can. The default is true. */

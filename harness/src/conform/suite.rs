@@ -89,7 +89,7 @@ impl Suite {
             return Err(CallError::new(CallErrorKind::Setup, message));
         }
         Ok(Suite {
-            client: client.tries(1),
+            client: client.tries(1).with_new_connections(),
             settings,
             cancel: CancellationToken::new(),
             has_answered: AtomicBool::new(false),
@@ -171,6 +171,8 @@ impl Suite {
             outgoing.merge(&match self.client.spoken_wire() {
                 Wire::OpenaiChat => json!({&self.profile().api().seed_field: seed}),
                 Wire::Gemini => json!({"generationConfig": {"seed": seed}}),
+                Wire::GeminiInteractions => json!({"generation_config": {"seed": seed}}),
+                Wire::OllamaChat => json!({"options": {"seed": seed}}),
                 Wire::OpenaiResponses | Wire::AnthropicMessages | Wire::BedrockConverse => {
                     Value::Null
                 }

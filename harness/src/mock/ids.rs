@@ -46,7 +46,7 @@ impl Ids {
         let usual = match wire {
             Wire::OpenaiChat | Wire::OpenaiResponses => "req_<hex:32>",
             Wire::AnthropicMessages => "req_011<alnum:21>",
-            Wire::Gemini => "",
+            Wire::Gemini | Wire::GeminiInteractions | Wire::OllamaChat => "",
             Wire::BedrockConverse => "<uuid>",
         };
         self.draw("request", &form.request_id, usual)
@@ -58,7 +58,8 @@ impl Ids {
             Wire::OpenaiResponses => "resp_<hex:50>",
             Wire::AnthropicMessages => "msg_01<alnum:22>",
             Wire::Gemini => "<alnum:23>",
-            Wire::BedrockConverse => "",
+            Wire::GeminiInteractions => "v1_<alnum:40>",
+            Wire::BedrockConverse | Wire::OllamaChat => "",
         };
         self.draw("reply", &form.id, usual)
     }
@@ -68,6 +69,8 @@ impl Ids {
             Wire::OpenaiChat | Wire::OpenaiResponses => "call_<alnum:24>",
             Wire::AnthropicMessages => "toolu_01<alnum:22>",
             Wire::Gemini => "",
+            Wire::GeminiInteractions => "<lower:8>",
+            Wire::OllamaChat => "call_<lower:8>",
             Wire::BedrockConverse => "tooluse_<alnum:22>",
         };
         self.draw(("call", choice, position), &form.call_id, usual)
@@ -93,7 +96,7 @@ pub(super) fn request_id_header(wire: Wire) -> Option<&'static str> {
     match wire {
         Wire::OpenaiChat | Wire::OpenaiResponses => Some("x-request-id"),
         Wire::AnthropicMessages => Some("request-id"),
-        Wire::Gemini => None,
+        Wire::Gemini | Wire::GeminiInteractions | Wire::OllamaChat => None,
         Wire::BedrockConverse => Some("x-amzn-requestid"),
     }
 }

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use schemalect_normalizer::{Compiled, Dialect, SchemaError, Treatment};
 use schemalect_providers::request::{RequestBody, SlotKind, ToolChoice};
 use schemalect_providers::wire::{Call, Ending};
-use schemalect_providers::{Assumptions, Cache, Profile, Purpose, Wire};
+use schemalect_providers::{Assumptions, Cache, Profile, Purpose};
 use serde_json::{Value, json};
 
 use super::agent::{self, Plan};
@@ -109,10 +109,7 @@ impl Model<'_, '_> {
 
     /// Only where arguments are text can a provider pass a fence on in them.
     fn fence(&self, speech: &mut Speech) {
-        let has_text_arguments = matches!(
-            self.request.wire(),
-            Wire::OpenaiChat | Wire::OpenaiResponses
-        );
+        let has_text_arguments = self.request.has_text_arguments();
         let json = match speech.calls.last_mut() {
             Some(call) if has_text_arguments => &mut call.arguments,
             None if speech.text.parse::<Value>().is_ok() => &mut speech.text,

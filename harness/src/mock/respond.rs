@@ -241,7 +241,10 @@ impl Mock {
                     self.shared.signed_calls.insert(call.id.clone(), ());
                 }
             }
-            if body.wire() == Wire::OpenaiResponses {
+            if matches!(
+                body.wire(),
+                Wire::OpenaiResponses | Wire::GeminiInteractions
+            ) {
                 self.remember(&speech.calls, situation);
             }
             answers.push(Answer {
@@ -276,9 +279,10 @@ impl Mock {
         if reply.wire == Wire::Gemini && !request.path.contains("alt=sse") {
             return MockResponse::json(200, &json!([wire::whole(reply)]));
         }
+        let framing = reply.wire.stream_framing(request.path);
         MockResponse {
             pause: self.pause,
-            ..MockResponse::new(200, wire::framing(reply.wire), wire::chunks(reply))
+            ..MockResponse::new(200, framing, wire::chunks(reply, framing))
         }
     }
 }

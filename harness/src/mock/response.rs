@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use schemalect_providers::wire::{Framing, RecordedResponse};
-use schemalect_providers::{Profile, Wire};
+use schemalect_providers::{MessagesMethod, Profile, Wire};
 use serde_json::{Value, json};
 
 use super::Fault;
@@ -68,9 +68,18 @@ impl MockResponse {
         request_id: &str,
     ) -> Self {
         // Most profiles have no template, and use the wire's usual body.
-        let mut body = match profile.api().error_body.parse() {
-            Ok(template) => filled(&template, problem, wire),
-            Err(_) => problem.body(wire, request_id),
+        let api = profile.api();
+        // `InvokeModel` fails as the rest of AWS does.
+        let is_invoked =
+            wire == Wire::AnthropicMessages && api.messages_method == MessagesMethod::InvokeModel;
+        let wire = if is_invoked {
+            Wire::BedrockConverse
+        } else {
+            wire
+        };
+        let mut body = match api.error_body.parse() {
+            Ok(template) if wire != Wire::OllamaChat => filled(&template, problem, wire),
+            _ => problem.body(wire, request_id),
         };
         let mut headers = Vec::new();
         match problem.status {
@@ -127,8 +136,15 @@ impl MockResponse {
         } else {
             self.cut_in_half();
             let position = self.chunks.len();
-            self.chunks
-                .push(error_chunk(problem, wire, request_id, position));
+            let (_, content_type) = &self.headers[0];
+            let chunk = error_chunk(
+                problem,
+                wire,
+                Framing::of(content_type),
+                request_id,
+                position,
+            );
+            self.chunks.push(chunk);
         }
     }
 }

@@ -107,7 +107,7 @@ pub(super) fn fingerprint(request: &RequestBody, is_streamed: bool) -> u64 {
 }
 
 pub(super) fn is_streamed(route: &Route, request: &RequestBody) -> bool {
-    route.operation == Operation::Stream || request.json().get("stream") == Some(Json::Bool(true))
+    route.operation == Operation::Stream || request.asks_for_stream()
 }
 
 /// `None` for a recording that lacks its request.

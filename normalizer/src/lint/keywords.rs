@@ -2,6 +2,8 @@
 
 use super::shapes::type_named;
 use super::{Linter, Site};
+use crate::dialect::Verdict;
+use crate::feature::Feature;
 use crate::json::{Json, amount};
 use crate::keyword::Holds;
 use crate::keyword::Keyword;
@@ -136,6 +138,22 @@ impl<'a> Linter<'a, '_> {
         }
     }
 
+    /// Whether the provider passes over a keyword here, with all the schemas under it.
+    fn is_skipped(&self, site: &Site<'a>, keyword: Keyword) -> bool {
+        let is_ignored = |feature: Feature| {
+            let objection = self.dialect.objection(feature, keyword.name(), 0);
+            objection.is_some_and(|fact| fact.verdict == Verdict::Ignored)
+        };
+        let is_beside_union = site.has(Keyword::AnyOf) || site.has(Keyword::OneOf);
+        match keyword {
+            Keyword::PatternProperties => is_ignored(keyword.into()),
+            Keyword::Properties | Keyword::Items | Keyword::AllOf => {
+                is_beside_union && is_ignored(Shape::UnionSibling.into())
+            }
+            _ => false,
+        }
+    }
+
     /// Lints the schemas under a keyword.
     fn descend(&mut self, site: &Site<'a>, keyword: Keyword, name: &'a str, value: &'a Json<'a>) {
         // The schemas under these only add to the one that holds them.
@@ -153,7 +171,7 @@ impl<'a> Linter<'a, '_> {
         let is_read = if is_logic {
             self.dialect.takes(keyword)
         } else {
-            gives_shape(keyword)
+            gives_shape(keyword) && !self.is_skipped(site, keyword)
         };
         // Here a boolean only opens or closes the container, and is no boolean schema.
         let is_switch = match *value {

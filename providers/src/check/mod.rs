@@ -14,7 +14,9 @@ pub use advice::{advice, rule_summary};
 pub use finding::{Concern, Finding, MISSPELT, Severity, UNREADABLE};
 
 use crate::request::{Breach, Circumstances, RequestBody, SentSchemas};
-use crate::{Assumptions, Document, DocumentError, Profile, RequestRule, Slip, Wire};
+use crate::{
+    Assumptions, Document, DocumentError, MessagesMethod, Profile, RequestRule, Slip, Wire,
+};
 use fixes::Fixes;
 
 /// Checks a document. A request is judged whole by the providers that [serve its wire](wire_for).
@@ -71,9 +73,14 @@ pub fn wire_for(document: &Document, profile: &Profile, profiles: &[Profile]) ->
         return document.wire_at(profile);
     }
     let conversation = document.wires().first()?.places().conversation;
-    let mut wires = profile.served_wires().iter().copied();
-    // Bedrock also takes the body of a model's own API, by another method than Converse.
-    wires.find(|&wire| wire != Wire::BedrockConverse && wire.places().conversation == conversation)
+    // A cloud's provider also takes the bodies of other APIs, so a foreign body proves nothing there.
+    let is_telling = |wire: &Wire| match wire {
+        Wire::BedrockConverse | Wire::GeminiInteractions => false,
+        Wire::AnthropicMessages => profile.api().messages_method == MessagesMethod::Messages,
+        _ => true,
+    };
+    let mut wires = profile.served_wires().iter().copied().filter(is_telling);
+    wires.find(|wire| wire.places().conversation == conversation)
 }
 
 /// How many of a document's schemas some provider would refuse, by rules other than the `allowed`.

@@ -67,6 +67,7 @@ pub struct Client {
     tries: u32,
     recorder: Option<Arc<dyn Fn(Recording) + Send + Sync>>,
     /// Built for the first request, from the host of its URL.
+    reuses_connections: bool,
     http: Arc<OnceLock<Result<reqwest::Client, CallError>>>,
 }
 
@@ -83,6 +84,7 @@ impl Client {
             profile,
             model,
             wire,
+            reuses_connections: true,
             base_url,
             key,
             headers: Vec::new(),
@@ -116,6 +118,15 @@ impl Client {
     pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.headers.push((name.into(), value.into()));
         self
+    }
+
+    /// A new connection for each request. llama.cpp closes one after a stream without saying so, and
+    /// a request that is sent on it just then is lost, which matters where none is tried again.
+    pub fn with_new_connections(self) -> Self {
+        Client {
+            reuses_connections: false,
+            ..self
+        }
     }
 
     /// Another wire format than the profile's first, as for a gateway.

@@ -170,7 +170,10 @@ impl Client {
             Mode::Json | Mode::Prompt => false,
         };
         let lacks_description_field = plan.mode == Mode::Schema
-            && matches!(self.wire, Wire::AnthropicMessages | Wire::Gemini);
+            && !matches!(
+                self.wire,
+                Wire::OpenaiChat | Wire::OpenaiResponses | Wire::BedrockConverse
+            );
         let mut add_paragraph = |paragraph: String| {
             request.system = Some(match &request.system {
                 Some(earlier) => format!("{earlier}\n\n{paragraph}"),

@@ -93,6 +93,9 @@ impl Client {
         let recorded = self.recorded_request(&url, outgoing);
         let http = self.http.get_or_init(|| http_client(&url));
         let mut post = http.as_ref().map_err(Clone::clone)?.post(url);
+        if !self.reuses_connections {
+            post = post.header(reqwest::header::CONNECTION, "close");
+        }
         for &(name, value) in self.wire.headers() {
             post = post.header(name, value);
         }

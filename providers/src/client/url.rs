@@ -35,7 +35,17 @@ impl Client {
         let api = self.profile.api();
         let whole_path = if api.deployment_paths && api.wires.contains(&self.wire) {
             self.deployment_base(&url) + path
-        } else if self.wire == Wire::Gemini {
+        } else if self.wire == Wire::OllamaChat {
+            // One base URL serves both of Ollama's wires.
+            let given = trimmed_path(&url);
+            let root = given
+                .strip_suffix("/v1")
+                .or(given.strip_suffix("/api"))
+                .unwrap_or(given);
+            format!("{root}{path}")
+        } else if path.starts_with("/model/") && self.wire == Wire::AnthropicMessages {
+            format!("{}{path}", trimmed_path(&url))
+        } else if self.wire == Wire::Gemini || path.starts_with("/publishers/") {
             join_resource(&self.base_path(&url), path, &api.default_publisher)
         } else {
             self.base_path(&url) + path
@@ -84,7 +94,9 @@ impl Client {
         } else {
             self.wire.sdk_path()
         };
-        let has_version = if self.wire == Wire::Gemini {
+        let is_google = matches!(self.wire, Wire::Gemini | Wire::GeminiInteractions)
+            || !api.default_publisher.is_empty();
+        let has_version = if is_google {
             is_google_version(last_segment(given)) || resource_start(given).is_some()
         } else {
             last_segment(given) == last_segment(sdk_path)

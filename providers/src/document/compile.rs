@@ -72,7 +72,10 @@ impl Document {
         }
         let profile = self.narrowed(profile);
         // A list of tools moves to the field that the profile describes. A request does not.
-        let keeps_fields = self.wires().contains(&Wire::Gemini);
+        let keeps_fields = self
+            .wires()
+            .iter()
+            .any(|wire| matches!(wire, Wire::Gemini | Wire::GeminiInteractions));
         let placement_of = |subject: &Subject| Placement {
             field: subject.placement.field.filter(|_| keeps_fields),
             ..subject.placement

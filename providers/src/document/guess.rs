@@ -64,6 +64,8 @@ fn has_constraint(json: Json) -> bool {
         .iter()
         .any(|&(key, _)| match Keyword::of(key) {
             Keyword::Type => !has_tool_type,
+            // Ollama's requests have this key.
+            Keyword::Format => json.get("messages").is_none(),
             keyword => !keyword.is_annotation(),
         })
 }

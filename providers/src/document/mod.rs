@@ -19,7 +19,7 @@ use crate::path::Place;
 use crate::request::places::{LONE_OUTPUTS, OLD_TOOL_LIST, TOOL_LISTS};
 use crate::request::slots::{List, add_list, find_output, find_tools};
 use crate::request::{Located, SentSchemas, Slot, SlotKind, model_in, slots_of};
-use crate::{Profile, Wire};
+use crate::{MessagesMethod, Profile, Wire};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -266,7 +266,13 @@ impl Document {
     /// The first of its [wires](Self::wires) that a provider serves.
     pub fn wire_at(&self, profile: &Profile) -> Option<Wire> {
         let mut wires = self.wires().iter().copied();
-        wires.find(|wire| profile.served_wires().contains(wire))
+        // A cloud serves Messages beside a wire of its own, so the body has to show that it is one.
+        let is_meant = |wire: Wire| {
+            wire != Wire::AnthropicMessages
+                || profile.api().messages_method == MessagesMethod::Messages
+                || self.wires() == [wire]
+        };
+        wires.find(|&wire| profile.served_wires().contains(&wire) && is_meant(wire))
     }
 
     /// The profile for the model that a request names, unless it has a model already.

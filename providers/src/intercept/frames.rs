@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::reply::Stream;
 use crate::rewrite::Event;
+use crate::wire::chunk;
 
 const EVENT_TYPE: &str = ":event-type";
 
@@ -25,12 +26,16 @@ pub(super) fn map(frame: &[u8], stream: &mut Stream, out: &mut Vec<u8>) {
         .iter()
         .find(|header| header.name().as_str() == EVENT_TYPE);
     let name = header.and_then(|header| header.value().as_string().ok());
-    let mapped = stream.map(
-        name.map_or("", |name| name.as_str()),
-        &String::from_utf8_lossy(message.payload()),
-    );
-    write_new(mapped.before, out);
+    let name = name.map_or("", |name| name.as_str());
+    let inner = chunk::unwrap(message.payload()).filter(|_| name == chunk::EVENT_TYPE);
+    stream.is_chunked |= inner.is_some();
+    let data = String::from_utf8_lossy(inner.as_deref().unwrap_or(message.payload()));
+    let mapped = stream.map(name, &data);
+    write_new(mapped.before, stream, out);
     match mapped.data {
+        Some(data) if inner.is_some() => {
+            write(message.headers().to_vec(), &chunk::wrap(&data), out)
+        }
         Some(data) => write(message.headers().to_vec(), &data, out),
         None => out.extend_from_slice(frame),
     }
@@ -38,12 +43,15 @@ pub(super) fn map(frame: &[u8], stream: &mut Stream, out: &mut Vec<u8>) {
 
 /// `rest` is a frame that was cut.
 pub(super) fn finish(rest: &[u8], stream: &mut Stream, out: &mut Vec<u8>) {
-    write_new(stream.end(), out);
+    write_new(stream.end(), stream, out);
     out.extend_from_slice(rest);
 }
 
-fn write_new(events: Vec<Event>, out: &mut Vec<u8>) {
-    for Event { name, data } in events {
+fn write_new(events: Vec<Event>, stream: &Stream, out: &mut Vec<u8>) {
+    for Event { mut name, mut data } in events {
+        if stream.is_chunked {
+            (name, data) = (chunk::EVENT_TYPE.to_owned(), chunk::wrap(&data));
+        }
         let headers = [
             (EVENT_TYPE, name),
             (":content-type", "application/json".to_owned()),

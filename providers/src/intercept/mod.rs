@@ -21,6 +21,7 @@
 //! ```
 
 mod frames;
+mod lines;
 mod note;
 mod reply;
 mod server_events;
@@ -146,7 +147,11 @@ impl Interceptor {
             Err(DocumentError::Syntax(cause)) => return untouched(vec![Note::unread(cause)]),
             document => document?,
         };
-        if document.subjects.is_empty() {
+        // `InvokeModel` takes the bodies of other makers' models at the same path.
+        let is_of_other_maker = route.wire == Wire::AnthropicMessages
+            && route.model.is_some()
+            && !text.contains("\"anthropic_version\"");
+        if document.subjects.is_empty() || is_of_other_maker {
             return untouched(Vec::new());
         }
         // On Azure the path names a deployment, and the body the model.

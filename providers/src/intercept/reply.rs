@@ -3,7 +3,7 @@
 use schemalect_normalizer::{MAX_REPLY_BYTES, parse_value};
 use serde_json::Value;
 
-use super::{Note, frames, server_events};
+use super::{Note, frames, lines, server_events};
 use crate::rewrite::{Event, EventMapper, Mapping};
 use crate::wire::Framing;
 
@@ -40,6 +40,8 @@ pub(super) struct Stream {
     /// `None` once the stream has ended.
     mapper: Option<EventMapper>,
     notes: Vec<Note>,
+    /// Whether its frames hold the events of another wire, as `InvokeModel`'s do.
+    pub is_chunked: bool,
 }
 
 /// What goes out in place of one event.
@@ -100,6 +102,7 @@ impl Mapping {
             stream: Stream {
                 mapper: Some(self.events()),
                 notes: Vec::new(),
+                is_chunked: false,
             },
         }
     }
@@ -120,10 +123,12 @@ impl ReplyMapper {
             Framing::Whole => None,
             Framing::Events => server_events::first_length(rest, self.searched),
             Framing::Frames => frames::first_length(rest),
+            Framing::Lines => lines::first_length(rest, self.searched),
         } {
             let (event, after) = rest.split_at(length);
             match self.framing {
                 Framing::Frames => frames::map(event, &mut self.stream, &mut out),
+                Framing::Lines => lines::map(event, &mut self.stream, &mut out),
                 _ => server_events::map(event, &mut self.stream, &mut out),
             }
             (rest, self.searched) = (after, 0);
@@ -143,6 +148,7 @@ impl ReplyMapper {
         match self.framing {
             Framing::Whole => return self.whole(),
             Framing::Events => server_events::finish(&self.held, &mut self.stream, &mut bytes),
+            Framing::Lines => lines::finish(&self.held, &mut self.stream, &mut bytes),
             Framing::Frames => frames::finish(&self.held, &mut self.stream, &mut bytes),
         }
         ReplyEnd {

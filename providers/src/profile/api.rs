@@ -36,11 +36,29 @@ pub enum Wire {
     Gemini,
     /// Amazon Bedrock Converse.
     BedrockConverse,
+    /// Ollama's own `/api/chat`.
+    OllamaChat,
+    /// Gemini's Interactions API.
+    GeminiInteractions,
 }
 
 impl Wire {
     /// Every variant.
     pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
+}
+
+/// How a provider serves the wire of Anthropic Messages.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum MessagesMethod {
+    /// At `/messages`, with the model in the body.
+    #[default]
+    Messages,
+    /// By Google's `rawPredict`, with the model in the path.
+    RawPredict,
+    /// By AWS's `InvokeModel`, with the model in the path, and a stream in AWS's frames.
+    InvokeModel,
 }
 
 /// A way to get a value of a schema from a model.
@@ -224,6 +242,8 @@ pub struct Api {
     pub other_fields: String,
     /// The rules of the `other_fields` profile that this provider is known not to apply.
     pub other_fields_waived: Vec<schemalect_normalizer::Feature>,
+    /// On the Messages wire: how it is served.
+    pub messages_method: MessagesMethod,
     /// On the Chat wire: the field for the most tokens to generate.
     pub length_field: String,
     /// On the Chat wire: whether a stream's usage has to be asked for with `stream_options`.
@@ -279,6 +299,7 @@ impl Default for Api {
             openapi_fields: false,
             other_fields: String::new(),
             other_fields_waived: Vec::new(),
+            messages_method: MessagesMethod::Messages,
             length_field: "max_tokens".to_owned(),
             usage_option: true,
             reasoning: Reasoning::Optional,

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use schemalect_normalizer::{Dialect, Options};
 
-pub use api::{Api, Mode, Quirk, Reasoning, StrictTools, Wire};
+pub use api::{Api, MessagesMethod, Mode, Quirk, Reasoning, StrictTools, Wire};
 pub use condition::{Condition, JsonType};
 pub use load::ProfileError;
 pub use placement::{Assumptions, Placement, SchemaField, SchemaUse, Strictness};

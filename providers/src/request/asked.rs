@@ -21,7 +21,10 @@ pub enum ToolChoice<'a> {
 /// The path of the tool choice.
 pub(super) fn choice_path(wire: Wire) -> &'static str {
     match wire {
-        Wire::OpenaiChat | Wire::OpenaiResponses | Wire::AnthropicMessages => "tool_choice",
+        Wire::OpenaiChat | Wire::OpenaiResponses | Wire::AnthropicMessages | Wire::OllamaChat => {
+            "tool_choice"
+        }
+        Wire::GeminiInteractions => "generation_config/tool_choice",
         Wire::Gemini => "toolConfig/functionCallingConfig",
         Wire::BedrockConverse => "toolConfig/toolChoice",
     }
@@ -31,6 +34,8 @@ pub(super) fn choice(wire: Wire, body: Json<'_>) -> ToolChoice<'_> {
     let choice = field(body, choice_path(wire));
     let mode = match wire {
         Wire::BedrockConverse => choice.members().first().map_or("", |&(key, _)| key),
+        // Ollama reads no choice.
+        Wire::OllamaChat => "",
         _ => {
             let modes = ["", "mode", "allowed_tools/mode", "type"].map(|keys| text(choice, keys));
             modes
@@ -63,6 +68,8 @@ pub(super) fn json_mode_setting(wire: Wire) -> Option<(&'static str, &'static st
         Wire::OpenaiChat => Some(("response_format/type", "json_object")),
         Wire::OpenaiResponses => Some(("text/format/type", "json_object")),
         Wire::Gemini => Some(("generationConfig/responseMimeType", "application/json")),
+        Wire::OllamaChat => Some(("format", "json")),
+        Wire::GeminiInteractions => Some(("response_format/mime_type", "application/json")),
         Wire::AnthropicMessages | Wire::BedrockConverse => None,
     }
 }
@@ -73,7 +80,8 @@ pub(super) fn reasons(wire: Wire, body: Json) -> bool {
     match wire {
         Wire::OpenaiChat | Wire::AnthropicMessages => is_on("thinking/type"),
         Wire::OpenaiResponses => has(body, "reasoning") && text(body, "reasoning/effort") != "none",
-        Wire::Gemini => true,
+        Wire::Gemini | Wire::GeminiInteractions => true,
+        Wire::OllamaChat => !matches!(field(body, "think"), Json::Null | Json::Bool(false)),
         Wire::BedrockConverse => is_on("additionalModelRequestFields/thinking/type"),
     }
 }
@@ -86,6 +94,8 @@ pub(super) fn token_limit(wire: Wire, body: Json) -> Option<u64> {
         Wire::AnthropicMessages => &["max_tokens"],
         Wire::Gemini => &["generationConfig/maxOutputTokens"],
         Wire::BedrockConverse => &["inferenceConfig/maxTokens"],
+        Wire::OllamaChat => &["options/num_predict"],
+        Wire::GeminiInteractions => &["generation_config/max_output_tokens"],
     };
     paths.iter().find_map(|path| match field(body, path) {
         Json::Number(limit) => limit.parse().ok().filter(|&limit| limit > 0),

@@ -105,10 +105,11 @@ impl<'a> Reader<'a> {
         let role = match text(message, "role") {
             "system" | "developer" => Speaker::System,
             "assistant" | "model" => Speaker::Assistant,
+            _ if text(message, "type") == "model_output" => Speaker::Assistant,
             "tool" => {
                 return self.add_result(
                     text(message, "tool_call_id"),
-                    "",
+                    text(message, "tool_name"),
                     field(message, "content"),
                 );
             }
@@ -122,7 +123,17 @@ impl<'a> Reader<'a> {
                     .push(Utterance::new(Speaker::Assistant, String::new()));
             }
             "function_call" => {
-                return self.add_call(text(message, "call_id"), message, "arguments");
+                let id = field(message, "call_id")
+                    .as_str()
+                    .unwrap_or(text(message, "id"));
+                return self.add_call(id, message, "arguments");
+            }
+            "function_result" => {
+                return self.add_result(
+                    text(message, "call_id"),
+                    text(message, "name"),
+                    field(message, "result"),
+                );
             }
             "function_call_output" => {
                 return self.add_result(text(message, "call_id"), "", field(message, "output"));

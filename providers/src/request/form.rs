@@ -28,6 +28,10 @@ pub enum ToolForm {
     Gemini,
     /// `{"toolSpec": {"name", "inputSchema": {"json"}}}`
     BedrockConverse,
+    /// As on Chat, with no `strict`.
+    OllamaChat,
+    /// As on Responses, with no `strict`.
+    GeminiInteractions,
     /// `{"name", "inputSchema"}`
     Mcp,
 }
@@ -39,6 +43,8 @@ impl From<Wire> for ToolForm {
             Wire::OpenaiResponses => ToolForm::OpenaiResponses,
             Wire::AnthropicMessages => ToolForm::AnthropicMessages,
             Wire::Gemini => ToolForm::Gemini,
+            Wire::OllamaChat => ToolForm::OllamaChat,
+            Wire::GeminiInteractions => ToolForm::GeminiInteractions,
             Wire::BedrockConverse => ToolForm::BedrockConverse,
         }
     }
@@ -50,14 +56,28 @@ impl ToolForm {
         Wire::ALL.iter().copied().find(|&wire| self == wire.into())
     }
 
+    /// The form that a tool of this one is taken for, since some forms look like others.
+    pub(crate) fn as_read(self) -> ToolForm {
+        match self {
+            ToolForm::OllamaChat => ToolForm::OpenaiChat,
+            ToolForm::GeminiInteractions => ToolForm::OpenaiResponses,
+            other => other,
+        }
+    }
+
     pub(crate) fn has_strict_flag(self) -> bool {
-        !matches!(self, ToolForm::Gemini | ToolForm::Mcp)
+        use ToolForm::*;
+        matches!(
+            self,
+            OpenaiChat | OpenaiResponses | AnthropicMessages | BedrockConverse
+        )
     }
 
     /// The fields that it has besides a name, a description, a schema and `strict`, by the SDKs.
     pub(crate) fn further_fields(self) -> &'static [&'static str] {
         match self {
-            ToolForm::OpenaiChat | ToolForm::BedrockConverse => &[],
+            ToolForm::OpenaiChat | ToolForm::BedrockConverse | ToolForm::OllamaChat => &[],
+            ToolForm::GeminiInteractions => &["defer_loading", "short_description"],
             ToolForm::OpenaiResponses => &["allowed_callers", "defer_loading", "output_schema"],
             ToolForm::AnthropicMessages => &[
                 "allowed_callers",

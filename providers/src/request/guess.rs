@@ -40,7 +40,7 @@ impl<'a> Located<'a> {
     }
 }
 
-/// What only a request on one wire has, among those whose conversation is `messages`.
+/// What only a request on one wire has, among those whose conversation has the same key.
 fn marks(wire: Wire) -> &'static [&'static str] {
     match wire {
         Wire::OpenaiChat => &[
@@ -72,7 +72,31 @@ fn marks(wire: Wire) -> &'static [&'static str] {
             "promptVariables",
             "messages/*/content/*/toolUse",
         ],
-        Wire::OpenaiResponses | Wire::Gemini => &[],
+        Wire::OllamaChat => &[
+            "format",
+            "options",
+            "keep_alive",
+            "think",
+            "messages/*/tool_name",
+            "messages/*/images",
+        ],
+        Wire::OpenaiResponses => &[
+            "text",
+            "instructions",
+            "max_output_tokens",
+            "tool_choice",
+            "tools/*/strict",
+            "input/*/role",
+        ],
+        Wire::GeminiInteractions => &[
+            "generation_config",
+            "system_instruction",
+            "previous_interaction_id",
+            "response_format/*/mime_type",
+            "response_mime_type",
+            "input/*[type=user_input|model_output|function_result|thought|text]",
+        ],
+        Wire::Gemini => &[],
     }
 }
 
@@ -90,27 +114,47 @@ fn likely_wires(body: Json) -> Vec<Wire> {
     if has_conversation("messages") || has(body, "promptVariables") {
         return wires_with_messages(body, has_model);
     }
-    let continues = has(body, "previous_response_id") || has(body, "prompt/id");
-    if continues || (body.get("input").is_some() && (has_model || has_tools)) {
+    if has(body, "previous_response_id") || has(body, "prompt/id") {
         return vec![Wire::OpenaiResponses];
+    }
+    if body.get("input").is_some() && (has_model || has_tools) {
+        return with_most_marks(body, vec![Wire::OpenaiResponses, Wire::GeminiInteractions]);
     }
     Vec::new()
 }
 
 fn wires_with_messages(body: Json, has_model: bool) -> Vec<Wire> {
-    let count_marks = |wire| {
-        let found = marks(wire)
-            .iter()
-            .filter(|&&mark| !places(body, &[mark]).is_empty());
-        let has_system = wire != Wire::OpenaiChat && has(body, "system");
-        found.count() + usize::from(has_system)
-    };
+    // Ollama's own wire has most of Chat's marks too, but none of these.
+    let of_chat_alone = [
+        "response_format",
+        "tool_choice",
+        "max_tokens",
+        "max_completion_tokens",
+        "stream_options",
+        "temperature",
+    ];
+    if count_marks(body, Wire::OllamaChat) > 0 && places(body, &of_chat_alone).is_empty() {
+        return vec![Wire::OllamaChat];
+    }
     let mut wires = vec![Wire::OpenaiChat, Wire::AnthropicMessages];
     // Converse has its model in the path.
     if !has_model || has(body, "toolConfig") {
         wires.push(Wire::BedrockConverse);
     }
-    let most = wires.iter().map(|&wire| count_marks(wire)).max();
-    wires.retain(|&wire| Some(count_marks(wire)) == most);
+    with_most_marks(body, wires)
+}
+
+fn with_most_marks(body: Json, mut wires: Vec<Wire>) -> Vec<Wire> {
+    let most = wires.iter().map(|&wire| count_marks(body, wire)).max();
+    wires.retain(|&wire| Some(count_marks(body, wire)) == most);
     wires
+}
+
+fn count_marks(body: Json, wire: Wire) -> usize {
+    let found = marks(wire)
+        .iter()
+        .filter(|&&mark| !places(body, &[mark]).is_empty());
+    let has_system =
+        matches!(wire, Wire::AnthropicMessages | Wire::BedrockConverse) && has(body, "system");
+    found.count() + usize::from(has_system)
 }

@@ -35,7 +35,7 @@ pub(super) struct History<'a> {
     ids: HashMap<&'a str, usize>,
     /// The index of the message that is being read.
     message: usize,
-    /// On Responses: whether a reasoning item has come.
+    /// On Responses and Interactions: whether an item with reasoning has come.
     has_reasoning: bool,
 }
 
@@ -70,6 +70,7 @@ pub(super) fn items_of<'a>(
 pub(super) fn continues_stored(body: Json) -> bool {
     [
         "previous_response_id",
+        "previous_interaction_id",
         "conversation",
         "prompt",
         "promptVariables",
@@ -86,10 +87,11 @@ impl<'a> History<'a> {
         for (index, message) in items_of(body, wire.places().conversation).enumerate() {
             history.message = index;
             match wire {
-                Wire::OpenaiChat => history.read_chat(message),
+                Wire::OpenaiChat | Wire::OllamaChat => history.read_chat(message),
                 Wire::OpenaiResponses => history.read_responses(message),
                 Wire::AnthropicMessages => history.read_anthropic(message),
                 Wire::Gemini => history.read_gemini(message),
+                Wire::GeminiInteractions => history.read_interactions(message),
                 Wire::BedrockConverse => history.read_bedrock(message),
             }
         }
@@ -136,6 +138,21 @@ impl<'a> History<'a> {
             // A result may come anywhere after its call, so a message leaves the calls open.
             _ if text(item, "role") == "user" => {
                 self.unsigned.clear();
+            }
+            _ => {}
+        }
+    }
+
+    fn read_interactions(&mut self, step: Json<'a>) {
+        match text(step, "type") {
+            "thought" => self.has_reasoning = true,
+            "function_call" => {
+                self.add_call(text(step, "id"), Signature::present_if(self.has_reasoning))
+            }
+            "function_result" => self.add_result(Some(text(step, "call_id"))),
+            "user_input" => {
+                self.has_reasoning = false;
+                self.add_user_message();
             }
             _ => {}
         }

@@ -112,6 +112,19 @@ impl<'a> RequestBody<'a> {
             .is_some_and(|(keys, value)| text(self.json, keys) == value)
     }
 
+    /// Whether the body asks for a stream. On some wires only the path does.
+    pub fn asks_for_stream(&self) -> bool {
+        match field(self.json, "stream") {
+            Json::Bool(is_asked) => is_asked,
+            _ => self.wire == Wire::OllamaChat,
+        }
+    }
+
+    /// Whether its wire has a call's arguments as JSON text, and not as an object.
+    pub fn has_text_arguments(&self) -> bool {
+        self.wire.places().has_text_arguments
+    }
+
     /// Whether it turns reasoning on.
     pub fn reasons(&self) -> bool {
         asked::reasons(self.wire, self.json)

@@ -7,7 +7,7 @@ use schemalect_normalizer::Json;
 use super::asked::{choice_path, json_mode_setting};
 use super::history::{Mention, continues_stored, items_of};
 use super::slots::ListKind;
-use super::{Circumstances, RequestBody, Slot, SlotKind, ToolChoice};
+use super::{Circumstances, RequestBody, Slot, SlotKind, ToolChoice, ToolForm};
 use crate::path::{field, has, places, text};
 use crate::{Api, Reasoning, RequestRule, Wire};
 
@@ -110,7 +110,7 @@ impl<'r, 'a> Observer<'r, 'a> {
                 (SlotKind::Tool, ListKind::Functions) => {
                     wire == Wire::OpenaiChat && slot.form.is_none()
                 }
-                (SlotKind::Tool, _) => slot.form == Some(wire.into()),
+                (SlotKind::Tool, _) => slot.form == Some(ToolForm::from(wire).as_read()),
             };
             if !is_in_form {
                 self.add(RequestRule::ToolForm, slot.entry.pointer.clone(), slot.name);

@@ -16,6 +16,12 @@ pub(crate) const LATER_TOOL_LISTS: [&str; 2] = [
 ];
 /// Gemini's list of functions, which stands in an entry of `tools`.
 pub(crate) const DECLARATIONS: &str = "functionDeclarations";
+/// Where Gemini's two wires have the mode of function calling.
+pub(crate) const GEMINI_MODES: [&str; 3] = [
+    "toolConfig/functionCallingConfig/mode",
+    "generation_config/tool_choice",
+    "generation_config/tool_choice/allowed_tools/mode",
+];
 /// The keys that wrap a function, as in `{"type": "function", "function": {"name": ...}}`.
 pub(crate) const FUNCTION_WRAPPERS: [&str; 2] = ["function", "toolSpec"];
 /// The key that wraps OpenAI's custom tool, which takes free text and has no schema.
@@ -64,8 +70,15 @@ const fn of_gemini(holder: &'static str, key: &'static str, field: SchemaField) 
     }
 }
 
+const fn of_interactions(holder: &'static str, key: &'static str) -> OutputPlace {
+    OutputPlace {
+        wire: Wire::GeminiInteractions,
+        ..of_gemini(holder, key, SchemaField::JsonSchema)
+    }
+}
+
 /// Where a request has its output schema.
-pub(crate) const OUTPUTS: [OutputPlace; 11] = [
+pub(crate) const OUTPUTS: [OutputPlace; 14] = [
     flagged(Wire::OpenaiChat, "response_format/json_schema"),
     flagged(Wire::OpenaiResponses, "text/format"),
     enforced(Wire::AnthropicMessages, "output_config/format", "schema"),
@@ -86,6 +99,10 @@ pub(crate) const OUTPUTS: [OutputPlace; 11] = [
         "schema",
         SchemaField::JsonSchema,
     ),
+    of_interactions("response_format/*[type=text]", "schema"),
+    // The older form has the schema itself there.
+    of_interactions("", "response_format[type=object|array]"),
+    enforced(Wire::OllamaChat, "", "format"),
     // vLLM's, new and old, and llama.cpp's.
     enforced(Wire::OpenaiChat, "structured_outputs", "json"),
     enforced(Wire::OpenaiChat, "", "guided_json"),
@@ -199,6 +216,32 @@ impl Wire {
                 names: &[],
                 messages: "",
                 text: &[("parts/*", "text")],
+            },
+            Wire::OllamaChat => &Places {
+                conversation: "messages",
+                chosen_names: &[],
+                other_names: &["messages/*[role=tool]/tool_name"],
+                earlier_calls: &["messages/*/tool_calls/*/function"],
+                arguments: "arguments",
+                has_text_arguments: false,
+                answers: "message",
+                calls: &["tool_calls/*/function"],
+                names: &[],
+                messages: "",
+                text: &[("", "content")],
+            },
+            Wire::GeminiInteractions => &Places {
+                conversation: "input",
+                chosen_names: &["generation_config/tool_choice/allowed_tools/tools/*"],
+                other_names: &["input/*[type=function_result]/name"],
+                earlier_calls: &["input/*[type=function_call]"],
+                arguments: "arguments",
+                has_text_arguments: false,
+                answers: "",
+                calls: &["steps/*[type=function_call]"],
+                names: &["tools/*[type=function]/name"],
+                messages: "steps/*[type=model_output]",
+                text: &[("content/*[type=text]", "text")],
             },
             Wire::BedrockConverse => &Places {
                 conversation: "messages",

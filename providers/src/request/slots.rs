@@ -6,11 +6,11 @@ use schemalect_normalizer::{Arena, Json};
 
 use super::ToolForm;
 use super::places::{
-    ARGUMENTS, CUSTOM_WRAPPER, DECLARATIONS, FUNCTION_WRAPPERS, LATER_TOOL_LISTS, OLD_TOOL_LIST,
-    OutputPlace, TOOL_LISTS,
+    ARGUMENTS, CUSTOM_WRAPPER, DECLARATIONS, FUNCTION_WRAPPERS, GEMINI_MODES, LATER_TOOL_LISTS,
+    OLD_TOOL_LIST, OutputPlace, TOOL_LISTS,
 };
 use crate::path::{Place, field, has, text};
-use crate::{Placement, SchemaField, SchemaUse};
+use crate::{Placement, SchemaField, SchemaUse, Wire};
 
 /// What stands in a slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,12 +117,10 @@ impl<'a> Slot<'a> {
         let expected = match self.form {
             _ if self.schema.is_none() || self.placement.field.is_some() => return false,
             None => return false,
-            Some(ToolForm::OpenaiChat | ToolForm::OpenaiResponses | ToolForm::Gemini) => {
-                "/parameters"
-            }
             Some(ToolForm::AnthropicMessages) => "/input_schema",
             Some(ToolForm::BedrockConverse) => "/inputSchema/json",
             Some(ToolForm::Mcp) => "/inputSchema",
+            Some(_) => "/parameters",
         };
         self.schema_path() != expected
     }
@@ -145,6 +143,10 @@ pub(crate) fn find_output<'a>(
             let schema = holder.first_below(&[place.key])?;
             Some((holder, schema))
         })?;
+        // Ollama's `format` may also be the word `json`.
+        if place.wire == Wire::OllamaChat && !matches!(schema.value, Json::Object(_)) {
+            return None;
+        }
         // Bedrock sends the schema as a string of JSON. Any other string fails when it is compiled.
         if let Some(text) = schema.value.as_str()
             && let Ok(parsed) = Json::parse(arena, text)
@@ -193,11 +195,10 @@ pub(crate) fn find_tools<'a>(root: &Place<'a>) -> Vec<Slot<'a>> {
     }
 
     // Gemini has no flag on a tool, and enforces them all in these modes.
-    let mode = text(root.value, "toolConfig/functionCallingConfig/mode");
-    if ["ANY", "VALIDATED"]
-        .iter()
-        .any(|enforced| mode.eq_ignore_ascii_case(enforced))
-    {
+    let modes = GEMINI_MODES.map(|keys| text(root.value, keys));
+    let is_enforcing =
+        |mode: &&str| mode.eq_ignore_ascii_case("any") || mode.eq_ignore_ascii_case("validated");
+    if modes.iter().any(is_enforcing) {
         for slot in &mut slots {
             slot.placement.strict = Some(true);
         }

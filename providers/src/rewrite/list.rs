@@ -11,7 +11,7 @@ use crate::path::Place;
 use crate::request::places::DECLARATIONS;
 use crate::request::slots::ListKind;
 use crate::request::{Slot, SlotKind, ToolForm};
-use crate::{Api, CompiledDocument, Document, DocumentError, Wire};
+use crate::{Api, CompiledDocument, Document, DocumentError, MessagesMethod, Wire};
 
 /// The value of a request's `tools`, for tools that stand in no document.
 pub fn tool_list(tools: &[CompiledTool], wire: Wire, api: &Api) -> Vec<Value> {
@@ -54,7 +54,10 @@ impl Document {
             mut value, slots, ..
         } = Parsed::new(&arena, self, compiled)?;
         let form = form.unwrap_or_else(|| {
-            default_form(slots.iter().map(|(slot, _)| slot), compiled.profile.api())
+            let of_request = self.wire_at(&compiled.profile).map(ToolForm::from);
+            of_request.unwrap_or_else(|| {
+                default_form(slots.iter().map(|(slot, _)| slot), compiled.profile.api())
+            })
         });
         let mut builder = Builder {
             form,
@@ -102,7 +105,13 @@ fn default_form<'s>(mut slots: impl Iterator<Item = &'s Slot<'s>>, api: &Api) ->
     let written = slots
         .find(|slot| slot.kind == SlotKind::Tool)
         .and_then(|slot| slot.form);
-    let is_served = |form: &ToolForm| form.wire().is_some_and(|wire| api.wires.contains(&wire));
+    // A cloud serves the Messages wire for some of its models only.
+    let is_for_all_models =
+        |wire| wire != Wire::AnthropicMessages || api.messages_method == MessagesMethod::Messages;
+    let is_served = |form: &ToolForm| {
+        form.wire()
+            .is_some_and(|wire| api.wires.contains(&wire) && is_for_all_models(wire))
+    };
     written.filter(is_served).unwrap_or(api.wires[0].into())
 }
 

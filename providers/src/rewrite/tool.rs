@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::mapping::encoded;
 use super::{ToolChange, part_at};
 use crate::request::{Slot, ToolForm};
-use crate::{Api, CompiledDocument, RequestRule, SchemaField, StrictTools, Strictness};
+use crate::{Api, CompiledDocument, RequestRule, SchemaField, StrictTools, Strictness, Wire};
 
 /// Anthropic's examples of a tool's arguments, which have to meet its schema.
 const EXAMPLES: &str = "input_examples";
@@ -24,7 +24,7 @@ pub(super) fn new_entry(tool: &CompiledTool, form: ToolForm, api: &Api) -> Value
 
 fn new_holder(tool: &CompiledTool, form: ToolForm, api: &Api) -> Value {
     let mut holder = json!({});
-    if form == ToolForm::OpenaiResponses {
+    if form.as_read() == ToolForm::OpenaiResponses {
         holder["type"] = "function".into();
     }
     holder["name"] = tool.wire_name.as_str().into();
@@ -44,7 +44,7 @@ fn new_holder(tool: &CompiledTool, form: ToolForm, api: &Api) -> Value {
 
 fn wrapped(holder: Value, form: ToolForm) -> Value {
     match form {
-        ToolForm::OpenaiChat => {
+        ToolForm::OpenaiChat | ToolForm::OllamaChat => {
             Value::from_iter([("type", "function".into()), ("function", holder)])
         }
         ToolForm::BedrockConverse => Value::from_iter([("toolSpec", holder)]),
@@ -75,7 +75,10 @@ fn must_be_left_out(schema: &Value, field: SchemaField) -> bool {
 fn add_schema(holder: &mut Value, tool: &CompiledTool, form: ToolForm, field: SchemaField) {
     let schema = tool.schema.wire_schema().clone();
     match form {
-        ToolForm::OpenaiChat | ToolForm::OpenaiResponses => holder["parameters"] = schema,
+        ToolForm::OpenaiChat
+        | ToolForm::OpenaiResponses
+        | ToolForm::OllamaChat
+        | ToolForm::GeminiInteractions => holder["parameters"] = schema,
         ToolForm::AnthropicMessages => holder["input_schema"] = schema,
         ToolForm::BedrockConverse => holder["inputSchema"] = Value::from_iter([("json", schema)]),
         ToolForm::Mcp => holder["inputSchema"] = schema,
@@ -177,10 +180,12 @@ impl ToolEdit<'_, '_> {
 
     /// The flag changes only where the provider would otherwise use another dialect, or refuse.
     fn set_flag(&mut self, holder: &mut Value) {
-        let Some(wire) = self.slot.form.and_then(ToolForm::wire) else {
+        let profile = &self.compiled.profile;
+        let mut wires = profile.api().wires.iter().chain(Wire::ALL).copied();
+        let Some(wire) = wires.find(|&wire| Some(ToolForm::from(wire).as_read()) == self.slot.form)
+        else {
             return;
         };
-        let profile = &self.compiled.profile;
         let flag = self.slot.flag();
         if profile.objects_to(RequestRule::StrictFlag, wire) {
             if members(holder).shift_remove("strict").is_some() {

@@ -6,8 +6,10 @@ use serde_json::{Value, json};
 
 use super::json::{append, items, text, without_nulls};
 use super::usage::Tally;
-use super::{Choice, Ending, Message, Reply, Request, ResponseFormat, ToolResult, WireRequest};
-use crate::{Api, Wire};
+use super::{
+    Choice, Ending, Message, Reply, Request, ResponseFormat, ToolResult, WireRequest, path_segment,
+};
+use crate::{Api, MessagesMethod, Wire};
 
 /// The API has no default, and every current model can give this many.
 const MAX_TOKENS: u32 = 8192;
@@ -42,9 +44,42 @@ pub(super) fn request(request: &Request, api: &Api) -> WireRequest {
         "temperature": request.temperature,
         "stream": request.stream_flag(),
     }));
-    WireRequest {
+    let mut outgoing = WireRequest {
         path: "/messages".to_owned(),
         body,
+    };
+    address(&mut outgoing, request, api.messages_method);
+    outgoing
+}
+
+/// A cloud wants the model in the path, and a version of its own in the body.
+fn address(outgoing: &mut WireRequest, request: &Request, method: MessagesMethod) {
+    let model = path_segment(&request.model);
+    match method {
+        MessagesMethod::Messages => {}
+        MessagesMethod::RawPredict => {
+            let method = if request.stream {
+                "streamRawPredict"
+            } else {
+                "rawPredict"
+            };
+            outgoing.path = format!(
+                "/publishers/anthropic/models/{}:{method}",
+                model.replace("%40", "@")
+            );
+            outgoing.merge(&json!({"model": null, "anthropic_version": "vertex-2023-10-16"}));
+        }
+        MessagesMethod::InvokeModel => {
+            let method = if request.stream {
+                "invoke-with-response-stream"
+            } else {
+                "invoke"
+            };
+            outgoing.path = format!("/model/{model}/{method}");
+            outgoing.merge(
+                &json!({"model": null, "stream": null, "anthropic_version": "bedrock-2023-05-31"}),
+            );
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! From the bytes of a response to a reply: one JSON body, server-sent events, or AWS's frames.
+//! From the bytes of a response to a reply: one JSON body, or a stream in one of three framings.
 
 use aws_smithy_eventstream::frame::{DecodedFrame, MessageFrameDecoder};
 use schemalect_normalizer::MAX_REPLY_BYTES;
@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use sse_core::{SseDecoder, SseEvent};
 
 use super::json::{items, text};
-use super::{CallError, CallErrorKind, Ending, Reader, Reply};
+use super::{CallError, CallErrorKind, Ending, Reader, Reply, chunk};
 use crate::{Profile, Wire};
 
 /// How a response's body is cut into events.
@@ -18,12 +18,14 @@ pub enum Framing {
     Events,
     /// AWS's binary event stream.
     Frames,
+    /// A JSON value on each line.
+    Lines,
 }
 
 impl Framing {
     /// The framing that a content type names.
     pub fn of(content_type: &str) -> Self {
-        let named = [Framing::Events, Framing::Frames]
+        let named = [Framing::Events, Framing::Frames, Framing::Lines]
             .into_iter()
             .find(|framing| content_type.starts_with(framing.content_type()));
         named.unwrap_or(Framing::Whole)
@@ -35,6 +37,7 @@ impl Framing {
             Framing::Whole => "application/json",
             Framing::Events => "text/event-stream",
             Framing::Frames => "application/vnd.amazon.eventstream",
+            Framing::Lines => "application/x-ndjson",
         }
     }
 }
@@ -65,7 +68,7 @@ pub struct ReplyReader {
     reply: Reply,
     events: SseDecoder,
     frames: MessageFrameDecoder,
-    /// The whole body, an unfinished frame, or the tail of an event stream.
+    /// The whole body, an unfinished frame or line, or the tail of an event stream.
     held: Vec<u8>,
     received_bytes: usize,
     /// Set if the caller wants to judge the events too.
@@ -143,6 +146,10 @@ impl ReplyReader {
         match self.framing {
             Framing::Whole => Ok(()),
             Framing::Events => self.read_server_events(bytes),
+            Framing::Lines => match bytes.iter().rposition(|&byte| byte == b'\n') {
+                Some(last_break) => self.read_lines(self.held.len() - bytes.len() + last_break),
+                None => Ok(()),
+            },
             Framing::Frames => {
                 let mut held = std::mem::take(&mut self.held);
                 let unread = self.read_frames(&held)?.len();
@@ -197,6 +204,15 @@ impl ReplyReader {
         Ok(())
     }
 
+    /// Reads the lines in the first `length` bytes that are held.
+    fn read_lines(&mut self, length: usize) -> Result<(), CallError> {
+        let whole: Vec<u8> = self.held.drain(..length).collect();
+        let mut lines = whole
+            .split(|&byte| byte == b'\n')
+            .filter(|line| !line.trim_ascii().is_empty());
+        lines.try_for_each(|line| self.read_event(None, &parse(line)?))
+    }
+
     /// Reads each whole frame, and gives the bytes that are left.
     fn read_frames<'b>(&mut self, mut bytes: &'b [u8]) -> Result<&'b [u8], CallError> {
         while let DecodedFrame::Complete(frame) = self
@@ -215,7 +231,15 @@ impl ReplyReader {
                 let message = payload["message"].as_str().or(header(":error-message"));
                 return Err(self.error_in(&json!({"type": kind, "message": message})));
             }
-            self.read_event(header(":event-type"), &parse(frame.payload())?)?;
+            let name = header(":event-type");
+            if name == Some(chunk::EVENT_TYPE) {
+                let inner = chunk::unwrap(frame.payload())
+                    .ok_or_else(|| not_the_wire_format("a chunk has no `bytes` in base64"))?;
+                let event = parse(&inner)?;
+                self.read_event(event["type"].as_str(), &event)?;
+            } else {
+                self.read_event(name, &parse(frame.payload())?)?;
+            }
         }
         Ok(bytes)
     }
@@ -286,7 +310,7 @@ impl ReplyReader {
             }
             // The last event may lack its blank line. If it was cut and is no JSON, the missing
             // ending is the better error.
-            Framing::Events => match self.push(b"\n\n") {
+            Framing::Events | Framing::Lines => match self.push(b"\n\n") {
                 Err(error) if error.kind == CallErrorKind::Transport => Ok(()),
                 result => result,
             },

@@ -7,13 +7,16 @@ mod bedrock;
 mod chat;
 pub(crate) mod chat_calls;
 mod chat_reasoning;
+pub mod chunk;
 mod ending;
 mod error_body;
 mod failure;
 mod framing;
 mod gemini;
+mod interactions;
 mod json;
 mod model;
+mod ollama;
 mod problem;
 mod recording;
 mod responses;
@@ -60,6 +63,8 @@ impl Wire {
             Wire::AnthropicMessages => anthropic::request(request, api),
             Wire::Gemini => gemini::request(request, api),
             Wire::BedrockConverse => bedrock::request(request, api),
+            Wire::OllamaChat => ollama::request(request, api),
+            Wire::GeminiInteractions => interactions::request(request, api),
         };
         outgoing.merge(&request.extra);
         outgoing
@@ -69,7 +74,7 @@ impl Wire {
     pub fn key_header(self) -> &'static str {
         match self {
             Wire::AnthropicMessages => "x-api-key",
-            Wire::Gemini => "x-goog-api-key",
+            Wire::Gemini | Wire::GeminiInteractions => "x-goog-api-key",
             _ => "authorization",
         }
     }
@@ -86,8 +91,9 @@ impl Wire {
     /// The path to add to a base URL that has none.
     pub fn base_path(self) -> &'static str {
         match self {
-            Wire::Gemini => "/v1beta",
-            Wire::BedrockConverse => "",
+            Wire::Gemini | Wire::GeminiInteractions => "/v1beta",
+
+            Wire::BedrockConverse | Wire::OllamaChat => "",
             _ => "/v1",
         }
     }
@@ -95,8 +101,20 @@ impl Wire {
     /// What the wire's own SDK adds to any base URL, ahead of the request's path.
     pub fn sdk_path(self) -> &'static str {
         match self {
-            Wire::AnthropicMessages | Wire::Gemini => "/v1",
+            Wire::AnthropicMessages | Wire::Gemini | Wire::GeminiInteractions => "/v1",
             _ => "",
+        }
+    }
+
+    /// How a stream is framed, for a request to this path.
+    pub fn stream_framing(self, path: &str) -> Framing {
+        match self {
+            Wire::BedrockConverse => Framing::Frames,
+            Wire::AnthropicMessages if path.contains("/invoke-with-response-stream") => {
+                Framing::Frames
+            }
+            Wire::OllamaChat => Framing::Lines,
+            _ => Framing::Events,
         }
     }
 
@@ -115,6 +133,8 @@ impl Wire {
             Wire::OpenaiResponses => Box::<responses::Reader>::default(),
             Wire::AnthropicMessages => Box::<anthropic::Reader>::default(),
             Wire::Gemini => Box::<gemini::Reader>::default(),
+            Wire::OllamaChat => Box::new(ollama::Reader),
+            Wire::GeminiInteractions => Box::<interactions::Reader>::default(),
             Wire::BedrockConverse => Box::<bedrock::Reader>::default(),
         }
     }

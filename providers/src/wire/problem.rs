@@ -50,6 +50,16 @@ impl Problem {
                 500.. => "INTERNAL",
                 _ => "INVALID_ARGUMENT",
             },
+            Wire::GeminiInteractions => match self.status {
+                401 => "authentication",
+                403 => "permission_denied",
+                404 => "not_found",
+                429 => "rate_limit_exceeded",
+                500.. => "api_error",
+                _ => "invalid_request",
+            },
+            // Its errors are only words.
+            Wire::OllamaChat => "",
             Wire::BedrockConverse => match self.status {
                 401 | 403 => "AccessDeniedException",
                 404 => "ResourceNotFoundException",
@@ -76,6 +86,8 @@ impl Problem {
             Wire::Gemini => json!({
                 "error": {"code": self.status, "message": message, "status": kind},
             }),
+            Wire::GeminiInteractions => json!({"error": {"code": kind, "message": message}}),
+            Wire::OllamaChat => json!({"error": message}),
             Wire::BedrockConverse => json!({"message": message}),
         }
     }

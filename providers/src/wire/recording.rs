@@ -58,7 +58,7 @@ pub struct RecordedResponse {
     /// A JSON body.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub body: Option<Value>,
-    /// A whole stream of server-sent events, or a body that is not JSON.
+    /// A whole stream of server-sent events or of lines, or a body that is not JSON.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
     /// A whole binary event stream.
@@ -90,7 +90,12 @@ impl RecordedResponse {
 
     fn decode(&self) -> Result<(Framing, Vec<u8>), Damage<'_>> {
         if let Some(text) = &self.text {
-            Ok((Framing::Events, text.clone().into_bytes()))
+            let framing = match self.content_type.as_deref().map(Framing::of) {
+                Some(Framing::Lines) => Framing::Lines,
+                None if text.starts_with('{') => Framing::Lines,
+                _ => Framing::Events,
+            };
+            Ok((framing, text.clone().into_bytes()))
         } else if let Some(base64) = &self.base64 {
             match BASE64_STANDARD.decode(base64) {
                 Ok(frames) => Ok((Framing::Frames, frames)),

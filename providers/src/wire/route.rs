@@ -67,6 +67,18 @@ impl Route {
             }
             "converse" => (Wire::BedrockConverse, Generate, Some(bedrock_model()?)),
             "converse-stream" => (Wire::BedrockConverse, Stream, Some(bedrock_model()?)),
+            "invoke" => (Wire::AnthropicMessages, Generate, Some(bedrock_model()?)),
+            "invoke-with-response-stream" => {
+                (Wire::AnthropicMessages, Stream, Some(bedrock_model()?))
+            }
+            "chat" if folder.ends_with("/api") => (Wire::OllamaChat, Generate, None),
+            "interactions" => (Wire::GeminiInteractions, Generate, None),
+            _ if folder.ends_with("/publishers/anthropic/models") => match last.rsplit_once(':')? {
+                ("count-tokens", "rawPredict") => (Wire::AnthropicMessages, CountTokens, None),
+                (model, "rawPredict") => (Wire::AnthropicMessages, Generate, Some(model)),
+                (model, "streamRawPredict") => (Wire::AnthropicMessages, Stream, Some(model)),
+                _ => return None,
+            },
             "count-tokens" => (Wire::BedrockConverse, CountTokens, Some(bedrock_model()?)),
             _ => match last.rsplit_once(':')? {
                 (model, "generateContent") => (Wire::Gemini, Generate, Some(model)),
@@ -83,6 +95,7 @@ impl Route {
         let collections: &[&str] = match wire {
             Wire::Gemini => &["/models", "/tunedModels", "/endpoints"],
             Wire::BedrockConverse => &["/foundation-models"],
+            Wire::OllamaChat => &["/api/tags"],
             _ => &["/models"],
         };
         let (_, rest) = collections.iter().find_map(|&name| path.split_once(name))?;

@@ -152,8 +152,10 @@ fn joined(base: &str, path: &str) -> String {
     if let Some(start) = overlap_with(base) {
         return format!("{}{path}", &base[..start]);
     }
+    // Ollama's own API stands beside its `/v1`.
+    let has_own_version = path.split('/').take(3).any(is_version) || path.starts_with("/api/");
     match base.rsplit_once('/') {
-        Some((root, last)) if is_version(last) && path.split('/').take(3).any(is_version) => {
+        Some((root, last)) if is_version(last) && has_own_version => {
             format!(
                 "{}{path}",
                 &root[..overlap_with(root).unwrap_or(root.len())]
@@ -172,6 +174,7 @@ mod tests {
         for (base, path, whole) in [
             ("/", "/v1/messages", "/v1/messages"),
             ("/v1", "/responses", "/v1/responses"),
+            ("/v1", "/api/chat", "/api/chat"),
             ("/v1/", "/v1/responses", "/v1/responses"),
             ("/openai/v1", "/v1/models", "/openai/v1/models"),
             ("/openai/v1", "/openai/v1/models", "/openai/v1/models"),

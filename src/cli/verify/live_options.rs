@@ -129,7 +129,12 @@ impl Verify {
             client = client.header(name, value);
         }
         let wire = client.spoken_wire();
-        if self.seed.is_some() && !matches!(wire, Wire::OpenaiChat | Wire::Gemini) {
+        if self.seed.is_some()
+            && matches!(
+                wire,
+                Wire::OpenaiResponses | Wire::AnthropicMessages | Wire::BedrockConverse
+            )
+        {
             io::note(format_args!("{wire} has no seed, so none is sent"));
         }
         let suite = Suite::new(client, self.options.settings(self.seed))?;

@@ -24,12 +24,18 @@ pub(super) enum Flaw {
 }
 
 pub(super) async fn refused(trial: &mut Trial<'_>, flaw: Flaw) -> Result<(), Stop> {
+    // To Ollama, that is a request to load the model.
+    if flaw == Flaw::NoMessages && trial.suite.wire() == Wire::OllamaChat {
+        return Err(Stop::NotOffered);
+    }
     trial.is_streamed = flaw == Flaw::Stream;
     let mut outgoing = trial.outgoing(&saying("Hello"));
     let conversation = match trial.suite.wire() {
-        Wire::OpenaiResponses => "input",
+        Wire::OpenaiResponses | Wire::GeminiInteractions => "input",
         Wire::Gemini => "contents",
-        Wire::OpenaiChat | Wire::AnthropicMessages | Wire::BedrockConverse => "messages",
+        Wire::OpenaiChat | Wire::AnthropicMessages | Wire::BedrockConverse | Wire::OllamaChat => {
+            "messages"
+        }
     };
     match flaw {
         Flaw::Body => outgoing.body = json!("Hello"),

@@ -89,6 +89,14 @@ fn offering(
 
 /// A request with the built-in tools, if the provider takes it.
 fn asking(trial: &Trial, prompt: &str, choice: Choice) -> Result<Request, Stop> {
+    let can_say_choice = match trial.suite.wire() {
+        Wire::OllamaChat => choice == Choice::Auto,
+        Wire::BedrockConverse => choice != Choice::Nothing,
+        _ => true,
+    };
+    if !can_say_choice {
+        return Err(Stop::NotOffered);
+    }
     let request = offering(trial, &built_in_tools(), prompt, choice)?;
     trial.needs_offer(&request)?;
     Ok(request)
@@ -145,9 +153,6 @@ pub(super) async fn choice_auto(trial: &mut Trial<'_>) -> Result<(), Stop> {
 }
 
 pub(super) async fn choice_none(trial: &mut Trial<'_>) -> Result<(), Stop> {
-    if trial.suite.wire() == Wire::BedrockConverse {
-        return Err(Stop::NotOffered);
-    }
     let request = asking(trial, ASKS_FOR_WEATHER, Choice::Nothing)?;
     trial.answer(&request).await.map(drop)
 }
@@ -183,7 +188,9 @@ pub(super) async fn single_call(trial: &mut Trial<'_>) -> Result<(), Stop> {
         Wire::AnthropicMessages => {
             json!({"tool_choice": {"type": "auto", "disable_parallel_tool_use": true}})
         }
-        Wire::Gemini | Wire::BedrockConverse => return Err(Stop::NotOffered),
+        Wire::Gemini | Wire::GeminiInteractions | Wire::BedrockConverse | Wire::OllamaChat => {
+            return Err(Stop::NotOffered);
+        }
     };
     trial.needs_offer(&request)?;
     calls(trial, &request).await.map(drop)

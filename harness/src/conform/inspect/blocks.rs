@@ -1,4 +1,4 @@
-//! What the wires of Anthropic and Bedrock share: numbered blocks, and one word for calls.
+//! What the wires of Anthropic, Bedrock and Interactions share: numbered blocks, and one word for calls.
 
 use std::collections::HashMap;
 

@@ -18,7 +18,9 @@ pub(super) fn error_form(
         return log.fail(Check::ErrorForm, "a JSON body", quoted_body(response));
     };
     let own_form = profile.and_then(|profile| profile.api().error_body.parse().ok());
-    let is_known = own_form.is_some_and(|form| !departures(&form, wire).is_empty());
+    // Ollama's profile has the form of its other wire.
+    let is_known = wire != Wire::OllamaChat
+        && own_form.is_some_and(|form| !departures(&form, wire).is_empty());
     // Gemini's stream without `alt=sse` is a list, even of one error.
     for finding in departures(body.get(0).unwrap_or(body), wire) {
         log.add(Finding {
@@ -44,6 +46,10 @@ fn check_fields(body: &Part, wire: Wire) {
         body.needs(Check::ErrorForm, key, Name);
         return;
     }
+    if wire == Wire::OllamaChat {
+        body.needs(Check::ErrorForm, "error", Name);
+        return;
+    }
     body.needs(Check::ErrorForm, "error", Object);
     let error = body.get("error");
     error.needs(Check::ErrorForm, "message", Name);
@@ -52,6 +58,8 @@ fn check_fields(body: &Part, wire: Wire) {
         error.needs(Check::ErrorForm, "type", Name);
     } else if wire == Wire::Gemini {
         error.needs(Check::ErrorForm, "code", Count);
+    } else if wire == Wire::GeminiInteractions {
+        error.needs(Check::ErrorForm, "code", Name);
     }
 }
 

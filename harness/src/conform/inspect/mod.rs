@@ -10,13 +10,17 @@ mod blocks;
 mod chat;
 mod errors;
 mod gemini;
+mod interactions;
+mod ollama;
 mod part;
 mod responses;
 mod values;
 
 use schemalect_normalizer::{Arena, Json};
 use schemalect_providers::request::RequestBody;
-use schemalect_providers::wire::{CallErrorKind, Ending, Framing, Recording, ResponseReading};
+use schemalect_providers::wire::{
+    CallErrorKind, Ending, Framing, Operation, Recording, ResponseReading, Route,
+};
 use schemalect_providers::{Profile, Quirk, Wire};
 use serde_json::Value;
 
@@ -103,6 +107,10 @@ pub fn inspect(recording: &Recording, wire: Wire, profile: Option<&Profile>) -> 
             };
             envelope = success(recording, &reading, &asked, &log);
         }
+        // `InvokeModel` fails as the rest of AWS does.
+        400..500 if recording.request.path.contains("/invoke") => {
+            errors::error_form(response, Wire::BedrockConverse, profile, &log)
+        }
         400..500 => errors::error_form(response, wire, profile, &log),
         status => {
             let got = format!("{status} {}", quoted_body(response));
@@ -163,6 +171,10 @@ fn success(recording: &Recording, reading: &ResponseReading, asked: &Asked, log:
         (Wire::AnthropicMessages, true) => anthropic::stream(&events, log),
         (Wire::Gemini, false) => gemini::chunks(&[body], Check::FinishReason, log),
         (Wire::Gemini, true) => gemini::chunks(&events, Check::Terminator, log),
+        (Wire::GeminiInteractions, false) => interactions::whole(&body),
+        (Wire::GeminiInteractions, true) => interactions::stream(&events, log),
+        (Wire::OllamaChat, false) => ollama::lines(&[body], Check::FinishReason, log),
+        (Wire::OllamaChat, true) => ollama::lines(&events, Check::Terminator, log),
         (Wire::BedrockConverse, false) => bedrock::whole(&body),
         (Wire::BedrockConverse, true) => bedrock::stream(&events, log),
     };
@@ -182,17 +194,15 @@ fn success(recording: &Recording, reading: &ResponseReading, asked: &Asked, log:
 /// Checks that the response is of the kind asked for, and says whether it is a stream.
 fn content_type(recording: &Recording, asked: &Asked, log: &Log) -> bool {
     let (response, path) = (&recording.response, &recording.request.path);
-    let came = match (&response.text, &response.base64) {
-        (Some(_), _) => Framing::Events,
-        (_, Some(_)) => Framing::Frames,
-        _ => Framing::Whole,
-    };
-    let expected = match asked.request.wire() {
+    let (came, _) = response.bytes();
+    let wire = asked.request.wire();
+    let is_in_path = Route::of("POST", path.split('?').next().unwrap_or(path), &[wire])
+        .is_some_and(|route| route.operation == Operation::Stream);
+    let expected = match wire {
         _ if asked.body.is_null() => came,
         Wire::Gemini | Wire::BedrockConverse if path.is_empty() => came,
-        Wire::Gemini if path.contains("alt=sse") && path.contains(":stream") => Framing::Events,
-        Wire::BedrockConverse if path.contains("/converse-stream") => Framing::Frames,
-        _ if asked.body["stream"] == true => Framing::Events,
+        Wire::Gemini if !path.contains("alt=sse") => Framing::Whole,
+        _ if is_in_path || asked.request.asks_for_stream() => wire.stream_framing(path),
         _ => Framing::Whole,
     };
     // A recording need not have the header. An empty one means that the response had none.

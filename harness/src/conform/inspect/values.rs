@@ -2,9 +2,9 @@
 
 use schemalect_normalizer::lint::{Part, Written, lint_request};
 use schemalect_normalizer::{Compiled, Dialect, Feature, FieldError, Role, Treatment, parse_value};
+use schemalect_providers::Assumptions;
 use schemalect_providers::request::{Slot, SlotKind};
 use schemalect_providers::wire::{Call, Reply};
-use schemalect_providers::{Assumptions, Wire};
 use serde_json::Value;
 
 use super::Asked;
@@ -61,7 +61,7 @@ pub(super) fn arguments(call: &Call, asked: &Asked, log: &Log) {
         return;
     };
     // Only OpenAI's wires give `{}` as text. On the others, no arguments are no text.
-    let text = if asked.has_text_arguments() {
+    let text = if asked.request.has_text_arguments() {
         &call.arguments
     } else {
         call.arguments_text()
@@ -180,13 +180,6 @@ impl Asked<'_> {
         Some(
             self.profile?
                 .dialect_at(slot.placement, Assumptions::default()),
-        )
-    }
-
-    fn has_text_arguments(&self) -> bool {
-        matches!(
-            self.request.wire(),
-            Wire::OpenaiChat | Wire::OpenaiResponses
         )
     }
 }

@@ -3,16 +3,8 @@
 use aws_smithy_eventstream::frame::write_message_to;
 use aws_smithy_types::event_stream::{Header, HeaderValue, Message};
 use schemalect_providers::Wire;
-use schemalect_providers::wire::Framing;
+use schemalect_providers::wire::{Framing, chunk};
 use serde_json::{Map, Value};
-
-/// How a wire frames its streams.
-pub(crate) fn framing(wire: Wire) -> Framing {
-    match wire {
-        Wire::BedrockConverse => Framing::Frames,
-        _ => Framing::Events,
-    }
-}
 
 /// One event of a stream.
 pub(super) struct Event {
@@ -39,25 +31,27 @@ impl Event {
         Event::named(name, data.into())
     }
 
-    pub fn framed(&self, wire: Wire) -> Vec<u8> {
+    /// An event whose data ends with an `event_type` that repeats its name.
+    pub fn of_interaction(name: &'static str, mut data: Value) -> Self {
+        data["event_type"] = name.into();
+        Event::named(name, data)
+    }
+
+    pub fn framed(&self, wire: Wire, framing: Framing) -> Vec<u8> {
         let Event { name, data } = self;
-        match wire {
-            Wire::BedrockConverse => self.aws_frame("event"),
-            Wire::Gemini => format!("data: {data}\r\n\r\n").into_bytes(),
+        match (framing, wire) {
+            (Framing::Frames, Wire::BedrockConverse) => self.aws_frame("event"),
+            (Framing::Frames, _) => {
+                Event::named(chunk::EVENT_TYPE, chunk::wrap(data)).aws_frame("event")
+            }
+            (Framing::Lines, _) => format!("{data}\n").into_bytes(),
+            (_, Wire::Gemini) => format!("data: {data}\r\n\r\n").into_bytes(),
             _ if name.is_empty() => format!("data: {data}\n\n").into_bytes(),
             _ => format!("event: {name}\ndata: {data}\n\n").into_bytes(),
         }
     }
 
-    /// Only Bedrock frames an error differently from other events.
-    pub fn framed_as_error(&self, wire: Wire) -> Vec<u8> {
-        match wire {
-            Wire::BedrockConverse => self.aws_frame("exception"),
-            _ => self.framed(wire),
-        }
-    }
-
-    fn aws_frame(&self, message_type: &'static str) -> Vec<u8> {
+    pub fn aws_frame(&self, message_type: &'static str) -> Vec<u8> {
         let headers = [
             (format!(":{message_type}-type"), self.name),
             (":content-type".to_owned(), "application/json"),

@@ -1,7 +1,7 @@
 //! Errors that come with a 200.
 
 use schemalect_providers::Wire;
-use schemalect_providers::wire::Problem;
+use schemalect_providers::wire::{Framing, Problem};
 use serde_json::{Value, json};
 
 use super::framing::Event;
@@ -18,6 +18,9 @@ pub(crate) fn error_in_place_of(problem: &Problem, reply: &[u8], wire: Wire) -> 
         response["usage"] = Value::Null;
         return response;
     }
+    if wire == Wire::OllamaChat {
+        return problem.body(wire, "");
+    }
     json!({"error": {"code": problem.status, "message": problem.message}})
 }
 
@@ -25,11 +28,19 @@ pub(crate) fn error_in_place_of(problem: &Problem, reply: &[u8], wire: Wire) -> 
 pub(crate) fn error_chunk(
     problem: &Problem,
     wire: Wire,
+    framing: Framing,
     request_id: &str,
     position: usize,
 ) -> Vec<u8> {
+    if framing == Framing::Frames {
+        let body = problem.body(Wire::BedrockConverse, request_id);
+        return Event::named("internalServerException", body).aws_frame("exception");
+    }
     let event = match wire {
-        Wire::OpenaiChat | Wire::Gemini => Event::unnamed(problem.body(wire, request_id)),
+        Wire::GeminiInteractions => Event::of_interaction("error", problem.body(wire, request_id)),
+        Wire::OpenaiChat | Wire::Gemini | Wire::OllamaChat | Wire::BedrockConverse => {
+            Event::unnamed(problem.body(wire, request_id))
+        }
         Wire::OpenaiResponses => Event::typed(
             "error",
             json!({
@@ -38,9 +49,6 @@ pub(crate) fn error_chunk(
             }),
         ),
         Wire::AnthropicMessages => Event::named("error", problem.body(wire, request_id)),
-        Wire::BedrockConverse => {
-            Event::named("internalServerException", problem.body(wire, request_id))
-        }
     };
-    event.framed_as_error(wire)
+    event.framed(wire, framing)
 }

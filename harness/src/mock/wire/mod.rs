@@ -1,7 +1,7 @@
 //! The provider's side of each wire format: writing a reply or an error.
 //!
-//! `chat`, `responses` with `echo`, `anthropic`, `gemini` and `bedrock` each write one wire's
-//! replies. The other files hold what all wires share.
+//! `chat`, `responses` with `echo`, `anthropic`, `gemini`, `interactions`, `bedrock` and `ollama`
+//! each write one wire's replies. The other files hold what all wires share.
 
 mod answer;
 mod anthropic;
@@ -10,18 +10,20 @@ mod chat;
 mod echo;
 mod framing;
 mod gemini;
+mod interactions;
 mod late_error;
 pub(super) mod models;
+mod ollama;
 mod reply;
 mod responses;
 mod settings;
 pub(super) mod tokens;
 
 use schemalect_providers::Wire;
+use schemalect_providers::wire::Framing;
 use serde_json::Value;
 
 pub(super) use answer::Answer;
-pub(crate) use framing::framing;
 pub(super) use late_error::{error_chunk, error_in_place_of};
 pub(super) use reply::Reply;
 pub(super) use schemalect_providers::wire::{Operation, Problem, Route};
@@ -35,11 +37,13 @@ pub(super) fn whole(reply: &Reply) -> Value {
         Wire::AnthropicMessages => anthropic::whole(reply),
         Wire::Gemini => gemini::whole(reply),
         Wire::BedrockConverse => bedrock::whole(reply),
+        Wire::OllamaChat => ollama::whole(reply),
+        Wire::GeminiInteractions => interactions::whole(reply),
     }
 }
 
 /// A streamed reply, with one event in each chunk.
-pub(super) fn chunks(reply: &Reply) -> Vec<Vec<u8>> {
+pub(super) fn chunks(reply: &Reply, framing: Framing) -> Vec<Vec<u8>> {
     let events = match reply.wire {
         // Some of Chat's quirks lie in the framing, so it frames its events itself.
         Wire::OpenaiChat => return chat::chunks(reply),
@@ -47,9 +51,15 @@ pub(super) fn chunks(reply: &Reply) -> Vec<Vec<u8>> {
         Wire::AnthropicMessages => anthropic::events(reply),
         Wire::Gemini => gemini::events(reply),
         Wire::BedrockConverse => bedrock::events(reply),
+        Wire::OllamaChat => ollama::events(reply),
+        Wire::GeminiInteractions => interactions::events(reply),
     };
-    events
+    let mut chunks: Vec<Vec<u8>> = events
         .iter()
-        .map(|event| event.framed(reply.wire))
-        .collect()
+        .map(|event| event.framed(reply.wire, framing))
+        .collect();
+    if reply.wire == Wire::GeminiInteractions {
+        chunks.push(b"event: done\ndata: [DONE]\n\n".to_vec());
+    }
+    chunks
 }

@@ -24,7 +24,9 @@ pub(crate) fn describe(route: &Route, path: &str) -> Value {
             json!({"publisherModels": [model]})
         }
         (Wire::Gemini, None) if path.contains("/tunedModels") => json!({"tunedModels": [model]}),
-        (Wire::Gemini, None) => json!({"models": [model]}),
+        (Wire::Gemini | Wire::GeminiInteractions | Wire::OllamaChat, None) => {
+            json!({"models": [model]})
+        }
         (Wire::BedrockConverse, None) => json!({"modelSummaries": [model]}),
     }
 }
@@ -38,7 +40,10 @@ fn model(wire: Wire, id: &str, path: &str) -> Value {
             "type": "model", "id": id, "display_name": id, "created_at": CREATED_AS_TEXT,
             "lifecycle": "active",
         }),
-        Wire::Gemini => google_model(id, path),
+        Wire::Gemini | Wire::GeminiInteractions => google_model(id, path),
+        Wire::OllamaChat => {
+            json!({"name": id, "model": id, "modified_at": CREATED_AS_TEXT, "size": 0})
+        }
         Wire::BedrockConverse => json!({
             "modelArn": format!("arn:aws:bedrock:us-east-1::foundation-model/{id}"),
             "modelId": id, "modelName": id, "providerName": "Mock",

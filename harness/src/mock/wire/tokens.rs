@@ -54,11 +54,11 @@ pub(crate) fn count(wire: Wire, body: Json) -> Value {
     let request = wrapped.into_iter().find(|request| !request.is_null());
     let tokens = of_prompt(request.unwrap_or(body));
     match wire {
-        Wire::OpenaiChat | Wire::OpenaiResponses => {
+        Wire::OpenaiChat | Wire::OpenaiResponses | Wire::OllamaChat => {
             json!({"object": "response.input_tokens", "input_tokens": tokens})
         }
         Wire::AnthropicMessages => json!({"input_tokens": tokens}),
-        Wire::Gemini => json!({
+        Wire::Gemini | Wire::GeminiInteractions => json!({
             "totalTokens": tokens,
             "promptTokensDetails": [{"modality": "TEXT", "tokenCount": tokens}],
         }),

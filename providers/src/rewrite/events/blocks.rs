@@ -1,4 +1,4 @@
-//! The streams of Anthropic and of Bedrock, in which each numbered block ends with an event.
+//! The streams of Anthropic, Bedrock and Interactions, in which each numbered block ends with an event.
 
 use std::collections::BTreeMap;
 
@@ -7,13 +7,21 @@ use serde_json::{Value, json};
 use super::{Event, OpenValue, Outlet, Stream};
 use crate::rewrite::mapping::Scope;
 
-/// How one of the two wires spells its blocks.
+/// How one of these wires spells its blocks.
 #[derive(Debug)]
 pub(super) struct Spelling {
     index: &'static str,
     /// The JSON Pointers of a call's start, and of the pieces.
     call: &'static str,
     arguments: &'static str,
+    /// The `type` of a call, and the key of its arguments where it starts.
+    call_type: &'static str,
+    input: &'static str,
+    /// The `type` of a block of text, and the JSON Pointer of the text that it starts with.
+    text_type: &'static str,
+    first_text: &'static str,
+    /// The key of a whole reply's blocks.
+    list: &'static str,
     /// The names of the events.
     delta: &'static str,
     stop: &'static str,
@@ -26,6 +34,11 @@ pub(super) const ANTHROPIC: Spelling = Spelling {
     index: "index",
     call: "/content_block",
     arguments: "/delta/partial_json",
+    call_type: "tool_use",
+    input: "input",
+    text_type: "text",
+    first_text: "/text",
+    list: "content",
     delta: "content_block_delta",
     stop: "content_block_stop",
     arguments_piece: |index, text| {
@@ -38,6 +51,27 @@ pub(super) const ANTHROPIC: Spelling = Spelling {
     },
 };
 
+pub(super) const INTERACTIONS: Spelling = Spelling {
+    index: "index",
+    call: "/step",
+    arguments: "/delta/arguments",
+    call_type: "function_call",
+    input: "arguments",
+    text_type: "model_output",
+    first_text: "/content/0/text",
+    list: "steps",
+    delta: "step.delta",
+    stop: "step.stop",
+    arguments_piece: |index, text| {
+        let delta = json!({"type": "arguments_delta", "arguments": text});
+        json!({"index": index, "delta": delta, "event_type": "step.delta"})
+    },
+    text_piece: |index, text| {
+        let delta = json!({"type": "text", "text": text});
+        json!({"index": index, "delta": delta, "event_type": "step.delta"})
+    },
+};
+
 pub(super) const BEDROCK: Spelling = Spelling {
     index: "contentBlockIndex",
     call: "/start/toolUse",
@@ -46,6 +80,7 @@ pub(super) const BEDROCK: Spelling = Spelling {
     stop: "contentBlockStop",
     arguments_piece: |index, text| json!({"contentBlockIndex": index, "delta": {"toolUse": {"input": text}}}),
     text_piece: |index, text| json!({"contentBlockIndex": index, "delta": {"text": text}}),
+    ..ANTHROPIC
 };
 
 #[derive(Debug)]
@@ -63,26 +98,27 @@ impl Blocks {
     }
 
     fn start(&mut self, index: u64, block: &mut Value, outlet: &mut Outlet) {
-        let is_call =
-            block["name"].is_string() && (block["type"].is_null() || block["type"] == "tool_use");
+        let spelling = self.spelling;
+        let is_call = block["name"].is_string()
+            && (block["type"].is_null() || block["type"] == spelling.call_type);
         // A call that code made, and any other kind of block, comes whole.
-        let is_whole = block["input"]
+        let is_whole = block[spelling.input]
             .as_object()
             .is_some_and(|input| !input.is_empty());
         if is_call && !is_whole {
             let name = block["name"].as_str().unwrap_or_default();
             self.open.insert(index, outlet.open_call("", name));
             outlet.restore_name(block.get_mut("name"), "");
-        } else if block["type"] == "text" && outlet.has_output() {
+        } else if block["type"] == spelling.text_type && outlet.has_output() {
             self.open
                 .entry(index)
                 .or_insert_with(|| outlet.open_answer())
-                .edit(block.get_mut("text"));
+                .edit(block.pointer_mut(spelling.first_text));
         } else {
-            let mut message = json!({"content": [block.take()]});
+            let mut message = json!({spelling.list: [block.take()]});
             let readings = outlet.mapping.restore_with(&mut message, Scope::Calls);
             outlet.readings.extend(readings);
-            *block = message["content"][0].take();
+            *block = message[spelling.list][0].take();
         }
     }
 
@@ -108,10 +144,21 @@ impl Stream for Blocks {
             if let Some(message) = data.get_mut("message") {
                 let readings = outlet.mapping.restore_with(message, Scope::Calls);
                 outlet.readings.extend(readings);
+            } else if let Some(interaction) = data
+                .get_mut("interaction")
+                .filter(|whole| whole["steps"].is_array())
+            {
+                // It repeats steps that have been read.
+                outlet
+                    .mapping
+                    .restore_with(interaction, Scope::CallsAndText);
             }
             return;
         };
-        if event.name == spelling.stop || data["type"] == spelling.stop {
+        if event.name == spelling.stop
+            || data["type"] == spelling.stop
+            || data["event_type"] == spelling.stop
+        {
             if let Some(value) = self.open.remove(&index) {
                 self.finish(index, value, outlet);
             }

@@ -6,6 +6,7 @@
 mod blocks;
 mod chat;
 mod gemini;
+mod ollama;
 mod open;
 mod responses;
 
@@ -104,6 +105,8 @@ impl Mapping {
             Wire::OpenaiResponses => Box::<responses::Responses>::default(),
             Wire::AnthropicMessages => Box::new(blocks::Blocks::new(&blocks::ANTHROPIC)),
             Wire::Gemini => Box::<gemini::Gemini>::default(),
+            Wire::OllamaChat => Box::<ollama::Ollama>::default(),
+            Wire::GeminiInteractions => Box::new(blocks::Blocks::new(&blocks::INTERACTIONS)),
             Wire::BedrockConverse => Box::new(blocks::Blocks::new(&blocks::BEDROCK)),
         };
         let outlet = Outlet {
