@@ -265,8 +265,8 @@ ROWS: list[Callable[[Bench], Iterator[Row]]] = [
 def read_schemas(path: Path | None) -> list[str]:
     """Each line is a schema, or a case that holds one under `schema`. The default is the sound corpus."""
     if path is None:
-        files = sorted((ROOT / "corpus/schemas").glob("*.json"))
-        texts = [file.read_bytes() for file in files if not file.name.startswith(("error-", "faulty-"))]
+        files = sorted((ROOT / "corpus/schemas").glob("*/*.json"))
+        texts = [file.read_bytes() for file in files if file.parent.name != "faulty"]
     else:
         texts = (
             gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()

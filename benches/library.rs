@@ -22,8 +22,11 @@ static SCHEMAS: LazyLock<Vec<String>> = LazyLock::new(|| match std::env::var("SC
         .map(str::to_owned)
         .collect(),
     Err(_) => {
-        let files =
-            std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/schemas")).unwrap();
+        let files = std::fs::read_dir(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/corpus/schemas/constructs"
+        ))
+        .unwrap();
         let cases = files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap());
         cases
             .map(|case| case.parse::<Value>().unwrap()["schema"].to_string())

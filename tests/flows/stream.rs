@@ -14,7 +14,9 @@ use crate::support::{files, order, order_schema, patched, profile};
 
 /// The valid values of the corpus, and one full of awkward text, each in every profile's wire form.
 static REPLIES: LazyLock<Vec<(Compiled, Value)>> = LazyLock::new(|| {
-    let corpus = files("corpus/schemas", "json").into_iter();
+    let corpus = ["constructs", "faulty"]
+        .iter()
+        .flat_map(|origin| files(format!("corpus/schemas/{origin}"), "json"));
     let cases = corpus.map(|path| {
         std::fs::read_to_string(path)
             .unwrap()

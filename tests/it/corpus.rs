@@ -1,108 +1,122 @@
-//! Every case in `corpus/schemas/` through every profile. A new case is just a new file.
+//! Every case of the corpus through every profile. `corpus/README.md` has the form of a case.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use rstest::{fixture, rstest};
-use schemalect::{Change, Compiled, Profile, Purpose, Rule, SchemaError};
+use schemalect::{
+    Assumptions, Compiled, Document, Profile, Purpose, Rule, SchemaError, Strictness,
+};
+use schemalect_project::snapshot::layout::text_of;
+use serde::Deserialize;
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use crate::promises::{assert_fixed_point, assert_round_trips, assert_sealed, validator};
+use crate::promises::{
+    assert_fixed_point, assert_passes_lint, assert_round_trips, assert_sealed, validator,
+};
 
-/// One file of the corpus, and what each profile makes of it.
-struct Case {
-    name: String,
-    about: String,
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+/// One schema of the corpus, and what each profile makes of it.
+#[derive(Deserialize)]
+pub struct Case {
+    /// The folder that it is in.
+    #[serde(skip)]
+    origin: String,
+    #[serde(skip)]
+    pub name: String,
     schema: Value,
-    valid: Vec<Value>,
+    #[serde(default, rename = "for")]
+    purpose: Purpose,
+    #[serde(default)]
+    pub valid: Vec<Value>,
+    #[serde(default)]
     invalid: Vec<Value>,
+    #[serde(default)]
+    replies: Vec<Reply>,
     /// The location that the error names, if the schema must be refused.
     error_at: Option<String>,
+    #[serde(skip)]
     results: Vec<(Profile, Result<Compiled, SchemaError>)>,
+}
+
+/// What a model wrote for a target's wire schema, and the value that it means, unless it `fails`.
+#[derive(Deserialize)]
+struct Reply {
+    target: String,
+    source: String,
+    text: String,
+    #[serde(default)]
+    value: Value,
+    #[serde(default)]
+    fails: bool,
 }
 
 impl Case {
     fn read(path: &Path) -> Case {
-        let name = path.file_stem().unwrap().to_string_lossy().into_owned();
-        let file: Value =
-            serde_json::from_str(&std::fs::read_to_string(path).unwrap()).expect(&name);
-        let purpose: Option<Purpose> = serde_json::from_value(file["for"].clone()).expect(&name);
-        let list = |key: &str| file[key].as_array().cloned().unwrap_or_default();
-        let compile = |profile: &Profile| {
-            (
-                profile.clone(),
-                profile.compile(&file["schema"], purpose.unwrap_or_default()),
-            )
+        let last = |path: &Path| path.file_stem().unwrap().to_string_lossy().into_owned();
+        let origin = last(path.parent().unwrap());
+        let name = format!("{origin}/{}", last(path));
+        let case: Case = serde_json::from_slice(&std::fs::read(path).unwrap()).expect(&name);
+        let compile = |profile: Profile| {
+            let result = profile.compile(&case.schema, case.purpose);
+            (profile, result)
         };
+        let results = Profile::all().into_iter().map(compile).collect();
         Case {
-            about: file["about"].as_str().expect(&name).to_owned(),
+            origin,
             name,
-            schema: file["schema"].clone(),
-            valid: list("valid"),
-            invalid: list("invalid"),
-            error_at: file["error_at"].as_str().map(str::to_owned),
-            results: Profile::all().iter().map(compile).collect(),
+            results,
+            ..case
         }
     }
 
-    /// The result through each profile. One that repeats an earlier one only names it.
-    fn report(&self) -> String {
-        let texts: Vec<String> = self
-            .results
-            .iter()
-            .map(|(_, result)| describe(result))
-            .collect();
-        let mut report = format!("{}\n", self.about);
-        for (index, (profile, _)) in self.results.iter().enumerate() {
-            report += &match texts[..index]
-                .iter()
-                .position(|earlier| *earlier == texts[index])
-            {
-                Some(first) => {
-                    let (same, _) = &self.results[first];
-                    format!("\n## {}: same as {}\n", profile.name(), same.name())
-                }
-                None => format!("\n## {}\n{}", profile.name(), texts[index]),
-            };
+    pub fn through(&self, target: &str) -> &Result<Compiled, SchemaError> {
+        let mut results = self.results.iter();
+        &results
+            .find(|(profile, _)| profile.name() == target)
+            .expect(target)
+            .1
+    }
+
+    /// Its changes and its wire schema, for a snapshot.
+    fn describe(&self, target: &str) -> String {
+        let compiled = match self.through(target) {
+            Ok(compiled) => compiled,
+            Err(error) => return format!("error: {error}\n"),
+        };
+        let mut text = String::new();
+        for change in compiled.changes() {
+            let line = format!("{} #{} {}", change.rule, change.location, change.subject);
+            text += &format!("{}\n", line.trim_end());
         }
-        report
+        if *compiled.wire_schema() == self.schema {
+            text + "as written\n"
+        } else {
+            text + &text_of(compiled.wire_schema())
+        }
     }
 }
 
-fn describe(result: &Result<Compiled, SchemaError>) -> String {
-    let line = |Change {
-                    location,
-                    rule,
-                    effect,
-                    warning,
-                    message,
-                    ..
-                }: &Change| {
-        let warning = if *warning { ", with a warning" } else { "" };
-        format!("{effect}{warning}: #{location}: {message} [{rule}]\n")
-    };
-    match result {
-        Ok(compiled) => {
-            format!(
-                "{}\n{}",
-                compiled.wire_text(),
-                compiled.changes().iter().map(line).collect::<String>()
-            )
-        }
-        Err(error) => format!("error: {error}\n"),
-    }
+fn json_files(folder: &str) -> Vec<PathBuf> {
+    let entries = WalkDir::new(Path::new(ROOT).join(folder)).sort_by_file_name();
+    let paths = entries.into_iter().map(|entry| entry.unwrap().into_path());
+    paths
+        .filter(|path| path.extension() == Some("json".as_ref()))
+        .collect()
 }
 
 #[fixture]
 #[once]
-fn corpus() -> Vec<Case> {
-    let entries =
-        WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/schemas")).sort_by_file_name();
-    let paths = entries.into_iter().map(|entry| entry.unwrap().into_path());
-    paths
-        .filter(|path| path.extension() == Some("json".as_ref()))
-        .map(|path| Case::read(&path))
-        .collect()
+pub fn corpus() -> Vec<Case> {
+    let paths = [
+        json_files("corpus/schemas"),
+        json_files("corpus/unreadable"),
+    ]
+    .concat();
+    paths.par_iter().map(|path| Case::read(path)).collect()
 }
 
 /// Each case through each profile that compiles it, with a label for failures.
@@ -118,17 +132,124 @@ fn compilations(corpus: &[Case]) -> impl Iterator<Item = (String, &Case, &Compil
     })
 }
 
+/// The profile that a built-in one extends.
+fn parent_of(target: &str) -> Option<String> {
+    let text = std::fs::read_to_string(format!("{ROOT}/providers/profiles/{target}.toml")).unwrap();
+    let file: toml::Table = text.parse().unwrap();
+    Some(file.get("extends")?.as_str()?.to_owned())
+}
+
+/// Each profile has files of its own, which leave out the cases that come out as for its parent.
 #[rstest]
 fn results_match_their_snapshots(corpus: &[Case]) {
-    insta::with_settings!({
-        snapshot_path => "../../snapshots",
-        prepend_module_to_snapshot => false,
-        omit_expression => true,
-    }, {
+    for target in Profile::names() {
+        let parent = parent_of(target);
+        let mut by_origin: BTreeMap<&str, String> = BTreeMap::new();
         for case in corpus {
-            insta::assert_snapshot!(case.name.as_str(), case.report());
+            let text = case.describe(target);
+            if parent
+                .as_ref()
+                .is_none_or(|parent| case.describe(parent) != text)
+            {
+                *by_origin.entry(&case.origin).or_default() +=
+                    &format!("## {}\n{text}\n", case.name);
+            }
         }
-    });
+        // This also shows a file that has become empty, which would otherwise stay behind unread.
+        let origins = Vec::from_iter(by_origin.keys().copied()).join(", ");
+        let others = parent.map_or(String::new(), |parent| {
+            format!("\nAll else is as for {parent}.")
+        });
+        insta::with_settings!({
+            snapshot_path => format!("../../snapshots/{target}"),
+            prepend_module_to_snapshot => false,
+            omit_expression => true,
+        }, {
+            insta::assert_snapshot!("index", format!("Files: {origins}{others}"));
+            for (origin, text) in &by_origin {
+                insta::assert_snapshot!(*origin, text);
+            }
+        });
+    }
+}
+
+#[rstest]
+fn replies_give_their_values(corpus: &[Case]) {
+    for case in corpus {
+        for reply in &case.replies {
+            let compiled = case.through(&reply.target).as_ref().unwrap();
+            let label = format!("{}: {}", case.name, reply.text);
+            let value = compiled
+                .decode(&reply.text)
+                .ok()
+                .map(|decoded| decoded.value);
+            assert_eq!(
+                value.as_ref(),
+                (!reply.fails).then_some(&reply.value),
+                "{label}"
+            );
+            // A recorded reply was written under this wire schema, or the recording is out of date.
+            if reply.source != "synthetic" {
+                assert!(
+                    jsonschema::is_valid(compiled.wire_schema(), &reply.text.parse().unwrap()),
+                    "{label}"
+                );
+            }
+        }
+    }
+}
+
+#[rstest]
+fn wire_schemas_pass_the_lint(corpus: &[Case]) {
+    for (label, _, compiled) in compilations(corpus) {
+        assert_passes_lint(&label, compiled);
+    }
+}
+
+#[test]
+fn tool_lists_suit_every_profile_and_their_calls_give_their_values() {
+    for path in json_files("corpus/tools") {
+        let text = std::fs::read_to_string(&path).unwrap();
+        let document = Document::parse(&text, None).unwrap();
+        let calls = text.parse::<Value>().unwrap()["calls"].take();
+        for profile in Profile::all() {
+            let label = format!("{} through {}", path.display(), profile.name());
+            let compiled =
+                document.compile(&profile, Assumptions::default().with(Strictness::Strict));
+            let toolset = compiled.expect(&label).toolset.whole().expect(&label);
+            for tool in &toolset.tools {
+                assert_passes_lint(&label, &tool.schema);
+            }
+            for call in calls
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter(|call| call["target"] == profile.name())
+            {
+                let tool = toolset
+                    .by_wire_name(call["name"].as_str().unwrap())
+                    .expect(&label);
+                let decoded = tool
+                    .schema
+                    .decode(call["arguments"].as_str().unwrap())
+                    .expect(&label);
+                assert_eq!(
+                    (call["tool"].as_str(), &decoded.value),
+                    (Some(&*tool.name), &call["value"]),
+                    "{label}"
+                );
+            }
+        }
+    }
+}
+
+#[cfg(feature = "cli")]
+#[rstest]
+fn the_command_reads_every_schema(corpus: &[Case]) {
+    let count = corpus.iter().filter(|case| case.error_at.is_none()).count();
+    let run = crate::folder::Folder::with(&[])
+        .run(&format!("check {ROOT}/corpus/schemas -t openai-compatible"));
+    run.assert(0, &[&format!("in {count} schemas")]);
 }
 
 #[rstest]

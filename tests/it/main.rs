@@ -10,6 +10,7 @@ mod corpus;
 #[cfg(feature = "cli")]
 mod diff;
 mod docs;
+mod engines;
 #[cfg(all(unix, feature = "cli"))]
 mod examples;
 mod extraction;
@@ -24,6 +25,7 @@ mod inputs;
 #[cfg(feature = "cli")]
 mod layers;
 mod limits;
+mod lint;
 #[cfg(feature = "cli")]
 mod lookalikes;
 #[cfg(all(unix, feature = "cli"))]

@@ -1,7 +1,9 @@
 //! What holds for every schema and every profile, as assertions. `label` names the case in a failure.
 
 use jsonschema::Validator;
-use schemalect::Compiled;
+use schemalect::{Compiled, Verdict};
+use schemalect_normalizer::lint::{Part, Written, lint_request};
+use schemalect_normalizer::{Arena, Json};
 use serde_json::{Value, json};
 
 /// A valid value encodes to one that meets the wire schema, and decodes back without a repair.
@@ -72,5 +74,26 @@ pub fn without_nullable(schema: &Value) -> Value {
             }
         }
         other => other.clone(),
+    }
+}
+
+/// The wire schema has nothing that its own dialect refuses, or enforces so that a valid value is lost.
+pub fn assert_passes_lint(label: &str, compiled: &Compiled) {
+    let arena = Arena::new();
+    let written = Written::new(&arena, Json::parse(&arena, compiled.wire_text()).unwrap());
+    let part = Part {
+        tool: None,
+        schema: Some(&written),
+        dialect: compiled.dialect(),
+    };
+    for (_, finding) in lint_request(&arena, &[part]) {
+        let verdict = finding.fact.verdict;
+        assert!(
+            !verdict.is_error() && verdict != Verdict::TooTight,
+            "{label}: {} at #{} of {}",
+            finding.rule,
+            finding.location,
+            compiled.wire_text()
+        );
     }
 }

@@ -11,7 +11,9 @@ use proptest::test_runner::RngSeed;
 use schemalect::{Compiled, Keyword, Profile, Purpose, passes};
 use serde_json::{Map, Value, json};
 
-use crate::promises::{assert_fixed_point, assert_round_trips, assert_sealed, validator};
+use crate::promises::{
+    assert_fixed_point, assert_passes_lint, assert_round_trips, assert_sealed, validator,
+};
 
 const NAMES: &[&str] = &[
     "id", "name", "type", "key", "value", "null", "a b", "a_b", "x/y~", "größe",
@@ -75,6 +77,10 @@ fn scalar() -> impl Strategy<Value = Sample> {
         Sample::new(
             json!({"type": "number", "exclusiveMaximum": 1}),
             [json!(0.25), json!(-3)],
+        ),
+        Sample::new(
+            json!({"type": ["string", "null"], "pattern": r"^a\.?[\d\-]+$"}),
+            [json!("a1-"), json!(null)],
         ),
         Sample::new(json!({"type": "boolean"}), [json!(true), json!(false)]),
         Sample::new(
@@ -151,6 +157,78 @@ fn tuple(items: Vec<Sample>) -> Sample {
     Sample::new(schema, (0..3).map(value))
 }
 
+fn pattern_map(entry: Sample) -> Sample {
+    let full = ["x-a", "x-b"].into_iter().zip(entry.values).collect();
+    let schema = json!({"type": "object", "patternProperties": {"^x-": entry.schema}, "additionalProperties": false});
+    Sample::new(schema, [full, json!({})])
+}
+
+fn with_exclusion(inner: Sample) -> Sample {
+    Sample::new(
+        json!({"allOf": [inner.schema], "not": {"const": "excluded"}}),
+        inner.values,
+    )
+}
+
+/// An object that needs its `detail` only if it `is_on`.
+fn conditional(detail: Sample) -> Sample {
+    let schema = json!({
+        "type": "object",
+        "properties": {"is_on": {"type": "boolean"}, "detail": detail.schema},
+        "required": ["is_on"],
+        "if": {"properties": {"is_on": {"const": true}}},
+        "then": {"required": ["detail"]},
+    });
+    Sample::new(
+        schema,
+        [
+            json!({"is_on": true, "detail": detail.value(0)}),
+            json!({"is_on": false}),
+        ],
+    )
+}
+
+/// The schema as draft 4 or 7 spells it. No name of `NAMES` is a keyword that differs.
+fn in_draft(schema: &Value, draft: u8) -> Value {
+    let members = match schema {
+        Value::Array(items) => return items.iter().map(|item| in_draft(item, draft)).collect(),
+        Value::Object(members) => members,
+        Value::String(text) => return text.replace("#/$defs/", "#/definitions/").into(),
+        other => return other.clone(),
+    };
+    let mut older = Map::new();
+    for (key, value) in members {
+        let value = in_draft(value, draft);
+        let (key, value) = match (key.as_str(), draft) {
+            ("$defs", _) => ("definitions", value),
+            ("prefixItems", _) => ("items", value),
+            ("items", _) if members.contains_key("prefixItems") => ("additionalItems", value),
+            ("const", 4) => ("enum", json!([value])),
+            ("exclusiveMaximum", 4) => {
+                older.insert("maximum".to_owned(), value);
+                ("exclusiveMaximum", true.into())
+            }
+            ("if" | "then", 4) => continue,
+            ("required", 4) if value == json!([]) => continue,
+            (key, _) => (key, value),
+        };
+        older.insert(key.to_owned(), value);
+    }
+    older.into()
+}
+
+/// A whole schema in one of three drafts.
+fn sample() -> impl Strategy<Value = Sample> {
+    (latest_sample(), select(&[None, None, Some(4), Some(7)])).prop_map(|(mut sample, draft)| {
+        if let Some(draft) = draft {
+            sample.schema = in_draft(&sample.schema, draft);
+            sample.schema["$schema"] =
+                format!("http://json-schema.org/draft-0{draft}/schema#").into();
+        }
+        sample
+    })
+}
+
 /// A property's name, its sample, and whether it is required.
 type Field = (&'static str, (Sample, bool));
 
@@ -199,6 +277,9 @@ fn nested(leaf: BoxedStrategy<Sample>, depth: u32) -> impl Strategy<Value = Samp
             1 => inner.clone().prop_map(nullable),
             1 => inner.clone().prop_map(list),
             1 => inner.clone().prop_map(map),
+            1 => inner.clone().prop_map(pattern_map),
+            1 => inner.clone().prop_map(with_exclusion),
+            1 => inner.clone().prop_map(conditional),
             1 => vec(inner.clone(), 2..4).prop_map(tuple),
             2 => vec(inner.clone(), 2..4).prop_map(union),
             1 => vec(inner, 2..4).prop_map(tagged_union),
@@ -207,7 +288,7 @@ fn nested(leaf: BoxedStrategy<Sample>, depth: u32) -> impl Strategy<Value = Samp
 }
 
 /// A whole schema, whose leaves may refer to a shared definition and to a recursive one.
-fn sample() -> impl Strategy<Value = Sample> {
+fn latest_sample() -> impl Strategy<Value = Sample> {
     let plain = || prop_oneof![2 => scalar(), 1 => awkward_enum()].boxed();
     nested(plain(), 1).prop_flat_map(move |shared| {
         let to_shared = Sample::new(json!({"$ref": "#/$defs/shared"}), shared.values.clone());
@@ -305,6 +386,7 @@ proptest! {
         for ((label, first), (_, second)) in sample.compilations(purpose).zip(sample.compilations(purpose)) {
             prop_assert_eq!((first.wire_text(), first.changes()), (second.wire_text(), second.changes()));
             assert_fixed_point(&label, &first);
+            assert_passes_lint(&label, &first);
         }
     }
 

@@ -7,9 +7,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use jsonschema::Validator;
-use llguidance::ParserFactory;
-use llguidance::api::TopLevelGrammar;
-use llguidance::toktrie::ApproximateTokEnv;
 use rayon::prelude::*;
 use rstest::rstest;
 use schemalect::check::{Severity, check};
@@ -17,6 +14,7 @@ use schemalect::{Compiled, Document, Options, Profile, Purpose, Rule};
 use serde_json::Value;
 use walkdir::WalkDir;
 
+use crate::engines::{can_write, grammar_of};
 use crate::promises::{validator, without_nullable};
 
 pub const REAL_WORLD: &str = "schemas/real-world.jsonl.gz";
@@ -298,19 +296,28 @@ fn is_same(left: &Value, right: &Value, nulls: &[&str]) -> bool {
 
 #[test]
 #[ignore = "needs SHARED"]
-fn llguidance_compiles_what_vllm_gets() {
-    let mut factory = ParserFactory::new_simple(&ApproximateTokEnv::single_byte_env()).unwrap();
-    factory.quiet();
+fn llguidance_compiles_what_vllm_gets_and_can_write_its_values() {
     let tally = Tally::over(&cases(REAL_WORLD), |tally, case| {
-        let compiled = schemalect::compile(&case.schema, "vllm").map_err(|error| error.to_string());
-        let result = compiled.and_then(|compiled| {
-            let grammar = TopLevelGrammar::from_json_schema(compiled.wire_schema().clone());
-            factory
-                .create_parser(grammar)
-                .map(drop)
-                .map_err(|error| error.to_string())
-        });
-        tally.record("llguidance", case, result);
+        let compiled = schemalect::compile(&case.schema, "vllm").unwrap();
+        let grammar = grammar_of(&compiled);
+        tally.record(
+            "compiles",
+            case,
+            grammar.as_ref().map(drop).map_err(Clone::clone),
+        );
+        let wires = case
+            .valid
+            .iter()
+            .filter_map(|value| compiled.encode(value).ok());
+        for (grammar, wire) in grammar.iter().cycle().zip(wires) {
+            tally.record(
+                "reachable",
+                case,
+                can_write(grammar, &wire)
+                    .then_some(())
+                    .ok_or_else(|| wire.to_string()),
+            );
+        }
     });
-    tally.assert_floor(99.5);
+    tally.assert_floor(99.8);
 }

@@ -197,18 +197,17 @@ fn a_wire_form_is_stored_once_and_as_its_difference() {
 #[test]
 fn every_wire_form_of_the_corpus_is_read_back_as_it_was_taken() {
     let folder = Folder::with(&[]);
-    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/schemas"))
-        .unwrap()
-        .map(Result::unwrap)
+    for entry in std::fs::read_dir(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/corpus/schemas/constructs"
+    ))
+    .unwrap()
+    .map(Result::unwrap)
     {
-        let name = entry.file_name().into_string().unwrap();
-        if !name.starts_with("error-") {
-            let case: serde_json::Value = std::fs::read_to_string(entry.path())
-                .unwrap()
-                .parse()
-                .unwrap();
-            folder.write(&format!("schemas/{name}"), case["schema"].to_string());
-        }
+        folder.write(
+            &format!("schemas/{}", entry.file_name().display()),
+            std::fs::read(entry.path()).unwrap(),
+        );
     }
     folder.run("snapshot schemas --update").assert(0, &[]);
     folder

@@ -4,7 +4,8 @@ use serde_json::Value;
 
 const MAX_LINE_BYTES: usize = 100;
 
-pub(super) fn text_of(value: &Value) -> String {
+/// The text of a value, with a line break at its end.
+pub fn text_of(value: &Value) -> String {
     let mut text = String::new();
     write(value, 0, &mut text);
     text + "\n"

@@ -25,7 +25,7 @@
 
 mod explain;
 mod file;
-mod layout;
+pub mod layout;
 mod names;
 mod patch;
 mod replies;
