@@ -22,7 +22,7 @@ pub enum Verdict {
     Accepted,
     /// Requests with it succeed, and it has no effect.
     Ignored,
-    /// Requests with it succeed, and some valid values cannot be written.
+    /// Requests with it succeed, and some valid replies cannot be written.
     TooTight,
     /// Nobody knows.
     Unknown,

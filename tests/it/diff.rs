@@ -122,6 +122,7 @@ const STRICT: &str = r#"{"type":"object","properties":{"a":{"type":"string"}},"r
 #[case::breaking(STRICT.replace("string", "integer"), "", 1, "old values: breaking, as with {\"a\":")]
 #[case::optional(STRICT.replace(r#"["a"]"#, "[]"), "", 0, "`a` became optional")]
 #[case::newly_refused(STRICT.replace(r#"["a"]"#, "[]"), "--target openai", 1, "newly-refused at openai")]
+#[case::newly_dropped(STRICT.replace(r#""string""#, r#""string","maxLength":5000"#), "--target llamacpp", 1, "newly-dropped at llamacpp")]
 #[case::unenforced(STRICT.replace(r#""string""#, r#""string","minLength":0"#), "--target gemini", 0, "newly-unenforced at gemini")]
 #[case::markdown(STRICT.replace("string", "integer"), "--format markdown", 1, "| `new.json` | `#/properties/a` |")]
 fn the_command_exits_1_on_what_breaks(

@@ -398,3 +398,54 @@ fn recursive_output_for_no_model_is_taken_by_the_strictest(
     );
     assert_eq!(run.findings("rule"), [""; 0]);
 }
+
+fn nested(levels: usize) -> Value {
+    (0..levels).fold(json!({"type": "string"}), |inner, _| {
+        object(json!({"a": inner}))
+    })
+}
+
+/// Each of these was seen on the provider's engine.
+#[rstest]
+#[case("llamacpp", with_pattern(r"^\d+$"), "regex-shorthand", "error")]
+#[case("llamacpp", with_pattern(r"^a\/b$"), "regex-needless-escape", "error")]
+#[case("llamacpp", with_pattern("abc"), "regex-unanchored", "error")]
+#[case("llamacpp", object(json!({"a": {"type": "string", "maxLength": 2000}})), "maxLength", "error")]
+#[case("vllm", object(json!({"a": {"type": "string", "minLength": 1}})), "minLength", "warning")]
+#[case("vllm", with_pattern("^.+$"), "regex-json-escape", "warning")]
+#[case("vllm", object(json!({"a": {"enum": [{"b": 1}]}})), "structured-enum", "warning")]
+#[case("moonshot", object(json!({"a": {"type": ["string", "null"], "maxLength": 9}})), "type-list-sibling", "warning")]
+#[case("moonshot", nested(31), "total-depth", "warning")]
+fn what_an_engine_minds_is_found_and_not_sent(
+    #[case] target: &str,
+    #[case] schema: Value,
+    #[case] rule: &str,
+    #[case] severity: &str,
+) {
+    let found = |schema: &Value| {
+        let run = check(schema, &format!("-t {target}"));
+        let findings = run
+            .findings("rule")
+            .into_iter()
+            .zip(run.findings("severity"));
+        findings
+            .filter(|(found, _)| found == rule)
+            .map(|(_, severity)| severity)
+            .next()
+    };
+    assert_eq!(found(&schema), Some(json!(severity)));
+    let compiled = profile(target).compile(&schema, Purpose::Output).unwrap();
+    assert_eq!(found(compiled.wire_schema()), None);
+}
+
+#[test]
+fn a_dropped_grammar_is_an_error_though_the_request_succeeds() {
+    let schema = with_pattern(r"^\d+$");
+    let run = Folder::with(&[]).feed("check - -t llamacpp", &schema.to_string());
+    run.assert(1, &["whole grammar"]);
+    let mut request = chat_request("find", &optionals(1), false);
+    request["response_format"] =
+        json!({"type": "json_schema", "json_schema": {"name": "a", "schema": schema}});
+    request.as_object_mut().unwrap().remove("tools");
+    assert_eq!(mock_status("llamacpp", &request), 200);
+}
