@@ -20,25 +20,33 @@ FLOOR = 90.0
 HEADERS = {"authorization": "Bearer any", "anthropic-version": "2023-06-01"}
 BEYOND_FORM = {
     "which models exist": r"(unknown|invalid) model|model (not|identifier|name)|does not exist|model names are"
-    r"|on-demand throughput|does not support chat|not supported with the responses api",
+    r"|on-demand throughput|does not support chat|not supported with the responses api"
+    r"|not a valid model id|non-serverless model",
+    "how a host has set up one of its many models": r"not a multimodal model|unknown video model"
+    r"|requires --enable-auto-tool-choice",
     "the account": r"api key|terms acceptance",
     "the length in tokens or bytes": r"too long|too many total|context (length|size|window)|token count"
     r"|tokens exceeded|reduce the length|maximum prompt",
     "what a file or a URL holds": r"download|cannot fetch|file uri|process image|unsupported image"
-    r"|failed to load|no pages|file format is|invalid file data|file type",
+    r"|failed to load|no pages|file format is|invalid file data|file type|possibly corrupt",
     "a content filter": r"was filtered",
     "what the model wrote": r"failed to (generate|call)|call validation failed|did not call a tool"
     r"|could not finish",
     "what the provider has stored": r"previous response with id",
-    "nothing that it names": r"request contains an invalid argument",
+    "nothing that it names": r"request contains an invalid argument|\"input validation error\""
+    r"|invalid request, invalid parameter",
 }
 
 
-def recorded_refusals(shared: Path) -> Iterator[Any]:
+def recordings(shared: Path) -> Iterator[Any]:
     for path in sorted(shared.glob("recordings/*.jsonl.gz")):
-        for exchange in map(json.loads, gzip.decompress(path.read_bytes()).splitlines()):
-            if exchange["response"]["status"] in (400, 422) and not exchange["schema_rejection"]:
-                yield exchange
+        yield from map(json.loads, gzip.decompress(path.read_bytes()).splitlines())
+
+
+def recorded_refusals(shared: Path) -> Iterator[Any]:
+    for exchange in recordings(shared):
+        if exchange["response"]["status"] in (400, 422) and not exchange["schema_rejection"]:
+            yield exchange
 
 
 def cause_beyond_form(exchange: Any) -> str | None:

@@ -21,5 +21,7 @@ for library, command in COMMANDS.items():
         path = HERE.parent / "schemas" / library / f"{name}.json"
         case = json.loads(path.read_bytes())
         if case["schema"] != schema:
-            path.write_text(json.dumps(case | {"schema": schema}, indent=2, ensure_ascii=False) + "\n", "utf-8")
+            path.write_text(
+                json.dumps(case | {"schema": schema}, indent=2, ensure_ascii=False) + "\n", "utf-8"
+            )
             print(f"updated {library}/{name}")

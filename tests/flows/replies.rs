@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rstest::rstest;
 use schemalect::mock::{Fault, Mock, MockRequest, MockResponse, Step};
-use schemalect::{Profile, Wire};
+use schemalect::{MessagesMethod, Profile, Wire};
 use serde_json::{Value, json};
 
 use crate::support::{HEADERS, order, profile, profile_of};
@@ -104,6 +104,13 @@ fn no_id_comes_twice_and_the_seed_settles_them_all() {
     for profile in Profile::all() {
         for &wire in &profile.api().wires {
             let (path, mut body) = request(wire, json!({}));
+            let path = match (wire, profile.api().messages_method) {
+                (Wire::AnthropicMessages, MessagesMethod::RawPredict) => {
+                    "/publishers/anthropic/models/mock:rawPredict"
+                }
+                (Wire::AnthropicMessages, MessagesMethod::InvokeModel) => "/model/mock/invoke",
+                _ => path,
+            };
             if wire == Wire::AnthropicMessages {
                 body["anthropic_version"] = "any".into();
             }

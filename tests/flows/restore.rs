@@ -2,8 +2,8 @@
 
 use rstest::rstest;
 use schemalect::mock::{Mock, MockRequest, Step};
-use schemalect::rewrite::{Event, Mapping, Reading};
-use schemalect::{Layer, Strictness, Wire};
+use schemalect::rewrite::{Event, Mapping, Reading, rewrite_request};
+use schemalect::{Layer, Purpose, Strictness, Wire};
 use serde_json::{Value, json};
 
 use crate::requests::{Case, own_case};
@@ -308,5 +308,42 @@ fn a_name_that_is_streamed_in_parts_comes_back_whole() {
     assert_eq!(
         read(Wire::OpenaiChat, &events, true).1,
         [("lights/dim".to_owned(), ARGUMENTS.to_owned())]
+    );
+}
+
+#[test]
+fn each_text_part_that_a_step_starts_with_is_mapped() {
+    let schema =
+        json!({"type": "object", "properties": {"a": {"enum": [true]}}, "required": ["a"]});
+    let body =
+        json!({"model": "m", "input": "Hi", "response_format": {"type": "text", "schema": schema}});
+    let profile = schemalect::Profile::load("gemini").unwrap();
+    let rewritten = rewrite_request(
+        &body.to_string(),
+        Wire::GeminiInteractions,
+        &profile,
+        Strictness::AsWritten,
+    )
+    .unwrap();
+    let wire_text = profile
+        .compile(&schema, Purpose::Output)
+        .unwrap()
+        .encode(&json!({"a": true}))
+        .unwrap()
+        .to_string();
+    let parts =
+        [&wire_text[..3], &wire_text[3..]].map(|text| json!({"type": "text", "text": text}));
+    let start = json!({"event_type": "step.start", "index": 0, "step": {"type": "model_output", "content": parts}});
+    let events = [start, json!({"event_type": "step.stop", "index": 0})];
+    let (_, readings) = mapped_events(
+        &rewritten.mapping,
+        events.map(|data| Event {
+            name: String::new(),
+            data,
+        }),
+    );
+    assert_eq!(
+        readings[0].result.as_ref().unwrap().value,
+        json!({"a": true})
     );
 }

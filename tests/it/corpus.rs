@@ -37,7 +37,7 @@ pub struct Case {
     #[serde(default)]
     replies: Vec<Reply>,
     /// The location that the error names, if the schema must be refused.
-    error_at: Option<String>,
+    pub error_at: Option<String>,
     #[serde(skip)]
     results: Vec<(Profile, Result<Compiled, SchemaError>)>,
 }

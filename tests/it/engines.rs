@@ -33,10 +33,8 @@ pub fn can_write(grammar: &Matcher, value: &Value) -> bool {
 
 #[rstest]
 fn llguidance_can_write_each_valid_value_of_the_corpus(corpus: &[Case]) {
-    for case in corpus {
-        let Ok(compiled) = case.through("vllm") else {
-            continue;
-        };
+    for case in corpus.iter().filter(|case| case.error_at.is_none()) {
+        let compiled = case.through("vllm").as_ref().expect(&case.name);
         let grammar = grammar_of(compiled).expect(&case.name);
         for value in &case.valid {
             let wire = compiled.encode(value).unwrap();

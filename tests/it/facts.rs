@@ -449,3 +449,107 @@ fn a_dropped_grammar_is_an_error_though_the_request_succeeds() {
     request.as_object_mut().unwrap().remove("tools");
     assert_eq!(mock_status("llamacpp", &request), 200);
 }
+
+fn post(target: &str, path: &str, body: &Value) -> (u16, Value) {
+    let body = body.to_string();
+    let headers = &[
+        ("authorization", "Bearer any"),
+        ("anthropic-version", "2023-06-01"),
+    ];
+    let request = MockRequest {
+        method: "POST",
+        path,
+        headers,
+        body: body.as_bytes(),
+    };
+    let response = Mock::new(profile(target)).respond(request);
+    (
+        response.status,
+        serde_json::from_slice(&response.chunks.concat()).unwrap(),
+    )
+}
+
+fn claude_body(schema: &Value) -> Value {
+    json!({
+        "anthropic_version": "vertex-2023-10-16",
+        "max_tokens": 99,
+        "messages": [{"role": "user", "content": "Hello"}],
+        "output_config": {"format": {"type": "json_schema", "schema": schema}},
+    })
+}
+
+#[rstest]
+fn a_body_for_claude_at_a_cloud_has_its_rules_with_no_model(
+    #[values("vertex", "bedrock")] target: &str,
+) {
+    let body = claude_body(&json!({"type": "object", "additionalProperties": {"type": "integer"}}));
+    assert_eq!(check(&body, &format!("-t {target}")).status, 1);
+    let rewritten = Folder::with(&[]).feed(
+        &format!("normalize - --body -t {target}"),
+        &body.to_string(),
+    );
+    let options = format!("-t {target} --model claude-sonnet-4-5");
+    assert_eq!(
+        check(&rewritten.stdout.parse().unwrap(), &options).status,
+        0
+    );
+}
+
+#[rstest]
+#[case("bedrock", "/model/claude-sonnet-4-5/invoke", 200)]
+#[case("vertex", "/model/claude-sonnet-4-5/invoke", 404)]
+#[case("vertex", "/v1/messages", 404)]
+#[case(
+    "anthropic",
+    "/publishers/anthropic/models/claude-sonnet-4-5:rawPredict",
+    404
+)]
+fn claude_is_served_only_at_the_providers_own_path(
+    #[case] target: &str,
+    #[case] path: &str,
+    #[case] status: u16,
+) {
+    let mut body = claude_body(&object(json!({"a": {"type": "string"}})));
+    body["stream"] = true.into();
+    assert_eq!(post(target, path, &body).0, status);
+}
+
+#[test]
+fn the_mock_does_not_obey_a_schema_in_the_other_wires_field() {
+    let schema = object(json!({"a": {"type": "string"}}));
+    let is_obeyed = |field: &str, value: Value| {
+        let body = json!({"model": "m", "stream": false, "messages": [{"role": "user", "content": "Hi"}], field: value});
+        let (_, reply) = post("ollama", "/api/chat", &body);
+        reply["message"]["content"]
+            .as_str()
+            .unwrap()
+            .starts_with('{')
+    };
+    assert!(is_obeyed("format", schema.clone()));
+    assert!(!is_obeyed(
+        "response_format",
+        json!({"type": "json_schema", "json_schema": {"name": "a", "schema": schema}})
+    ));
+}
+
+#[test]
+fn the_mock_obeys_a_count_of_keys_that_a_maps_description_holds() {
+    let schema =
+        json!({"type": "object", "additionalProperties": {"type": "integer"}, "minProperties": 3});
+    let compiled = profile("ollama").compile(&schema, Purpose::Output).unwrap();
+    let body = json!({"model": "m", "stream": false, "messages": [{"role": "user", "content": "Hi"}], "format": compiled.wire_schema()});
+    let (_, reply) = post("ollama", "/api/chat", &body);
+    compiled
+        .decode(reply["message"]["content"].as_str().unwrap())
+        .unwrap();
+}
+
+#[test]
+fn the_older_form_of_an_interactions_schema_may_be_a_union() {
+    let body = json!({"model": "m", "input": "Hi", "response_format": {"anyOf": [{"const": 1}, {"not": {}}]}});
+    assert!(
+        check(&body, "-t gemini --wire gemini-interactions")
+            .findings("rule")
+            .contains(&json!("not"))
+    );
+}

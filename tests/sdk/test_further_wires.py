@@ -26,7 +26,12 @@ from support import (
 Origin = Callable[[str], str]
 
 # No provider here takes this as it is, so it travels in another shape.
-PAIR = {"type": "array", "prefixItems": [{"type": "string"}, {"type": "integer"}], "items": False, "minItems": 2}
+PAIR = {
+    "type": "array",
+    "prefixItems": [{"type": "string"}, {"type": "integer"}],
+    "items": False,
+    "minItems": 2,
+}
 RICH = {
     "type": "object",
     "properties": {"pair": PAIR, "$ref": {"enum": [1, "one"]}},
@@ -101,7 +106,10 @@ def test_interactions_output(origin: Origin) -> None:
 @pytest.mark.parametrize("is_stored", [False, True])
 def test_interactions_tools(origin: Origin, is_stored: bool) -> None:
     client: Any = gemini_at(origin("gemini"))
-    request = {"model": "gemini-3-pro", "tools": [{"type": "function", "name": "weather", "parameters": SCHEMA}]}
+    request = {
+        "model": "gemini-3-pro",
+        "tools": [{"type": "function", "name": "weather", "parameters": SCHEMA}],
+    }
     question = {"type": "user_input", "content": [{"type": "text", "text": QUESTION}]}
     first = client.interactions.create(**request, input=[question])
     call = first.steps[-1]
@@ -171,4 +179,4 @@ def test_the_gateway_carries_a_rich_schema_on_each(serve: Serve) -> None:
         with claude.messages.stream(**claude_request(RICH)) as stream:
             texts.append("".join(stream.text_stream))
     for text in texts:
-        jsonschema_rs.validate(RICH, json.loads(text))
+        jsonschema_rs.validate(RICH, json.loads(text or ""))

@@ -4,7 +4,15 @@ from typing import Any, Literal, TypedDict
 
 Use = Literal["output", "plain-output", "tool", "plain-tool"]
 Nulls = Literal["auto", "merge", "distinct"]
-Wire = Literal["openai-chat", "openai-responses", "anthropic-messages", "gemini", "bedrock-converse", "ollama-chat", "gemini-interactions"]
+Wire = Literal[
+    "openai-chat",
+    "openai-responses",
+    "anthropic-messages",
+    "gemini",
+    "bedrock-converse",
+    "ollama-chat",
+    "gemini-interactions",
+]
 
 
 class Change(TypedDict):

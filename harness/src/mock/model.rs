@@ -120,8 +120,12 @@ impl Model<'_, '_> {
 
     /// A fault for every request of a tool conversation spoils those that it can.
     fn needs_spoiling(&self, is_spoilt: bool) -> Result<(), Problem> {
-        let has_further_turns =
-            self.cue.source == Source::Otherwise && self.first(SlotKind::Tool).is_some();
+        let has_further_turns = self.cue.source == Source::Otherwise
+            && self
+                .request
+                .slots()
+                .iter()
+                .any(|slot| slot.kind == SlotKind::Tool);
         if is_spoilt || !self.spoils_values() || has_further_turns {
             return Ok(());
         }
@@ -266,15 +270,10 @@ impl Model<'_, '_> {
         })
     }
 
-    fn first(&self, kind: SlotKind) -> Option<usize> {
-        let all = self.request.slots();
-        all.iter().position(|slot| slot.kind == kind)
-    }
-
     /// The text of a reply that calls nothing.
     fn answer(&mut self) -> Result<Speech, Problem> {
         let scripted = self.cue.step.value.as_ref();
-        let said = if let Some(output) = self.first(SlotKind::Output) {
+        let said = if let Some(output) = self.request.output_position() {
             let scripted = scripted
                 .map(|value| self.scripted_answer(value, output))
                 .transpose()?;

@@ -78,7 +78,8 @@ impl Mock {
     ) -> MockResponse {
         let path = request.path_without_query();
         let api = self.profile.api();
-        let route = Route::of(request.method, path, &api.wires);
+        let route =
+            Route::of(request.method, path, &api.wires).filter(|route| route.is_served_by(api));
         let wire = route.as_ref().map_or(api.wires[0], |route| route.wire);
         let value_seed = hash_of((self.seed, request.body));
         let ids = locked(&self.shared.repeats).next_ids(hash_of((value_seed, path)));
@@ -97,7 +98,8 @@ impl Mock {
             }
         };
         let mut response = served.unwrap_or_else(|problem| {
-            let response = MockResponse::error(&problem, wire, &self.profile, &exchange.request_id);
+            let form = route.as_ref().map_or(wire, Route::error_wire);
+            let response = MockResponse::error(&problem, form, &self.profile, &exchange.request_id);
             match (problem.status, outcome.source) {
                 (CANNOT_ANSWER, Some(source)) => {
                     locked(&scope.script).note_failure(source, &problem.message)

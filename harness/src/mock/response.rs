@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use schemalect_providers::wire::{Framing, RecordedResponse};
-use schemalect_providers::{MessagesMethod, Profile, Wire};
+use schemalect_providers::{Profile, Wire};
 use serde_json::{Value, json};
 
 use super::Fault;
@@ -69,14 +69,6 @@ impl MockResponse {
     ) -> Self {
         // Most profiles have no template, and use the wire's usual body.
         let api = profile.api();
-        // `InvokeModel` fails as the rest of AWS does.
-        let is_invoked =
-            wire == Wire::AnthropicMessages && api.messages_method == MessagesMethod::InvokeModel;
-        let wire = if is_invoked {
-            Wire::BedrockConverse
-        } else {
-            wire
-        };
         let mut body = match api.error_body.parse() {
             Ok(template) if wire != Wire::OllamaChat => filled(&template, problem, wire),
             _ => problem.body(wire, request_id),

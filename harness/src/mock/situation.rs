@@ -1,9 +1,9 @@
 //! Where a conversation stands, for the rules and for the model.
 
 use schemalect_normalizer::{Arena, Json};
-use schemalect_providers::Wire;
 use schemalect_providers::request::{RequestBody, SlotKind, Speaker, Utterance};
 use schemalect_providers::wire::{Operation, Recording, Route};
+use schemalect_providers::{MessagesMethod, Wire};
 
 use super::agent::is_output_tool;
 use super::ids::hash_of;
@@ -107,7 +107,9 @@ pub(super) fn fingerprint(request: &RequestBody, is_streamed: bool) -> u64 {
 }
 
 pub(super) fn is_streamed(route: &Route, request: &RequestBody) -> bool {
-    route.operation == Operation::Stream || request.asks_for_stream()
+    // On `InvokeModel` only the path can ask for a stream.
+    let reads_the_body = route.messages_method != MessagesMethod::InvokeModel;
+    route.operation == Operation::Stream || reads_the_body && request.asks_for_stream()
 }
 
 /// `None` for a recording that lacks its request.

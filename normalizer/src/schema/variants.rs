@@ -97,7 +97,7 @@ fn obey_description<'a>(builder: &TreeBuilder<'a>, node: &mut Node<'a>) {
     for told in sentences::read(builder.arena, description) {
         match told {
             // On the wire an absent property may be `null`, so a count of properties is not one of keys.
-            Told::Check(check) if check.binds() == Types::OBJECT => {}
+            Told::Check(check) if check.binds() == Types::OBJECT && !node.members().is_empty() => {}
             Told::Check(check) => add_check(builder, node, check),
             Told::Listed(_) => add_check(builder, node, Check::Bound(Keyword::MaxItems, "1")),
             Told::OneOf(literals) => node.literals = node.literals.or(Some(literals)),

@@ -66,8 +66,8 @@ pub struct Client {
     timeout: Duration,
     tries: u32,
     recorder: Option<Arc<dyn Fn(Recording) + Send + Sync>>,
-    /// Built for the first request, from the host of its URL.
     reuses_connections: bool,
+    /// Built for the first request, from the host of its URL.
     http: Arc<OnceLock<Result<reqwest::Client, CallError>>>,
 }
 

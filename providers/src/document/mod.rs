@@ -275,13 +275,17 @@ impl Document {
         wires.find(|&wire| profile.served_wires().contains(&wire) && is_meant(wire))
     }
 
-    /// The profile for the model that a request names, unless it has a model already.
+    /// The model that a request names.
+    pub(crate) fn model(&self) -> Option<&str> {
+        self.request.as_ref()?.model.as_deref()
+    }
+
+    /// The profile for the model that a request is meant for, unless it has a model already.
     pub fn narrowed(&self, profile: &Profile) -> Profile {
-        match self
-            .request
-            .as_ref()
-            .and_then(|request| request.model.as_ref())
-        {
+        // At a cloud only the path names the model, but a body on this wire is meant for some Claude.
+        let is_at_a_cloud = profile.api().messages_method != MessagesMethod::Messages
+            && self.wire_at(profile) == Some(Wire::AnthropicMessages);
+        match self.model().or(is_at_a_cloud.then_some("claude")) {
             Some(model) if profile.model().is_empty() => profile.for_model(model),
             _ => profile.clone(),
         }

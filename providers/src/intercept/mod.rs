@@ -33,7 +33,7 @@ pub use reply::{ReplyEnd, ReplyMapper, TooLong};
 
 use crate::rewrite::{Mapping, rewrite_document};
 use crate::wire::{Operation, Problem, Route};
-use crate::{Assumptions, Document, DocumentError, Profile, Strictness, Wire};
+use crate::{Assumptions, Document, DocumentError, MessagesMethod, Profile, Strictness, Wire};
 
 /// The largest request that is rewritten, in bytes.
 pub const MAX_REQUEST_BYTES: usize = 64 << 20;
@@ -111,7 +111,8 @@ impl Interceptor {
 
     /// Rewrites a request's body. `authorization` is that header's value, or empty.
     pub fn request(&self, route: &Route, body: &[u8], authorization: &str) -> Passage {
-        let refused = |status, message| Passage::Refused(Refusal::new(route.wire, status, message));
+        let refused =
+            |status, message| Passage::Refused(Refusal::new(route.error_wire(), status, message));
         if body.len() > MAX_REQUEST_BYTES {
             return refused(
                 413,
@@ -148,16 +149,15 @@ impl Interceptor {
             document => document?,
         };
         // `InvokeModel` takes the bodies of other makers' models at the same path.
-        let is_of_other_maker = route.wire == Wire::AnthropicMessages
-            && route.model.is_some()
-            && !text.contains("\"anthropic_version\"");
+        let is_of_other_maker = route.messages_method == MessagesMethod::InvokeModel
+            && !parse_value(text).is_ok_and(|body| body["anthropic_version"].is_string());
         if document.subjects.is_empty() || is_of_other_maker {
             return untouched(Vec::new());
         }
         // On Azure the path names a deployment, and the body the model.
-        let profile = match (document.narrowed(&self.profile), &route.model) {
-            (profile, Some(model)) if profile.model().is_empty() => profile.for_model(model),
-            (profile, _) => profile,
+        let profile = match document.model().or(route.model.as_deref()) {
+            Some(model) if self.profile.model().is_empty() => self.profile.for_model(model),
+            _ => document.narrowed(&self.profile),
         };
         let rewrite =
             |document: &Document| rewrite_document(document, route.wire, &profile, self.strictness);

@@ -96,6 +96,13 @@ impl<'a> RequestBody<'a> {
         &self.slots
     }
 
+    /// The position of the output's slot, unless that is in another wire's field, which no provider reads.
+    pub fn output_position(&self) -> Option<usize> {
+        let is_read =
+            |slot: &Slot| slot.kind == SlotKind::Output && slot.form == Some(self.wire.into());
+        self.slots.iter().position(is_read)
+    }
+
     /// What it lets or makes the model do with its tools.
     pub fn choice(&self) -> ToolChoice<'a> {
         asked::choice(self.wire, self.json)

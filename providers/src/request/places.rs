@@ -2,6 +2,9 @@
 //!
 //! The paths are those of [`crate::path`].
 
+use schemalect_normalizer::Json;
+
+use crate::path::text;
 use crate::{SchemaField, Wire};
 
 /// Where a request, or an MCP server's reply, has its list of tools.
@@ -44,6 +47,8 @@ pub(crate) struct OutputPlace {
     /// Without such a flag, a schema is always enforced.
     pub has_flag: bool,
     pub field: Option<SchemaField>,
+    /// Whether a value there is meant as a schema, since some places also take other things.
+    pub is_schema: fn(Json) -> bool,
 }
 
 const fn flagged(wire: Wire, holder: &'static str) -> OutputPlace {
@@ -60,6 +65,7 @@ const fn enforced(wire: Wire, holder: &'static str, key: &'static str) -> Output
         key,
         has_flag: false,
         field: None,
+        is_schema: |_| true,
     }
 }
 
@@ -101,8 +107,24 @@ pub(crate) const OUTPUTS: [OutputPlace; 14] = [
     ),
     of_interactions("response_format/*[type=text]", "schema"),
     // The older form has the schema itself there.
-    of_interactions("", "response_format[type=object|array]"),
-    enforced(Wire::OllamaChat, "", "format"),
+    OutputPlace {
+        is_schema: |format| {
+            let has_type = matches!(
+                text(format, "type"),
+                "object" | "array" | "string" | "number" | "integer" | "boolean"
+            );
+            has_type
+                || ["anyOf", "oneOf", "allOf", "$ref"]
+                    .iter()
+                    .any(|key| format.get(key).is_some())
+        },
+        ..of_interactions("", "response_format")
+    },
+    // It may also be the word `json`.
+    OutputPlace {
+        is_schema: |format| matches!(format, Json::Object(_)),
+        ..enforced(Wire::OllamaChat, "", "format")
+    },
     // vLLM's, new and old, and llama.cpp's.
     enforced(Wire::OpenaiChat, "structured_outputs", "json"),
     enforced(Wire::OpenaiChat, "", "guided_json"),

@@ -10,7 +10,7 @@ use super::places::{
     OLD_TOOL_LIST, OutputPlace, TOOL_LISTS,
 };
 use crate::path::{Place, field, has, text};
-use crate::{Placement, SchemaField, SchemaUse, Wire};
+use crate::{Placement, SchemaField, SchemaUse};
 
 /// What stands in a slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -143,8 +143,7 @@ pub(crate) fn find_output<'a>(
             let schema = holder.first_below(&[place.key])?;
             Some((holder, schema))
         })?;
-        // Ollama's `format` may also be the word `json`.
-        if place.wire == Wire::OllamaChat && !matches!(schema.value, Json::Object(_)) {
+        if !(place.is_schema)(schema.value) {
             return None;
         }
         // Bedrock sends the schema as a string of JSON. Any other string fails when it is compiled.

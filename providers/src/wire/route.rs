@@ -2,7 +2,7 @@
 
 use percent_encoding::percent_decode_str;
 
-use crate::Wire;
+use crate::{Api, MessagesMethod, Wire};
 
 /// What a path asks for.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,6 +13,8 @@ pub struct Route {
     pub operation: Operation,
     /// The model, where the path names it.
     pub model: Option<String>,
+    /// Which way of serving the Messages wire the path belongs to. On other wires it is the default.
+    pub messages_method: MessagesMethod,
 }
 
 /// What a request asks for.
@@ -40,12 +42,29 @@ impl Route {
         }
     }
 
+    /// Whether a provider has this path.
+    pub fn is_served_by(&self, api: &Api) -> bool {
+        let is_its_method = self.wire != Wire::AnthropicMessages
+            || self.operation == Operation::Models
+            || self.messages_method == api.messages_method;
+        api.wires.contains(&self.wire) && is_its_method
+    }
+
+    /// The wire whose form its errors have. `InvokeModel` fails as the rest of AWS does.
+    pub fn error_wire(&self) -> Wire {
+        match self.messages_method {
+            MessagesMethod::InvokeModel => Wire::BedrockConverse,
+            MessagesMethod::Messages | MessagesMethod::RawPredict => self.wire,
+        }
+    }
+
     fn new(wire: Wire, operation: Operation, encoded_model: Option<&str>) -> Self {
         let decode = |model| percent_decode_str(model).decode_utf8_lossy().into_owned();
         Route {
             wire,
             operation,
             model: encoded_model.map(decode),
+            messages_method: MessagesMethod::default(),
         }
     }
 
@@ -53,6 +72,9 @@ impl Route {
         use Operation::{CountTokens, Generate, Stream};
         let (folder, last) = path.rsplit_once('/')?;
         let bedrock_model = || Some(folder.split_once("/model/")?.1);
+        if let Some(route) = Route::of_claude_at_a_cloud(folder, last) {
+            return Some(route);
+        }
         let (wire, operation, model) = match last {
             "completions" if folder.ends_with("/chat") => {
                 (Wire::OpenaiChat, Generate, azure_deployment(folder))
@@ -67,18 +89,8 @@ impl Route {
             }
             "converse" => (Wire::BedrockConverse, Generate, Some(bedrock_model()?)),
             "converse-stream" => (Wire::BedrockConverse, Stream, Some(bedrock_model()?)),
-            "invoke" => (Wire::AnthropicMessages, Generate, Some(bedrock_model()?)),
-            "invoke-with-response-stream" => {
-                (Wire::AnthropicMessages, Stream, Some(bedrock_model()?))
-            }
             "chat" if folder.ends_with("/api") => (Wire::OllamaChat, Generate, None),
             "interactions" => (Wire::GeminiInteractions, Generate, None),
-            _ if folder.ends_with("/publishers/anthropic/models") => match last.rsplit_once(':')? {
-                ("count-tokens", "rawPredict") => (Wire::AnthropicMessages, CountTokens, None),
-                (model, "rawPredict") => (Wire::AnthropicMessages, Generate, Some(model)),
-                (model, "streamRawPredict") => (Wire::AnthropicMessages, Stream, Some(model)),
-                _ => return None,
-            },
             "count-tokens" => (Wire::BedrockConverse, CountTokens, Some(bedrock_model()?)),
             _ => match last.rsplit_once(':')? {
                 (model, "generateContent") => (Wire::Gemini, Generate, Some(model)),
@@ -88,6 +100,31 @@ impl Route {
             },
         };
         Some(Route::new(wire, operation, model))
+    }
+
+    fn of_claude_at_a_cloud(folder: &str, last: &str) -> Option<Route> {
+        use MessagesMethod::{InvokeModel, RawPredict};
+        use Operation::{CountTokens, Generate, Stream};
+        let (messages_method, operation, model) =
+            if folder.ends_with("/publishers/anthropic/models") {
+                match last.rsplit_once(':')? {
+                    ("count-tokens", "rawPredict") => (RawPredict, CountTokens, None),
+                    (model, "rawPredict") => (RawPredict, Generate, Some(model)),
+                    (model, "streamRawPredict") => (RawPredict, Stream, Some(model)),
+                    _ => return None,
+                }
+            } else {
+                let (_, model) = folder.split_once("/model/")?;
+                match last {
+                    "invoke" => (InvokeModel, Generate, Some(model)),
+                    "invoke-with-response-stream" => (InvokeModel, Stream, Some(model)),
+                    _ => return None,
+                }
+            };
+        Some(Route {
+            messages_method,
+            ..Route::new(Wire::AnthropicMessages, operation, model)
+        })
     }
 
     /// Reads `/models` and `/models/ID`, where the id may have slashes.

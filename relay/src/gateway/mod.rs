@@ -58,8 +58,11 @@ impl Gateway {
     /// `upstream` is the base URL that the app had before.
     pub fn new(interceptor: Interceptor, upstream: &str) -> Result<Self, UpstreamError> {
         Ok(Gateway {
+            upstream: Arc::new(Upstream::new(
+                upstream,
+                interceptor.profile().served_wires(),
+            )?),
             interceptor,
-            upstream: Arc::new(Upstream::new(upstream)?),
             on_note: Arc::new(drop),
             on_exchange: None,
         })
@@ -122,7 +125,10 @@ impl Gateway {
             head.headers
                 .insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
         }
-        let response = self.upstream.send(route.wire, head, body.into()).await?;
+        let response = self
+            .upstream
+            .send(route.error_wire(), head, body.into())
+            .await?;
         Ok(reply::Answer {
             response,
             mapping,

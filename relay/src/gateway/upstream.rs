@@ -42,11 +42,12 @@ pub enum UpstreamError {
 
 pub(super) struct Upstream {
     url: Url,
+    wires: Vec<Wire>,
     http: reqwest::Client,
 }
 
 impl Upstream {
-    pub fn new(url: &str) -> Result<Self, UpstreamError> {
+    pub fn new(url: &str, wires: &[Wire]) -> Result<Self, UpstreamError> {
         let url = Url::parse(url)
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"));
@@ -63,7 +64,11 @@ impl Upstream {
         let http = builder
             .build()
             .map_err(|error| UpstreamError::Client(error.to_string()))?;
-        Ok(Upstream { url, http })
+        Ok(Upstream {
+            url,
+            wires: wires.to_vec(),
+            http,
+        })
     }
 
     pub fn query(&self) -> Option<&str> {
@@ -89,7 +94,7 @@ impl Upstream {
         body: reqwest::Body,
     ) -> Result<Response<reqwest::Body>, Refusal> {
         let mut url = self.url.clone();
-        url.set_path(&joined(self.url.path(), head.uri.path()));
+        url.set_path(&joined(self.url.path(), head.uri.path(), &self.wires));
         let queries: Vec<&str> = self
             .url
             .query()
@@ -136,7 +141,7 @@ fn remove_those_of_one_hop(headers: &mut HeaderMap) {
 }
 
 /// The upstream's path with a request's, which may repeat its end, or have a version of its own.
-fn joined(base: &str, path: &str) -> String {
+fn joined(base: &str, path: &str, wires: &[Wire]) -> String {
     let is_version = |segment: &str| {
         let rest = segment.strip_prefix('v').unwrap_or_default();
         rest.starts_with(|first: char| first.is_ascii_digit())
@@ -153,7 +158,8 @@ fn joined(base: &str, path: &str) -> String {
         return format!("{}{path}", &base[..start]);
     }
     // Ollama's own API stands beside its `/v1`.
-    let has_own_version = path.split('/').take(3).any(is_version) || path.starts_with("/api/");
+    let is_beside_version = wires.contains(&Wire::OllamaChat) && path.starts_with("/api/");
+    let has_own_version = path.split('/').take(3).any(is_version) || is_beside_version;
     match base.rsplit_once('/') {
         Some((root, last)) if is_version(last) && has_own_version => {
             format!(
@@ -182,8 +188,9 @@ mod tests {
             ("/v1beta", "/upload/v1beta/files", "/upload/v1beta/files"),
             ("/anthropic", "/v1/messages", "/anthropic/v1/messages"),
             ("/chat", "/chats", "/chat/chats"),
+            ("/tenant/v1", "/api/chat", "/tenant/v1/api/chat"),
         ] {
-            assert_eq!(joined(base, path), whole);
+            assert_eq!(joined(base, path, &[]), whole);
         }
     }
 }

@@ -107,11 +107,10 @@ pub fn inspect(recording: &Recording, wire: Wire, profile: Option<&Profile>) -> 
             };
             envelope = success(recording, &reading, &asked, &log);
         }
-        // `InvokeModel` fails as the rest of AWS does.
-        400..500 if recording.request.path.contains("/invoke") => {
-            errors::error_form(response, Wire::BedrockConverse, profile, &log)
+        400..500 => {
+            let form = route_of(recording, wire).map_or(wire, |route| route.error_wire());
+            errors::error_form(response, form, profile, &log)
         }
-        400..500 => errors::error_form(response, wire, profile, &log),
         status => {
             let got = format!("{status} {}", quoted_body(response));
             let blame = if is_busy(status) {
@@ -196,8 +195,8 @@ fn content_type(recording: &Recording, asked: &Asked, log: &Log) -> bool {
     let (response, path) = (&recording.response, &recording.request.path);
     let (came, _) = response.bytes();
     let wire = asked.request.wire();
-    let is_in_path = Route::of("POST", path.split('?').next().unwrap_or(path), &[wire])
-        .is_some_and(|route| route.operation == Operation::Stream);
+    let is_in_path =
+        route_of(recording, wire).is_some_and(|route| route.operation == Operation::Stream);
     let expected = match wire {
         _ if asked.body.is_null() => came,
         Wire::Gemini | Wire::BedrockConverse if path.is_empty() => came,
@@ -225,4 +224,8 @@ fn content_type(recording: &Recording, asked: &Asked, log: &Log) -> bool {
         );
     }
     came != Framing::Whole || response.body.as_ref().is_some_and(Value::is_array)
+}
+
+fn route_of(recording: &Recording, wire: Wire) -> Option<Route> {
+    Route::of("POST", recording.request.path.split('?').next()?, &[wire])
 }

@@ -17,9 +17,8 @@ pub(super) struct Spelling {
     /// The `type` of a call, and the key of its arguments where it starts.
     call_type: &'static str,
     input: &'static str,
-    /// The `type` of a block of text, and the JSON Pointer of the text that it starts with.
+    /// The `type` of a block of text, which may start with text of its own, or in its parts.
     text_type: &'static str,
-    first_text: &'static str,
     /// The key of a whole reply's blocks.
     list: &'static str,
     /// The names of the events.
@@ -37,7 +36,6 @@ pub(super) const ANTHROPIC: Spelling = Spelling {
     call_type: "tool_use",
     input: "input",
     text_type: "text",
-    first_text: "/text",
     list: "content",
     delta: "content_block_delta",
     stop: "content_block_stop",
@@ -58,7 +56,6 @@ pub(super) const INTERACTIONS: Spelling = Spelling {
     call_type: "function_call",
     input: "arguments",
     text_type: "model_output",
-    first_text: "/content/0/text",
     list: "steps",
     delta: "step.delta",
     stop: "step.stop",
@@ -110,10 +107,19 @@ impl Blocks {
             self.open.insert(index, outlet.open_call("", name));
             outlet.restore_name(block.get_mut("name"), "");
         } else if block["type"] == spelling.text_type && outlet.has_output() {
-            self.open
+            let answer = self
+                .open
                 .entry(index)
-                .or_insert_with(|| outlet.open_answer())
-                .edit(block.pointer_mut(spelling.first_text));
+                .or_insert_with(|| outlet.open_answer());
+            answer.edit(block.get_mut("text"));
+            for part in block
+                .get_mut("content")
+                .and_then(Value::as_array_mut)
+                .into_iter()
+                .flatten()
+            {
+                answer.edit(part.get_mut("text"));
+            }
         } else {
             let mut message = json!({spelling.list: [block.take()]});
             let readings = outlet.mapping.restore_with(&mut message, Scope::Calls);
