@@ -1,70 +1,125 @@
-"""Times the installed Python package, and OpenAI's helper, on a file with a schema a line."""
+"""Times the installed Python package beside its peers in one run, and prints a Markdown table of ratios.
+
+Usage: python_package.py SCHEMAS, a file with a schema a line. It needs python_requirements.txt.
+"""
 
 import copy
 import json
 import sys
-import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+import timeit
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, Literal
 
+import json_repair
 import schemalect
+from anthropic import transform_schema
+from baml_py import BamlRuntime
 from openai.lib._pydantic import _ensure_strict_json_schema
+from pydantic import BaseModel
 
-ROW = {
-    "type": "object",
-    "properties": {
-        "name": {"type": "string"},
-        "note": {"type": "string"},
-        "seats": {"type": "object", "additionalProperties": {"type": "integer"}},
-    },
-    "required": ["name", "seats"],
+BAML = """
+class Row {
+  name string
+  rank int
+  state "open" | "done"
+  tags string[]
+  note string?
 }
-ROWS = schemalect.compile_list(ROW, "openai")
-REPLY = json.dumps(ROWS.encode([{"name": f"row {n}", "seats": {"hall": n}} for n in range(100)]))
-PIECES = [REPLY[start : start + 16] for start in range(0, len(REPLY), 16)]
+class Table {
+  rows Row[]
+}
+function Read() -> Table {
+  client "openai/never-called"
+  prompt #""#
+}
+"""
 
 
-def helper(schema: Any) -> None:
+class Row(BaseModel):
+    name: str
+    rank: int
+    state: Literal["open", "done"]
+    tags: list[str]
+    note: str | None = None
+
+
+class Table(BaseModel):
+    rows: list[Row]
+
+
+TABLE = schemalect.compile(Table, "openai")
+
+
+def compare(work: str, ours: Callable[[], object], peer: str, theirs: Callable[[], object], each: int = 1) -> None:
+    """The two take turns, so that a busy moment of the machine hits both."""
+    timers = [timeit.Timer(ours), timeit.Timer(theirs)]
+    counts = [timer.autorange()[0] for timer in timers]
+    turns = [[timer.timeit(count) / count for timer, count in zip(timers, counts, strict=True)] for _ in range(5)]
+    own, other = (min(times) / each * 1e6 for times in zip(*turns, strict=True))
+    print(f"| {work} | {own:,.1f} µs | {peer}: {other:,.1f} µs | {other / own:.2f}x |", flush=True)
+
+
+def openai_helper(schema: Any) -> object:
     own = copy.deepcopy(schema)  # The helper changes its argument.
-    # It gives up on some schemas, which only saves it time.
-    with suppress(TypeError, ValueError, KeyError, AssertionError, RecursionError):
-        _ensure_strict_json_schema(own, path=(), root=own)
+    return _ensure_strict_json_schema(own, path=(), root=own)
 
 
-def normalize(schema: Any) -> None:
-    with suppress(schemalect.SchemaError):
-        schemalect.normalize(schema, "openai")
+def normalize(schemas: list[Any], target: str, peer: str, helper: Callable[[Any], object]) -> None:
+    def is_taken_by_both(schema: Any) -> bool:
+        try:
+            helper(schema)
+            schemalect.normalize(schema, target)
+        except (TypeError, ValueError, LookupError, AssertionError, AttributeError, RecursionError):
+            return False
+        return True
+
+    def each(work: Callable[[Any], object]) -> None:
+        for schema in taken:
+            work(schema)
+
+    taken = list(filter(is_taken_by_both, schemas))
+    work = f"`normalize` for `{target}`, mean of the {len(taken):,} that both take"
+    compare(work, lambda: each(lambda own: schemalect.normalize(own, target)), peer, lambda: each(helper), len(taken))
 
 
-def compile_schema(schema: Any) -> None:
-    with suppress(schemalect.SchemaError):
-        _ = schemalect.compile(schema, "openai").wire_schema
+def reply_of(count: int) -> str:
+    rows = [
+        {"name": f"Row {n}", "rank": n, "state": "open", "tags": ["one", "two"], "note": "Soon" if n % 2 else None}
+        for n in range(1, count + 1)
+    ]
+    return json.dumps({"rows": rows})
 
 
-def stream(pieces: list[str]) -> None:
-    decoder = ROWS.stream()
-    for piece in pieces:
-        decoder.push(piece)
-    decoder.finish()
+def decode(count: int) -> None:
+    reply = reply_of(count)
+    assert TABLE.decode(reply).value == Table.model_validate_json(reply)
+    work = f"`decode` to a model, rows: {count:,}"
+    compare(work, lambda: TABLE.decode(reply), "`model_validate_json`", lambda: Table.model_validate_json(reply))
 
 
-def report(label: str, work: Callable[[Any], object], inputs: Sequence[object]) -> None:
-    def seconds() -> float:
-        start = time.perf_counter()
-        for own in inputs:
-            work(own)
-        return time.perf_counter() - start
-
-    best = min(seconds() for _ in range(3))
-    print(f"{label:<36}{best:8.3f} s{best / len(inputs) * 1e6:10.1f} µs each")
+def decode_faulty(count: int) -> None:
+    """A synthetic reply with prose, a fence, single quotes and trailing commas."""
+    sound = reply_of(count)
+    reply = "Here it is:\n```json\n" + sound.replace('"', "'").replace("}", ",}") + "\n```"
+    runtime = BamlRuntime.from_files("baml", {"main.baml": BAML}, {})
+    context, types = runtime.create_context_manager(), SimpleNamespace(Row=Row, Table=Table)
+    peers: dict[str, Callable[[], object]] = {
+        "BAML": lambda: runtime.parse_llm_response("Read", reply, types, types, types, False, context, None, None, {}),
+        "`json_repair`": lambda: Table.model_validate(json_repair.loads(reply)),
+    }
+    for peer, theirs in peers.items():
+        assert TABLE.decode(reply).value == theirs() == Table.model_validate_json(sound)
+        compare(f"The same for a faulty reply, rows: {count:,}", lambda: TABLE.decode(reply), peer, theirs)
 
 
 if __name__ == "__main__":
-    schemas = [json.loads(line) for line in Path(sys.argv[1]).read_bytes().splitlines()]
-    report("OpenAI's helper, with a deep copy", helper, schemas)
-    report("normalize", normalize, schemas)
-    report("compile", compile_schema, schemas)
-    report(f"decode {len(REPLY)} bytes", ROWS.decode, [REPLY] * 200)
-    report(f"stream them in {len(PIECES)} pieces", stream, [PIECES] * 200)
+    real = [json.loads(line) for line in Path(sys.argv[1]).read_bytes().splitlines()]
+    print("| Python | Schemalect | Peer | Ratio |\n|---|--:|--:|--:|")
+    normalize(real, "openai", "OpenAI's helper with its copy", openai_helper)
+    normalize(real, "anthropic", "Anthropic's `transform_schema`", transform_schema)
+    for size in (1, 100, 5_000):
+        decode(size)
+    for size in (1, 100):
+        decode_faulty(size)

@@ -87,6 +87,7 @@ pub use types::Types;
 // For the other crates of this workspace. No release promises to keep these.
 #[doc(hidden)]
 pub use {
+    compiled::DecodedText,
     lenient::blank_comments,
     place::{pointer_steps, push_step},
     read::{Reference, ensure_schema},

@@ -6,13 +6,14 @@ use serde_json::Value;
 use crate::draft::Draft;
 use crate::error::{FieldError, SchemaError, SchemaErrorKind};
 use crate::format;
+use crate::json::{InArena, Json, Validated};
 use crate::keyword::Keyword;
 use crate::options::Options;
 use crate::pattern::MAX_COMPILED_BYTES;
 
 /// The schema as written, as mended, or both. A value has to meet each.
 pub(crate) struct Validators {
-    validators: Vec<jsonschema::Validator>,
+    validators: Vec<jsonschema::Validator<InArena>>,
     asserts_formats: bool,
 }
 
@@ -34,7 +35,11 @@ impl Validators {
         Ok(())
     }
 
-    fn build(&self, schema: &Value, draft: Draft) -> Result<jsonschema::Validator, SchemaError> {
+    fn build(
+        &self,
+        schema: &Value,
+        draft: Draft,
+    ) -> Result<jsonschema::Validator<InArena>, SchemaError> {
         let asserts_formats = self.asserts_formats;
         let draft = match draft {
             Draft::V4 => jsonschema::Draft::Draft4,
@@ -43,7 +48,7 @@ impl Validators {
             Draft::V2019 => jsonschema::Draft::Draft201909,
             Draft::V2020 => jsonschema::Draft::Draft202012,
         };
-        let mut options = jsonschema::options()
+        let mut options = jsonschema::options_for::<InArena>()
             .with_draft(draft)
             .should_validate_formats(asserts_formats)
             .offline();
@@ -74,18 +79,18 @@ impl Validators {
             })
     }
 
-    pub fn is_valid(&self, value: &Value) -> bool {
+    pub fn is_valid(&self, value: Json) -> bool {
         self.validators
             .iter()
-            .all(|validator| validator.is_valid(value))
+            .all(|validator| validator.is_valid(Validated(value)))
     }
 
     /// The first error in the library's own words. On nested unions this takes exponential time.
-    pub fn first_error(&self, value: &Value) -> Option<FieldError> {
+    pub fn first_error(&self, value: Json) -> Option<FieldError> {
         let error = self
             .validators
             .iter()
-            .find_map(|validator| validator.validate(value).err())?;
+            .find_map(|validator| validator.validate(Validated(value)).err())?;
         let keyword = Keyword::of(error.kind().keyword());
         let field = FieldError::new(
             error.instance_path().as_str(),

@@ -19,7 +19,7 @@ pub use error::BridgeError;
 pub use intercept::{InterceptOptions, Intercepted, Interceptor, ReplyEnd, ReplyMapper, WayBack};
 #[cfg(feature = "cli")]
 pub use mock::RunningMock;
-pub use schema::{EncodeOptions, Reply, Schema, Stream};
+pub use schema::{Answer, EncodeOptions, Reply, Schema, Stream};
 pub use target::{CompiledTools, Target, TargetOptions};
 
 use error::ErrorKind;

@@ -1,8 +1,8 @@
 //! Mapping values and replies with a compiled schema.
 
 use schemalect_normalizer::{
-    Branch, Change, Compiled, DecodeError, Decoded, EncodeError, FieldError, Keyword, Repair,
-    StreamDecoder, parse_value,
+    Branch, Change, Compiled, DecodeError, Decoded, DecodedText, EncodeError, FieldError, Keyword,
+    Repair, StreamDecoder, parse_value,
 };
 use serde::Serialize;
 
@@ -44,8 +44,12 @@ impl Schema {
     }
 
     /// Reads a whole reply.
-    pub fn decode(&self, reply: &str) -> Result<Reply> {
-        Reply::of(self.compiled.decode(reply))
+    pub fn decode(&self, reply: &str) -> Result<Answer> {
+        Ok(match self.compiled.decode_to_text(reply) {
+            DecodedText::AsWritten => Answer::AsWritten,
+            DecodedText::Rewritten(text) => Answer::Rewritten(text),
+            DecodedText::WithNotes(result) => Answer::WithNotes(Reply::of(result)?),
+        })
     }
 
     /// Starts to read a reply in pieces.
@@ -54,6 +58,17 @@ impl Schema {
         decoder.collect_patches();
         Stream { decoder }
     }
+}
+
+/// A whole reply. Most are valid and have no notes, and those are handed over with the least work.
+#[derive(Debug)]
+pub enum Answer {
+    /// The reply is the value's JSON text.
+    AsWritten,
+    /// The value's JSON text.
+    Rewritten(String),
+    /// Anything else.
+    WithNotes(Reply),
 }
 
 /// A decoded reply, or one element of it.

@@ -148,9 +148,11 @@ class Compiled {
     }
   }
 
-  /** @param {string | object} reply */
+  /** @param {string | object} reply @returns {native.Reply} */
   #decode(reply) {
-    return attempt(() => this.#native.decode(typeof reply === "string" ? reply : stringify(reply)));
+    const text = typeof reply === "string" ? reply : stringify(reply);
+    const read = attempt(() => this.#native.decode(text)) ?? text;
+    return typeof read === "string" ? [read, "", text] : read;
   }
 }
 

@@ -4,6 +4,8 @@
 
 const MARK = `bigint-${require("node:crypto").randomUUID()}:`;
 const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, "g");
+/** A cycle ends here. */
+const PLAIN_LEVELS = 120;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 /** @param {string} text @returns {any} */
@@ -18,10 +20,27 @@ function parse(text) {
 }
 
 /**
+ * Whether a value holds only what `JSON.parse` could have made.
+ * @param {any} value @param {number} levelsLeft @returns {boolean}
+ */
+function isPlain(value, levelsLeft) {
+  const kind = typeof value;
+  if (kind !== "object") return kind === "string" || kind === "number" || kind === "boolean";
+  if (value === null) return true;
+  if (levelsLeft === 0) return false;
+  if (Array.isArray(value)) return value.every((item) => isPlain(item, levelsLeft - 1));
+  if (Object.getPrototypeOf(value) !== Object.prototype || "~standard" in value) return false;
+  for (const key in value) if (!isPlain(value[key], levelsLeft - 1)) return false;
+  return true;
+}
+
+/**
  * @param {unknown} value
  * @param {(part: unknown) => unknown} [convert] Gives what to write in the place of a part, if anything.
  */
 function stringify(value, convert) {
+  // A replacer makes `JSON.stringify` several times as slow.
+  if (isPlain(value, PLAIN_LEVELS)) return JSON.stringify(value);
   const text = JSON.stringify(value, function (key, part) {
     // `this[key]` is the part before its `toJSON`.
     return typeof this[key] === "bigint" ? MARK + this[key] : (convert?.(this[key]) ?? part);

@@ -16,7 +16,7 @@
  * @property {() => string} wire
  * @property {() => string} changes
  * @property {(value: string, hasReceiver: boolean) => string} encode
- * @property {(reply: string) => Reply} decode
+ * @property {(reply: string) => Reply | string | null} decode With no notes, only the value; `null` if that is the reply.
  * @property {() => Stream} stream
  *
  * @typedef {object} Target

@@ -5,9 +5,14 @@
 pub mod intercept;
 pub mod mock;
 
-use napi::{Error, Result};
+use napi::{Either, Error, Result};
 use napi_derive::napi;
-use schemalect::bridge::{self, BridgeError, CompiledTools, EncodeOptions, Reply, TargetOptions};
+use schemalect::bridge::{
+    self, Answer, BridgeError, CompiledTools, EncodeOptions, Reply, TargetOptions,
+};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// The value, the notes on it, and the raw reply. See [`Reply`].
 type ReplyTuple = (String, String, String);
@@ -105,8 +110,12 @@ impl Schema {
     }
 
     #[napi(catch_unwind)]
-    pub fn decode(&self, reply: String) -> Result<ReplyTuple> {
-        Ok(self.inner.decode(&reply).map_err(throw)?.into_tuple())
+    pub fn decode(&self, reply: String) -> Result<Option<Either<String, ReplyTuple>>> {
+        Ok(match self.inner.decode(&reply).map_err(throw)? {
+            Answer::AsWritten => None,
+            Answer::Rewritten(text) => Some(Either::A(text)),
+            Answer::WithNotes(noted) => Some(Either::B(noted.into_tuple())),
+        })
     }
 
     #[napi(catch_unwind)]

@@ -6,6 +6,7 @@ built-in name, such as `openai`, or the path of a .toml profile. `schemalect.tra
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from types import UnionType
 from typing import Any, Literal, Protocol, TypeVar, overload
 
@@ -62,6 +63,10 @@ class _LangChainTool(Protocol):
     def tool_call_schema(self) -> object: ...
 
 
+# A user's profile is not kept, since its file may change.
+_built_in_target = lru_cache(maxsize=64)(_native.Target)
+
+
 def normalize(
     schema: _Json | type | UnionType | _Adapter[Any],
     target: str,
@@ -71,10 +76,8 @@ def normalize(
     nulls: Nulls = "auto",
 ) -> dict[str, Any]:
     """The wire schema alone, which is the fastest way in. To read replies, use `compile`."""
-    wire: dict[str, Any] = json.loads(
-        _native.Target(target, use, model, nulls, True).normalize(dumps(schema))
-    )
-    return wire
+    make = _native.Target if target.endswith(".toml") else _built_in_target
+    return make(target, use, model, nulls, True).normalize(schema, dumps)
 
 
 @overload

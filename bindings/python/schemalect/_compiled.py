@@ -49,7 +49,7 @@ class Stream(Generic[T]):
 
     def _catch_up(self) -> list[Patch]:
         text = self._native.take_patches()
-        patches: list[Patch] = json.loads(text) if text else []
+        patches: list[Patch] = _native.loads(text) if text else []
         for patch in patches:
             # Later operations fill a container, which must not show in this one.
             value = patch["value"].copy() if isinstance(patch["value"], list | dict) else patch["value"]
@@ -92,7 +92,7 @@ class Compiled(Generic[T]):
     @cached_property
     def wire_schema(self) -> dict[str, Any]:
         """The schema to send to the provider."""
-        schema: dict[str, Any] = json.loads(self._native.wire())
+        schema: dict[str, Any] = _native.loads(self._native.wire())
         return schema
 
     @cached_property
@@ -105,7 +105,9 @@ class Compiled(Generic[T]):
         """A valid value in the form in which the model would give it."""
         wire = self._native.encode(self._values.write(value), self._values.has_receiver)
         if self._values.has_receiver:
-            self._ensure_same_classes(value, Reply(*self._native.decode(wire)))
+            read = self._native.decode(wire)
+            if not isinstance(read, str):
+                self._ensure_same_classes(value, Reply(*read))
         return json.loads(wire)
 
     def _ensure_same_classes(self, value: T, reply: Reply) -> None:
@@ -118,7 +120,13 @@ class Compiled(Generic[T]):
     def decode(self, reply: str | dict[str, Any]) -> Decoded[T]:
         """Reads a reply's text, or a tool call's parsed arguments."""
         text = reply if isinstance(reply, str) else json.dumps(reply)
-        return self._values.read(Reply(*self._native.decode(text)))
+        read = self._native.decode(text)
+        if not isinstance(read, str):
+            return self._values.read(Reply(*read))
+        try:
+            return Decoded(self._values.load(read), [], text, [], [])
+        except ValueError as cause:
+            self._values.refuse(cause, Reply(read, "", text))
 
     def stream(self) -> Stream[T]:
         """Starts to read a reply in pieces."""

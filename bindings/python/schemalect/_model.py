@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
@@ -38,6 +38,7 @@ class Model(Plain):
         self.describing = self.adapter
         self._adapters: dict[type, TypeAdapter[Any]] = {}
         _refuse_alias_paths(self.adapter.core_schema)
+        self.load = self.adapter.validator.validate_json
 
     @cached_property
     def _classes(self) -> dict[str, type]:
@@ -54,16 +55,19 @@ class Model(Plain):
         except Exception as cause:
             if reply.unrepaired is not None and (decoded := self._read_unrepaired(reply, reply.unrepaired)):
                 return decoded
-            if isinstance(cause, ValidationError):
-                raise _refusal_of(reply, _errors_of(cause, json.loads(reply.text), at)) from cause
-            if isinstance(cause, _BranchRefused):
-                errors = [FieldError(at + error.path, error.message) for error in cause.errors]
-                raise refusal(errors, "validate", reply.raw) from cause
-            # A validator may crash on a value that the schema never promised it.
-            if reply.errors:
-                raise refusal(reply.errors, "validate", reply.raw) from cause
-            raise
+            self.refuse(cause, reply, at)
         return Decoded(value, reply.repairs, reply.raw, reply.unchecked, reply.errors)
+
+    def refuse(self, cause: Exception, reply: Reply, at: str = "") -> NoReturn:
+        if isinstance(cause, ValidationError):
+            raise _refusal_of(reply, _errors_of(cause, json.loads(reply.text), at)) from cause
+        if isinstance(cause, _BranchRefused):
+            errors = [FieldError(at + error.path, error.message) for error in cause.errors]
+            raise refusal(errors, "validate", reply.raw) from cause
+        # A validator may crash on a value that the schema never promised it.
+        if reply.errors:
+            raise refusal(reply.errors, "validate", reply.raw) from cause
+        raise cause
 
     def _read_unrepaired(self, reply: Reply, text: str) -> Decoded[Any] | None:
         """A validator of the class may expect what the model wrote, such as a list as JSON text."""

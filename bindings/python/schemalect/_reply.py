@@ -1,16 +1,16 @@
 """A reply that has been mapped back, and the result that is made of it."""
 
-import json
 from dataclasses import dataclass, field
 from typing import Generic, TypedDict, TypeVar
 
+from . import _native
 from ._errors import DecodeError, FieldError, Layer
 from ._records import Change, Repair
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Decoded(Generic[T]):
     """A value, what had to be repaired, and the reply as it came.
 
@@ -38,7 +38,7 @@ class Reply:
     __slots__ = ("branches", "errors", "raw", "repairs", "text", "unchecked", "unrepaired")
 
     def __init__(self, text: str, notes_text: str, raw: str) -> None:
-        notes = json.loads(notes_text) if notes_text else {}
+        notes = _native.loads(notes_text) if notes_text else {}
         self.text = text
         self.raw = raw
         self.repairs: list[Repair] = notes.get("repairs", [])

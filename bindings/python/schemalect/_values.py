@@ -1,9 +1,10 @@
 """Between Python objects and JSON text. Pydantic is imported only once a class is given."""
 
 import json
-from collections.abc import Mapping
-from typing import Any, get_origin
+from collections.abc import Callable, Mapping
+from typing import Any, NoReturn, get_origin
 
+from . import _native
 from ._reply import Decoded, Reply, refusal
 
 
@@ -45,12 +46,18 @@ class Plain:
 
     # Whether a library judges the values after the JSON Schema has.
     has_receiver = False
+    # Makes a value of JSON text. It is no method, which saves a call for each reply.
+    load: Callable[[str], Any] = _native.loads
 
     def read(self, reply: Reply, at: str = "") -> Decoded[Any]:
         """The value of a reply, which stands at the JSON Pointer `at`."""
         if reply.errors:
             raise refusal(reply.errors, "validate", reply.raw)
-        return Decoded(json.loads(reply.text), reply.repairs, reply.raw, reply.unchecked)
+        return Decoded(self.load(reply.text), reply.repairs, reply.raw, reply.unchecked)
+
+    def refuse(self, cause: Exception, reply: Reply, at: str = "") -> NoReturn:
+        """Raises the error for a reply whose value could not be made."""
+        raise cause
 
     def write(self, value: object) -> str:
         return dumps(value)

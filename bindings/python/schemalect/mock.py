@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NotRequired, Protocol, Self, TypedDict
+from typing import Any, Literal, Protocol, TypedDict
 
 from . import _native
 from ._values import dumps, plain_tool
@@ -21,10 +21,13 @@ __all__ = [
 ]
 
 
-class Call(TypedDict):
+class _Named(TypedDict):
     name: str
-    arguments: NotRequired[Any]
-    invalid: NotRequired[bool]
+
+
+class Call(_Named, total=False):
+    arguments: Any
+    invalid: bool
 
 
 class Step(TypedDict, total=False):
@@ -69,13 +72,16 @@ class Scenario(TypedDict, total=False):
     schema: object
 
 
-class Message(TypedDict):
-    """A message, in the same form on every wire."""
-
+class _Said(TypedDict):
     role: Literal["system", "user", "assistant", "tool"]
     text: str
-    calls: NotRequired[list[Call]]
-    tool: NotRequired[str]
+
+
+class Message(_Said, total=False):
+    """A message, in the same form on every wire."""
+
+    calls: list[Call]
+    tool: str
 
 
 class SeenRequest(TypedDict):
@@ -133,7 +139,7 @@ class Mock:
         self._native.close()
         self._needs_none("failures")
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "Mock":
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -1,10 +1,14 @@
 //! `schemalect._native`: the bridge, as Python sees it.
 
 mod intercept;
+mod json;
 mod mock;
 
 use pyo3::prelude::*;
 use schemalect::bridge::BridgeError;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// The package's exception for a failure, or else the error that kept it from being made.
 fn raise(failure: BridgeError) -> PyErr {
@@ -24,11 +28,16 @@ fn raise(failure: BridgeError) -> PyErr {
 mod _native {
     use std::ffi::OsString;
 
+    use pyo3::IntoPyObjectExt;
     use pyo3::prelude::*;
-    use schemalect::bridge::{self, CompiledTools, EncodeOptions, Reply, TargetOptions};
+    use pyo3::types::PyString;
+    use schemalect::bridge::{self, Answer, CompiledTools, EncodeOptions, Reply, TargetOptions};
 
     #[pymodule_export]
     use super::intercept::{Interceptor, ReplyMapper, WayBack};
+    #[pymodule_export]
+    use super::json::loads;
+    use super::json::plain_text;
     #[pymodule_export]
     use super::mock::Mock;
     use super::raise;
@@ -67,8 +76,17 @@ mod _native {
             }
         }
 
-        fn normalize(&self, schema: &str) -> PyResult<String> {
-            self.inner.normalize(schema).map_err(raise)
+        /// `dumps` gives the text of a schema that is more than plain JSON.
+        fn normalize<'py>(
+            &self,
+            schema: &Bound<'py, PyAny>,
+            dumps: &Bound<'py, PyAny>,
+        ) -> PyResult<Bound<'py, PyAny>> {
+            let text = match plain_text(schema) {
+                Some(text) => text,
+                None => dumps.call1((schema,))?.extract()?,
+            };
+            loads(schema.py(), &self.inner.normalize(&text).map_err(raise)?)
         }
 
         fn compile(&self, schema: &str) -> PyResult<Schema> {
@@ -113,8 +131,14 @@ mod _native {
             self.inner.encode(value, options).map_err(raise)
         }
 
-        fn decode(&self, reply: &str) -> PyResult<ReplyTuple> {
-            Ok(self.inner.decode(reply).map_err(raise)?.into_tuple())
+        /// The value's JSON text, or a [`ReplyTuple`] if there is more to say.
+        fn decode<'py>(&self, reply: Bound<'py, PyString>) -> PyResult<Bound<'py, PyAny>> {
+            let py = reply.py();
+            match self.inner.decode(reply.to_str()?).map_err(raise)? {
+                Answer::AsWritten => Ok(reply.into_any()),
+                Answer::Rewritten(text) => text.into_bound_py_any(py),
+                Answer::WithNotes(noted) => noted.into_tuple().into_bound_py_any(py),
+            }
         }
 
         fn stream(&self) -> Stream {

@@ -8,7 +8,7 @@ use super::Compiled;
 use crate::arena::with_arena;
 use crate::dialect::Role;
 use crate::error::FieldError;
-use crate::json::{Json, text_of};
+use crate::json::{Inexact, Json, text_of};
 use crate::place::Place;
 use crate::read::Resolver;
 use crate::repair::{Branch, Repair, RepairKind};
@@ -20,14 +20,30 @@ use crate::reply::{
 /// The validator is asked for an error only if it would try no more schemas than this.
 const MAX_EXHAUSTIVE_COST: u64 = 200_000;
 
-/// A value in the user's shape that is yet to be validated.
+/// A value in the user's shape, with what mapping it found.
 #[derive(Default)]
-pub(crate) struct Mapped {
-    pub value: Value,
+pub(crate) struct Mapped<V = Value> {
+    pub value: V,
     /// The parts that could not be mapped. `null` stands in for each.
     pub faults: Vec<FieldError>,
     pub repairs: Vec<Repair>,
     pub branches: Vec<Branch>,
+    /// Whether it is known to be valid already.
+    pub is_valid: bool,
+    /// Whether the reply's text is the JSON of this value, and nothing more.
+    pub is_as_written: bool,
+}
+
+/// A decoded reply, for a caller who will parse its value again.
+#[doc(hidden)]
+#[derive(Debug)]
+pub enum DecodedText {
+    /// The reply itself is the JSON of a valid value, and there is nothing to say of it.
+    AsWritten,
+    /// The JSON of a valid value of which there is nothing to say.
+    Rewritten(String),
+    /// Anything else.
+    WithNotes(Result<Decoded, DecodeError>),
 }
 
 impl Compiled {
@@ -49,11 +65,33 @@ impl Compiled {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn decode(&self, reply: &str) -> Result<Decoded, DecodeError> {
-        if reply.len() > MAX_REPLY_BYTES {
-            return Err(DecodeError::too_long());
-        }
-        let mapped = with_arena(|arena| self.map_back(arena, reply))?;
-        self.conclude(mapped, reply)
+        with_arena(|arena| self.conclude_reply(self.map_back(arena, reply)?, reply))
+    }
+
+    /// Like [`decode`](Self::decode), but a flawless reply is never built as a [`Value`]. Its numbers
+    /// keep their spelling, whatever their size.
+    #[doc(hidden)]
+    pub fn decode_to_text(&self, reply: &str) -> DecodedText {
+        with_arena(|arena| {
+            let mapped = match self.map_back(arena, reply) {
+                Ok(mapped) => mapped,
+                Err(error) => return DecodedText::WithNotes(Err(error)),
+            };
+            let is_flawless = mapped.is_valid
+                && mapped.faults.is_empty()
+                && mapped.repairs.is_empty()
+                && mapped.branches.is_empty()
+                && self.unchecked().is_empty();
+            if !is_flawless {
+                DecodedText::WithNotes(self.conclude_reply(mapped, reply))
+            } else if mapped.is_as_written {
+                DecodedText::AsWritten
+            } else {
+                let mut text = String::with_capacity(reply.len());
+                mapped.value.print(&mut text);
+                DecodedText::Rewritten(text)
+            }
+        })
     }
 
     /// Reads a reply that is already parsed, such as the arguments of a tool call.
@@ -82,17 +120,25 @@ impl Compiled {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn validate(&self, value: &Value) -> Vec<FieldError> {
-        if self.is_valid(value) {
+        with_arena(|arena| self.faults_of(arena, Json::from_value(arena, value)))
+    }
+
+    fn faults_of<'v>(&'v self, arena: &'v Bump, value: Json<'v>) -> Vec<FieldError> {
+        if self.schema().allows(value) {
             return Vec::new();
         }
-        with_arena(|arena| {
-            let json = Json::from_value(arena, value);
-            self.errors(arena, &mut self.inspector(), json, value)
-        })
+        self.errors(arena, &mut self.inspector(), value)
     }
 
     /// Finds the JSON in a reply, and maps it to the user's shape.
-    fn map_back(&self, arena: &Bump, reply: &str) -> Result<Mapped, DecodeError> {
+    fn map_back<'a>(
+        &'a self,
+        arena: &'a Bump,
+        reply: &'a str,
+    ) -> Result<Mapped<Json<'a>>, DecodeError> {
+        if reply.len() > MAX_REPLY_BYTES {
+            return Err(DecodeError::too_long());
+        }
         let extracted = self
             .extract(arena, reply)
             .map_err(|failure| DecodeError::of_whole(failure.layer, failure.message, reply))?;
@@ -103,23 +149,35 @@ impl Compiled {
         }
         let mut decoder = self.decoder(arena);
         decoder.repairs = repairs;
-        let mapped = decoder.value(self.program().wire.root, wire, Place::default());
-        let refused = |errors| DecodeError::new(Layer::Validate, errors, reply);
-        let value = mapped
-            .to_value()
-            .map_err(|inexact| refused(vec![inexact.into()]))?;
-        if let Some(refusal) = self.expected().refusal(mapped) {
+        let value = decoder.value(self.program().wire.root, wire, Place::default());
+        if let Some(refusal) = self.expected().refusal(value) {
             let mut errors = vec![FieldError::new("", refusal)];
-            errors.extend(self.validate(&value));
-            return Err(refused(errors));
+            errors.extend(self.faults_of(arena, value));
+            return Err(DecodeError::new(Layer::Validate, errors, reply));
         }
-        let faults = decoder.faults.into_iter().map(FieldError::from).collect();
         Ok(Mapped {
             value,
-            faults,
+            faults: decoder.faults.into_iter().map(FieldError::from).collect(),
             repairs: decoder.repairs,
             branches: decoder.branches,
+            is_valid: self.schema().allows(value),
+            is_as_written: extracted.is_whole_text
+                && value.identity() == extracted.value.identity(),
         })
+    }
+
+    fn conclude_reply(&self, mapped: Mapped<Json>, reply: &str) -> Result<Decoded, DecodeError> {
+        let refused =
+            |inexact: Inexact| DecodeError::new(Layer::Validate, vec![inexact.into()], reply);
+        let mapped = Mapped {
+            value: mapped.value.to_value().map_err(refused)?,
+            faults: mapped.faults,
+            repairs: mapped.repairs,
+            branches: mapped.branches,
+            is_valid: mapped.is_valid,
+            is_as_written: mapped.is_as_written,
+        };
+        self.conclude(mapped, reply)
     }
 
     fn extract<'a>(&self, arena: &'a Bump, reply: &'a str) -> Result<Extracted<'a>, NotExtracted> {
@@ -140,6 +198,7 @@ impl Compiled {
             return Ok(Extracted {
                 value,
                 repairs: vec![repair],
+                is_whole_text: false,
             });
         }
         extract(arena, reply, self.expected(), options)
@@ -152,6 +211,8 @@ impl Compiled {
             mut faults,
             repairs,
             branches,
+            is_valid,
+            ..
         } = mapped;
         let mut decoded = Decoded {
             value,
@@ -160,7 +221,7 @@ impl Compiled {
             branches,
             raw: raw.to_owned(),
         };
-        let errors = if self.is_valid(&decoded.value) {
+        let errors = if is_valid || self.is_valid(&decoded.value) {
             Vec::new()
         } else {
             self.repair(&mut decoded)
@@ -195,10 +256,10 @@ impl Compiled {
                 Ok(value) => value,
                 Err(inexact) => return vec![inexact.into()],
             };
-            if self.is_valid(&decoded.value) {
+            if self.schema().allows(json) {
                 return Vec::new();
             }
-            self.errors(arena, &mut inspector, json, &decoded.value)
+            self.errors(arena, &mut inspector, json)
         })
     }
 
@@ -212,7 +273,6 @@ impl Compiled {
         arena: &'v Bump,
         inspector: &mut Inspector<'v>,
         json: Json<'v>,
-        value: &Value,
     ) -> Vec<FieldError> {
         let validators = match self.schema().validators() {
             Ok(validators) => validators,
@@ -237,7 +297,7 @@ impl Compiled {
             && exhaustive_cost(inspector, &mut HashMap::default(), root, json)
                 <= MAX_EXHAUSTIVE_COST
         {
-            errors.extend(validators.first_error(value));
+            errors.extend(validators.first_error(json));
         }
         if errors.is_empty() {
             errors.push(FieldError::new(

@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 use bumpalo::Bump;
 use serde_json::Value;
 
+pub use decode::DecodedText;
 pub(crate) use decode::Mapped;
 
 use crate::arena::with_arena;

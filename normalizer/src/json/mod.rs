@@ -4,6 +4,7 @@ mod edit;
 mod number;
 mod parse;
 mod print;
+mod validated;
 mod value;
 
 pub use number::exact_number;
@@ -11,6 +12,7 @@ pub(crate) use number::{Decimal, amount};
 pub use parse::{MAX_NESTING, SyntaxError, SyntaxFault};
 pub(crate) use parse::{OffsetError, repeated_key};
 pub(crate) use print::quote;
+pub(crate) use validated::{InArena, Node as Validated};
 pub(crate) use value::{Inexact, TooDeep, text_of, value_of};
 
 use crate::place::pointer_steps;

@@ -132,10 +132,20 @@ impl<'v> Encoder<'v> {
 }
 
 impl<'v> Decoder<'v> {
-    pub(super) fn array(&mut self, node: &Node<'v>, items: &[Json<'v>], at: Place<'v>) -> Json<'v> {
+    pub(super) fn array(
+        &mut self,
+        node: &Node<'v>,
+        items: &'v [Json<'v>],
+        at: Place<'v>,
+    ) -> Json<'v> {
         let arena = self.arena;
         let decode =
             |(index, &item)| self.value(node.item_schema(index), item, at.index(arena, index));
-        Json::Array(arena.alloc_slice_fill_iter(items.iter().enumerate().map(decode)))
+        let decoded: &[Json] = arena.alloc_slice_fill_iter(items.iter().enumerate().map(decode));
+        let is_same = decoded
+            .iter()
+            .zip(items)
+            .all(|(new, old)| new.identity() == old.identity());
+        Json::Array(if is_same { items } else { decoded })
     }
 }

@@ -168,6 +168,12 @@ impl<'v> Decoder<'v> {
         if has_free_keys {
             self.refuse_repeats(&decoded, at);
         }
+        let is_same =
+            |(new, old): (&Member, &Member)| new.1.identity() == old.1.identity() && new.0 == old.0;
+        if decoded.len() == members.len() && decoded.iter().zip(members).all(is_same) {
+            // By this, a reply that needed no mapping is known, and need not be printed again.
+            return Json::Object(members);
+        }
         Json::Object(decoded.into_bump_slice())
     }
 

@@ -19,6 +19,8 @@ const MAX_QUOTED: usize = 40;
 pub(crate) struct Extracted<'a> {
     pub value: Json<'a>,
     pub repairs: Vec<Repair>,
+    /// Whether the text is JSON as it stands.
+    pub is_whole_text: bool,
 }
 
 /// The one answer that a text holds.
@@ -34,6 +36,7 @@ pub(crate) fn extract<'a>(
         return Ok(Extracted {
             value,
             repairs: Vec::new(),
+            is_whole_text: text[end..].bytes().all(|byte| b" \t\r\n".contains(&byte)),
         });
     }
     let mut search = Search {
@@ -52,6 +55,7 @@ pub(crate) fn extract<'a>(
     Ok(Extracted {
         value: answer.value,
         repairs: repairs_for(text, &answer.departures),
+        is_whole_text: false,
     })
 }
 

@@ -11,6 +11,7 @@ use serde_json::Value;
 
 pub use view::{Annotation, Constraint, Form, Property, Subschema, Union};
 
+use crate::arena::with_arena;
 use crate::change::{LogEntry, Rule};
 use crate::dialect::{Dialect, Role, Treatment};
 use crate::draft::Draft;
@@ -158,6 +159,10 @@ impl Schema {
 
     /// Whether a value meets it. None does if no validator can be built for it.
     pub fn is_valid(&self, value: &Value) -> bool {
+        with_arena(|arena| self.allows(Json::from_value(arena, value)))
+    }
+
+    pub(crate) fn allows(&self, value: Json) -> bool {
         self.validators()
             .is_ok_and(|validators| validators.is_valid(value))
     }

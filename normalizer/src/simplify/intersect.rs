@@ -44,12 +44,23 @@ impl<'a> Merger<'a, '_> {
 
     fn intersect_checks(&mut self, left: &Node<'a>, right: &Node<'a>) -> &'a [Check<'a>] {
         let mut checks = Vec::with_capacity(left.checks.len() + right.checks.len());
+        let mut conditions = foldhash::HashSet::default();
         for (part, other) in [(left, right), (right, left)] {
             if self.would_change_meaning(part, other) {
                 checks.push(Check::Also(self.builder.add(part.bare())));
             }
             for &check in part.checks {
-                if !is_unevaluated(&check) {
+                // A schema may have thousands of conditions, too many to compare in pairs.
+                if let Check::If {
+                    condition,
+                    then,
+                    otherwise,
+                } = check
+                {
+                    if conditions.insert((condition, then, otherwise)) {
+                        checks.push(check);
+                    }
+                } else if !is_unevaluated(&check) {
                     add_check(&mut checks, check);
                 }
             }

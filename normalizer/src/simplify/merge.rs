@@ -20,6 +20,8 @@ use crate::write::needs_all_of;
 const BASE_ALLOWANCE: usize = 200_000;
 /// How many more it may make for each node that was read.
 const ALLOWANCE_PER_NODE: usize = 10;
+/// Up to this many parts are merged one by one.
+const LONG_LIST: usize = 32;
 
 /// What to do where parts cannot be merged into one schema, as with two patterns.
 #[derive(Clone, Copy, PartialEq)]
@@ -196,13 +198,26 @@ impl<'a, 'd> Merger<'a, 'd> {
         } else {
             AnyOf::StaysWhole
         };
-        for part in parts {
-            merged = with_stack(|| self.conjoin(merged, part, any_of));
-        }
+        merged = self.conjoin_all(merged, &parts, any_of);
         for check in unevaluated {
             merged = self.apply_unevaluated(merged, check);
         }
         merged
+    }
+
+    /// Each step copies all that came before, so a long list of parts is merged by halves.
+    fn conjoin_all(&mut self, first: Node<'a>, parts: &[Node<'a>], any_of: AnyOf) -> Node<'a> {
+        let plain_count = parts.iter().take_while(|part| !part.is_composite()).count();
+        if plain_count <= LONG_LIST {
+            return parts.iter().fold(first, |merged, &part| {
+                with_stack(|| self.conjoin(merged, part, any_of))
+            });
+        }
+        let (left, right) = parts[..plain_count].split_at(plain_count / 2);
+        let left = self.conjoin_all(first, left, any_of);
+        let right = self.conjoin_all(right[0], &right[1..], any_of);
+        let merged = self.conjoin(left, right, any_of);
+        self.conjoin_all(merged, &parts[plain_count..], any_of)
     }
 
     /// A node's reference, the parts of its `allOf` and its union, each as a schema of its own.

@@ -25,6 +25,8 @@ pub struct Source {
     converted: Option<String>,
     spans: OnceLock<Spans>,
     line_starts: OnceLock<Vec<usize>>,
+    /// How many characters precede each block of bytes. In minified JSON, all is on one line.
+    characters_by_block: OnceLock<Vec<usize>>,
 }
 
 /// One line of a source.
@@ -111,6 +113,7 @@ impl Source {
             converted,
             spans: OnceLock::new(),
             line_starts: OnceLock::new(),
+            characters_by_block: OnceLock::new(),
         })
     }
 
@@ -132,6 +135,7 @@ impl Source {
             converted: None,
             spans: OnceLock::new(),
             line_starts: OnceLock::new(),
+            characters_by_block: OnceLock::new(),
         };
         Some(lines.map(of_line).collect())
     }
@@ -216,7 +220,23 @@ impl Source {
         let line = self.line(offset);
         Position {
             line: line.number,
-            column: self.text[line.range.start..offset].chars().count() + 1,
+            column: self.characters_before(offset) - self.characters_before(line.range.start) + 1,
         }
+    }
+
+    fn characters_before(&self, offset: usize) -> usize {
+        const BLOCK: usize = 1024;
+        let between = |start, end| {
+            let boundary = |offset| self.text.floor_char_boundary(offset);
+            self.text[boundary(start)..boundary(end)].chars().count()
+        };
+        let counts = self.characters_by_block.get_or_init(|| {
+            let mut counts = vec![0];
+            for block in 0..self.text.len() / BLOCK {
+                counts.push(counts[block] + between(block * BLOCK, (block + 1) * BLOCK));
+            }
+            counts
+        });
+        counts[offset / BLOCK] + between(offset - offset % BLOCK, offset)
     }
 }

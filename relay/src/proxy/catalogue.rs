@@ -1,21 +1,36 @@
 //! The server's tools as the client knows them, across all pages of the list.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use schemalect_normalizer::{CompiledTool, DecodeError, ToolSpec, ToolsetError};
-use schemalect_providers::Profile;
+use schemalect_normalizer::{CompiledTool, DecodeError, Shape, ToolSpec, Toolset, ToolsetError};
 use schemalect_providers::rewrite::edit_mcp_tool;
+use schemalect_providers::{Profile, Purpose};
 use serde_json::Value;
 
 use super::event::{Event, Listener};
+
+/// The limits that the strict tools of a request share.
+const BUDGETS: [Shape; 3] = [
+    Shape::StrictToolCount,
+    Shape::OptionalCount,
+    Shape::UnionCount,
+];
 
 pub(super) struct Catalogue {
     profile: Profile,
     strict: bool,
     listener: Listener,
-    /// The tools of the pages so far, in order, under their wire names.
-    served: Vec<ToolSpec>,
-    by_wire_name: HashMap<String, CompiledTool>,
+    by_wire_name: HashMap<String, Served>,
+    /// The wire names for each of the server's names, which it may have given to several tools.
+    wire_names: HashMap<String, Vec<String>>,
+    /// The wire names of the tools that count towards a limit on the strict tools of a request.
+    budget_holders: BTreeSet<String>,
+}
+
+struct Served {
+    tool: CompiledTool,
+    /// The tool as the server gave it, but under its wire name.
+    spec: ToolSpec,
 }
 
 /// A call as the server knows it.
@@ -36,13 +51,15 @@ impl Catalogue {
             profile,
             strict,
             listener,
-            served: Vec::new(),
             by_wire_name: HashMap::new(),
+            wire_names: HashMap::new(),
+            budget_holders: BTreeSet::new(),
         }
     }
 
     pub fn clear(&mut self) {
-        self.served.clear();
+        self.wire_names.clear();
+        self.budget_holders.clear();
         self.by_wire_name.clear();
     }
 
@@ -64,15 +81,18 @@ impl Catalogue {
             entries.push(entry);
         }
         // A page that is asked for again takes the place of its earlier copy.
-        self.served.retain(|served| {
-            let server_name = &self.by_wire_name[&served.name].name;
-            specs.iter().all(|spec| spec.name != *server_name)
-        });
+        for wire_name in specs
+            .iter()
+            .filter_map(|spec| self.wire_names.remove(&spec.name))
+            .flatten()
+        {
+            self.by_wire_name.remove(&wire_name);
+            self.budget_holders.remove(&wire_name);
+        }
 
-        let earlier_count = self.served.len();
         let mut page = Vec::new();
         for tool in self.compile(&specs) {
-            let index = tool.position - earlier_count;
+            let index = tool.position;
             let mut entry = entries[index].take();
             edit_mcp_tool(&mut entry, &tool);
             page.push(entry);
@@ -81,15 +101,40 @@ impl Catalogue {
         page
     }
 
-    /// Compiles a page after the earlier ones, so that names stay unique and budgets are kept
-    /// across all pages. The tools' positions count the earlier ones too.
+    /// Compiles a page after those of the earlier tools that bear on it: the ones that hold a share
+    /// of a budget, or a name that the page would take. To take all would make the time quadratic.
+    fn after_earlier_pages(&self, page: &[ToolSpec]) -> Toolset {
+        let mut earlier: BTreeSet<&String> = self.budget_holders.iter().collect();
+        loop {
+            let earlier_specs = earlier.iter().map(|&name| &self.by_wire_name[name].spec);
+            let specs: Vec<ToolSpec> = earlier_specs.chain(page).cloned().collect();
+            let mut toolset = self.profile.toolset(&specs, None);
+            let count = earlier.len();
+            toolset.tools.retain(|tool| tool.position >= count);
+            for tool in &mut toolset.tools {
+                tool.position -= count;
+                earlier.extend(
+                    self.by_wire_name
+                        .get_key_value(&tool.wire_name)
+                        .map(|(name, _)| name),
+                );
+            }
+            if earlier.len() == count {
+                return toolset;
+            }
+        }
+    }
+
     fn compile(&self, page: &[ToolSpec]) -> Vec<CompiledTool> {
-        let all = [&self.served, page].concat();
-        let mut toolset = self.profile.toolset(&all, None);
+        let mut toolset = self.after_earlier_pages(page).for_decoding();
         toolset
-            .tools
-            .retain(|tool| tool.position >= self.served.len());
-        let toolset = toolset.for_decoding();
+            .errors
+            .retain(|error| !matches!(error, ToolsetError::TooMany { .. }));
+        let count = self.by_wire_name.len() + toolset.tools.len();
+        let limit = self.profile.dialect(Purpose::Tool).limit(Shape::ToolCount);
+        if count as u64 > limit {
+            toolset.errors.push(ToolsetError::TooMany { count, limit });
+        }
         for error in &toolset.errors {
             (self.listener)(match error {
                 ToolsetError::Broken { .. } => Event::ToolLeftOut(error),
@@ -106,17 +151,26 @@ impl Catalogue {
                 change,
             });
         }
-        self.served.push(ToolSpec {
-            name: tool.wire_name.clone(),
+        let wire_name = tool.wire_name.clone();
+        let rules = self.profile.dialect(Purpose::Tool);
+        if tool.strict && BUDGETS.iter().any(|&budget| rules.limit(budget) < u64::MAX) {
+            self.budget_holders.insert(wire_name.clone());
+        }
+        self.wire_names
+            .entry(spec.name.clone())
+            .or_default()
+            .push(wire_name.clone());
+        let spec = ToolSpec {
+            name: wire_name.clone(),
             ..spec.clone()
-        });
-        self.by_wire_name.insert(tool.wire_name.clone(), tool);
+        };
+        self.by_wire_name.insert(wire_name, Served { tool, spec });
     }
 
     /// Checks the `params` of a call, and maps them back to what the server expects.
     pub fn map_call(&self, params: &Value) -> Result<ServerCall, CallFault> {
         let wire_name = params["name"].as_str();
-        let tool = wire_name
+        let Served { tool, .. } = wire_name
             .and_then(|name| self.by_wire_name.get(name))
             .ok_or(CallFault::UnknownTool)?;
         let decoded = match &params["arguments"] {

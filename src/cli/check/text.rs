@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use annotate_snippets::{AnnotationKind, Level, Message, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Level, Message, Origin, Renderer, Snippet, Title};
 use schemalect::Profile;
 use schemalect::check::{Finding, Severity};
 use schemalect_project::check::{Located, Report, Row};
@@ -16,6 +16,10 @@ use crate::cli::table::{Mark, matrix};
 const MANY_FINDINGS: usize = 25;
 /// How many schemas are named as having more findings of a rule.
 const MAX_NAMED: usize = 4;
+/// Of a line with more bytes than this, so many are shown before a finding's start and after it.
+const LONG_LINE: usize = 1000;
+const EXCERPT_BEFORE: usize = 30;
+const EXCERPT_AFTER: usize = 60;
 
 /// Which findings are shown with their source line.
 #[derive(Clone, Copy)]
@@ -104,23 +108,7 @@ fn short_name(row: &Row) -> String {
 
 /// One finding with its source line and its notes, followed by a blank line.
 fn render(report: &Report, located: &Located, elsewhere: Option<String>) -> String {
-    let Located {
-        finding,
-        source,
-        span,
-        ..
-    } = located;
-    let line = source.line(span.start);
-    let start = span.start - line.range.start;
-    let end = span.end.min(line.range.end) - line.range.start;
-    let underline = AnnotationKind::Primary
-        .span(start..end)
-        .label(verdicts(finding));
-    let snippet = Snippet::source(&source.text()[line.range])
-        .line_start(line.number)
-        .path(inert(&source.name()))
-        .annotation(underline);
-
+    let finding = &located.finding;
     let level = if finding.severity == Severity::Error {
         Level::ERROR
     } else {
@@ -141,9 +129,47 @@ fn render(report: &Report, located: &Located, elsewhere: Option<String>) -> Stri
         Some(place) => title
             .element(Origin::path(inert(&place)))
             .element(note("verdict", &verdicts(finding))),
-        None => title.element(snippet),
+        None => with_source(title, located),
     };
     Renderer::styled().render(&[group.elements(notes)]) + "\n\n"
+}
+
+/// Adds the finding's line with its place underlined. Of a long line, only the part around that is shown.
+fn with_source<'a>(title: Title<'a>, located: &'a Located) -> annotate_snippets::Group<'a> {
+    let Located {
+        finding,
+        source,
+        span,
+        ..
+    } = located;
+    let (text, line) = (source.text(), source.line(span.start));
+    let is_long = line.range.len() > LONG_LINE;
+    let shown = if is_long {
+        let start = span
+            .start
+            .saturating_sub(EXCERPT_BEFORE)
+            .max(line.range.start);
+        let end = (span.start + EXCERPT_AFTER).min(line.range.end);
+        text.floor_char_boundary(start)..text.floor_char_boundary(end)
+    } else {
+        line.range
+    };
+    let underlined = span.start - shown.start..span.end.min(shown.end) - shown.start;
+    let underline = AnnotationKind::Primary
+        .span(underlined)
+        .label(verdicts(finding));
+    let snippet = Snippet::source(&text[shown])
+        .line_start(line.number)
+        .annotation(underline);
+    let path = inert(&source.name());
+    if is_long {
+        let column = source.position(span.start).column;
+        title
+            .element(Origin::path(path).line(line.number).char_column(column))
+            .element(snippet)
+    } else {
+        title.element(snippet.path(path))
+    }
 }
 
 fn evidence_notes(finding: &Finding) -> Vec<Message<'static>> {

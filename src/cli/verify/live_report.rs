@@ -240,7 +240,7 @@ impl Report<'_> {
         let run = self.run;
         let mut report = json!({
             "basis": "live",
-            "date": jiff::Timestamp::now().strftime("%FT%TZ").to_string(),
+            "date": chrono::Utc::now().format("%FT%TZ").to_string(),
             "verdict": run.verdict(),
             "passed": run.count(Status::Passed),
             "failed": run.count(Status::Failed),

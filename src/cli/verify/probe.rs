@@ -45,7 +45,7 @@ impl Verify {
         }
         progress.finish_and_clear();
 
-        let today = jiff::Zoned::now().date().to_string();
+        let today = chrono::Utc::now().date_naive().to_string();
         match self.format {
             VerifyFormat::Text => {
                 results.iter().map(line).for_each(io::note);
