@@ -14,7 +14,7 @@ const library = String(messages)
   .split("\n")
   .flatMap((line) => JSON.parse(line).filenames ?? [])
   .find((name) => /schemalect_node\.(so|dylib|dll)$/.test(name));
-copyFileSync(library, new URL("lib/schemalect.node", import.meta.url));
+copyFileSync(library, new URL(`lib/schemalect.${process.platform}-${process.arch}.node`, import.meta.url));
 for (const name of ["LICENSE-APACHE", "LICENSE-MIT"]) {
   copyFileSync(new URL(`../../${name}`, import.meta.url), new URL(`lib/${name}`, import.meta.url));
 }

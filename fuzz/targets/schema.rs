@@ -14,7 +14,11 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     }
     if let Ok(document) = Document::parse(text, None) {
         let profile = Profile::built_in("anthropic").unwrap();
-        schemalect::check::check(&document, std::slice::from_ref(&profile), Purpose::Tool.into());
+        schemalect::check::check(
+            &document,
+            std::slice::from_ref(&profile),
+            Purpose::Tool.into(),
+        );
         if let Ok(compiled) = document.compile(&profile, Purpose::Tool.into()) {
             document.rewrite(&compiled).unwrap();
         }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use schemalect::{Compiled, Profile, Purpose};
 
-const SCHEMA: &str = r##"{"type": "object", "properties": {
+pub const SCHEMA: &str = r##"{"type": "object", "properties": {
     "a": {"type": ["string", "null"]},
     "m": {"additionalProperties": {"type": "integer"}},
     "t": {"prefixItems": [{"type": "number"}, {"enum": ["x", "\"", 1]}]},

@@ -18,7 +18,12 @@ fn read_in_pieces(wire: Wire, framing: Framing, bytes: &[u8]) -> Result<Reply, C
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     CallError::from_body(400, bytes);
     for &wire in Wire::ALL {
-        for framing in [Framing::Whole, Framing::Events, Framing::Frames] {
+        for framing in [
+            Framing::Whole,
+            Framing::Events,
+            Framing::Frames,
+            Framing::Lines,
+        ] {
             if let Ok(reply) = read_in_pieces(wire, framing, bytes) {
                 let request = Request {
                     messages: vec![Message::Assistant(reply)],

@@ -1,5 +1,5 @@
 //! Every `sh` block of the README and the manual runs as written. A block that needs a provider or
-//! the reader's own files is a `console` block.
+//! the reader's own files is a `console` block. Those of the first release still run too.
 
 use std::path::Path;
 use std::process::Command;
@@ -22,7 +22,7 @@ fn shell_examples_run() {
         .map(|entry| entry.unwrap().into_path());
     let mut count = 0;
     for page in pages
-        .chain([checkout.join("README.md")])
+        .chain(["README.md", "tests/stored/manual.md"].map(|page| checkout.join(page)))
         .filter(|page| page.extension().is_some_and(|extension| extension == "md"))
     {
         let text = std::fs::read_to_string(&page).unwrap();

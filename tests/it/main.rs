@@ -42,5 +42,7 @@ mod replies;
 #[cfg(feature = "cli")]
 mod requests;
 mod snapshot;
+#[cfg(feature = "cli")]
+mod stored;
 mod unions;
 mod verdicts;

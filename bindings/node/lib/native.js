@@ -1,5 +1,8 @@
 "use strict";
 
+const { existsSync } = require("node:fs");
+const { join } = require("node:path");
+
 /**
  * The native module, which takes and gives JSON text.
  *
@@ -54,8 +57,13 @@
  * @property {(args: string[]) => number} run
  */
 
+const platform = `${process.platform}-${process.arch}`;
+const addon = join(__dirname, `schemalect.${platform}.node`);
+if (!existsSync(addon)) {
+  throw new Error(`this package of Schemalect has no build for ${platform}; make one with \`npm pack\` in a checkout`);
+}
+
 /** @type {Native} */
-// @ts-expect-error: tsc cannot read an addon.
-const native = require("./schemalect.node");
+const native = require(addon);
 
 module.exports = native;

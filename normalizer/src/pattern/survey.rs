@@ -70,7 +70,8 @@ impl Survey {
                 }
                 b'^' | b'$' => {
                     let is_at_start = *byte == b'^' && rest.len() + 1 == pattern.len();
-                    if !is_at_start && !(ends_anchored && rest.is_empty()) {
+                    let is_at_end = ends_anchored && rest.is_empty();
+                    if !is_at_start && !is_at_end {
                         survey.mark(Shape::PartialAnchor);
                     }
                     Last::Boundary
