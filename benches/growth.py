@@ -47,7 +47,10 @@ def minified(*options: str) -> Job:
 
 def changed(schema_of: Callable[[int, str], Any]) -> Job:
     def job(size: int, folder: Path) -> tuple[list[str], str]:
-        return ["diff", *(write(folder / f"{side}.json", schema_of(size, side)) for side in ("old", "new"))], ""
+        return [
+            "diff",
+            *(write(folder / f"{side}.json", schema_of(size, side)) for side in ("old", "new")),
+        ], ""
 
     return job
 
@@ -63,7 +66,12 @@ def enum(size: int, side: str) -> Any:
 
 def pages_of_one_tool(size: int, _: Path) -> tuple[list[str], str]:
     asked = [
-        {"jsonrpc": "2.0", "id": page, "method": "tools/list", "params": {"cursor": str(page)} if page else {}}
+        {
+            "jsonrpc": "2.0",
+            "id": page,
+            "method": "tools/list",
+            "params": {"cursor": str(page)} if page else {},
+        }
         for page in range(size)
     ]
     command = ["proxy", "--target", "gemini", "--", sys.executable, str(PAGED_SERVER), str(size)]
@@ -71,7 +79,9 @@ def pages_of_one_tool(size: int, _: Path) -> tuple[list[str], str]:
 
 
 def null_repairs(size: int, folder: Path) -> tuple[list[str], str]:
-    schema = write(folder / "a.json", {"type": "array", "items": {"type": "object", "properties": {"a": STRING}}})
+    schema = write(
+        folder / "a.json", {"type": "array", "items": {"type": "object", "properties": {"a": STRING}}}
+    )
     return ["decode", "--schema", schema, "--target", "gemini"], json.dumps([{"a": None}] * size)
 
 
@@ -108,7 +118,9 @@ def seconds(binary: str, job: Job, size: int) -> float:
         times = []
         for _ in range(3):
             start = time.perf_counter()
-            done = subprocess.run([binary, *arguments], input=given, capture_output=True, text=True, check=False)
+            done = subprocess.run(
+                [binary, *arguments], input=given, capture_output=True, text=True, check=False
+            )
             times.append(time.perf_counter() - start)
             # Findings and breaks exit with 1.
             if done.returncode > int(arguments[0] in ("check", "diff")):

@@ -9,7 +9,6 @@ import sys
 import timeit
 from collections.abc import Callable
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any, Literal
 
 import json_repair
@@ -52,11 +51,15 @@ class Table(BaseModel):
 TABLE = schemalect.compile(Table, "openai")
 
 
-def compare(work: str, ours: Callable[[], object], peer: str, theirs: Callable[[], object], each: int = 1) -> None:
+def compare(
+    work: str, ours: Callable[[], object], peer: str, theirs: Callable[[], object], each: int = 1
+) -> None:
     """The two take turns, so that a busy moment of the machine hits both."""
     timers = [timeit.Timer(ours), timeit.Timer(theirs)]
     counts = [timer.autorange()[0] for timer in timers]
-    turns = [[timer.timeit(count) / count for timer, count in zip(timers, counts, strict=True)] for _ in range(5)]
+    turns = [
+        [timer.timeit(count) / count for timer, count in zip(timers, counts, strict=True)] for _ in range(5)
+    ]
     own, other = (min(times) / each * 1e6 for times in zip(*turns, strict=True))
     print(f"| {work} | {own:,.1f} µs | {peer}: {other:,.1f} µs | {other / own:.2f}x |", flush=True)
 
@@ -81,12 +84,24 @@ def normalize(schemas: list[Any], target: str, peer: str, helper: Callable[[Any]
 
     taken = list(filter(is_taken_by_both, schemas))
     work = f"`normalize` for `{target}`, mean of the {len(taken):,} that both take"
-    compare(work, lambda: each(lambda own: schemalect.normalize(own, target)), peer, lambda: each(helper), len(taken))
+    compare(
+        work,
+        lambda: each(lambda own: schemalect.normalize(own, target)),
+        peer,
+        lambda: each(helper),
+        len(taken),
+    )
 
 
 def reply_of(count: int) -> str:
     rows = [
-        {"name": f"Row {n}", "rank": n, "state": "open", "tags": ["one", "two"], "note": "Soon" if n % 2 else None}
+        {
+            "name": f"Row {n}",
+            "rank": n,
+            "state": "open",
+            "tags": ["one", "two"],
+            "note": "Soon" if n % 2 else None,
+        }
         for n in range(1, count + 1)
     ]
     return json.dumps({"rows": rows})
@@ -96,22 +111,26 @@ def decode(count: int) -> None:
     reply = reply_of(count)
     assert TABLE.decode(reply).value == Table.model_validate_json(reply)
     work = f"`decode` to a model, rows: {count:,}"
-    compare(work, lambda: TABLE.decode(reply), "`model_validate_json`", lambda: Table.model_validate_json(reply))
+    compare(
+        work, lambda: TABLE.decode(reply), "`model_validate_json`", lambda: Table.model_validate_json(reply)
+    )
 
 
 def decode_faulty(count: int) -> None:
     """A synthetic reply with prose, a fence, single quotes and trailing commas."""
     sound = reply_of(count)
-    reply = "Here it is:\n```json\n" + sound.replace('"', "'").replace("}", ",}") + "\n```"
+    reply = "Here it is:\n```json\n" + sound.replace('"', "'").replace("]", ",]") + "\n```"
     runtime = BamlRuntime.from_files("baml", {"main.baml": BAML}, {})
-    context, types = runtime.create_context_manager(), SimpleNamespace(Row=Row, Table=Table)
+    context, types = runtime.create_context_manager(), sys.modules[__name__]
     peers: dict[str, Callable[[], object]] = {
-        "BAML": lambda: runtime.parse_llm_response("Read", reply, types, types, types, False, context, None, None, {}),
+        "BAML": lambda: runtime.parse_llm_response(
+            "Read", reply, types, types, types, False, context, None, None, {}
+        ),
         "`json_repair`": lambda: Table.model_validate(json_repair.loads(reply)),
     }
     for peer, theirs in peers.items():
         assert TABLE.decode(reply).value == theirs() == Table.model_validate_json(sound)
-        compare(f"The same for a faulty reply, rows: {count:,}", lambda: TABLE.decode(reply), peer, theirs)
+        compare(f"`decode` of a faulty reply, rows: {count:,}", lambda: TABLE.decode(reply), peer, theirs)
 
 
 if __name__ == "__main__":

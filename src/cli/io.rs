@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 use schemalect::{Change, Repair, RepairKind};
 use schemalect_project::escape::{inert, without_inline_commands};
 use schemalect_project::file::{self, MAX_INPUT_BYTES};
@@ -81,22 +82,44 @@ pub fn map_lines(
     path: &Path,
     mut answer: impl FnMut(usize, &str, &mut String) -> Outcome,
 ) -> Result<Outcome> {
+    map_batches(path, |lines| {
+        let answer_one = |(number, line): &(usize, String)| {
+            let mut reply = String::new();
+            (answer(*number, line, &mut reply), reply)
+        };
+        lines.iter().map(answer_one).collect()
+    })
+}
+
+/// Like [`map_lines`], on all cores. The order of the lines is kept.
+pub fn map_lines_in_parallel(
+    path: &Path,
+    answer: impl Fn(&str, &mut String) -> Outcome + Sync,
+) -> Result<Outcome> {
+    map_batches(path, |lines| {
+        let answer_one = |(_, line): &(usize, String)| {
+            let mut reply = String::with_capacity(line.len());
+            (answer(line, &mut reply), reply)
+        };
+        lines.par_iter().with_max_len(1).map(answer_one).collect()
+    })
+}
+
+fn map_batches(
+    path: &Path,
+    mut answer: impl FnMut(&[(usize, String)]) -> Vec<(Outcome, String)>,
+) -> Result<Outcome> {
+    const BATCH_BYTES: usize = 4 << 20;
     let mut input = file::open(path)?;
     let mut out = stdout();
-    let mut line = String::new();
-    let mut reply = String::new();
     let mut worst = Outcome::Success;
+    let (mut batch, mut batch_bytes) = (Vec::new(), 0);
     for number in 1.. {
-        // A program at the other end of a pipe may be waiting for the last answer.
-        if input.buffer().is_empty() {
-            out.flush()?;
-        }
         let place = || format!("{}:{number}", file::name_of(path));
-        read_line(&mut input, &mut line).with_context(place)?;
-        if line.is_empty() {
-            break;
-        }
-        if file::is_stdin(path) && IS_OUTPUT_CLOSED.load(Ordering::Relaxed) {
+        let mut line = String::new();
+        let read = read_line(&mut input, &mut line);
+        let is_at_end = read.is_err() || line.is_empty();
+        if !is_at_end && file::is_stdin(path) && IS_OUTPUT_CLOSED.load(Ordering::Relaxed) {
             // A pipe may never end, so stop here. Lines that nobody read must not count as passed.
             ensure!(
                 worst != Outcome::Success,
@@ -105,20 +128,29 @@ pub fn map_lines(
             );
             break;
         }
-        if !line.trim_start().is_empty() {
-            reply.clear();
-            worst = worst.worse(answer(number, &line, &mut reply));
-            reply.push('\n');
-            out.write_all(reply.as_bytes())?;
+        if !is_at_end && !line.trim_start().is_empty() {
+            batch_bytes += line.len();
+            batch.push((number, line));
+        }
+        // With nothing more to read, a program at the other end of a pipe may be waiting for the answers.
+        if is_at_end || batch_bytes >= BATCH_BYTES || input.buffer().is_empty() {
+            for (outcome, reply) in answer(&batch) {
+                worst = worst.worse(outcome);
+                writeln!(out, "{reply}")?;
+            }
+            out.flush()?;
+            (batch, batch_bytes) = (Vec::new(), 0);
+        }
+        read.with_context(place)?;
+        if is_at_end {
+            break;
         }
     }
-    out.flush()?;
     Ok(worst)
 }
 
-/// Replaces `line` by the next one, which is empty at the end of the input.
+/// Reads the next line into an empty `line`, which stays so at the end of the input.
 fn read_line(input: &mut impl BufRead, line: &mut String) -> Result<()> {
-    line.clear();
     let length = input.take(MAX_INPUT_BYTES + 1).read_line(line)?;
     ensure!(
         length as u64 <= MAX_INPUT_BYTES,

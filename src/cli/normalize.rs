@@ -149,7 +149,7 @@ impl Normalize {
             ..profile.options()
         });
         let dialect = profile.dialect(self.schemas.assumptions().purpose());
-        io::map_lines(path, |_, line, out| {
+        io::map_lines_in_parallel(path, |line, out| {
             out.push_str(r#"{"value":"#);
             match normalize_into(line, dialect, out) {
                 Ok(()) => {

@@ -1,4 +1,5 @@
-//! Every `sh` block of the README and the manual runs as written. A block that needs a provider or
+//! Every `sh` block of the README and the manual runs as written, and prints what a `text`
+//! block right after it shows. A block that needs a provider or
 //! the reader's own files is a `console` block. Those of the first release still run too.
 
 use std::path::Path;
@@ -26,11 +27,8 @@ fn shell_examples_run() {
         .filter(|page| page.extension().is_some_and(|extension| extension == "md"))
     {
         let text = std::fs::read_to_string(&page).unwrap();
-        for block in text
-            .split("```sh\n")
-            .skip(1)
-            .filter_map(|rest| rest.split("```").next())
-        {
+        for rest in text.split("```sh\n").skip(1) {
+            let (block, after) = rest.split_once("```\n").unwrap();
             let scratch = tempfile::tempdir().unwrap();
             let mut shell = Command::new("sh");
             let output = shell
@@ -46,6 +44,15 @@ fn shell_examples_run() {
                 page.display(),
                 String::from_utf8_lossy(&output.stderr)
             );
+            if let Some(shown) = after.strip_prefix("\n```text\n") {
+                let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+                for line in shown.lines().take_while(|&line| line != "```") {
+                    assert!(
+                        printed.contains(line.trim_end_matches("...")),
+                        "{line}\nis not in:\n{printed}"
+                    );
+                }
+            }
             count += 1;
         }
     }

@@ -450,6 +450,35 @@ fn a_dropped_grammar_is_an_error_though_the_request_succeeds() {
     assert_eq!(mock_status("llamacpp", &request), 200);
 }
 
+#[test]
+fn on_a_very_long_line_a_finding_shows_an_excerpt_and_its_true_column() {
+    let schema =
+        json!({"description": "é".repeat(3000), "type": "string", "format": "uri"}).to_string();
+    let column = schema.split_once(r#""format""#).unwrap().0.chars().count() + 1;
+    let run = Folder::with(&[]).feed("check - -t openai", &schema);
+    run.assert(1, &[&format!("<stdin>:1:{column}"), r#""format":"uri""#]);
+    assert!(run.stdout.len() < 2000, "{}", run.stdout);
+}
+
+#[test]
+fn thousands_of_conditions_are_merged_and_each_is_kept() {
+    let condition =
+        |index| json!({"if": {"required": [format!("a{index}")]}, "then": {"required": ["b"]}});
+    let schema = json!({"type": "object", "allOf": (0..2000).map(condition).collect::<Value>()});
+    let wire = profile("openai-compatible")
+        .compile(&schema, Purpose::Output)
+        .unwrap()
+        .wire_schema()
+        .clone();
+    for index in [0, 999, 1000, 1999] {
+        assert!(!jsonschema::is_valid(
+            &wire,
+            &json!({format!("a{index}"): 1})
+        ));
+    }
+    assert!(profile("gemini").compile(&schema, Purpose::Output).is_ok());
+}
+
 fn post(target: &str, path: &str, body: &Value) -> (u16, Value) {
     let body = body.to_string();
     let headers = &[

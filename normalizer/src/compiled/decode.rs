@@ -308,3 +308,28 @@ impl Compiled {
         errors
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dialect::{Dialect, Treatment};
+
+    /// Validation comes before a number is known to fit into a `Value`.
+    #[test]
+    fn a_number_of_any_size_is_judged_without_a_panic() {
+        let dialect = Dialect::new(Role::Output, Treatment::Verbatim, []);
+        for keyword in [
+            r#""maximum": 1.5"#,
+            r#""maximum": 1"#,
+            r#""enum": [0]"#,
+            r#""multipleOf": 0.3, "maximum": 1"#,
+        ] {
+            let compiled =
+                Compiled::from_text(&format!(r#"{{"type": "number", {keyword}}}"#), &dialect)
+                    .unwrap();
+            for number in ["1e400", "123456789012345678901234567891"] {
+                assert!(compiled.decode(number).is_err(), "{keyword}: {number}");
+            }
+        }
+    }
+}
