@@ -52,7 +52,7 @@ class Model(Plain):
     def read(self, reply: Reply, at: str = "") -> Decoded[Any]:
         try:
             value = self._validate(reply.text, reply.branches)
-        except Exception as cause:
+        except Exception as cause:  # noqa: BLE001 (`refuse` raises it.)
             if reply.unrepaired is not None and (decoded := self._read_unrepaired(reply, reply.unrepaired)):
                 return decoded
             self.refuse(cause, reply, at)

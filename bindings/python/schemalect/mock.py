@@ -2,10 +2,13 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Protocol, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypedDict
 
 from . import _native
 from ._values import dumps, plain_tool
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 __all__ = [
     "Call",
@@ -139,7 +142,7 @@ class Mock:
         self._native.close()
         self._needs_none("failures")
 
-    def __enter__(self) -> "Mock":
+    def __enter__(self) -> "Self":
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -10,13 +10,14 @@ import sys
 import unittest
 from datetime import date
 from importlib.metadata import metadata
-from typing import Any, assert_type
+from typing import Any
 
 import schemalect
 from openai import BadRequestError, OpenAI
 from openai.types.chat import ChatCompletionUserMessageParam
 from openai.types.shared_params import ResponseFormatJSONSchema
 from pydantic import BaseModel, field_validator
+from typing_extensions import assert_type
 
 MESSAGES: list[ChatCompletionUserMessageParam] = [{"role": "user", "content": "Plan a launch."}]
 
@@ -54,7 +55,9 @@ class AgainstTheMock(unittest.TestCase):
         self.mock, self.url = start_mock()
         self.addCleanup(self.mock.wait)
         self.addCleanup(self.mock.kill)
-        self.create = self.enterContext(OpenAI(base_url=self.url, api_key="unused")).chat.completions.create
+        client = OpenAI(base_url=self.url, api_key="unused")
+        self.addCleanup(client.close)
+        self.create = client.chat.completions.create
 
     def test_the_readme_example_runs(self) -> None:
         [example] = re.findall(

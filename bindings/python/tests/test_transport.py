@@ -5,12 +5,13 @@ import gzip
 import json
 import unittest
 from collections.abc import Iterator
-from typing import Any, assert_type
+from typing import Any
 
 import httpx2
 import schemalect
 from pydantic import BaseModel, TypeAdapter
 from schemalect.transport import AsyncTransport, Transport
+from typing_extensions import assert_type
 
 URL = "http://127.0.0.1/v1/chat/completions"
 SCHEMA = {
