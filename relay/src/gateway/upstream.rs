@@ -173,7 +173,7 @@ fn joined(base: &str, path: &str, wires: &[Wire]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::joined;
+    use super::{Wire, joined};
 
     #[test]
     fn an_app_may_keep_the_path_of_its_base_url_or_leave_it_off() {
@@ -188,9 +188,9 @@ mod tests {
             ("/v1beta", "/upload/v1beta/files", "/upload/v1beta/files"),
             ("/anthropic", "/v1/messages", "/anthropic/v1/messages"),
             ("/chat", "/chats", "/chat/chats"),
-            ("/tenant/v1", "/api/chat", "/tenant/v1/api/chat"),
         ] {
-            assert_eq!(joined(base, path, &[]), whole);
+            assert_eq!(joined(base, path, &[Wire::OllamaChat]), whole);
         }
+        assert_eq!(joined("/v1", "/api/chat", &[]), "/v1/api/chat");
     }
 }

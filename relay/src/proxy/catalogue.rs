@@ -189,3 +189,29 @@ impl Catalogue {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_limit_on_strict_tools_spans_the_pages() {
+        let profile = Profile::built_in("anthropic").unwrap();
+        let limit = profile.dialect(Purpose::Tool).limit(Shape::StrictToolCount);
+        let mut catalogue = Catalogue::new(profile, true, Box::new(|_| {}));
+        let schema =
+            json!({"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"]});
+        for number in 0..limit + 5 {
+            catalogue.add_page(vec![
+                json!({"name": format!("tool{number}"), "inputSchema": schema}),
+            ]);
+        }
+        let strict = catalogue
+            .by_wire_name
+            .values()
+            .filter(|served| served.tool.strict);
+        assert_eq!(strict.count() as u64, limit);
+    }
+}
