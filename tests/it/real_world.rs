@@ -297,8 +297,13 @@ fn is_same(left: &Value, right: &Value, nulls: &[&str]) -> bool {
 #[test]
 #[ignore = "needs SHARED"]
 fn llguidance_compiles_what_vllm_gets_and_can_write_its_values() {
+    let options = Options {
+        refuses_lookalikes: false,
+        ..Options::default()
+    };
+    let vllm = Profile::built_in("vllm").unwrap().with_options(options);
     let tally = Tally::over(&cases(REAL_WORLD), |tally, case| {
-        let compiled = schemalect::compile(&case.schema, "vllm").unwrap();
+        let compiled = vllm.compile(&case.schema, Purpose::Output).unwrap();
         let grammar = grammar_of(&compiled);
         tally.record(
             "compiles",
