@@ -1,9 +1,12 @@
 """Times the installed Python package beside its peers in one run, and prints a Markdown table of ratios.
 
-Usage: python_package.py SCHEMAS, a file with a schema a line. It needs python_requirements.txt.
+Usage: python_package.py SCHEMAS [CHANGES...]. SCHEMAS is a file with a schema a line, and each of CHANGES
+a .jsonl.gz with an `old` and a `new` schema a line. It needs python_requirements.txt.
 """
 
+import contextlib
 import copy
+import gzip
 import json
 import sys
 import timeit
@@ -12,11 +15,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 import json_repair
+import jsoncompat
 import schemalect
 from anthropic import transform_schema
 from baml_py import BamlRuntime
 from openai.lib._pydantic import _ensure_strict_json_schema
 from pydantic import BaseModel
+from schemalect.testing import assert_compatible
 
 BAML = """
 class Row {
@@ -133,6 +138,40 @@ def decode_faulty(count: int) -> None:
         compare(f"`decode` of a faulty reply, rows: {count:,}", lambda: TABLE.decode(reply), peer, theirs)
 
 
+def without_draft(schema: Any) -> Any:
+    """`jsoncompat` refuses a schema that names an older draft."""
+    return (
+        {key: part for key, part in schema.items() if key != "$schema"}
+        if isinstance(schema, dict)
+        else schema
+    )
+
+
+def diff(work: str, files: list[Path]) -> None:
+    def ours(old: Any, new: Any) -> None:
+        with contextlib.suppress(AssertionError):
+            assert_compatible(old, new)
+
+    def theirs(old: Any, new: Any) -> None:
+        jsoncompat.check_compat(json.dumps(old), json.dumps(new), "both")
+
+    pairs = []
+    for file in files:
+        for case in map(json.loads, gzip.decompress(file.read_bytes()).splitlines()):
+            pair = without_draft(case["old"]), without_draft(case["new"])
+            with contextlib.suppress(ValueError, schemalect.SchemalectError):
+                theirs(*pair)
+                ours(*pair)
+                pairs.append(pair)
+    compare(
+        f"`assert_compatible` on {work}, mean of the {len(pairs):,} that both take",
+        lambda: [ours(*pair) for pair in pairs],
+        "`jsoncompat`",
+        lambda: [theirs(*pair) for pair in pairs],
+        len(pairs),
+    )
+
+
 if __name__ == "__main__":
     real = [json.loads(line) for line in Path(sys.argv[1]).read_bytes().splitlines()]
     print("| Python | Schemalect | Peer | Ratio |\n|---|--:|--:|--:|")
@@ -142,3 +181,7 @@ if __name__ == "__main__":
         decode(size)
     for size in (1, 100):
         decode_faulty(size)
+    if changes := list(map(Path, sys.argv[2:])):
+        diff("all pairs", changes)
+        for one in changes:
+            diff(one.name, [one])

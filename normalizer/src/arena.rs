@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use bumpalo::Bump;
 
 /// Runs `work` with this thread's arena, whose memory serves one call after another.
-pub(crate) fn with_arena<T>(work: impl FnOnce(&Bump) -> T) -> T {
+pub fn with_arena<T>(work: impl FnOnce(&Bump) -> T) -> T {
     /// A larger arena is given back, so that one huge input does not stay paid for.
     const MAX_KEPT: usize = 16 << 20;
     thread_local!(static SPARE: RefCell<Option<Bump>> = const { RefCell::new(None) });
@@ -18,6 +18,6 @@ pub(crate) fn with_arena<T>(work: impl FnOnce(&Bump) -> T) -> T {
 
 /// Runs one level of a recursion that references can make as deep as the schema is long.
 #[inline]
-pub(crate) fn with_stack<T>(level: impl FnOnce() -> T) -> T {
+pub fn with_stack<T>(level: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(128 << 10, 2 << 20, level)
 }

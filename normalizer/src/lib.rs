@@ -87,8 +87,10 @@ pub use types::Types;
 // For the other crates of this workspace. No release promises to keep these.
 #[doc(hidden)]
 pub use {
+    arena::{with_arena, with_stack},
     compiled::DecodedText,
     lenient::blank_comments,
+    pipeline::normalize_json,
     place::{pointer_steps, push_step},
     read::{Reference, ensure_schema},
     slip::near_miss,

@@ -84,7 +84,7 @@ fn apply(
     let text = text_of(schema)?;
     with_arena(|arena| {
         let json = Json::parse(arena, &text)?;
-        let mut builder = TreeBuilder::for_text(arena, &text);
+        let mut builder = TreeBuilder::for_schema(arena, json);
         let document = read(&mut builder, json, Unused::Kept)?;
         pass(&mut builder, &document)?;
         let mut out = String::new();

@@ -11,7 +11,7 @@ use crate::lower::verbatim_root;
 use crate::read::{Unused, ensure_schema, read};
 use crate::simplify::{Remainder, Satisfiable, StaleNames, simplify};
 use crate::tree::{Document, TreeBuilder};
-use crate::write::{Style, write};
+use crate::write::{Style, to_json, write};
 
 /// The largest schema that is read, in bytes.
 pub const MAX_SCHEMA_BYTES: usize = 32 << 20;
@@ -39,6 +39,15 @@ impl<'a> Simplified<'a> {
             return Err(kind.at_root());
         }
         let json = Json::parse(arena, text.trim_start_matches('\u{feff}'))?;
+        Simplified::new(arena, json, dialect, stale_names)
+    }
+
+    fn new(
+        arena: &'a Bump,
+        json: Json<'a>,
+        dialect: &Dialect,
+        stale_names: StaleNames,
+    ) -> Result<Self, SchemaError> {
         if dialect.options.refuses_lookalikes {
             ensure_schema(json)?;
         }
@@ -46,7 +55,7 @@ impl<'a> Simplified<'a> {
             Treatment::Verbatim => (Unused::Kept, Remainder::AsWritten),
             Treatment::Enforced | Treatment::Advice => (Unused::Dropped, Remainder::AsChecks),
         };
-        let mut builder = TreeBuilder::for_text(arena, text);
+        let mut builder = TreeBuilder::for_schema(arena, json);
         let source = read(&mut builder, json, unused)?;
         simplify(&mut builder, &source, remainder, stale_names)?;
         let satisfiable = Satisfiable::of(&builder.tree);
@@ -69,16 +78,25 @@ impl<'a> Simplified<'a> {
         dialect: &Dialect,
         out: &mut String,
     ) -> Result<Document, SchemaError> {
-        let wire = if dialect.treatment == Treatment::Verbatim {
-            Document {
-                root: verbatim_root(&mut self.builder, self.source.root, dialect.role),
-                ..self.source.clone()
-            }
-        } else {
-            lower_to_fit(&mut self.builder, &self.source, dialect, &self.satisfiable)?
-        };
+        let wire = self.lower(dialect)?;
         write(&self.builder.tree, &wire, Style::of(dialect), out);
         Ok(wire)
+    }
+
+    fn lower(&mut self, dialect: &Dialect) -> Result<Document, SchemaError> {
+        if dialect.treatment != Treatment::Verbatim {
+            return lower_to_fit(&mut self.builder, &self.source, dialect, &self.satisfiable);
+        }
+        Ok(Document {
+            root: verbatim_root(&mut self.builder, self.source.root, dialect.role),
+            ..self.source.clone()
+        })
+    }
+
+    fn into_wire(mut self, dialect: &Dialect) -> Result<Json<'a>, SchemaError> {
+        let wire = self.lower(dialect)?;
+        let TreeBuilder { arena, tree, .. } = &self.builder;
+        Ok(to_json(arena, tree, &wire, Style::of(dialect)))
     }
 }
 
@@ -102,8 +120,19 @@ pub fn normalize_into(
     out: &mut String,
 ) -> Result<(), SchemaError> {
     with_arena(|arena| {
-        Simplified::from_text(arena, schema, dialect, StaleNames::Pruned)?
-            .lower_into(dialect, out)?;
+        let simplified = Simplified::from_text(arena, schema, dialect, StaleNames::Pruned)?;
+        simplified.into_wire(dialect)?.print(out);
         Ok(())
     })
+}
+
+/// Like [`normalize_into`], for a caller that has no text. The result shares the schema's strings.
+///
+/// The schema has to be one that [`Json::parse`] could have given, for a text within the limit.
+pub fn normalize_json<'a>(
+    arena: &'a Bump,
+    schema: Json<'a>,
+    dialect: &Dialect,
+) -> Result<Json<'a>, SchemaError> {
+    Simplified::new(arena, schema, dialect, StaleNames::Pruned)?.into_wire(dialect)
 }

@@ -1,6 +1,6 @@
 //! What the Python and Node packages call.
 //!
-//! JSON text goes in and comes out, so no number is rounded.
+//! JSON goes in and comes out as text, or with its numbers as text, so none is rounded.
 
 mod error;
 #[cfg(feature = "client")]

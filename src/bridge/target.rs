@@ -1,6 +1,8 @@
 //! Compiling schemas and tools for one provider.
 
-use schemalect_normalizer::{Compiled, CompiledTool, Dialect, Options, normalize_into};
+use schemalect_normalizer::{
+    Arena, Compiled, CompiledTool, Dialect, Json, Options, normalize_into, normalize_json,
+};
 use schemalect_providers::rewrite::ToolChange;
 use schemalect_providers::{Assumptions, Document, InputKind, Profile, Purpose};
 use serde_json::{Value, json};
@@ -73,6 +75,11 @@ impl Target {
         let mut wire = String::with_capacity(schema.len());
         normalize_into(schema, self.dialect(), &mut wire)?;
         Ok(wire)
+    }
+
+    /// The same with no text, for a schema that is within the limits of size and nesting.
+    pub fn normalize_json<'a>(&self, arena: &'a Arena, schema: Json<'a>) -> Result<Json<'a>> {
+        Ok(normalize_json(arena, schema, self.dialect())?)
     }
 
     /// Compiles a schema.

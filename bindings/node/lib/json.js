@@ -6,11 +6,13 @@ const MARK = `bigint-${require("node:crypto").randomUUID()}:`;
 const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, "g");
 /** A cycle ends here. */
 const PLAIN_LEVELS = 120;
+/** No shorter integer is rounded. Spelt out, since V8 then skips ahead, and with `{16}` does not. */
+const SIXTEEN_DIGITS = new RegExp("\\d".repeat(16));
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 /** @param {string} text @returns {any} */
 function parse(text) {
-  if (!/\d{16}/.test(text)) return JSON.parse(text);
+  if (!SIXTEEN_DIGITS.test(text)) return JSON.parse(text);
   const marked = text.replace(STRING_OR_NUMBER, (token) =>
     /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${MARK}${token}"` : token,
   );

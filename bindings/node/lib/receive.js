@@ -40,17 +40,35 @@ class Receiver {
 
   /** @param {native.Reply} reply */
   read(reply) {
-    return runSync(this.#receive(reply, (value) => this.#judgeWhole(value)));
+    return this.#readBy(runSync, reply);
   }
 
   /** @param {native.Reply} reply */
   readAsync(reply) {
-    return runAsync(this.#receive(reply, (value) => this.#judgeWhole(value)));
+    return this.#readBy(runAsync, reply);
   }
 
   /** It gives a promise only if the library does. @param {native.Reply} reply */
   readEitherWay(reply) {
-    return runEitherWay(this.#receive(reply, (value) => this.#judgeWhole(value)));
+    return this.#readBy(runEitherWay, reply);
+  }
+
+  /**
+   * Most replies have no notes and are taken at once. The steps would cost more than such a reply does.
+   * @template R @param {(steps: Steps<Decoded<any>>) => R} run @param {native.Reply} reply
+   * @returns {R | Decoded<any>}
+   */
+  #readBy(run, reply) {
+    const [text, notes, raw] = reply;
+    if (notes || this.#isList) return run(this.#receive(reply, (value) => this.#judgeWhole(value)));
+
+    const result = this.#validate(parse(text));
+    if (!(result instanceof Promise) && !result.issues) {
+      return { value: result.value, repairs: [], unchecked: [], overruled: [], raw };
+    }
+    // The steps start from this result, so that no refinement runs twice.
+    const unused = [result];
+    return run(this.#receive(reply, (value) => this.#judge(value, [], unused.pop())));
   }
 
   /** @param {native.Reply} element @param {number} index */
@@ -107,9 +125,14 @@ class Receiver {
     return { value: verdicts.map((verdict) => verdict.value), errors: verdicts.flatMap((verdict) => verdict.errors) };
   }
 
+  /** @param {unknown} value @returns {StandardResult | Promise<StandardResult>} */
+  #validate(value) {
+    return this.#standard?.validate?.(value) ?? { value };
+  }
+
   /** @param {unknown} value @param {number[]} at @returns {Steps<Verdict>} */
-  *#judge(value, at) {
-    const result = yield this.#standard?.validate?.(value) ?? { value };
+  *#judge(value, at, pending = this.#validate(value)) {
+    const result = yield pending;
     if (!result.issues) return { value: result.value, errors: [] };
     const errors = Array.from(result.issues, ({ path = [], message }) => ({
       path: pointerOf([...at, ...Array.from(path, (step) => (typeof step === "object" ? step.key : step))]),

@@ -85,3 +85,13 @@ test("what JSON would write as an empty object is no schema", () => {
   assert.throws(() => compile(Promise.resolve({ type: "string" }), "openai"), SchemaError);
   assert.throws(() => compile({ type: "string", pattern: /^a$/ }, "openai"), /RegExp/);
 });
+
+test("a refinement runs once for a reply, whatever it says", async () => {
+  let runs = 0;
+  const isEven = (n: number) => ++runs > 0 && n % 2 === 0;
+  const compiled = compile(z.object({ n: z.number().refine(isEven) }), "openai");
+  assert.equal(compiled.decode('{"n": 2}').value.n, 2);
+  assert.throws(() => compiled.decode('{"n": 3}'), { layer: "business-rule" });
+  await assert.rejects(compiled.decodeAsync('{"n": 3}'), { layer: "business-rule" });
+  assert.equal(runs, 3);
+});

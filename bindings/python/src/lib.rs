@@ -32,12 +32,13 @@ mod _native {
     use pyo3::prelude::*;
     use pyo3::types::PyString;
     use schemalect::bridge::{self, Answer, CompiledTools, EncodeOptions, Reply, TargetOptions};
+    use schemalect_normalizer::with_arena;
 
     #[pymodule_export]
     use super::intercept::{Interceptor, ReplyMapper, WayBack};
     #[pymodule_export]
     use super::json::loads;
-    use super::json::plain_text;
+    use super::json::{Converter, Strings};
     #[pymodule_export]
     use super::mock::Mock;
     use super::raise;
@@ -82,11 +83,17 @@ mod _native {
             schema: &Bound<'py, PyAny>,
             dumps: &Bound<'py, PyAny>,
         ) -> PyResult<Bound<'py, PyAny>> {
-            let text = match plain_text(schema) {
-                Some(text) => text,
-                None => dumps.call1((schema,))?.extract()?,
-            };
-            loads(schema.py(), &self.inner.normalize(&text).map_err(raise)?)
+            let py = schema.py();
+            with_arena(|arena| {
+                let strings = Strings::new();
+                let mut converter = Converter::new(py, arena, &strings);
+                if let Some(plain) = converter.read(schema) {
+                    return converter
+                        .write(self.inner.normalize_json(arena, plain).map_err(raise)?);
+                }
+                let text: String = dumps.call1((schema,))?.extract()?;
+                loads(py, &self.inner.normalize(&text).map_err(raise)?)
+            })
         }
 
         fn compile(&self, schema: &str) -> PyResult<Schema> {

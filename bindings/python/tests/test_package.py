@@ -110,6 +110,29 @@ class OnItsOwn(unittest.TestCase):
         self.assertEqual(compiled.encode(value), value | {"note": None})
         self.assertEqual(compiled.decode(compiled.encode(value)).value, value)
 
+    def test_normalize_reads_a_dict_as_its_text(self) -> None:
+        for value in [1, -(2**63), 2**80, 1.0, 1e300, True, None, "", 'é"\n\0', (1, 2), {1: [{}]}]:
+            schema = {"properties": {"ü": {"enum": [value, "b"]}, "n": {"default": value, "minimum": 0.5}}}
+            for target in ["openai", "anthropic", "gemini", "gemini-openapi", "openai-compatible"]:
+                with self.subTest(value=value, target=target):
+                    expected = schemalect.compile(json.loads(json.dumps(schema)), target).wire_schema
+                    # Unlike `==`, this tells 1 from 1.0 and True, and sees the order of keys.
+                    self.assertEqual(repr(schemalect.normalize(schema, target)), repr(expected))
+
+    def test_normalize_shares_no_container(self) -> None:
+        word = {"type": "string", "enum": ["a", "b"]}
+        wire = schemalect.normalize({"properties": {"x": word, "y": word}}, "openai-compatible")
+        wire["properties"]["x"]["enum"].clear()
+        self.assertEqual([word["enum"], wire["properties"]["y"]["enum"]], [["a", "b"]] * 2)
+
+    def test_normalize_holds_a_dict_to_the_limits(self) -> None:
+        deep: dict[str, Any] = {}
+        for _ in range(120):
+            deep = {"items": deep}
+        for schema, limit in [(deep, "120 levels"), ({"description": "a" * 2**25}, str(2**25))]:
+            self.assertRaisesRegex(schemalect.SchemaError, limit, schemalect.normalize, schema, "openai")
+        self.assertRaises(ValueError, schemalect.normalize, {"minimum": float("nan")}, "openai")
+
     def test_instances_go_both_ways(self) -> None:
         compiled, wire = schemalect.compile(Event, "openai"), wire_event("Launch", 2**80 + 1)
         self.assertEqual(compiled.encode(compiled.decode(wire).value), wire)

@@ -31,10 +31,10 @@ pub(super) fn separate_branches(
 ) -> Result<bool, SchemaError> {
     let mut has_changed = false;
     for id in builder.tree.reachable(&[root]).into_iter().rev() {
-        let node = builder[id];
-        if node.union.len() < 2 {
+        if builder[id].union.len() < 2 {
             continue;
         }
+        let node = builder[id];
         let confusable = confusable_branches(&builder.tree, &node, dialect)?;
         if !confusable.contains(&true) {
             continue;

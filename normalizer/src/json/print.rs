@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Write};
 
-use super::Json;
+use super::{Json, Member};
+use crate::arena::with_stack;
 
 impl Json<'_> {
     /// Appends the compact text of this value.
@@ -12,30 +13,35 @@ impl Json<'_> {
             Json::Bool(flag) => out.push_str(if flag { "true" } else { "false" }),
             Json::Number(text) => out.push_str(text),
             Json::String(text) => quote(text, out),
-            Json::Array(items) => {
-                out.push('[');
-                for (index, item) in items.iter().enumerate() {
-                    if index > 0 {
-                        out.push(',');
-                    }
-                    item.print(out);
-                }
-                out.push(']');
-            }
-            Json::Object(members) => {
-                out.push('{');
-                for (index, (key, value)) in members.iter().enumerate() {
-                    if index > 0 {
-                        out.push(',');
-                    }
-                    quote(key, out);
-                    out.push(':');
-                    value.print(out);
-                }
-                out.push('}');
-            }
+            // A wire schema can nest more deeply than any text that is read.
+            Json::Array(items) => with_stack(|| print_array(items, out)),
+            Json::Object(members) => with_stack(|| print_object(members, out)),
         }
     }
+}
+
+fn print_array(items: &[Json], out: &mut String) {
+    out.push('[');
+    for (index, item) in items.iter().enumerate() {
+        if index > 0 {
+            out.push(',');
+        }
+        item.print(out);
+    }
+    out.push(']');
+}
+
+fn print_object(members: &[Member], out: &mut String) {
+    out.push('{');
+    for (index, (key, value)) in members.iter().enumerate() {
+        if index > 0 {
+            out.push(',');
+        }
+        quote(key, out);
+        out.push(':');
+        value.print(out);
+    }
+    out.push('}');
 }
 
 impl fmt::Display for Json<'_> {
@@ -47,7 +53,7 @@ impl fmt::Display for Json<'_> {
 }
 
 /// Appends a string with its quotes, escaped as serde_json would.
-pub(crate) fn quote(text: &str, out: &mut String) {
+fn quote(text: &str, out: &mut String) {
     let needs_escape = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
     out.reserve(text.len() + 2);
     out.push('"');

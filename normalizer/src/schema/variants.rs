@@ -70,7 +70,7 @@ impl Schema {
         let program = self.program();
         let mut text = String::new();
         with_arena(|arena| {
-            let mut builder = TreeBuilder::for_text(arena, program.text);
+            let mut builder = TreeBuilder::for_schema(arena, program.json);
             let document = read(&mut builder, program.json, Unused::Dropped)?;
             let mut has_changed = false;
             for id in builder.tree.ids().filter(|id| !id.is_boolean()) {

@@ -7,14 +7,15 @@ use foldhash::HashMap;
 
 use super::{Definition, Id, Node, Note, Property, Tree};
 use crate::change::{LogEntry, Rule};
+use crate::json::Json;
 use crate::keyword::Keyword;
 use crate::names::Names;
 use crate::pattern::Matcher;
 use crate::place::{Place, Segment};
 use crate::types::Types;
 
-/// A schema's text has about this many bytes for each node.
-const BYTES_PER_NODE: usize = 40;
+/// Each object of a schema gives about this many nodes: its own, and those for the wire.
+const NODES_PER_OBJECT: usize = 3;
 /// Room for the nodes that even the shortest schema needs.
 const SPARE_NODES: usize = 8;
 
@@ -56,9 +57,9 @@ impl<'a> TreeBuilder<'a> {
         }
     }
 
-    /// A builder with room for the nodes that a schema of this length usually has.
-    pub fn for_text(arena: &'a Bump, text: &str) -> Self {
-        TreeBuilder::new(arena, text.len() / BYTES_PER_NODE + SPARE_NODES)
+    /// A builder with room for the nodes that a schema of this size usually has.
+    pub fn for_schema(arena: &'a Bump, schema: Json) -> Self {
+        TreeBuilder::new(arena, objects_in(schema) * NODES_PER_OBJECT + SPARE_NODES)
     }
 
     pub fn add(&mut self, node: Node<'a>) -> Id {
@@ -178,6 +179,16 @@ impl<'a> TreeBuilder<'a> {
         }
         let is_new = |note: &&Note| outer.iter().all(|existing| existing.name != note.name);
         self.collect(outer.iter().chain(inner.iter().filter(is_new)).copied())
+    }
+}
+
+fn objects_in(json: Json) -> usize {
+    match json {
+        Json::Object(members) => members
+            .iter()
+            .fold(1, |count, &(_, member)| count + objects_in(member)),
+        Json::Array(items) => items.iter().copied().map(objects_in).sum(),
+        _ => 0,
     }
 }
 

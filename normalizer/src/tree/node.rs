@@ -299,11 +299,14 @@ impl<'a> Node<'a> {
 
     /// Calls `visit` on every schema written inside it.
     pub fn for_each_child(&self, mut visit: impl FnMut(Id)) {
-        self.parts().for_each(&mut visit);
+        // Most nodes are leaves, and these tests cost less than empty chains do.
+        if self.shapes_objects() || self.shapes_arrays() {
+            self.parts().for_each(&mut visit);
+        }
         for &child in self.all_of.iter().chain(self.union) {
             visit(child);
         }
-        for check in self.checks {
+        for check in self.checks.iter().filter(|check| !check.is_scalar()) {
             check.subschemas().for_each(&mut visit);
         }
     }

@@ -1,14 +1,18 @@
-//! The last stage: the tree to compact JSON text, with keywords in the order written.
+//! The last stage: the tree to JSON, with keywords in the order written.
 
 mod fields;
 mod overflow;
 mod writer;
 
+use bumpalo::Bump;
+
 pub(crate) use overflow::needs_all_of;
 use writer::Writer;
 
+use crate::arena::with_arena;
 use crate::dialect::Dialect;
 use crate::draft::Draft;
+use crate::json::Json;
 use crate::keyword::Keyword;
 use crate::shape::Shape;
 use crate::tree::{Document, Id, Node, Tree};
@@ -48,8 +52,18 @@ struct Root<'w> {
     is_outdated: bool,
 }
 
-/// Writes a document.
+/// Appends the compact text of a document.
 pub(crate) fn write(tree: &Tree, document: &Document, style: Style, out: &mut String) {
+    with_arena(|arena| to_json(arena, tree, document, style).print(out));
+}
+
+/// The JSON of a document.
+pub(crate) fn to_json<'a>(
+    arena: &'a Bump,
+    tree: &Tree<'a>,
+    document: &Document,
+    style: Style,
+) -> Json<'a> {
     let reachable = tree.reachable(&document.roots());
     let is_outdated = document.draft.is_older_than(Draft::V2020)
         && reachable
@@ -60,26 +74,27 @@ pub(crate) fn write(tree: &Tree, document: &Document, style: Style, out: &mut St
         definitions: &definitions_to_write(tree, document, &reachable),
         is_outdated,
     };
-    let mut writer = Writer::new(tree, style, Some(&root), out);
+    let mut writer = Writer::new(arena, tree, style, Some(&root));
     writer.reserve_fields(USUAL_OPEN_FIELDS);
-    writer.schema_as_object(document.root);
+    writer.schema_as_object(document.root)
 }
 
 /// Writes a part of a document. Its references still point into the whole.
 pub(crate) fn write_part(tree: &Tree, document: &Document, node: &Node) -> String {
-    let mut out = String::new();
     let root = Root {
         document,
         definitions: &[],
         is_outdated: false,
     };
-    let mut writer = Writer::new(tree, Style::default(), Some(&root), &mut out);
-    if node.is_never() {
-        writer.schema(Id::NEVER);
-    } else {
-        writer.inner_node(node);
-    }
-    out
+    with_arena(|arena| {
+        let mut writer = Writer::new(arena, tree, Style::default(), Some(&root));
+        let part = if node.is_never() {
+            writer.schema(Id::NEVER)
+        } else {
+            writer.inner_node(node)
+        };
+        part.to_string()
+    })
 }
 
 /// The keywords that a node is written with, unless it is the root.
@@ -91,13 +106,14 @@ pub(crate) fn keywords_of(node: &Node) -> impl Iterator<Item = Keyword> {
 
 /// Writes a part of a schema tersely.
 pub(crate) fn write_rule(tree: &Tree, id: Id) -> String {
-    let mut out = String::new();
     let style = Style {
         terse: true,
         ..Style::default()
     };
-    Writer::new(tree, style, None, &mut out).schema_as_object(id);
-    out
+    with_arena(|arena| {
+        let rule = Writer::new(arena, tree, style, None).schema_as_object(id);
+        rule.to_string()
+    })
 }
 
 /// The definitions that are referred to. Where the user's are all kept, those come first.
