@@ -90,13 +90,29 @@ def brackets_in_prose(size: int, folder: Path) -> tuple[list[str], str]:
     return ["decode", "--schema", schema, "--target", "openai"], "See [a] " * size + '{"a": "b"}'
 
 
-def conditions(size: int, folder: Path) -> tuple[list[str], str]:
+def with_conditions(size: int) -> Any:
     parts = [
         {"if": {"properties": {"kind": {"const": index}}}, "then": {"properties": {f"name{index}": STRING}}}
         for index in range(size)
     ]
-    schema = {"type": "object", "properties": {"kind": {"type": "integer"}}, "allOf": parts}
-    return ["normalize", write(folder / "a.json", schema), "--target", "openai"], ""
+    return {"type": "object", "properties": {"kind": {"type": "integer"}}, "allOf": parts}
+
+
+def conditions(size: int, folder: Path) -> tuple[list[str], str]:
+    return ["normalize", write(folder / "a.json", with_conditions(size)), "--target", "openai"], ""
+
+
+def wide_reply(schema_of: Callable[[int], Any]) -> Job:
+    def job(size: int, folder: Path) -> tuple[list[str], str]:
+        reply = {f"name{index}": "a" for index in reversed(range(size))} | {"kind": 0}
+        schema = write(folder / "a.json", schema_of(size))
+        return ["decode", "--schema", schema, "--target", "openai-compatible"], json.dumps(reply)
+
+    return job
+
+
+def with_required_keys(size: int) -> Any:
+    return closed({"kind": {"type": "integer"}} | {f"name{index}": STRING for index in range(size)})
 
 
 ROWS: list[tuple[str, int, Job]] = [
@@ -109,6 +125,8 @@ ROWS: list[tuple[str, int, Job]] = [
     ("`decode`, by repairs of `null`", 5_000, null_repairs),
     ("`decode`, by `[a]` in the prose before the value", 10_000, brackets_in_prose),
     ("`normalize`, by `if` and `then` in an `allOf`", 200, conditions),
+    ("`decode`, by those and keys of the reply", 1_000, wide_reply(with_conditions)),
+    ("`decode`, by required keys in reverse order", 3_000, wide_reply(with_required_keys)),
 ]
 
 

@@ -6,6 +6,8 @@ mod schemas;
 
 use std::sync::LazyLock;
 
+use aws_smithy_eventstream::frame::write_message_to;
+use aws_smithy_types::event_stream::{Header, HeaderValue, Message};
 use schemalect::rewrite::{Mapping, rewrite_request};
 use schemalect::{Profile, Strictness, Wire};
 
@@ -35,19 +37,38 @@ fn passed_on(mapping: &Mapping, content_type: &str, bytes: &[u8], piece_size: us
     sent
 }
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let content_type = match bytes.first() {
-        Some(b'{') => "application/x-ndjson",
-        Some(b' ') => "application/json",
-        Some(0) => "application/vnd.amazon.eventstream",
-        _ => "text/event-stream",
+/// Bedrock's frames for lines such as `messageStop {...}`. A mutated frame would only fail its checksum.
+fn frames(lines: &[u8]) -> Vec<u8> {
+    let mut frames = Vec::new();
+    for line in String::from_utf8_lossy(lines).lines() {
+        let (kind, payload) = line.split_once(' ').unwrap_or(("chunk", line));
+        let header =
+            |name, value: &str| Header::new(name, HeaderValue::String(value.to_owned().into()));
+        let message = Message::new(payload.to_owned())
+            .add_header(header(":message-type", "event"))
+            .add_header(header(":event-type", kind));
+        write_message_to(&message, &mut frames).unwrap();
+    }
+    frames
+}
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    const FRAMES: &str = "application/vnd.amazon.eventstream";
+    let (content_type, bytes) = match input {
+        [b'{', ..] => ("application/x-ndjson", input.to_vec()),
+        [b' ', ..] => ("application/json", input.to_vec()),
+        [0, ..] => (FRAMES, input.to_vec()),
+        [b'#', lines @ ..] => (FRAMES, frames(lines)),
+        _ => ("text/event-stream", input.to_vec()),
     };
     for mapping in &*MAPPINGS {
         let [whole, in_pieces] =
-            [usize::MAX, 61].map(|size| passed_on(mapping, content_type, bytes, size));
-        assert_eq!(
-            String::from_utf8_lossy(&whole),
-            String::from_utf8_lossy(&in_pieces)
+            [usize::MAX, 61].map(|size| passed_on(mapping, content_type, &bytes, size));
+        assert!(
+            whole == in_pieces,
+            "{}\n{}",
+            whole.escape_ascii(),
+            in_pieces.escape_ascii()
         );
     }
 });

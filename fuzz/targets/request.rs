@@ -20,10 +20,9 @@ static PROFILES: LazyLock<[Profile; 7]> =
     LazyLock::new(|| PLACES.map(|(name, _)| Profile::built_in(name).unwrap()));
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let Ok(document) = Document::parse(text, None) else {
-        return;
-    };
-    schemalect::check::check(&document, &PROFILES[1..4], Assumptions::default());
+    if let Ok(document) = Document::parse(text, None) {
+        schemalect::check::check(&document, &PROFILES[1..4], Assumptions::default());
+    }
     for (profile, (_, path)) in PROFILES.iter().zip(PLACES) {
         let route = Interceptor::route("POST", path).unwrap();
         let passage = Interceptor::new(profile.clone(), Strictness::Strict).request(
@@ -35,7 +34,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             body: Some(body), ..
         } = passage
         {
-            assert!(body.starts_with(['{', '[']), "{body}");
+            serde_json::from_str::<serde::de::IgnoredAny>(&body).expect(&body);
         }
     }
 });

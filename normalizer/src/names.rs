@@ -1,5 +1,7 @@
 //! Readable names that a dialect takes and that collide with nothing.
 
+use std::borrow::Cow;
+
 use bumpalo::Bump;
 use foldhash::HashMap;
 
@@ -28,8 +30,8 @@ impl<'a> Names<'a> {
     /// Takes `wish`, or failing that `wish_2`, `wish_3` and so on, cut to `limit` bytes.
     pub fn claim(&mut self, arena: &'a Bump, wish: &str, limit: usize) -> &'a str {
         let cut = |limit: usize| &wish[..wish.floor_char_boundary(limit)];
-        let mut name = cut(limit).to_owned();
-        while self.taken.contains_key(name.as_str()) {
+        let mut name = Cow::Borrowed(cut(limit));
+        while self.taken.contains_key(&*name) {
             let number = match self.taken.get_mut(cut(limit)) {
                 Some(last_tried) => {
                     *last_tried += 1;
@@ -38,7 +40,7 @@ impl<'a> Names<'a> {
                 None => 2,
             };
             let suffix = format!("_{number}");
-            name = format!("{}{suffix}", cut(limit.saturating_sub(suffix.len())));
+            name = format!("{}{suffix}", cut(limit.saturating_sub(suffix.len()))).into();
         }
         let name = arena.alloc_str(&name);
         self.taken.insert(name, 1);

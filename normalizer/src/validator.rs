@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::draft::Draft;
 use crate::error::{FieldError, SchemaError, SchemaErrorKind};
 use crate::format;
-use crate::json::{InArena, Json, Validated};
+use crate::json::{InArena, Json, KeyIndex, Validated};
 use crate::keyword::Keyword;
 use crate::options::Options;
 use crate::pattern::MAX_COMPILED_BYTES;
@@ -79,18 +79,20 @@ impl Validators {
             })
     }
 
-    pub fn is_valid(&self, value: Json) -> bool {
+    pub fn is_valid(&self, json: Json) -> bool {
+        let index = &KeyIndex::default();
         self.validators
             .iter()
-            .all(|validator| validator.is_valid(Validated(value)))
+            .all(|validator| validator.is_valid(Validated { json, index }))
     }
 
     /// The first error in the library's own words. On nested unions this takes exponential time.
-    pub fn first_error(&self, value: Json) -> Option<FieldError> {
+    pub fn first_error(&self, json: Json) -> Option<FieldError> {
+        let index = &KeyIndex::default();
         let error = self
             .validators
             .iter()
-            .find_map(|validator| validator.validate(Validated(value)).err())?;
+            .find_map(|validator| validator.validate(Validated { json, index }).err())?;
         let keyword = Keyword::of(error.kind().keyword());
         let field = FieldError::new(
             error.instance_path().as_str(),

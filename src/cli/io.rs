@@ -101,6 +101,7 @@ pub fn map_lines_in_parallel(
             let mut reply = String::with_capacity(line.len());
             (answer(line, &mut reply), reply)
         };
+        // One schema may take a thousand times as long as the next, so each is a job of its own.
         lines.par_iter().with_max_len(1).map(answer_one).collect()
     })
 }
@@ -110,6 +111,7 @@ fn map_batches(
     mut answer: impl FnMut(&[(usize, String)]) -> Vec<(Outcome, String)>,
 ) -> Result<Outcome> {
     const BATCH_BYTES: usize = 4 << 20;
+    const BATCH_LINES: usize = 1_000;
     let mut input = file::open(path)?;
     let mut out = stdout();
     let mut worst = Outcome::Success;
@@ -132,8 +134,9 @@ fn map_batches(
             batch_bytes += line.len();
             batch.push((number, line));
         }
+        let is_full = batch_bytes >= BATCH_BYTES || batch.len() >= BATCH_LINES;
         // With nothing more to read, a program at the other end of a pipe may be waiting for the answers.
-        if is_at_end || batch_bytes >= BATCH_BYTES || input.buffer().is_empty() {
+        if is_at_end || is_full || input.buffer().is_empty() {
             for (outcome, reply) in answer(&batch) {
                 worst = worst.worse(outcome);
                 writeln!(out, "{reply}")?;

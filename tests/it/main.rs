@@ -46,3 +46,4 @@ mod snapshot;
 mod stored;
 mod unions;
 mod verdicts;
+mod wide;

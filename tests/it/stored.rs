@@ -1,9 +1,11 @@
 //! Files of release 0.1.0, in `tests/stored/`, open whole. Its snapshots are tested in `snapshot.rs`.
 
+use std::path::PathBuf;
+
 use schemalect::mock::{Fault, Scenario};
-use schemalect::project::read_data;
+use schemalect::project::{Deny, Settings, read_data};
 use schemalect::wire::Recording;
-use schemalect::{Keyword, Mode, Profile, Purpose};
+use schemalect::{Keyword, Mode, Profile, Purpose, SchemaUse, Strictness};
 use serde_json::{Value, json};
 
 use crate::folder::Folder;
@@ -50,7 +52,25 @@ fn recordings_keep_every_field_and_their_answers() {
 }
 
 #[test]
-fn settings_keep_their_paths_targets_and_rules() {
+fn settings_keep_every_key() {
+    let settings: Settings = read_data("tests/stored/schemalect.toml".as_ref()).unwrap();
+    assert_eq!(
+        settings.paths.unwrap(),
+        ["schemas", "tools.json"].map(PathBuf::from)
+    );
+    assert_eq!(
+        settings.targets,
+        ["openai", "anthropic", "profiles/gateway.toml"]
+    );
+    assert_eq!(settings.model.as_deref(), Some("gpt-4o"));
+    assert_eq!(settings.schema_use, Some(SchemaUse::Output));
+    assert_eq!(settings.strictness, Some(Strictness::Preferred));
+    assert_eq!(settings.allow, ["pattern"]);
+    assert_eq!(settings.deny, [Deny::Warnings]);
+}
+
+#[test]
+fn settings_lead_to_their_paths_and_profiles() {
     let folder = Folder::with(&[
         ("schemalect.toml", include_str!("../stored/schemalect.toml")),
         (
@@ -60,10 +80,10 @@ fn settings_keep_their_paths_targets_and_rules() {
         ("tools.json", include_str!("../stored/tools.json")),
         (
             "schemas/a.json",
-            r#"{"type": "array", "items": {"type": "string", "pattern": "^a$"}, "maxItems": 101}"#,
+            r#"{"type": "array", "items": {"type": "string"}, "maxItems": 101}"#,
         ),
     ]);
-    let run = folder.run("check");
-    run.assert(1, &["tools.json", "[maxItems]", "gateway"]);
-    assert!(!run.stdout.contains("[pattern]"), "{}", run.stdout);
+    folder
+        .run("check")
+        .assert(1, &["tools.json", "[maxItems]", "gateway"]);
 }

@@ -151,7 +151,8 @@ class Compiled {
   /** @param {string | object} reply @returns {native.Reply} */
   #decode(reply) {
     const text = typeof reply === "string" ? reply : stringify(reply);
-    const read = attempt(() => this.#native.decode(text)) ?? text;
+    // What was validated has U+FFFD for half a surrogate pair.
+    const read = attempt(() => this.#native.decode(text)) ?? text.toWellFormed();
     return typeof read === "string" ? [read, "", text] : read;
   }
 }

@@ -22,7 +22,7 @@ function parse(text) {
 }
 
 /**
- * Whether a value holds only what `JSON.parse` could have made.
+ * Whether a value holds only what `JSON.parse` could have made. A library's schema may look so, but for `~standard`.
  * @param {any} value @param {number} levelsLeft @returns {boolean}
  */
 function isPlain(value, levelsLeft) {
@@ -38,7 +38,8 @@ function isPlain(value, levelsLeft) {
 
 /**
  * @param {unknown} value
- * @param {(part: unknown) => unknown} [convert] Gives what to write in the place of a part, if anything.
+ * @param {(part: unknown) => unknown} [convert] Gives what to write in the place of a part, if anything. It
+ *   is not asked about a plain value.
  */
 function stringify(value, convert) {
   // A replacer makes `JSON.stringify` several times as slow.

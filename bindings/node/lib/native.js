@@ -1,8 +1,5 @@
 "use strict";
 
-const { existsSync } = require("node:fs");
-const { join } = require("node:path");
-
 /**
  * The native module, which takes and gives JSON text.
  *
@@ -57,13 +54,15 @@ const { join } = require("node:path");
  * @property {(args: string[]) => number} run
  */
 
-const platform = `${process.platform}-${process.arch}`;
-const addon = join(__dirname, `schemalect.${platform}.node`);
-if (!existsSync(addon)) {
-  throw new Error(`this package of Schemalect has no build for ${platform}; make one with \`npm pack\` in a checkout`);
+/** @returns {Native} */
+function load() {
+  const platform = `${process.platform}-${process.arch}`;
+  try {
+    return require(`./schemalect.${platform}.node`);
+  } catch (cause) {
+    const advice = "make one with `npm pack` in a checkout";
+    throw new Error(`this package of Schemalect has no build that loads on this ${platform}; ${advice}`, { cause });
+  }
 }
 
-/** @type {Native} */
-const native = require(addon);
-
-module.exports = native;
+module.exports = load();

@@ -95,3 +95,8 @@ test("a refinement runs once for a reply, whatever it says", async () => {
   await assert.rejects(compiled.decodeAsync('{"n": 3}'), { layer: "business-rule" });
   assert.equal(runs, 3);
 });
+
+test("the value is the one that was validated", () => {
+  const schema = { type: "object", properties: { a: { const: "\ufffd" } }, required: ["a"] };
+  assert.deepEqual(compile(schema, "openai").decode('{"a": "\ud800"}').value, { a: "\ufffd" });
+});

@@ -77,7 +77,9 @@ def normalize(
 ) -> dict[str, Any]:
     """The wire schema alone, which is the fastest way in. To read replies, use `compile`."""
     make = _native.Target if target.endswith(".toml") else _built_in_target
-    return make(target, use, model, nulls, True).normalize(schema, dumps)
+    native = make(target, use, model, nulls, True)
+    wire = native.normalize_plain(schema)
+    return json.loads(native.normalize(dumps(schema))) if wire is None else wire
 
 
 @overload

@@ -92,7 +92,7 @@ class Compiled(Generic[T]):
     @cached_property
     def wire_schema(self) -> dict[str, Any]:
         """The schema to send to the provider."""
-        schema: dict[str, Any] = _native.loads(self._native.wire())
+        schema: dict[str, Any] = json.loads(self._native.wire())
         return schema
 
     @cached_property

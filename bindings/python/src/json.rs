@@ -16,9 +16,9 @@ const LONGEST_ESCAPE: usize = 6;
 /// The most bytes of JSON text for a number, or for what stands around any other value.
 const LONGEST_SCALAR: usize = 26;
 /// Room for the strings of most schemas.
-const USUAL_STRINGS: usize = 200;
+const USUAL_STRINGS: usize = 400;
 
-/// The value of a JSON text.
+/// The value of a JSON text. It reads up to 200 levels: any reply, but not every wire schema.
 #[pyfunction]
 pub fn loads<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny>> {
     let parser = PythonParse {
@@ -126,17 +126,22 @@ impl<'a, 'py> Converter<'a, 'py> {
             Json::Object(members) => with_stack(|| {
                 let dict = PyDict::new(py);
                 for &(key, member) in members {
-                    dict.set_item(self.write_string(key)?, self.write(member)?)?;
+                    let key = self.write_string(key)?;
+                    match member {
+                        // The usual case, which so needs no reference of its own.
+                        Json::String(text) => dict.set_item(key, self.write_string(text)?)?,
+                        _ => dict.set_item(key, self.write(member)?)?,
+                    }
                 }
                 Ok(dict.into_any())
             }),
-            Json::Array(items) => with_stack(|| {
+            Json::Array(items) => {
                 let list = PyList::empty(py);
                 for &item in items {
                     list.append(self.write(item)?)?;
                 }
                 Ok(list.into_any())
-            }),
+            }
             Json::Number(text) => match text.parse::<i64>() {
                 Ok(integer) => integer.into_bound_py_any(py),
                 Err(_) => loads(py, text),

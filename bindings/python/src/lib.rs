@@ -77,22 +77,23 @@ mod _native {
             }
         }
 
-        /// `dumps` gives the text of a schema that is more than plain JSON.
-        fn normalize<'py>(
+        fn normalize(&self, schema: &str) -> PyResult<String> {
+            self.inner.normalize(schema).map_err(raise)
+        }
+
+        /// From dicts to dicts. `None` for a schema that has to go by way of its text.
+        fn normalize_plain<'py>(
             &self,
             schema: &Bound<'py, PyAny>,
-            dumps: &Bound<'py, PyAny>,
-        ) -> PyResult<Bound<'py, PyAny>> {
-            let py = schema.py();
+        ) -> PyResult<Option<Bound<'py, PyAny>>> {
             with_arena(|arena| {
                 let strings = Strings::new();
-                let mut converter = Converter::new(py, arena, &strings);
-                if let Some(plain) = converter.read(schema) {
-                    return converter
-                        .write(self.inner.normalize_json(arena, plain).map_err(raise)?);
-                }
-                let text: String = dumps.call1((schema,))?.extract()?;
-                loads(py, &self.inner.normalize(&text).map_err(raise)?)
+                let mut converter = Converter::new(schema.py(), arena, &strings);
+                let Some(plain) = converter.read(schema) else {
+                    return Ok(None);
+                };
+                let wire = self.inner.normalize_json(arena, plain).map_err(raise)?;
+                converter.write(wire).map(Some)
             })
         }
 

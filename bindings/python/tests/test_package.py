@@ -133,6 +133,13 @@ class OnItsOwn(unittest.TestCase):
             self.assertRaisesRegex(schemalect.SchemaError, limit, schemalect.normalize, schema, "openai")
         self.assertRaises(ValueError, schemalect.normalize, {"minimum": float("nan")}, "openai")
 
+    def test_a_wire_schema_may_nest_more_deeply_than_its_source(self) -> None:
+        schema: dict[str, Any] = {"type": "string"}
+        for _ in range(70):
+            schema = {"type": "object", "additionalProperties": schema}
+        wire = schemalect.compile(schema, "anthropic").wire_schema
+        self.assertEqual(schemalect.normalize(schema, "anthropic"), wire)
+
     def test_instances_go_both_ways(self) -> None:
         compiled, wire = schemalect.compile(Event, "openai"), wire_event("Launch", 2**80 + 1)
         self.assertEqual(compiled.encode(compiled.decode(wire).value), wire)

@@ -30,8 +30,6 @@ pub(crate) struct Mapped<V = Value> {
     pub branches: Vec<Branch>,
     /// Whether it is known to be valid already.
     pub is_valid: bool,
-    /// Whether the reply's text is the JSON of this value, and nothing more.
-    pub is_as_written: bool,
 }
 
 /// A decoded reply, for a caller who will parse its value again.
@@ -65,26 +63,31 @@ impl Compiled {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn decode(&self, reply: &str) -> Result<Decoded, DecodeError> {
-        with_arena(|arena| self.conclude_reply(self.map_back(arena, reply)?, reply))
+        with_arena(|arena| {
+            let (mapped, _) = self.map_back(arena, reply)?;
+            self.conclude_reply(mapped, reply)
+        })
     }
 
     /// Like [`decode`](Self::decode), but a flawless reply is never built as a [`Value`]. Its numbers
-    /// keep their spelling, whatever their size.
+    /// keep their spelling.
     #[doc(hidden)]
     pub fn decode_to_text(&self, reply: &str) -> DecodedText {
         with_arena(|arena| {
-            let mapped = match self.map_back(arena, reply) {
-                Ok(mapped) => mapped,
+            let (mapped, is_as_written) = match self.map_back(arena, reply) {
+                Ok(found) => found,
                 Err(error) => return DecodedText::WithNotes(Err(error)),
             };
-            let is_flawless = mapped.is_valid
+            // Without this feature a long number is validated as rounded, and only a `Value` refuses it.
+            let is_flawless = cfg!(feature = "arbitrary-precision")
+                && mapped.is_valid
                 && mapped.faults.is_empty()
                 && mapped.repairs.is_empty()
                 && mapped.branches.is_empty()
                 && self.unchecked().is_empty();
             if !is_flawless {
                 DecodedText::WithNotes(self.conclude_reply(mapped, reply))
-            } else if mapped.is_as_written {
+            } else if is_as_written {
                 DecodedText::AsWritten
             } else {
                 let mut text = String::with_capacity(reply.len());
@@ -130,12 +133,13 @@ impl Compiled {
         self.errors(arena, &mut self.inspector(), value)
     }
 
-    /// Finds the JSON in a reply, and maps it to the user's shape.
+    /// Finds the JSON in a reply, and maps it to the user's shape. Also says whether the reply's text
+    /// is the JSON of that value, and nothing more.
     fn map_back<'a>(
         &'a self,
         arena: &'a Bump,
         reply: &'a str,
-    ) -> Result<Mapped<Json<'a>>, DecodeError> {
+    ) -> Result<(Mapped<Json<'a>>, bool), DecodeError> {
         if reply.len() > MAX_REPLY_BYTES {
             return Err(DecodeError::too_long());
         }
@@ -155,15 +159,15 @@ impl Compiled {
             errors.extend(self.faults_of(arena, value));
             return Err(DecodeError::new(Layer::Validate, errors, reply));
         }
-        Ok(Mapped {
+        let mapped = Mapped {
             value,
             faults: decoder.faults.into_iter().map(FieldError::from).collect(),
             repairs: decoder.repairs,
             branches: decoder.branches,
             is_valid: self.schema().allows(value),
-            is_as_written: extracted.is_whole_text
-                && value.identity() == extracted.value.identity(),
-        })
+        };
+        let is_unchanged = value.identity() == extracted.value.identity();
+        Ok((mapped, extracted.is_whole_text && is_unchanged))
     }
 
     fn conclude_reply(&self, mapped: Mapped<Json>, reply: &str) -> Result<Decoded, DecodeError> {
@@ -175,7 +179,6 @@ impl Compiled {
             repairs: mapped.repairs,
             branches: mapped.branches,
             is_valid: mapped.is_valid,
-            is_as_written: mapped.is_as_written,
         };
         self.conclude(mapped, reply)
     }
@@ -212,7 +215,6 @@ impl Compiled {
             repairs,
             branches,
             is_valid,
-            ..
         } = mapped;
         let mut decoded = Decoded {
             value,

@@ -11,7 +11,7 @@ pub use number::exact_number;
 pub(crate) use number::{Decimal, amount};
 pub use parse::{MAX_NESTING, SyntaxError, SyntaxFault};
 pub(crate) use parse::{OffsetError, repeated_key};
-pub(crate) use validated::{InArena, Node as Validated};
+pub(crate) use validated::{InArena, KeyIndex, Node as Validated};
 pub(crate) use value::{Inexact, TooDeep, text_of, value_of};
 
 use crate::place::pointer_steps;

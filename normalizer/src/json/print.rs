@@ -13,8 +13,8 @@ impl Json<'_> {
             Json::Bool(flag) => out.push_str(if flag { "true" } else { "false" }),
             Json::Number(text) => out.push_str(text),
             Json::String(text) => quote(text, out),
-            // A wire schema can nest more deeply than any text that is read.
-            Json::Array(items) => with_stack(|| print_array(items, out)),
+            Json::Array(items) => print_array(items, out),
+            // The objects of a wire schema can nest more deeply than any text that is read.
             Json::Object(members) => with_stack(|| print_object(members, out)),
         }
     }

@@ -1,8 +1,8 @@
 //! [`Json`] as the `jsonschema` crate reads it, so that a value is validated where it was parsed.
 
 use std::borrow::Cow;
-use std::cell::Cell;
-use std::iter::{Copied, Map};
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::slice::Iter;
 
 use jsonschema::JsonType;
@@ -14,16 +14,32 @@ use super::{Decimal, Json, Member};
 /// Names this representation of JSON to the validator.
 pub(crate) struct InArena;
 
+/// An object with more members than this is searched through an index.
+const WIDE: usize = 32;
+
+/// For each wide object that has been searched, by its address and length: its positions, in the order of their keys.
+/// It serves one validation.
+#[derive(Default)]
+pub(crate) struct KeyIndex(RefCell<BTreeMap<(usize, usize), Vec<usize>>>);
+
 #[derive(Clone, Copy)]
-pub(crate) struct Node<'a>(pub Json<'a>);
+pub(crate) struct Node<'a> {
+    pub json: Json<'a>,
+    pub index: &'a KeyIndex,
+}
 
 pub(crate) struct Object<'a> {
     members: &'a [Member<'a>],
-    /// Where the next search starts. Keys are mostly asked for in their order, which then takes linear time.
+    index: &'a KeyIndex,
+    /// The member after the last that was found. Keys are mostly asked for in their order.
     next: Cell<usize>,
 }
 
-pub(crate) struct Array<'a>(&'a [Json<'a>]);
+/// The items of an array, or the members of an object.
+pub(crate) struct Parts<'a, T> {
+    parts: Iter<'a, T>,
+    index: &'a KeyIndex,
+}
 
 pub(crate) struct Digits<'a>(&'a str);
 
@@ -32,9 +48,9 @@ impl json::Json for InArena {
     type PreparedKey = String;
     type StringBuffer = ();
 
-    // A lookup walks the object, so one pass over its members is never slower than several lookups.
-    const KEYS_PER_LOOKUP: usize = 1 << 16;
-    const MEMBERS_PER_PROPERTY: usize = 1 << 16;
+    // One pass over the members of an object that is not wide is never slower than several lookups.
+    const KEYS_PER_LOOKUP: usize = WIDE;
+    const MEMBERS_PER_PROPERTY: usize = WIDE;
     const ACYCLIC: bool = true;
 
     fn prepare_key(key: &str) -> String {
@@ -42,56 +58,63 @@ impl json::Json for InArena {
     }
 
     fn with_string_node<T>(_: &mut (), text: &str, work: impl FnOnce(Node<'_>) -> T) -> T {
-        work(Node(Json::String(text)))
+        work(Node {
+            json: Json::String(text),
+            index: &KeyIndex::default(),
+        })
     }
 }
 
 impl<'a> json::Node<'a, InArena> for Node<'a> {
     type Object = Object<'a>;
-    type Array = Array<'a>;
+    type Array = Parts<'a, Json<'a>>;
     type Number = Digits<'a>;
 
     fn as_object(&self) -> Option<Object<'a>> {
-        match self.0 {
+        match self.json {
             Json::Object(members) => Some(Object {
                 members,
+                index: self.index,
                 next: Cell::new(0),
             }),
             _ => None,
         }
     }
 
-    fn as_array(&self) -> Option<Array<'a>> {
-        match self.0 {
-            Json::Array(items) => Some(Array(items)),
+    fn as_array(&self) -> Option<Self::Array> {
+        match self.json {
+            Json::Array(items) => Some(Parts {
+                parts: items.iter(),
+                index: self.index,
+            }),
             _ => None,
         }
     }
 
     fn as_string(&self) -> Option<Cow<'a, str>> {
-        self.0.as_str().map(Cow::Borrowed)
+        self.json.as_str().map(Cow::Borrowed)
     }
 
     fn as_number(&self) -> Option<Digits<'a>> {
-        match self.0 {
+        match self.json {
             Json::Number(text) => Some(Digits(text)),
             _ => None,
         }
     }
 
     fn as_boolean(&self) -> Option<bool> {
-        match self.0 {
+        match self.json {
             Json::Bool(flag) => Some(flag),
             _ => None,
         }
     }
 
     fn is_null(&self) -> bool {
-        self.0.is_null()
+        self.json.is_null()
     }
 
     fn json_type(&self) -> JsonType {
-        match self.0 {
+        match self.json {
             Json::Null => JsonType::Null,
             Json::Bool(_) => JsonType::Boolean,
             Json::Number(_) => JsonType::Number,
@@ -102,56 +125,131 @@ impl<'a> json::Node<'a, InArena> for Node<'a> {
     }
 
     fn equals_value(&self, expected: &Value) -> bool {
-        match (self.0, expected) {
+        match (self.json, expected) {
             (Json::String(text), _) => expected == text,
-            (_, Value::String(_)) => false,
-            _ => cmp::equal(&self.to_value(), expected),
+            (Json::Number(text), Value::Number(number)) => {
+                cmp::equal_numbers(&Digits(text), number)
+            }
+            (Json::Bool(flag), _) => expected == flag,
+            (Json::Null, _) => expected.is_null(),
+            (Json::Array(items), Value::Array(others)) => {
+                items.len() == others.len()
+                    && items
+                        .iter()
+                        .zip(others)
+                        .all(|(&json, other)| Node { json, ..*self }.equals_value(other))
+            }
+            (Json::Object(members), Value::Object(others)) => {
+                let has_equal = |&(key, json): &Member| {
+                    others
+                        .get(key)
+                        .is_some_and(|other| Node { json, ..*self }.equals_value(other))
+                };
+                members.len() == others.len() && members.iter().all(has_equal)
+            }
+            _ => false,
         }
     }
 
     fn to_value(&self) -> Cow<'a, Value> {
-        Cow::Owned(self.0.to_shown_value())
+        Cow::Owned(self.json.to_shown_value())
     }
 
     fn identity(&self) -> Option<NodeIdentity> {
         // Parts that share this are equal, and so get the same verdict.
-        let identity = self.0.identity();
+        let identity = self.json.identity();
         let tag = (identity.length as u32) << 3 | u32::from(identity.kind);
         Some(NodeIdentity::tagged(identity.address, tag))
+    }
+}
+
+impl KeyIndex {
+    fn position(&self, members: &[Member], key: &str) -> Option<usize> {
+        if members.len() <= WIDE {
+            return members.iter().position(|&(name, _)| name == key);
+        }
+        let key_at = |&position: &usize| members[position].0;
+        let mut objects = self.0.borrow_mut();
+        let sorted = objects
+            .entry((members.as_ptr().addr(), members.len()))
+            .or_insert_with(|| {
+                let mut positions = Vec::from_iter(0..members.len());
+                positions.sort_unstable_by_key(key_at);
+                positions
+            });
+        Some(sorted[sorted.binary_search_by_key(&key, key_at).ok()?])
     }
 }
 
 impl<'a> json::Object<'a, InArena> for Object<'a> {
     type Node = Node<'a>;
     type MemberName = &'a str;
-    type MembersIter = Map<Iter<'a, Member<'a>>, fn(&Member<'a>) -> (&'a str, Node<'a>)>;
+    type MembersIter = Parts<'a, Member<'a>>;
 
     fn len(&self) -> usize {
         self.members.len()
     }
 
     fn get(&self, key: &String) -> Option<Node<'a>> {
-        let mut positions = (self.next.get()..self.members.len()).chain(0..self.next.get());
-        let position = positions.find(|&position| self.members[position].0 == key)?;
+        let position = match self.members.get(self.next.get()) {
+            Some(&(name, _)) if name == key => self.next.get(),
+            _ => self.index.position(self.members, key)?,
+        };
         self.next.set(position + 1);
-        Some(Node(self.members[position].1))
+        Some(Node {
+            json: self.members[position].1,
+            index: self.index,
+        })
     }
 
     fn members(&self) -> Self::MembersIter {
-        self.members.iter().map(|&(key, value)| (key, Node(value)))
+        Parts {
+            parts: self.members.iter(),
+            index: self.index,
+        }
     }
 }
 
-impl<'a> json::Array<'a, InArena> for Array<'a> {
+impl<'a> json::Array<'a, InArena> for Parts<'a, Json<'a>> {
     type Node = Node<'a>;
-    type ElementsIter = Map<Copied<Iter<'a, Json<'a>>>, fn(Json<'a>) -> Node<'a>>;
+    type ElementsIter = Self;
 
     fn len(&self) -> usize {
-        self.0.len()
+        self.parts.len()
     }
 
-    fn elements(&self) -> Self::ElementsIter {
-        self.0.iter().copied().map(Node)
+    fn elements(&self) -> Self {
+        Parts {
+            parts: self.parts.clone(),
+            index: self.index,
+        }
+    }
+}
+
+impl<'a> Iterator for Parts<'a, Json<'a>> {
+    type Item = Node<'a>;
+
+    fn next(&mut self) -> Option<Node<'a>> {
+        let &json = self.parts.next()?;
+        Some(Node {
+            json,
+            index: self.index,
+        })
+    }
+}
+
+impl<'a> Iterator for Parts<'a, Member<'a>> {
+    type Item = (&'a str, Node<'a>);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let &(key, json) = self.parts.next()?;
+        Some((
+            key,
+            Node {
+                json,
+                index: self.index,
+            },
+        ))
     }
 }
 

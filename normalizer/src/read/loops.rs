@@ -17,9 +17,10 @@ enum State {
 
 pub(super) fn cut(builder: &mut TreeBuilder) -> Result<(), SchemaError> {
     let mut states = vec![State::Unseen; builder.tree.len()];
+    let mut path = Vec::new();
     for id in builder.tree.ids() {
         if builder.tree.definitions.contains_key(&id) {
-            visit(builder, id, &mut states, &mut Vec::new())?;
+            visit(builder, id, &mut states, &mut path)?;
         }
     }
     Ok(())
