@@ -112,7 +112,7 @@ def wide_reply(schema_of: Callable[[int], Any]) -> Job:
 
 
 def with_required_keys(size: int) -> Any:
-    return closed({"kind": {"type": "integer"}} | {f"name{index}": STRING for index in range(size)})
+    return {"type": "object", "required": [f"name{index}" for index in range(size)]}
 
 
 ROWS: list[tuple[str, int, Job]] = [

@@ -16,7 +16,7 @@ const LONGEST_ESCAPE: usize = 6;
 /// The most bytes of JSON text for a number, or for what stands around any other value.
 const LONGEST_SCALAR: usize = 26;
 /// Room for the strings of most schemas.
-const USUAL_STRINGS: usize = 400;
+const USUAL_STRINGS: usize = 200;
 
 /// The value of a JSON text. It reads up to 200 levels: any reply, but not every wire schema.
 #[pyfunction]
