@@ -132,6 +132,8 @@ fn map_batches(
         }
         if !is_at_end && !line.trim_start().is_empty() {
             batch_bytes += line.len();
+            // With its line break, a cut value would be reported as ending in a second line.
+            line.truncate(line.trim_end_matches(['\r', '\n']).len());
             batch.push((number, line));
         }
         let is_full = batch_bytes >= BATCH_BYTES || batch.len() >= BATCH_LINES;

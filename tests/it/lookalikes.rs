@@ -36,6 +36,10 @@ use crate::folder::Folder;
     r#"{"type": "record", "name": "User", "fields": []}"#,
     "an Avro schema"
 )]
+#[case(
+    r#"{"def": {"type": "object", "shape": {}}, "type": "object"}"#,
+    "`z.toJSONSchema`"
+)]
 #[case("command not found", "a string")]
 #[case(
     r#"{"type": "object", "propertes": {"a": {}}}"#,

@@ -266,3 +266,15 @@ fn a_list_moves_only_the_references_of_its_element() {
     assert!(list.is_valid(&json!([{"const": literal}])));
     assert!(!list.is_valid(&json!([{"const": {"$ref": "#/items/kept"}}])));
 }
+
+#[test]
+fn a_repeated_key_is_reported_at_its_second_value() {
+    let compiled = schemalect::compile(&json!({"type": "object"}), "gemini").unwrap();
+    for reply in [
+        "{\"a\": 1,\n\"b\": {\"a\": 1},\n\"a\": 2}",
+        "{'a': 1,\n'b': {'a': 1},\n'a': 2}",
+    ] {
+        let error = compiled.decode(reply).unwrap_err().to_string();
+        assert!(error.contains("repeated at line 3, column 6"), "{error}");
+    }
+}

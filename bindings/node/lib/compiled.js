@@ -150,6 +150,7 @@ class Compiled {
 
   /** @param {string | object} reply @returns {native.Reply} */
   #decode(reply) {
+    if (reply instanceof Uint8Array) throw new TypeError("a reply is a string or a parsed value, not bytes");
     const text = typeof reply === "string" ? reply : stringify(reply);
     // What was validated has U+FFFD for half a surrogate pair.
     const read = attempt(() => this.#native.decode(text)) ?? text.toWellFormed();

@@ -10,6 +10,7 @@ const native = require("./native.js");
 
 /** @param {string} target @param {FetchOptions} options @returns {typeof fetch} */
 function createFetch(target, { fetch: given, model, strict = false, nulls = "auto", repairs = true, onNote } = {}) {
+  if (typeof target !== "string") throw new TypeError('name a target, such as "openai"');
   const interceptor = attempt(() => new native.Interceptor(target, model, strict, nulls, repairs));
   /** @param {string} notes */
   const report = (notes) => JSON.parse(notes).forEach((/** @type {any} */ note) => onNote?.(note));

@@ -15,7 +15,9 @@ const { assertCompatible, assertSnapshot } = require("./testing.js");
 const { toolList } = require("./tools.js");
 
 /** @param {string} target @param {Options} options */
-function targetOf(target, { use = "output", model, nulls = "auto", repairs = true }) {
+function targetOf(target, { use = "output", model, nulls = "auto", repairs = true, ...others }) {
+  if (typeof target !== "string") throw new TypeError('name a target, such as "openai"');
+  for (const name in others) throw new TypeError(`\`${name}\` is no option; there are use, model, nulls and repairs`);
   return new native.Target(target, use, model, nulls, repairs);
 }
 

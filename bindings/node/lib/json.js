@@ -27,13 +27,23 @@ function parse(text) {
  */
 function isPlain(value, levelsLeft) {
   const kind = typeof value;
-  if (kind !== "object") return kind === "string" || kind === "number" || kind === "boolean";
+  if (kind !== "object") return kind === "string" || Number.isFinite(value) || kind === "boolean";
   if (value === null) return true;
   if (levelsLeft === 0) return false;
   if (Array.isArray(value)) return value.every((item) => isPlain(item, levelsLeft - 1));
   if (Object.getPrototypeOf(value) !== Object.prototype || "~standard" in value) return false;
   for (const key in value) if (!isPlain(value[key], levelsLeft - 1)) return false;
   return true;
+}
+
+/** A name for a part that `JSON.stringify` would turn into another value, or leave out. @param {unknown} part */
+function nameIfLost(part) {
+  if (typeof part === "number" && !Number.isFinite(part)) return String(part);
+  if (part === String || part === Number || part === Boolean || part === Object || part === Array) {
+    return `the function ${/** @type {Function} */ (part).name}`;
+  }
+  const kind = [Map, Set, Promise, RegExp].find((opaque) => part instanceof opaque);
+  return kind && `a ${kind.name}`;
 }
 
 /**
@@ -46,7 +56,11 @@ function stringify(value, convert) {
   if (isPlain(value, PLAIN_LEVELS)) return JSON.stringify(value);
   const text = JSON.stringify(value, function (key, part) {
     // `this[key]` is the part before its `toJSON`.
-    return typeof this[key] === "bigint" ? MARK + this[key] : (convert?.(this[key]) ?? part);
+    if (typeof this[key] === "bigint") return MARK + this[key];
+    const converted = convert?.(this[key]) ?? part;
+    const lost = nameIfLost(converted);
+    if (lost) throw new TypeError(`${lost}${key && ` under \`${key}\``} is not JSON`);
+    return converted;
   });
   if (text === undefined) throw new TypeError(`${typeof value} is not JSON`);
   return text.replace(MARKED, "$1");

@@ -230,7 +230,7 @@ function runSync(steps) {
   while (!step.done) {
     if (step.value instanceof Promise) {
       step.value.catch(() => {});
-      throw new TypeError("this schema validates asynchronously; use `decodeAsync`");
+      throw new TypeError("this schema validates asynchronously, or one of its refinements threw; use `decodeAsync`");
     }
     step = steps.next(step.value);
   }

@@ -100,3 +100,13 @@ test("the value is the one that was validated", () => {
   const schema = { type: "object", properties: { a: { const: "\ufffd" } }, required: ["a"] };
   assert.deepEqual(compile(schema, "openai").decode('{"a": "\ud800"}').value, { a: "\ufffd" });
 });
+
+test("what JSON would change is refused", () => {
+  const compiled = compile({ type: "object", properties: { a: {} } }, "gemini");
+  assert.throws(() => compiled.encode({ a: new Map([["x", 1]]) }), /a Map under `a` is not JSON/);
+  assert.throws(() => compiled.encode({ a: NaN }), /NaN under `a`/);
+  assert.throws(() => compiled.decode(Buffer.from("{}")), /not bytes/);
+  assert.throws(() => compile({ enum: [1, Infinity] }, "openai"), /Infinity/);
+  assert.throws(() => compile({ type: Number }, "openai"), /the function Number under `type`/);
+  assert.throws(() => compile({}, "openai", { for: "tool" } as object), /`for` is no option/);
+});

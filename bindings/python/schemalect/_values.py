@@ -32,7 +32,9 @@ def _as_json(part: object) -> object:
         return Model(part).adapter.json_schema()
     if isinstance(part, Mapping):
         return dict(part)
-    raise TypeError(f"{type(part).__name__} is neither JSON nor a class that Pydantic can describe")
+    raise TypeError(
+        f"an instance of {type(part).__name__} is not JSON; a schema may also hold Pydantic's classes"
+    )
 
 
 # A cycle still ends in RecursionError, and looking for one costs time on every call.

@@ -212,10 +212,26 @@ impl<'a> Parser<'a> {
         let members = source.arena.alloc_slice_copy(&self.members[start..]);
         self.members.truncate(start);
         match repeated_key(members) {
-            Some(key) => Err(SyntaxFault::RepeatedKey(key.to_owned()).at(offset)),
+            Some(key) => {
+                let within = second_value_of(key, &source.text[offset..]).unwrap_or(0);
+                Err(SyntaxFault::RepeatedKey(key.to_owned()).at(offset + within))
+            }
             None => Ok(Json::Object(members)),
         }
     }
+}
+
+/// The offset of a key's second value, in a text that starts with the object. Only an error needs it.
+#[cold]
+fn second_value_of(key: &str, object: &str) -> Option<usize> {
+    let mut tokens = Jiter::new(object.as_bytes());
+    let mut count = usize::from(tokens.next_object().ok()?? == key);
+    while count < 2 {
+        tokens.next_skip().ok()?;
+        count += usize::from(tokens.next_key().ok()?? == key);
+    }
+    tokens.peek().ok()?;
+    Some(tokens.current_index())
 }
 
 pub(crate) fn repeated_key<'a>(members: &[Member<'a>]) -> Option<&'a str> {

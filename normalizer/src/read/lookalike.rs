@@ -53,6 +53,9 @@ pub fn ensure_schema(json: Json) -> Result<(), SchemaError> {
     if json.get("type") == Some(Json::String("record")) && json.get("fields").is_some() {
         return lookalike("an Avro schema");
     }
+    if is_zod_object(json) {
+        return lookalike("a Zod object, in place of what `z.toJSONSchema` gives for it");
+    }
     if members.iter().any(|&(key, value)| is_content(key, value)) {
         return Ok(());
     }
@@ -82,6 +85,13 @@ pub(super) fn ensure_object_or_boolean(json: Json) -> Result<(), SchemaError> {
         Json::Array(_) => "a list",
     };
     Err(SchemaErrorKind::NotASchema { found }.at_root())
+}
+
+/// Whether it is what `JSON.stringify` makes of an object or a list of Zod 4, or of any schema of Zod 3.
+fn is_zod_object(json: Json) -> bool {
+    let insides = ["/def/shape", "/def/element", "/_def/typeName"];
+    json.get("def").or(json.get("_def")).is_some()
+        && insides.iter().any(|inside| json.pointer(inside).is_some())
 }
 
 /// Whether more members look like data than like constraints.
