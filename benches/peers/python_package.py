@@ -155,7 +155,11 @@ def diff(work: str, files: list[Path]) -> None:
     def theirs(old: Any, new: Any) -> None:
         jsoncompat.check_compat(json.dumps(old), json.dumps(new), "both")
 
-    pairs = []
+    def each(judge: Callable[[Any, Any], None]) -> None:
+        for old, new in pairs:
+            judge(old, new)
+
+    pairs: list[tuple[Any, Any]] = []
     for file in files:
         for case in map(json.loads, gzip.decompress(file.read_bytes()).splitlines()):
             pair = without_draft(case["old"]), without_draft(case["new"])
@@ -165,9 +169,9 @@ def diff(work: str, files: list[Path]) -> None:
                 pairs.append(pair)
     compare(
         f"`assert_compatible` on {work}, mean of the {len(pairs):,} that both take",
-        lambda: [ours(*pair) for pair in pairs],
+        lambda: each(ours),
         "`jsoncompat`",
-        lambda: [theirs(*pair) for pair in pairs],
+        lambda: each(theirs),
         len(pairs),
     )
 
