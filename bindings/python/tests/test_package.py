@@ -111,7 +111,8 @@ class OnItsOwn(unittest.TestCase):
         self.assertEqual(compiled.decode(compiled.encode(value)).value, value)
 
     def test_normalize_reads_a_dict_as_its_text(self) -> None:
-        for value in [1, -(2**63), 2**80, 1.0, 1e300, True, None, "", 'é"\n\0', (1, 2), {1: [{}]}]:
+        values: list[object] = [1, -(2**63), 2**80, 1.0, 1e300, True, None, "", 'é"\n\0', (1, 2), {1: [{}]}]
+        for value in values:
             schema = {"properties": {"ü": {"enum": [value, "b"]}, "n": {"default": value, "minimum": 0.5}}}
             for target in ["openai", "anthropic", "gemini", "gemini-openapi", "openai-compatible"]:
                 with self.subTest(value=value, target=target):
