@@ -42,6 +42,8 @@ pub(super) struct Stream {
     notes: Vec<Note>,
     /// Whether its frames hold the events of another wire, as `InvokeModel`'s do.
     pub is_chunked: bool,
+    /// How its server-sent events end their lines. Some SDKs cut a stream only at their provider's ending.
+    pub line_end: &'static str,
 }
 
 /// What goes out in place of one event.
@@ -103,6 +105,7 @@ impl Mapping {
                 mapper: Some(self.events()),
                 notes: Vec::new(),
                 is_chunked: false,
+                line_end: "\n",
             },
         }
     }

@@ -9,12 +9,17 @@ const BREAKS: [char; 2] = ['\n', '\r'];
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// The length of the first event with its blank line, which is not within the first `searched` bytes.
+///
+/// The last `\n` of `\r\n\r\n` may come late, so the event ends before it, and a line break between
+/// events counts as an empty event. Then it does not matter how the stream was cut into pieces.
 pub(super) fn first_length(bytes: &[u8], searched: usize) -> Option<usize> {
+    if matches!(bytes.first()?, b'\n' | b'\r') {
+        return Some(1);
+    }
     let start = searched.saturating_sub(1);
     // Any two line breaks in a row hold one of these pairs. `\r\n` alone is one line break.
     let mut pairs = bytes[start..].windows(2);
-    let end = start + 2 + pairs.position(|pair| matches!(pair, b"\n\n" | b"\r\r" | b"\n\r"))?;
-    Some(end + usize::from(bytes[end - 1..].starts_with(b"\r\n")))
+    Some(start + 2 + pairs.position(|pair| matches!(pair, b"\n\n" | b"\r\r" | b"\n\r"))?)
 }
 
 fn field<'l>(line: &'l str, name: &str) -> Option<&'l str> {
@@ -39,14 +44,13 @@ pub(super) fn map(event: &[u8], stream: &mut Stream, out: &mut Vec<u8>) {
     if data.trim() == "[DONE]" {
         mapped.before = stream.end();
     }
-    // Some SDKs cut a stream only at the line ending that their provider uses.
-    let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    // The line feed of the last event's `\r\n` may have come late.
-    let late = usize::from(event.starts_with(b"\n"));
-    out.extend_from_slice(&event[..late]);
+    if text.contains("\r\n") {
+        stream.line_end = "\r\n";
+    }
+    let line_end = stream.line_end;
     write_new(mapped.before, line_end, out);
     let Some(data) = mapped.data else {
-        return out.extend_from_slice(&event[late..]);
+        return out.extend_from_slice(event);
     };
     for line in lines().filter(|line| !line.is_empty() && field(line, "data").is_none()) {
         _ = write!(out, "{line}{line_end}");
@@ -60,9 +64,9 @@ pub(super) fn finish(rest: &[u8], stream: &mut Stream, out: &mut Vec<u8>) {
     map(rest, stream, out);
     let last_events = stream.end();
     if !last_events.is_empty() && !rest.is_empty() {
-        out.extend_from_slice(b"\n\n");
+        out.extend(stream.line_end.repeat(2).bytes());
     }
-    write_new(last_events, "\n", out);
+    write_new(last_events, stream.line_end, out);
 }
 
 fn write_new(events: Vec<Event>, line_end: &str, out: &mut Vec<u8>) {
