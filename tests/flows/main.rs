@@ -4,6 +4,7 @@
 mod cli;
 mod client;
 mod conform;
+mod control;
 mod faults;
 mod faulty;
 #[expect(dead_code, reason = "the other target uses the rest")]
@@ -23,6 +24,8 @@ mod restore;
 mod scripts;
 mod stream;
 mod support;
+mod talk;
 mod tools;
 mod transport;
+mod unscripted;
 mod verify;
