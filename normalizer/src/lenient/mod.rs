@@ -204,25 +204,23 @@ impl<'a> Parser<'a> {
     }
 
     fn object(&mut self) -> Result<Json<'a>, OffsetError> {
-        let mut value_starts = Vec::new();
-        let members = self.sequence('}', |parser| {
+        let placed = self.sequence('}', |parser| {
             let key = parser.key()?;
             if parser.peek()? != ':' {
                 return Err(parser.malformed("expected `:`"));
             }
             parser.at += 1;
             parser.peek()?;
-            value_starts.push((key, parser.at));
-            Ok((key, parser.value()?))
+            Ok((parser.at, (key, parser.value()?)))
         })?;
-        match repeated_key(&members) {
-            Some(key) => {
-                let second = value_starts.iter().filter(|&&(name, _)| name == key).nth(1);
-                let offset = second.map_or(self.at, |&(_, start)| start);
-                Err(SyntaxFault::RepeatedKey(key.to_owned()).at(offset))
-            }
-            None => Ok(Json::Object(self.arena.alloc_slice_copy(&members))),
-        }
+        let members = placed.iter().map(|&(_, member)| member);
+        let members = self.arena.alloc_slice_fill_iter(members);
+        let Some(key) = repeated_key(members) else {
+            return Ok(Json::Object(members));
+        };
+        let second = placed.iter().filter(|(_, (name, _))| *name == key).nth(1);
+        let offset = second.map_or(self.at, |&(value_start, _)| value_start);
+        Err(SyntaxFault::RepeatedKey(key.to_owned()).at(offset))
     }
 
     /// Reads from an opening bracket to its `closer`.

@@ -90,8 +90,7 @@ pub(super) fn ensure_object_or_boolean(json: Json) -> Result<(), SchemaError> {
 /// Whether it is what `JSON.stringify` makes of an object or a list of Zod 4, or of any schema of Zod 3.
 fn is_zod_object(json: Json) -> bool {
     let insides = ["/def/shape", "/def/element", "/_def/typeName"];
-    json.get("def").or(json.get("_def")).is_some()
-        && insides.iter().any(|inside| json.pointer(inside).is_some())
+    insides.iter().any(|inside| json.pointer(inside).is_some())
 }
 
 /// Whether more members look like data than like constraints.

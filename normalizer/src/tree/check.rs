@@ -130,12 +130,4 @@ impl Check<'_> {
         };
         self.in_place().chain(for_parts)
     }
-
-    /// Whether it is a bound, a pattern or a format, which hold no schema.
-    pub fn is_scalar(self) -> bool {
-        matches!(
-            self,
-            Check::Bound(..) | Check::Pattern(_) | Check::Format(_)
-        )
-    }
 }

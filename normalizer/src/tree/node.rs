@@ -306,7 +306,7 @@ impl<'a> Node<'a> {
         for &child in self.all_of.iter().chain(self.union) {
             visit(child);
         }
-        for check in self.checks.iter().filter(|check| !check.is_scalar()) {
+        for check in self.checks {
             check.subschemas().for_each(&mut visit);
         }
     }
