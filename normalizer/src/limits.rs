@@ -10,6 +10,7 @@ use foldhash::HashSet;
 use crate::arena::with_stack;
 use crate::keyword::Keyword;
 use crate::tree::{Id, Node, Property, Tree};
+use crate::types::Types;
 
 /// An enum of more values than this has a limit of its own.
 const LONG_ENUM: usize = 250;
@@ -170,10 +171,7 @@ impl Budgeted {
 
 /// Whether it is written with `anyOf` or with a list of types.
 fn is_union(node: &Node) -> bool {
-    !node.union.is_empty() && !node.exclusive
-        || node
-            .types
-            .is_some_and(|types| types.each().nth(1).is_some())
+    !node.union.is_empty() && !node.exclusive || node.types.is_some_and(Types::has_several)
 }
 
 /// The most levels of objects and arrays on a path that follows references, short of a cycle.

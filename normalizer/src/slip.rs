@@ -54,15 +54,20 @@ impl Letters {
 
 fn is_slip(written: &str, meant: &str) -> bool {
     let letters = |name: &str| name.replace(['_', '-', ' '], "").to_lowercase();
-    let digits = |name: &str| name.replace(|letter: char| !letter.is_ascii_digit(), "");
-    digits(written) == digits(meant) && is_same_word(&letters(written), &letters(meant))
+    digits_of(written).eq(digits_of(meant)) && is_same_word(&letters(written), &letters(meant))
+}
+
+fn digits_of(name: &str) -> impl Iterator<Item = u8> {
+    name.bytes().filter(u8::is_ascii_digit)
 }
 
 /// Short words are a changed letter from many others (`min_x` and `min_y`, `date` and `rate`), so a
 /// changed letter counts only in a long word, and not at either end.
 fn is_same_word(written: &str, meant: &str) -> bool {
     let length = meant.chars().count();
-    if length < MIN_LENGTH_FOR_SLIP || strsim::osa_distance(written, meant) != 1 {
+    let may_be_near =
+        length >= MIN_LENGTH_FOR_SLIP && length.abs_diff(written.chars().count()) <= 1;
+    if !may_be_near || strsim::osa_distance(written, meant) != 1 {
         return written == meant;
     }
     let is_changed_letter = strsim::hamming(written, meant) == Ok(1);

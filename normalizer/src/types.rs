@@ -120,6 +120,10 @@ impl Types {
         self.0.is_power_of_two() || self == Types::NUMBER
     }
 
+    pub(crate) fn has_several(self) -> bool {
+        !self.is_empty() && !self.is_single()
+    }
+
     /// Whether it has all of these types.
     pub fn contains(self, other: Types) -> bool {
         self & other == other

@@ -15,6 +15,15 @@ use crate::types::Types;
 /// The most objects and arrays in one union. They are compared in pairs.
 pub(crate) const MAX_BRANCHES: usize = 1000;
 
+/// Whether the branches need to be compared. Most unions are one schema and `null`, which do not.
+pub(super) fn has_rival_branches(tree: &Tree, branches: &[Id], dialect: &Dialect) -> bool {
+    match *branches {
+        [] | [_] => false,
+        [_, last] if tree[last].types == Some(Types::NULL) => !dialect.takes(Shape::AmbiguousUnion),
+        _ => true,
+    }
+}
+
 /// For each branch of the union, whether it has to be set apart from the others.
 pub(super) fn confusable_branches(
     tree: &Tree,

@@ -1,6 +1,6 @@
 //! Keys for the branches of a union that could be confused with each other.
 
-use super::ambiguity::confusable_branches;
+use super::ambiguity::{confusable_branches, has_rival_branches};
 use crate::change::Rule;
 use crate::dialect::Dialect;
 use crate::error::SchemaError;
@@ -31,7 +31,7 @@ pub(super) fn separate_branches(
 ) -> Result<bool, SchemaError> {
     let mut has_changed = false;
     for id in builder.tree.reachable(&[root]).into_iter().rev() {
-        if builder[id].union.len() < 2 {
+        if !has_rival_branches(&builder.tree, builder[id].union, dialect) {
             continue;
         }
         let node = builder[id];

@@ -20,7 +20,7 @@ pub(super) fn spell(builder: &mut TreeBuilder, root: Id, dialect: &Dialect) {
         if node.reference.is_some() && node.is_annotated() {
             builder[id] = spell_annotated_reference(builder, dialect, builder[id]);
         } else if let Some(types) = node.types
-            && types.each().count() > 1
+            && types.has_several()
         {
             if style.nullable && (types - Types::NULL).is_single() {
                 // The writer spells this one.

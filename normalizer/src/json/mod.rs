@@ -21,6 +21,8 @@ pub type Member<'a> = (&'a str, Json<'a>);
 
 /// A JSON value that borrows from its text or from an arena. Numbers keep their spelling.
 #[derive(Clone, Copy, Debug)]
+// With a tag of one byte, `Bool` would start at the second, and each copy of a value would be unaligned.
+#[repr(usize)]
 pub enum Json<'a> {
     /// `null`.
     Null,

@@ -216,7 +216,7 @@ impl<'a> Linter<'a, '_> {
                 report(Shape::EnumMismatch);
             }
             types_so_far = types_so_far | Types::of(literal);
-            if (types_so_far - Types::NULL).each().count() > 1 {
+            if (types_so_far - Types::NULL).has_several() {
                 report(Shape::MixedEnum);
             }
         }

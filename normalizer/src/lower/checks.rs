@@ -1,5 +1,7 @@
 //! Bounds, patterns, formats and logic: kept where the dialect takes them, and deferred elsewhere.
 
+use bumpalo::collections::Vec as ArenaVec;
+
 use super::{Lowering, add_to_description};
 use crate::change::Rule;
 use crate::dialect::Treatment;
@@ -17,7 +19,7 @@ impl<'a> Lowering<'a, '_> {
             return;
         }
         let types = wire.types.unwrap_or(Types::ALL);
-        let mut kept: Vec<Check> = Vec::new();
+        let mut kept = ArenaVec::<Check>::with_capacity_in(checks.len(), self.builder.arena);
         let mut deferred = Vec::new();
         for &check in checks.iter().filter(|check| check.binds().meets(types)) {
             // A schema has room for each keyword once, so a second `pattern` is deferred.
@@ -30,7 +32,7 @@ impl<'a> Lowering<'a, '_> {
                 _ => deferred.push(check),
             }
         }
-        wire.checks = self.builder.slice(&kept);
+        wire.checks = kept.into_bump_slice();
         self.defer(wire, &deferred);
     }
 

@@ -1,6 +1,8 @@
 //! Unions. On the wire they are always in one normal form, so normalizing twice changes nothing
 //! more. `branch.rs` maps their values.
 
+use bumpalo::collections::Vec as ArenaVec;
+
 use super::{Lowering, add_to_description};
 use crate::arena::with_stack;
 use crate::change::Rule;
@@ -78,8 +80,8 @@ pub(crate) fn union_of<'a>(
     branches: &[Id],
 ) -> Node<'a> {
     let can_annotate_union = dialect.takes_word(Shape::UnionSibling, "description");
-    let mut flat = Vec::with_capacity(branches.len());
-    let mut pending: Vec<Id> = branches.iter().rev().copied().collect();
+    let mut flat = ArenaVec::with_capacity_in(branches.len(), builder.arena);
+    let mut pending = ArenaVec::from_iter_in(branches.iter().rev().copied(), builder.arena);
     while let Some(id) = pending.pop() {
         let node = &builder[id];
         let stays_whole = node.exclusive || (node.is_annotated() && can_annotate_union);
@@ -97,7 +99,7 @@ pub(crate) fn union_of<'a>(
     }
     flat.sort_by_key(|&id| builder[id].types == Some(Types::NULL));
     let union = Node {
-        union: builder.slice(&flat),
+        union: flat.into_bump_slice(),
         ..*outer
     };
     fold_branches(builder, &union).unwrap_or(union)

@@ -9,6 +9,7 @@ mod values;
 
 use std::hash::Hash;
 
+use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 use foldhash::HashSet;
 
@@ -31,17 +32,23 @@ struct OpenNode<'a> {
     json: Json<'a>,
     scope: Scope<'a>,
     node: Node<'a>,
-    checks: Vec<Check<'a>>,
-    notes: Vec<Note<'a>>,
-    all_of: Vec<Id>,
+    checks: ArenaVec<'a, Check<'a>>,
+    notes: ArenaVec<'a, Note<'a>>,
+    all_of: ArenaVec<'a, Id>,
     properties: Option<ArenaVec<'a, Property<'a>>>,
-    required: Vec<&'a str>,
+    required: ArenaVec<'a, &'a str>,
     /// A type such as `list[str]`. It is applied last, so that `items` and `format` overrule it.
     foreign_type: Option<TypeName<'a>>,
 }
 
 impl<'a> OpenNode<'a> {
-    fn new(json: Json<'a>, scope: Scope<'a>, at: Place<'a>, order: &'a [Keyword]) -> Self {
+    fn new(
+        arena: &'a Bump,
+        json: Json<'a>,
+        scope: Scope<'a>,
+        at: Place<'a>,
+        order: &'a [Keyword],
+    ) -> Self {
         OpenNode {
             json,
             scope,
@@ -50,11 +57,11 @@ impl<'a> OpenNode<'a> {
                 order,
                 ..Node::default()
             },
-            checks: Vec::new(),
-            notes: Vec::new(),
-            all_of: Vec::new(),
+            checks: ArenaVec::new_in(arena),
+            notes: ArenaVec::new_in(arena),
+            all_of: ArenaVec::new_in(arena),
             properties: None,
-            required: Vec::new(),
+            required: ArenaVec::new_in(arena),
             foreign_type: None,
         }
     }
@@ -93,7 +100,7 @@ impl<'a> Reader<'a, '_> {
         let ref_voids_siblings = self.draft.ignores_ref_siblings()
             && order.contains(&Keyword::Ref)
             && json.get("$ref").and_then(Json::as_str).is_some();
-        let mut open = OpenNode::new(json, scope, at, order);
+        let mut open = OpenNode::new(self.builder.arena, json, scope, at, order);
         for (&keyword, &(name, value)) in order.iter().zip(members) {
             if ref_voids_siblings && !counts_beside_ref(keyword) {
                 self.builder.record(Rule::VoidSibling, at, name);
@@ -161,7 +168,7 @@ impl<'a> Reader<'a, '_> {
         })
     }
 
-    /// Moves the lists into the arena, and applies what depends on several keywords.
+    /// Gives the node its lists, and applies what depends on several keywords.
     fn finish(&mut self, mut open: OpenNode<'a>) -> Node<'a> {
         let mut node = open.node;
         if open.required.len() > 1 && has_repeat(&open.required) {
@@ -172,10 +179,10 @@ impl<'a> Reader<'a, '_> {
             self.mark_required(&mut properties, &open.required);
             node.properties = Some(properties.into_bump_slice());
         }
-        node.required = self.builder.slice(&open.required);
-        node.checks = self.builder.slice(&open.checks);
-        node.notes = self.builder.slice(&open.notes);
-        node.all_of = self.builder.slice(&open.all_of);
+        node.required = open.required.into_bump_slice();
+        node.checks = open.checks.into_bump_slice();
+        node.notes = open.notes.into_bump_slice();
+        node.all_of = open.all_of.into_bump_slice();
         if let Some(foreign_type) = open.foreign_type {
             foreign_type.apply(self.builder, &mut node);
         }
