@@ -49,4 +49,9 @@ function attempt(calls) {
   }
 }
 
-module.exports = { SchemalectError, SchemaError, EncodeError, DecodeError, attempt, fieldErrorOf };
+/** @param {unknown} target */
+function requireTarget(target) {
+  if (typeof target !== "string") throw new TypeError('name a target, such as "openai"');
+}
+
+module.exports = { SchemalectError, SchemaError, EncodeError, DecodeError, attempt, fieldErrorOf, requireTarget };

@@ -5,12 +5,12 @@
 /** @import { ReplyMapper } from "./native.js" */
 /** @import { FetchOptions } from "./types.js" */
 
-const { attempt } = require("./errors.js");
+const { attempt, requireTarget } = require("./errors.js");
 const native = require("./native.js");
 
 /** @param {string} target @param {FetchOptions} options @returns {typeof fetch} */
 function createFetch(target, { fetch: given, model, strict = false, nulls = "auto", repairs = true, onNote } = {}) {
-  if (typeof target !== "string") throw new TypeError('name a target, such as "openai"');
+  requireTarget(target);
   const interceptor = attempt(() => new native.Interceptor(target, model, strict, nulls, repairs));
   /** @param {string} notes */
   const report = (notes) => JSON.parse(notes).forEach((/** @type {any} */ note) => onNote?.(note));

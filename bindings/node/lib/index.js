@@ -5,7 +5,7 @@
 /** @import { CheckOptions, Options, Tool, ToolOptions } from "./types.js" */
 
 const { Compiled } = require("./compiled.js");
-const { SchemalectError, SchemaError, EncodeError, DecodeError, attempt } = require("./errors.js");
+const { SchemalectError, SchemaError, EncodeError, DecodeError, attempt, requireTarget } = require("./errors.js");
 const { createFetch } = require("./fetch.js");
 const { descend, stepsOf } = require("./json.js");
 const { startMock } = require("./mock.js");
@@ -16,7 +16,7 @@ const { toolList } = require("./tools.js");
 
 /** @param {string} target @param {Options} options */
 function targetOf(target, { use = "output", model, nulls = "auto", repairs = true, ...others }) {
-  if (typeof target !== "string") throw new TypeError('name a target, such as "openai"');
+  requireTarget(target);
   for (const name in others) throw new TypeError(`\`${name}\` is no option; there are use, model, nulls and repairs`);
   return new native.Target(target, use, model, nulls, repairs);
 }

@@ -36,14 +36,19 @@ function isPlain(value, levelsLeft) {
   return true;
 }
 
+/** The name of a part's class, if `JSON.stringify` would write it as `{}`. @param {unknown} part */
+function opaqueClassOf(part) {
+  return [Map, Set, Promise, RegExp].find((opaque) => part instanceof opaque)?.name;
+}
+
 /** A name for a part that `JSON.stringify` would turn into another value, or leave out. @param {unknown} part */
 function nameIfLost(part) {
   if (typeof part === "number" && !Number.isFinite(part)) return String(part);
   if (part === String || part === Number || part === Boolean || part === Object || part === Array) {
     return `the function ${/** @type {Function} */ (part).name}`;
   }
-  const kind = [Map, Set, Promise, RegExp].find((opaque) => part instanceof opaque);
-  return kind && `a ${kind.name}`;
+  const opaque = opaqueClassOf(part);
+  return opaque && `a ${opaque}`;
 }
 
 /**
@@ -82,4 +87,4 @@ function descend(value, steps) {
   return steps.reduce((own, step) => own?.[step], value);
 }
 
-module.exports = { parse, stringify, stepsOf, pointerOf, descend };
+module.exports = { parse, stringify, opaqueClassOf, stepsOf, pointerOf, descend };

@@ -5,7 +5,7 @@
 /** @import { StandardSchema } from "./types.js" */
 
 const { SchemaError } = require("./errors.js");
-const { stringify } = require("./json.js");
+const { opaqueClassOf, stringify } = require("./json.js");
 
 /**
  * Valibot refuses to describe a schema with a refinement unless told to. Refinements run on decoding.
@@ -21,9 +21,9 @@ function standardOf(schema) {
 /** @param {unknown} schema */
 function jsonSchemaOf(schema) {
   const standard = standardOf(schema);
-  // `JSON.stringify` writes each of these as `{}`, which allows any value.
-  const opaque = [Promise, Map, Set, RegExp].find((kind) => schema instanceof kind);
-  if (opaque) throw new SchemaError(`a ${opaque.name} is no JSON, and cannot stand in a schema`, []);
+  // As a schema, `{}` would allow any value.
+  const opaque = opaqueClassOf(schema);
+  if (opaque) throw new SchemaError(`a ${opaque} is no JSON, and cannot stand in a schema`, []);
   if (!standard) return undefined;
   if (!standard.jsonSchema) {
     const advice = "use `toStandardJsonSchema` for Valibot, or `Schema.toStandardJSONSchemaV1` for Effect";
