@@ -78,7 +78,7 @@ impl<'a> Lowering<'a, '_> {
     fn entry_list(&mut self, object: &Node<'a>, group: FreeKeys<'a>) -> Node<'a> {
         self.builder.record(Rule::MapAsEntries, object.at, "");
         let key = self.entry_key(object, group.pattern);
-        let wire_key = self.lower_node(&key);
+        let wire_key = self.lower_node(key);
         let fields = [
             ("key", self.builder.add(wire_key)),
             ("value", self.add_part(group.values, object)),

@@ -113,8 +113,7 @@ impl<'a> Lowering<'a, '_> {
     /// Lowers the schema of a property or an item.
     fn lower_part(&mut self, id: Id, parent: &Node<'a>) -> Node<'a> {
         self.depth += 1;
-        let node = self.child(id, parent);
-        let wire = with_stack(|| self.lower_node(&node));
+        let wire = with_stack(|| self.lower_node(self.child(id, parent)));
         self.depth -= 1;
         wire
     }
@@ -139,8 +138,7 @@ impl<'a> Lowering<'a, '_> {
     }
 
     /// Lowers a schema that some value meets, by the rules for its kind.
-    fn lower_node(&mut self, node: &Node<'a>) -> Node<'a> {
-        let mut node = *node;
+    fn lower_node(&mut self, mut node: Node<'a>) -> Node<'a> {
         retain_simple_notes(self.builder, &mut node, |keyword| {
             self.dialect.takes(keyword)
         });

@@ -193,7 +193,7 @@ impl<'a> Lowering<'a, '_> {
             self.name_definition(wire, source);
         }
         let node = self.builder[source];
-        self.builder[wire] = with_stack(|| self.lower_node(&node));
+        self.builder[wire] = with_stack(|| self.lower_node(node));
         self.references.copy = outer_copy;
         self.depth = outer_depth;
     }

@@ -23,7 +23,7 @@ impl<'a> Lowering<'a, '_> {
         for &branch in node.union {
             let source = self.child(branch, node);
             if self.satisfiable.has(branch) {
-                let wire = with_stack(|| self.lower_node(&source));
+                let wire = with_stack(|| self.lower_node(source));
                 branches.push(self.builder.add(wire));
                 sources.push(branch);
             } else {
