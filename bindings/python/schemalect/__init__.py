@@ -16,7 +16,8 @@ from ._errors import DecodeError, EncodeError, FieldError, Layer, SchemaError, S
 from ._pointer import descend, steps_of
 from ._records import Change, Concern, Finding, Nulls, Patch, Repair, Use, Wire
 from ._reply import Decoded
-from ._values import dumps, is_class, plain_tool, values_of
+from ._text import dumps, is_class
+from ._values import plain_tool, values_of
 
 __all__ = [
     "Change",

@@ -13,7 +13,8 @@ from ._dump import as_input, part_at
 from ._errors import DecodeError, FieldError, SchemaError
 from ._pointer import child, descend, key_in, overlap, steps_of
 from ._reply import Branch, Decoded, Reply, refusal
-from ._values import Plain, dumps
+from ._text import dumps
+from ._values import Plain
 
 # The key under which a class is noted in its schema, until the whole schema is made.
 _CLASS = "x-schemalect-class"

@@ -2,6 +2,8 @@ from typing import Any, TypeAlias, final
 
 _Reply: TypeAlias = tuple[str, str, str]
 
+MAX_NESTING: int
+
 @final
 class Target:
     def __new__(cls, target: str, usage: str, model: str | None, nulls: str, repairs: bool) -> Target: ...

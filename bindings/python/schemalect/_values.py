@@ -1,16 +1,11 @@
-"""Between Python objects and JSON text. Pydantic is imported only once a class is given."""
+"""The values of a schema: plain ones, or those of Pydantic, which is imported only once a class is given."""
 
-import json
-from collections.abc import Callable, Mapping
-from typing import Any, NoReturn, get_origin
+from collections.abc import Callable
+from typing import Any, NoReturn
 
 from . import _native
 from ._reply import Decoded, Reply, refusal
-
-
-def is_class(schema: object) -> bool:
-    """Whether Pydantic describes it: a class, a union or the like, or a `TypeAdapter`."""
-    return isinstance(schema, type) or get_origin(schema) is not None or hasattr(schema, "core_schema")
+from ._text import dumps, is_class
 
 
 def plain_tool(tool: object) -> object:
@@ -23,24 +18,6 @@ def plain_tool(tool: object) -> object:
         "description": getattr(tool, "description", ""),
         "inputSchema": schema,
     }
-
-
-def _as_json(part: object) -> object:
-    if is_class(part):
-        from ._model import Model
-
-        return Model(part).adapter.json_schema()
-    if isinstance(part, Mapping):
-        return dict(part)
-    raise TypeError(
-        f"an instance of {type(part).__name__} is not JSON; a schema may also hold Pydantic's classes"
-    )
-
-
-# A cycle still ends in RecursionError, and looking for one costs time on every call.
-dumps = json.JSONEncoder(
-    separators=(",", ":"), allow_nan=False, check_circular=False, default=_as_json
-).encode
 
 
 class Plain:

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypedDict
 
 from . import _native
-from ._values import dumps, plain_tool
+from ._text import dumps
+from ._values import plain_tool
 
 if TYPE_CHECKING:
     from typing_extensions import Self

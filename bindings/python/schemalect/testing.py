@@ -7,7 +7,8 @@ import os
 from collections.abc import Sequence
 
 from . import _native
-from ._values import dumps, plain_tool
+from ._text import dumps
+from ._values import plain_tool
 
 __all__ = ["assert_compatible", "assert_snapshot"]
 

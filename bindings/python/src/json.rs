@@ -1,7 +1,5 @@
 //! Between Python's values and JSON, several times as fast as the `json` module.
 
-use std::collections::hash_map::Entry;
-
 use foldhash::HashMap;
 use jiter::{PythonParse, StringCacheMode, cached_py_string};
 use pyo3::IntoPyObjectExt;
@@ -17,6 +15,8 @@ const LONGEST_ESCAPE: usize = 6;
 const LONGEST_SCALAR: usize = 26;
 /// Room for the strings of most schemas.
 const USUAL_STRINGS: usize = 200;
+/// Room for the keywords, types and descriptions that most wire schemas add.
+const USUAL_NEW_STRINGS: usize = 32;
 
 /// The value of a JSON text. It reads up to 200 levels: any reply, but not every wire schema.
 #[pyfunction]
@@ -33,38 +33,35 @@ pub fn loads<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny>> {
 /// Keeps Python's strings alive while [`Json`] borrows their bytes.
 pub type Strings = typed_arena::Arena<PyBackedStr>;
 
-/// Turns a schema into [`Json`] and back, with no text between. A string that comes back is not copied.
-pub struct Converter<'a, 'py> {
-    py: Python<'py>,
+/// Reads a schema as [`Json`], with no text between.
+pub struct Reader<'a> {
     arena: &'a Arena,
     strings: &'a Strings,
-    /// Python's string for each piece of memory that has been seen.
-    by_address: HashMap<*const str, &'a PyBackedStr>,
+    seen: Vec<&'a PyBackedStr>,
     /// How much more text there may be before the limit has to be checked exactly.
     bytes_left: usize,
 }
 
-impl<'a, 'py> Converter<'a, 'py> {
-    pub fn new(py: Python<'py>, arena: &'a Arena, strings: &'a Strings) -> Self {
+impl<'a> Reader<'a> {
+    pub fn new(arena: &'a Arena, strings: &'a Strings) -> Self {
         strings.reserve_extend(USUAL_STRINGS);
-        Converter {
-            py,
+        Reader {
             arena,
             strings,
-            by_address: HashMap::with_capacity_and_hasher(USUAL_STRINGS, Default::default()),
+            seen: Vec::with_capacity(USUAL_STRINGS),
             bytes_left: MAX_SCHEMA_BYTES,
         }
     }
 
     /// `None` if the value holds what `json.loads` could not have made, or may be past a limit.
-    pub fn read(&mut self, value: &Bound<'py, PyAny>) -> Option<Json<'a>> {
-        self.read_value(value, MAX_NESTING)
+    pub fn read(&mut self, value: &Bound<'_, PyAny>) -> Option<Json<'a>> {
+        self.read_value(value.clone(), MAX_NESTING)
     }
 
-    fn read_value(&mut self, value: &Bound<'py, PyAny>, levels_left: usize) -> Option<Json<'a>> {
+    fn read_value(&mut self, value: Bound<'_, PyAny>, levels_left: usize) -> Option<Json<'a>> {
         self.bytes_left = self.bytes_left.checked_sub(LONGEST_SCALAR)?;
-        Some(if let Ok(text) = value.cast_exact::<PyString>() {
-            Json::String(self.read_string(text.clone())?)
+        Some(if value.is_exact_instance_of::<PyString>() {
+            Json::String(self.read_string(value)?)
         } else if let Ok(dict) = value.cast_exact::<PyDict>() {
             Json::Object(self.read_dict(dict, levels_left.checked_sub(1)?)?)
         } else if let Ok(list) = value.cast_exact::<PyList>() {
@@ -86,38 +83,64 @@ impl<'a, 'py> Converter<'a, 'py> {
 
     fn read_dict(
         &mut self,
-        dict: &Bound<'py, PyDict>,
+        dict: &Bound<'_, PyDict>,
         levels_left: usize,
     ) -> Option<&'a [Member<'a>]> {
         let members = self
             .arena
             .alloc_slice_fill_copy(dict.len(), ("", Json::Null));
         for (member, (key, value)) in members.iter_mut().zip(dict) {
-            let key = self.read_string(key.cast_into_exact().ok()?)?;
-            *member = (key, self.read_value(&value, levels_left)?);
+            let key = self.read_string(key)?;
+            *member = (key, self.read_value(value, levels_left)?);
         }
         Some(members)
     }
 
     fn read_list(
         &mut self,
-        list: &Bound<'py, PyList>,
+        list: &Bound<'_, PyList>,
         levels_left: usize,
     ) -> Option<&'a [Json<'a>]> {
         let items = self.arena.alloc_slice_fill_copy(list.len(), Json::Null);
         for (item, value) in items.iter_mut().zip(list) {
-            *item = self.read_value(&value, levels_left)?;
+            *item = self.read_value(value, levels_left)?;
         }
         Some(items)
     }
 
-    fn read_string(&mut self, string: Bound<'py, PyString>) -> Option<&'a str> {
+    fn read_string(&mut self, value: Bound<'_, PyAny>) -> Option<&'a str> {
+        let string = value.cast_into_exact::<PyString>().ok()?;
         let kept: &PyBackedStr = self.strings.alloc(string.try_into().ok()?);
         self.bytes_left = self.bytes_left.checked_sub(kept.len() * LONGEST_ESCAPE)?;
-        self.by_address.insert(kept.as_str(), kept);
+        self.seen.push(kept);
         Some(kept)
     }
 
+    /// A writer that gives back the strings that were read, and no copies of them.
+    pub fn into_writer<'py>(self, py: Python<'py>) -> Writer<'a, 'py> {
+        let room = self.seen.len() + USUAL_NEW_STRINGS;
+        let mut by_address = HashMap::with_capacity_and_hasher(room, Default::default());
+        by_address.extend(self.seen.into_iter().map(|seen| (seen.as_ptr(), seen)));
+        Writer {
+            py,
+            strings: self.strings,
+            by_address,
+            items: Vec::new(),
+        }
+    }
+}
+
+/// Makes Python's values of [`Json`].
+pub struct Writer<'a, 'py> {
+    py: Python<'py>,
+    strings: &'a Strings,
+    /// Python's string for each piece of text that has been seen, by where that starts.
+    by_address: HashMap<*const u8, &'a PyBackedStr>,
+    /// The items of the open lists, so that each list is made at its full length.
+    items: Vec<Bound<'py, PyAny>>,
+}
+
+impl<'a, 'py> Writer<'a, 'py> {
     /// Every dict and list of the result is new.
     pub fn write(&mut self, json: Json<'a>) -> PyResult<Bound<'py, PyAny>> {
         let py = self.py;
@@ -136,11 +159,12 @@ impl<'a, 'py> Converter<'a, 'py> {
                 Ok(dict.into_any())
             }),
             Json::Array(items) => {
-                let list = PyList::empty(py);
+                let start = self.items.len();
                 for &item in items {
-                    list.append(self.write(item)?)?;
+                    let value = self.write(item)?;
+                    self.items.push(value);
                 }
-                Ok(list.into_any())
+                Ok(PyList::new(py, self.items.drain(start..))?.into_any())
             }
             Json::Number(text) => match text.parse::<i64>() {
                 Ok(integer) => integer.into_bound_py_any(py),
@@ -152,13 +176,16 @@ impl<'a, 'py> Converter<'a, 'py> {
     }
 
     fn write_string(&mut self, text: &'a str) -> PyResult<&'a Py<PyString>> {
-        let string = match self.by_address.entry(text) {
-            Entry::Occupied(known) => *known.get(),
-            Entry::Vacant(unknown) => {
-                let new = cached_py_string(self.py, text).try_into()?;
-                *unknown.insert(self.strings.alloc(new))
-            }
-        };
-        Ok(string.as_py_str())
+        // The first part of a string starts where the whole does.
+        if let Some(known) = self.by_address.get(&text.as_ptr())
+            && known.len() == text.len()
+        {
+            return Ok(known.as_py_str());
+        }
+        let new: &PyBackedStr = self
+            .strings
+            .alloc(cached_py_string(self.py, text).try_into()?);
+        self.by_address.insert(text.as_ptr(), new);
+        Ok(new.as_py_str())
     }
 }

@@ -38,10 +38,13 @@ mod _native {
     use super::intercept::{Interceptor, ReplyMapper, WayBack};
     #[pymodule_export]
     use super::json::loads;
-    use super::json::{Converter, Strings};
+    use super::json::{Reader, Strings};
     #[pymodule_export]
     use super::mock::Mock;
     use super::raise;
+
+    #[pymodule_export]
+    const MAX_NESTING: usize = schemalect_normalizer::MAX_NESTING;
 
     /// The value, the notes on it, and the raw reply. See [`Reply`].
     type ReplyTuple = (String, String, String);
@@ -88,12 +91,12 @@ mod _native {
         ) -> PyResult<Option<Bound<'py, PyAny>>> {
             with_arena(|arena| {
                 let strings = Strings::new();
-                let mut converter = Converter::new(schema.py(), arena, &strings);
-                let Some(plain) = converter.read(schema) else {
+                let mut reader = Reader::new(arena, &strings);
+                let Some(plain) = reader.read(schema) else {
                     return Ok(None);
                 };
                 let wire = self.inner.normalize_json(arena, plain).map_err(raise)?;
-                converter.write(wire).map(Some)
+                reader.into_writer(schema.py()).write(wire).map(Some)
             })
         }
 

@@ -132,7 +132,26 @@ class OnItsOwn(unittest.TestCase):
             deep = {"items": deep}
         for schema, limit in [(deep, "120 levels"), ({"description": "a" * 2**25}, str(2**25))]:
             self.assertRaisesRegex(schemalect.SchemaError, limit, schemalect.normalize, schema, "openai")
-        self.assertRaises(ValueError, schemalect.normalize, {"minimum": float("nan")}, "openai")
+
+    def test_a_part_that_is_no_json_is_named_by_its_place(self) -> None:
+        cycle: dict[str, Any] = {}
+        cycle["anyOf"] = [cycle, cycle]
+        deep: dict[str, Any] = {}
+        for _ in range(100_000):
+            deep = {"not": deep}
+        faults: list[tuple[dict[str, Any], type[Exception], str]] = [
+            (
+                {"properties": {"a/b": {"minimum": float("nan")}}},
+                ValueError,
+                "^/properties/a~1b/minimum: nan",
+            ),
+            ({"enum": [1, date(2026, 1, 1)]}, TypeError, "^/enum/1: an instance of date"),
+            ({"default": {(1, 2): 3}}, TypeError, r"^/default: the key \(1, 2\)"),
+            (cycle, ValueError, "^/anyOf/0: the value holds itself"),
+            (deep, ValueError, "120 levels"),
+        ]
+        for schema, kind, message in faults:
+            self.assertRaisesRegex(kind, message, schemalect.normalize, schema, "openai")
 
     def test_a_wire_schema_may_nest_more_deeply_than_its_source(self) -> None:
         schema: dict[str, Any] = {"type": "string"}
