@@ -10,6 +10,7 @@ mod faulty;
 #[expect(dead_code, reason = "the other target uses the rest")]
 #[path = "../it/folder.rs"]
 mod folder;
+mod framing;
 mod futures;
 mod gateway;
 mod live;

@@ -278,32 +278,6 @@ fn a_stream_that_stops_early_gives_up_what_was_held() {
     assert!(readings[0].result.is_err());
 }
 
-#[rstest]
-#[case::line_feeds("\n")]
-#[case::both("\r\n")]
-fn a_stream_comes_back_the_same_wherever_it_is_cut(
-    #[case] line_end: &str,
-    #[values("", ": ping\n\n\n", "data: [DONE]\n\n", "data: {\"cho")] tail: &str,
-) {
-    // The text stops within its JSON, so the mapper has to add an event for what it held.
-    let event = json!({"choices": [{"index": 0, "delta": {"content": "Here: {\"room"}}]});
-    let stream = format!("data: {event}\n\n{tail}").replace('\n', line_end);
-    let mapping = mapping_of(&own_case("strict-output"));
-    let passed_on = |cut: usize| {
-        let mut reply = mapping.reply("text/event-stream");
-        let (first, second) = stream.as_bytes().split_at(cut);
-        let pieces = [first, second].map(|piece| reply.push(piece).unwrap());
-        String::from_utf8([pieces.concat(), reply.finish().bytes].concat()).unwrap()
-    };
-
-    let whole = passed_on(0);
-    assert!(whole.contains(r#"Here: {\"room"#), "{whole}");
-    assert!(!whole.replace(line_end, "").contains('\n'), "{whole:?}");
-    for cut in 1..stream.len() {
-        assert_eq!(passed_on(cut), whole, "cut at {cut}");
-    }
-}
-
 #[test]
 fn words_that_quote_json_and_calls_of_hosted_tools_pass() {
     let mut case = asking_for_output(Wire::AnthropicMessages);

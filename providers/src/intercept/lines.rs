@@ -2,6 +2,8 @@
 
 use std::io::Write;
 
+use schemalect_normalizer::parse_value;
+
 use super::reply::Stream;
 use crate::rewrite::Event;
 
@@ -21,12 +23,17 @@ pub(super) fn map(line: &[u8], stream: &mut Stream, out: &mut Vec<u8>) {
 
 /// `rest` is a line that was cut, or one that lacks only its break.
 pub(super) fn finish(rest: &[u8], stream: &mut Stream, out: &mut Vec<u8>) {
-    map(rest, stream, out);
-    let last_events = stream.end();
-    if !last_events.is_empty() && out.last().is_some_and(|&byte| byte != b'\n') {
+    let mut last = Vec::new();
+    map(rest, stream, &mut last);
+    let held = stream.end();
+    if !held.is_empty() && parse_value(&String::from_utf8_lossy(rest)).is_ok() {
+        out.extend_from_slice(last.trim_ascii_end());
         out.push(b'\n');
+        last.clear();
     }
-    write_new(last_events, out);
+    write_new(held, out);
+    // A line that was cut stays last, so that a reader has all else before it fails.
+    out.append(&mut last);
 }
 
 fn write_new(events: Vec<Event>, out: &mut Vec<u8>) {

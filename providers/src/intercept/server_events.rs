@@ -2,11 +2,13 @@
 
 use std::io::Write;
 
+use schemalect_normalizer::parse_value;
+
 use super::reply::Stream;
 use crate::rewrite::Event;
 
 const BREAKS: [char; 2] = ['\n', '\r'];
-const BYTE_ORDER_MARK: char = '\u{feff}';
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// The length of the first event with its blank line, which is not within the first `searched` bytes.
 ///
@@ -16,35 +18,39 @@ pub(super) fn first_length(bytes: &[u8], searched: usize) -> Option<usize> {
     if matches!(bytes.first()?, b'\n' | b'\r') {
         return Some(1);
     }
+    // So does the mark, which has to stay ahead of any event that is added.
+    if bytes.starts_with(BYTE_ORDER_MARK) {
+        return Some(BYTE_ORDER_MARK.len());
+    }
     let start = searched.saturating_sub(1);
     // Any two line breaks in a row hold one of these pairs. `\r\n` alone is one line break.
     let mut pairs = bytes[start..].windows(2);
     Some(start + 2 + pairs.position(|pair| matches!(pair, b"\n\n" | b"\r\r" | b"\n\r"))?)
 }
 
-fn field<'l>(line: &'l str, name: &str) -> Option<&'l str> {
-    let line = line
-        .trim_start_matches(BYTE_ORDER_MARK)
-        .trim_end_matches(BREAKS);
-    let value = line.strip_prefix(name)?.strip_prefix(':')?;
-    Some(value.strip_prefix(' ').unwrap_or(value))
+/// The values of an event's lines with this name.
+fn fields<'e>(event: &'e str, name: &'e str) -> impl Iterator<Item = &'e str> {
+    event.split(BREAKS).filter_map(move |line| {
+        let value = line.strip_prefix(name)?.strip_prefix(':')?;
+        Some(value.strip_prefix(' ').unwrap_or(value))
+    })
+}
+
+fn data_of(event: &str) -> String {
+    Vec::from_iter(fields(event, "data")).join("\n")
 }
 
 pub(super) fn map(event: &[u8], stream: &mut Stream, out: &mut Vec<u8>) {
     let text = String::from_utf8_lossy(event);
-    let lines = || text.split(BREAKS);
-    let name = lines()
-        .find_map(|line| field(line, "event"))
-        .unwrap_or_default();
-    let data = lines()
-        .filter_map(|line| field(line, "data"))
-        .collect::<Vec<_>>()
-        .join("\n");
+    let name = fields(&text, "event").next().unwrap_or_default();
+    let data = data_of(&text);
     let mut mapped = stream.map(name, &data);
     if data.trim() == "[DONE]" {
         mapped.before = stream.end();
     }
-    if text.contains("\r\n") {
+    if text.ends_with("\n\n") {
+        stream.line_end = "\n";
+    } else if text.contains("\r\n") {
         stream.line_end = "\r\n";
     }
     let line_end = stream.line_end;
@@ -52,7 +58,8 @@ pub(super) fn map(event: &[u8], stream: &mut Stream, out: &mut Vec<u8>) {
     let Some(data) = mapped.data else {
         return out.extend_from_slice(event);
     };
-    for line in lines().filter(|line| !line.is_empty() && field(line, "data").is_none()) {
+    let lines = text.split(BREAKS);
+    for line in lines.filter(|line| !line.is_empty() && !line.starts_with("data:")) {
         _ = write!(out, "{line}{line_end}");
     }
     let ending = &text[text.trim_end_matches(BREAKS).len()..];
@@ -61,12 +68,17 @@ pub(super) fn map(event: &[u8], stream: &mut Stream, out: &mut Vec<u8>) {
 
 /// `rest` is an event that was cut, or one that lacks only its blank line.
 pub(super) fn finish(rest: &[u8], stream: &mut Stream, out: &mut Vec<u8>) {
-    map(rest, stream, out);
-    let last_events = stream.end();
-    if !last_events.is_empty() && !rest.is_empty() {
+    let mut last = Vec::new();
+    map(rest, stream, &mut last);
+    let held = stream.end();
+    if !held.is_empty() && parse_value(&data_of(&String::from_utf8_lossy(rest))).is_ok() {
+        out.extend_from_slice(last.trim_ascii_end());
         out.extend(stream.line_end.repeat(2).bytes());
+        last.clear();
     }
-    write_new(last_events, stream.line_end, out);
+    write_new(held, stream.line_end, out);
+    // An event that was cut stays last, where readers drop it.
+    out.append(&mut last);
 }
 
 fn write_new(events: Vec<Event>, line_end: &str, out: &mut Vec<u8>) {
