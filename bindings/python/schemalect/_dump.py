@@ -1,6 +1,7 @@
 """An instance as the input that would make it. Pydantic dumps its output, which may differ."""
 
 import dataclasses
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,9 @@ def as_input(value: Any, dumped: Any) -> Any:
     """`dumped`, with the names that validation reads, and with secrets in place of their asterisks."""
     if hasattr(value, "get_secret_value"):
         return to_jsonable_python(value.get_secret_value())
+    # Pydantic may write `null` for NaN. It is put back, so that it is refused and not lost.
+    if dumped is None and isinstance(value, float) and not math.isfinite(value):
+        return value
     if isinstance(value, RootModel):
         return as_input(value.root, dumped)
     if isinstance(dumped, list) and isinstance(value, list | tuple | set | frozenset):

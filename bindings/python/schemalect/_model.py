@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails, core_schema
 
 from ._dump import as_input, part_at
 from ._errors import DecodeError, FieldError, SchemaError
+from ._instances import ensure_classes
 from ._pointer import child, descend, key_in, overlap, steps_of
 from ._reply import Branch, Decoded, Reply, refusal
 from ._text import dumps
@@ -123,6 +124,7 @@ class Model(Plain):
         return self._adapters[cls]
 
     def write(self, value: object) -> str:
+        ensure_classes(value, self.annotation)
         dumped = self.adapter.dump_python(value, mode="json", by_alias=True, round_trip=True)
         return dumps(as_input(value, dumped))
 

@@ -27,7 +27,8 @@ def _as_json(part: object) -> object:
 
 
 def _not_json(part: object) -> str:
-    return f"an instance of {type(part).__name__} is not JSON; a schema may also hold Pydantic's classes"
+    advice = "; for its schema, give the class itself" if hasattr(type(part), "model_fields") else ""
+    return f"an instance of {type(part).__name__} is not JSON{advice}"
 
 
 # A cycle still ends in RecursionError, and looking for one costs time on every call.

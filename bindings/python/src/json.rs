@@ -176,7 +176,7 @@ impl<'a, 'py> Writer<'a, 'py> {
     }
 
     fn write_string(&mut self, text: &'a str) -> PyResult<&'a Py<PyString>> {
-        // The first part of a string starts where the whole does.
+        // A prefix has the address of its whole string, so the lengths are compared too.
         if let Some(known) = self.by_address.get(&text.as_ptr())
             && known.len() == text.len()
         {

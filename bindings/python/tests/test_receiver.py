@@ -4,7 +4,7 @@ import json
 import unittest
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 import schemalect
 from pydantic import (
@@ -15,6 +15,7 @@ from pydantic import (
     Field,
     NaiveDatetime,
     SecretStr,
+    TypeAdapter,
     model_validator,
 )
 
@@ -157,6 +158,33 @@ class Options(unittest.TestCase):
 
         given = {"userName": "lin", "keys": {"a": ["s3cret"]}}
         self.assertEqual(schemalect.compile(Login, "gemini").encode(Login.model_validate(given)), given)
+
+    def test_encode_refuses_an_instance_of_another_class(self) -> None:
+        Item = TypeVar("Item")
+
+        class Box(BaseModel, Generic[Item]):
+            content: Item | None = None
+
+        class Crate(Box[int]):
+            pass
+
+        box: Any = schemalect.compile(Box[int], "openai")
+        boxes: Any = schemalect.compile_list(Box[int], "openai")
+        for right in [Box[int](content=1), Box(content=1), Crate(content=1)]:
+            self.assertEqual(box.encode(right), {"content": 1})
+        for wrong in [Read(path="a"), Box]:
+            self.assertRaisesRegex(schemalect.EncodeError, "expected an instance of Box", box.encode, wrong)
+            self.assertRaisesRegex(schemalect.EncodeError, "/1: expected", boxes.encode, [Crate(), wrong])
+        shelves: Any = TypeAdapter(dict[str, tuple[int, Annotated[Crate | None, "Top"]]])
+        with self.assertRaisesRegex(schemalect.EncodeError, "/a/1: expected an instance of Crate"):
+            schemalect.compile(shelves, "openai").encode({"a": (1, Read(path="a"))})
+
+    def test_encode_does_not_turn_nan_into_null(self) -> None:
+        class Reading(BaseModel):
+            extras: dict[str, Any]
+
+        with self.assertRaisesRegex(ValueError, "^/extras/depth: nan is not JSON"):
+            schemalect.compile(Reading, "openai").encode(Reading(extras={"depth": float("nan")}))
 
 
 class Search(BaseModel):

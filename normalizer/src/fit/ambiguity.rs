@@ -15,7 +15,8 @@ use crate::types::Types;
 /// The most objects and arrays in one union. They are compared in pairs.
 pub(crate) const MAX_BRANCHES: usize = 1000;
 
-/// Whether the branches need to be compared. Most unions are one schema and `null`, which do not.
+/// Whether the branches need to be compared. Most unions are one schema and then `null`. Those need it
+/// only for a provider such as Groq, which cannot tell what kind of value a `$ref` is.
 pub(super) fn has_rival_branches(tree: &Tree, branches: &[Id], dialect: &Dialect) -> bool {
     match *branches {
         [] | [_] => false,
