@@ -18,7 +18,7 @@ pub(super) fn first_length(bytes: &[u8], searched: usize) -> Option<usize> {
     if matches!(bytes.first()?, b'\n' | b'\r') {
         return Some(1);
     }
-    // So does the mark, which has to stay ahead of any event that is added.
+    // The mark is an empty event too, so that it stays ahead of any event that is added.
     if bytes.starts_with(BYTE_ORDER_MARK) {
         return Some(BYTE_ORDER_MARK.len());
     }
