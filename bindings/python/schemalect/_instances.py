@@ -1,7 +1,7 @@
 """Refusing an instance of the wrong class. Pydantic dumps one without complaint, and leaves out its fields."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
@@ -9,6 +9,10 @@ from pydantic import BaseModel
 
 from ._errors import EncodeError, FieldError
 from ._pointer import child
+
+# The type arguments of any other generic, such as a `TypedDict`, need not be those of its members.
+_MAPPINGS = (dict, Mapping)
+_COLLECTIONS = (list, tuple, set, frozenset, Sequence)
 
 
 def ensure_classes(value: object, annotation: Any, path: str = "") -> None:
@@ -21,16 +25,16 @@ def ensure_classes(value: object, annotation: Any, path: str = "") -> None:
         choices = [choice for choice in arguments if choice is not NoneType]
         if len(choices) == 1:
             ensure_classes(value, choices[0], path)
-    elif len(arguments) == 2 and isinstance(value, Mapping):
+    elif origin in _MAPPINGS and arguments and isinstance(value, Mapping):
         for key, member in value.items():
             ensure_classes(member, arguments[1], child(path, key))
-    elif arguments and isinstance(value, list | tuple | set | frozenset):
+    elif origin in _COLLECTIONS and arguments and isinstance(value, _COLLECTIONS):
         is_positional = origin is tuple and Ellipsis not in arguments
         expected = arguments if is_positional else [arguments[0]] * len(value)
         for index, (element, of_element) in enumerate(zip(value, expected, strict=False)):
             ensure_classes(element, of_element, child(path, index))
-    elif _has_fields(annotation) and (_has_fields(type(value)) or _has_fields(value)):
-        _ensure_instance(value, annotation, path)
+    elif _has_fields(origin or annotation) and (_has_fields(type(value)) or _has_fields(value)):
+        _ensure_instance(value, origin or annotation, path)
 
 
 def _has_fields(cls: object) -> bool:

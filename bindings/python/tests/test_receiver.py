@@ -18,6 +18,7 @@ from pydantic import (
     TypeAdapter,
     model_validator,
 )
+from typing_extensions import NamedTuple, TypedDict
 
 
 class Approve(BaseModel):
@@ -178,6 +179,35 @@ class Options(unittest.TestCase):
         shelves: Any = TypeAdapter(dict[str, tuple[int, Annotated[Crate | None, "Top"]]])
         with self.assertRaisesRegex(schemalect.EncodeError, "/a/1: expected an instance of Crate"):
             schemalect.compile(shelves, "openai").encode({"a": (1, Read(path="a"))})
+
+    def test_encode_takes_a_generic_whose_members_differ(self) -> None:
+        First = TypeVar("First")
+        Second = TypeVar("Second")
+
+        class Named(TypedDict, Generic[First, Second]):
+            first: First
+            second: Second
+
+        class Placed(NamedTuple, Generic[First, Second]):
+            first: First
+            second: Second
+
+        @dataclass
+        class Held(Generic[First, Second]):
+            first: First
+            second: Second
+
+        read, approve = Read(path="a"), Approve(why="b")
+        pairs: list[tuple[Any, Any]] = [
+            (Named[Read, Approve], {"first": read, "second": approve}),
+            (Placed[Read, Approve], Placed(read, approve)),
+            (Held[Read, Approve], Held(read, approve)),
+        ]
+        for annotation, pair in pairs:
+            compiled = schemalect.compile(annotation, "openai")
+            self.assertEqual(compiled.decode(json.dumps(compiled.encode(pair))).value, pair)
+        held: Any = schemalect.compile(Held[Read, Approve], "openai")
+        self.assertRaisesRegex(schemalect.EncodeError, "expected an instance of Held", held.encode, read)
 
     def test_encode_does_not_turn_nan_into_null(self) -> None:
         class Reading(BaseModel):
